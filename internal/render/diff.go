@@ -1,0 +1,47 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// ChangesText writes changes for a terminal: both values of each, with their
+// quotes, sources and dates.
+func ChangesText(w io.Writer, changes []*forayv1.Change) error {
+	b := bufio.NewWriter(w)
+	for _, c := range changes {
+		before, after := c.GetBefore(), c.GetAfter()
+		fmt.Fprintln(b, join(": ", Line(cmp.Or(after.GetSubject(), before.GetSubject())), Line(cmp.Or(after.GetAspect(), before.GetAspect()))))
+		sideText(b, "before", before)
+		sideText(b, "after", after)
+		fmt.Fprintln(b)
+	}
+	switch len(changes) {
+	case 0:
+		fmt.Fprintln(b, "No changes.")
+	case 1:
+		fmt.Fprintln(b, "1 change.")
+	default:
+		fmt.Fprintf(b, "%d changes.\n", len(changes))
+	}
+	return b.Flush()
+}
+
+func sideText(w io.Writer, name string, f *forayv1.Finding) {
+	value := Line(f.GetValue())
+	if f == nil {
+		value = "(not asked)"
+	} else if status := findingStatus(f); status != "supported" {
+		value = join(" ", value, "("+strings.ReplaceAll(status, "_", " ")+")")
+	}
+	fmt.Fprintf(w, "  %-6s  %s\n", name, value)
+	for _, e := range f.GetEvidence() {
+		fmt.Fprintf(w, "          “%s”\n          %s\n", Line(e.GetQuote()), join(", fetched ", Line(e.GetUrl()), stamp(e.GetFetchedAt(), time.DateOnly)))
+	}
+}
