@@ -1,0 +1,78 @@
+// Package changes decides which cells of a matrix differ between two runs. It
+// is pure: no I/O, clock or map order.
+package changes
+
+import (
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Between returns the cells whose facts differ, in the order of after. Cells are
+// matched by subject and aspect, ignoring case. Rewording is not a change, nor is
+// a cell that one side lacks or could not read. A stale cell of before still
+// holds the last known answer, so it is compared.
+func Between(before, after []*forayv1.Finding) []*forayv1.Change {
+	earlier := make(map[cell]*forayv1.Finding, len(before))
+	for _, f := range before {
+		if _, seen := earlier[cellOf(f)]; !seen {
+			earlier[cellOf(f)] = f
+		}
+	}
+	var changes []*forayv1.Change
+	for _, now := range after {
+		then := earlier[cellOf(now)]
+		delete(earlier, cellOf(now))
+		if read(then) && read(now) && !now.Stale && differ(then, now) {
+			changes = append(changes, &forayv1.Change{Before: then, After: now})
+		}
+	}
+	return changes
+}
+
+// Carry returns after, unless this run could not read a cell that before
+// answers: then it returns a stale copy of before, under after's id and
+// spelling, with the reason. It changes neither argument.
+func Carry(before, after *forayv1.Finding) *forayv1.Finding {
+	var why string
+	switch after.GetStatus() {
+	case forayv1.FindingStatus_FINDING_STATUS_BLOCKED:
+		why = "this run could not read the sources"
+	case forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET:
+		why = "this run's budget ran out"
+	case forayv1.FindingStatus_FINDING_STATUS_FAILED:
+		why = "this run's task failed"
+	}
+	if why == "" || !answered(before) {
+		return after
+	}
+	if after.Reason != "" {
+		why += ": " + after.Reason
+	}
+	kept := proto.CloneOf(before)
+	kept.Id, kept.Subject, kept.Aspect = after.Id, after.Subject, after.Aspect
+	kept.Stale, kept.Reused, kept.Reason = true, false, why
+	return kept
+}
+
+type cell struct{ subject, aspect string }
+
+func cellOf(f *forayv1.Finding) cell { return cell{fold(f.GetSubject()), fold(f.GetAspect())} }
+
+func fold(s string) string { return strings.ToLower(strings.Join(strings.Fields(s), " ")) }
+
+func answered(f *forayv1.Finding) bool {
+	switch f.GetStatus() {
+	case forayv1.FindingStatus_FINDING_STATUS_SUPPORTED, forayv1.FindingStatus_FINDING_STATUS_EXCERPT,
+		forayv1.FindingStatus_FINDING_STATUS_CONFLICTING:
+		return true
+	}
+	return false
+}
+
+// read reports whether the cell says what the sources hold, even if that is nothing.
+func read(f *forayv1.Finding) bool {
+	return answered(f) || f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND
+}
