@@ -1,0 +1,108 @@
+package llm
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	maxReplyBytes = 16 << 20
+	// callCeiling ends a call whose context has no deadline.
+	callCeiling = 30 * time.Minute
+)
+
+func newHTTPClient() *http.Client {
+	return &http.Client{
+		Timeout: callCeiling,
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 64,
+			IdleConnTimeout:     30 * time.Second,
+			TLSHandshakeTimeout: 15 * time.Second,
+		},
+		// A redirect would take the key and the prompt to a URL that nobody configured.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// exchange is one request and its reply. It stands in as the SDK's HTTP client,
+// because the SDKs read bodies without a limit and lose the error shapes of
+// compatible servers.
+type exchange struct {
+	client    *http.Client
+	limit     int64
+	sentBytes int
+	// connected is false as long as no byte can have reached the server.
+	connected atomic.Bool
+
+	status int
+	header http.Header
+	body   []byte
+	err    error
+}
+
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte, limit int64) *exchange {
+	x := &exchange{client: c.http, limit: limit, sentBytes: len(body)}
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		// net/http seeks a second connection only if the first took no request.
+		GetConn: func(string) { x.connected.Store(false) },
+		GotConn: func(httptrace.GotConnInfo) { x.connected.Store(true) },
+	})
+	var payload any
+	if body != nil {
+		payload = body
+	}
+	if err := c.protocol.send(ctx, x, method, path, payload); x.status == 0 && x.err == nil {
+		x.err = err
+	}
+	return x
+}
+
+// Do implements the HTTP client of both SDKs.
+func (x *exchange) Do(req *http.Request) (*http.Response, error) {
+	res, err := x.client.Do(req)
+	if err != nil {
+		x.err = err
+		return nil, err
+	}
+	x.status, x.header = res.StatusCode, res.Header
+	x.body, x.err = io.ReadAll(io.LimitReader(res.Body, x.limit+1))
+	if int64(len(x.body)) > x.limit {
+		x.err = fmt.Errorf("the reply is longer than %d MiB", x.limit>>20)
+	}
+	_ = res.Body.Close()
+	res.Body = http.NoBody
+	return res, nil
+}
+
+// rejected reports an HTTP error, for which nothing is billed.
+func (x *exchange) rejected() bool { return x.status >= http.StatusMultipleChoices }
+
+// broken describes an exchange that ended without a whole reply.
+func (c *Client) broken(x *exchange) *Error {
+	cause := x.err
+	if u, ok := errors.AsType[*url.Error](cause); ok {
+		cause = u.Err
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](cause)
+	switch {
+	case untrusted, errors.Is(cause, http.ErrSchemeMismatch):
+		return c.errorf(Setup, "no secure connection to %s: %v (check the base URL and the server's certificate)", c.base, cause)
+	case errors.Is(cause, context.Canceled):
+		return c.errorf(Transient, "the call was cancelled")
+	case x.connected.Load():
+		return c.errorf(Transient, "no whole reply from %s: %v", c.base, cause)
+	case c.cfg.BaseURL == "":
+		return c.errorf(Transient, "cannot reach %s: %v (check the network and any proxy)", c.base, cause)
+	}
+	return c.errorf(Transient, "cannot reach %s: %v (start the server, or correct the base URL)", c.base, cause)
+}

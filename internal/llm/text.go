@@ -1,0 +1,113 @@
+package llm
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	thinkTag   = regexp.MustCompile(`(?i)<(/?)(?:think|thinking|thought)>|\[(/?)THINK\]`)
+	thinkClose = regexp.MustCompile(`(?i)</(?:think|thinking|thought)>|\[/THINK\]`)
+	// objectStart tells the start of an object, well written or not, from a brace in prose.
+	objectStart = regexp.MustCompile(`\{\s*(?:["'}]|\w+\s*:|//|$)`)
+)
+
+// stripThinking removes think blocks. An unclosed one runs to the end, and a
+// lone closing tag ends one that the server's template opened. A tag inside a
+// JSON answer is the answer's own, such as a quote, and stays.
+func stripThinking(text string) string {
+	var kept strings.Builder
+	for {
+		at := thinkTag.FindStringIndex(text)
+		if at == nil || isJSONAnswer(text) {
+			return strings.TrimSpace(kept.String() + text)
+		}
+		before, tag := text[:at[0]], text[at[0]:at[1]]
+		text = text[at[1]:]
+		if tag[1] == '/' {
+			kept.Reset()
+			continue
+		}
+		kept.WriteString(before)
+		end := thinkClose.FindStringIndex(text)
+		if end == nil {
+			return strings.TrimSpace(kept.String())
+		}
+		text = text[end[1]:]
+	}
+}
+
+func isJSONAnswer(text string) bool {
+	text = strings.TrimSpace(strings.TrimPrefix(strings.Trim(text, "` \t\r\n"), "json"))
+	return strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") && json.Valid([]byte(text))
+}
+
+// ExtractJSON returns the JSON object in a reply that may be fenced or wrapped
+// in prose, or the longest of several. It repairs nothing, and never passes off
+// a part of a cut or malformed object, or an item of a list, as the whole.
+func ExtractJSON(text string) (json.RawMessage, error) {
+	text = stripThinking(text)
+	objects, broken := findObjects(text)
+	longest := ""
+	if len(objects) > 0 {
+		longest = slices.MaxFunc(objects, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	}
+	switch {
+	case broken != "" && (len(broken) > len(longest) || closing(broken) < 0):
+		if closing(broken) < 0 {
+			return nil, errors.New("the JSON object in the reply is cut off: send a whole, shorter one")
+		}
+		return nil, errors.New("the JSON object in the reply is malformed: " + json.Unmarshal([]byte(broken), new(any)).Error())
+	case longest == "":
+		return nil, errors.New("the reply holds no JSON object")
+	case strings.HasSuffix(strings.TrimSpace(text[:strings.Index(text, objects[0])]), "["):
+		return nil, errors.New("the reply is a JSON list: send one object")
+	}
+	return json.RawMessage(longest), nil
+}
+
+// findObjects returns the valid outermost objects in text, and a broken one: the
+// one left open at the end, or else the longest.
+func findObjects(text string) (objects []string, broken string) {
+	for {
+		at := objectStart.FindStringIndex(text)
+		if at == nil {
+			return objects, broken
+		}
+		text = text[at[0]:]
+		end := closing(text)
+		switch {
+		case end < 0:
+			return objects, text
+		case json.Valid([]byte(text[:end])):
+			objects = append(objects, text[:end])
+		case end > len(broken):
+			broken = text[:end]
+		}
+		text = text[end:]
+	}
+}
+
+// closing returns the index past the brace that matches the one at text[0], or -1.
+func closing(text string) int {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case quoted && c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && c == '{':
+			depth++
+		case !quoted && c == '}':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
