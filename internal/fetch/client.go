@@ -1,11 +1,16 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"net/netip"
+	"net/http"
+	"net/http/cookiejar"
 	"net/url"
-	"time"
+	"slices"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/net/publicsuffix"
 )
 
 // Request names a page.
@@ -13,13 +18,15 @@ type Request struct {
 	URL string
 	// ETag and LastModified, from an earlier Response, make the request conditional.
 	ETag, LastModified string
-	// Permit, if set, is asked about the URL and about every redirect.
+	// Permit, if set, is asked about the URL and about every redirect, before
+	// anything is sent. Its error makes the page [Blocked]. During a Render it is
+	// also asked about all that the page loads, from several goroutines.
 	Permit func(*url.URL) error
 }
 
 // Response is a page as the server sent it.
 type Response struct {
-	// URL is the final address, after redirects.
+	// URL is the final address, after redirects, without a fragment.
 	URL                string
 	ContentType        string
 	Body               []byte
@@ -28,43 +35,132 @@ type Response struct {
 	NotModified bool
 }
 
-// Pacer spaces requests.
-type Pacer interface {
-	Wait(ctx context.Context, host string, gap time.Duration) error
+// Client fetches pages. It is safe for concurrent use, and should be shared, as
+// it holds each host's pace and robots.txt.
+type Client struct {
+	cfg       Config
+	userAgent string
+	transport *http.Transport
+	robots    robotsCache
+	// browsers holds a token for each Chromium that is running.
+	browsers chan struct{}
 }
 
-// Client fetches pages.
-type Client struct{ cfg Config }
-
-// New returns a client.
-func New(cfg Config) *Client { return &Client{cfg.withDefaults()} }
+// New returns a client. It starts nothing.
+func New(cfg Config) *Client {
+	cfg = cfg.withDefaults()
+	return &Client{
+		cfg:       cfg,
+		userAgent: UserAgent(cfg.Version, cfg.Contact),
+		transport: newTransport(cfg),
+		browsers:  make(chan struct{}, maxBrowsers),
+	}
+}
 
 // Close ends idle connections.
-func (c *Client) Close() {}
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// Get reads a page.
-func (c *Client) Get(context.Context, Request) (Response, error) {
-	return Response{}, errors.ErrUnsupported
+// Get reads a page. A failure is an [*Error], or the error of ctx.
+func (c *Client) Get(ctx context.Context, req Request) (Response, error) {
+	r, err := c.read(ctx, req)
+	if err != nil {
+		return Response{}, err
+	}
+	res := r.response()
+	if res.NotModified {
+		res.ETag = cmp.Or(res.ETag, req.ETag)
+		res.LastModified = cmp.Or(res.LastModified, req.LastModified)
+	}
+	return res, nil
 }
-
-// Render draws a page in Chromium and returns its HTML as UTF-8.
-func (c *Client) Render(context.Context, Request) (Response, error) {
-	return Response{}, errors.ErrUnsupported
-}
-
-// CanRender reports whether rendering is turned on.
-func (c *Client) CanRender() bool { return c.cfg.Render }
 
 // Sitemaps returns the sitemaps that the robots.txt of the request's site names.
-func (c *Client) Sitemaps(context.Context, Request) ([]string, error) {
-	return nil, errors.ErrUnsupported
+func (c *Client) Sitemaps(ctx context.Context, req Request) ([]string, error) {
+	u, err := webURL(&url.URL{}, req.URL)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := c.newCall(req.Permit).rulesFor(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(rules.sitemaps), nil
 }
 
-// Public reports whether an address is on the public internet.
-func Public(netip.Addr) bool { return false }
+// read follows redirects to a page, or to word that it has not changed.
+func (c *Client) read(ctx context.Context, req Request) (*reply, error) {
+	u, err := webURL(&url.URL{}, req.URL)
+	if err != nil {
+		return nil, err
+	}
+	call := c.newCall(req.Permit)
+	call.header.Set("Accept", "text/html,application/xhtml+xml,*/*;q=0.8")
+	conditional := false
+	for name, value := range map[string]string{"If-None-Match": req.ETag, "If-Modified-Since": req.LastModified} {
+		if value != "" && httpguts.ValidHeaderFieldValue(value) {
+			call.header.Set(name, value)
+			conditional = true
+		}
+	}
+	// Some sites redirect until a cookie comes back. None outlives the call.
+	if call.jar, err = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}); err != nil {
+		return nil, err
+	}
+	first := u
+	for range c.cfg.MaxRedirects + 1 {
+		r, err := call.visit(ctx, u)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.ok(), r.status == http.StatusNotModified && conditional:
+			return r, nil
+		case r.location() == "":
+			return nil, statusError(u, r.status)
+		}
+		if u, err = webURL(u, r.location()); err != nil {
+			return nil, err
+		}
+	}
+	return nil, failure(Blocked, first, "the page redirects more than %d times", c.cfg.MaxRedirects)
+}
 
-// MatchDomain reports whether host (port optional) is one of domains or under one.
-func MatchDomain(host string, domains ...string) bool { return false }
+// visit makes one request under every rule, and follows no redirect.
+func (c *call) visit(ctx context.Context, u *url.URL) (*reply, error) {
+	rules, err := c.rulesFor(ctx, u)
+	if err != nil {
+		return nil, err
+	}
+	if !rules.allows(u.RequestURI()) {
+		return nil, failure(Blocked, u, "the site's robots.txt disallows the page")
+	}
+	r, err := c.send(ctx, u, rules.crawlDelay)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.challenge:
+		return nil, challengeError(u, r.status)
+	case r.cut && r.ok():
+		return nil, tooLarge(u, c.maxBytes)
+	}
+	return r, nil
+}
 
-// SameSite reports whether two hosts (URL.Host) share a registrable domain.
-func SameSite(a, b string) bool { return a == b }
+// rulesFor returns the robots.txt that governs u, if the caller permits u.
+func (c *call) rulesFor(ctx context.Context, u *url.URL) (*robots, error) {
+	if c.permit != nil {
+		asked := *u
+		if cause := c.permit(&asked); cause != nil {
+			err := failure(Blocked, u, "not permitted: %v", cause)
+			err.Err = cause
+			return nil, err
+		}
+	}
+	origin := &url.URL{Scheme: u.Scheme, Host: u.Host}
+	rules, err := c.client.robots.get(ctx, origin.String(), func() (*robots, error) { return c.readRobots(ctx, origin) })
+	if shared, ok := errors.AsType[*Error](err); ok {
+		own := *shared
+		own.URL = oneLine(u.String())
+		return nil, &own
+	}
+	return rules, err
+}

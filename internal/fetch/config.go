@@ -4,6 +4,8 @@ package fetch
 
 import (
 	"cmp"
+	"net/http"
+	"net/url"
 	"strings"
 	"time"
 	"unicode"
@@ -21,6 +23,9 @@ type Config struct {
 	// Resolve sends named hosts to a given "ip:port" (or "ip", keeping the URL's
 	// port), as curl --resolve does. They are exempt from the private rule.
 	Resolve map[string]string
+	// Proxy chooses a proxy, as in http.Transport. It is used only with
+	// AllowPrivate, because a proxy hides the address that a name leads to.
+	Proxy func(*http.Request) (*url.URL, error)
 	// HostRate is the most requests a second to one host. Zero means 2, with no
 	// limit for loopback hosts; a negative rate means no limit.
 	HostRate float64
@@ -32,7 +37,8 @@ type Config struct {
 	MaxBytes int64
 	// MaxRedirects caps the redirects of one call. Zero means 10.
 	MaxRedirects int
-	// Timeout caps one call, with its waits, redirects and retries. Zero means 45 seconds.
+	// Timeout caps one call, with its redirects and retries but without the wait
+	// for its turn at a busy host. Zero means 30 seconds.
 	Timeout time.Duration
 	// RetryWait is the first pause before a retry, when the server names none.
 	// Zero means half a second.
@@ -47,8 +53,16 @@ func (c Config) withDefaults() Config {
 	c.MaxCrawlDelay = cmp.Or(c.MaxCrawlDelay, 5*time.Second)
 	c.MaxBytes = cmp.Or(c.MaxBytes, 20<<20)
 	c.MaxRedirects = cmp.Or(c.MaxRedirects, 10)
-	c.Timeout = cmp.Or(c.Timeout, 45*time.Second)
+	c.Timeout = cmp.Or(c.Timeout, 30*time.Second)
 	c.RetryWait = cmp.Or(c.RetryWait, 500*time.Millisecond)
+	if c.Pacer == nil {
+		c.Pacer = &localPacer{hosts: map[string]*turn{}}
+	}
+	resolve := make(map[string]string, len(c.Resolve))
+	for host, addr := range c.Resolve {
+		resolve[hostname(host)] = addr
+	}
+	c.Resolve = resolve
 	return c
 }
 

@@ -1,5 +1,18 @@
 package fetch
 
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+	"unicode"
+)
+
 // Class says what a failure means for the research.
 type Class int
 
@@ -42,3 +55,78 @@ type Error struct {
 func (e *Error) Error() string { return e.URL + ": " + e.Reason }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+func failure(class Class, u *url.URL, format string, args ...any) *Error {
+	return &Error{Class: class, URL: oneLine(u.String()), Reason: oneLine(fmt.Sprintf(format, args...))}
+}
+
+// oneLine makes text that a server may have chosen safe and short enough to show.
+func oneLine(s string) string {
+	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return !unicode.IsGraphic(r) || unicode.IsSpace(r) }), " ")
+	if runes := []rune(s); len(runes) > 300 {
+		return string(runes[:300]) + "…"
+	}
+	return s
+}
+
+func retryable(status int) bool {
+	return status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+func statusError(u *url.URL, status int) *Error {
+	class, what := Blocked, "the site refused the request"
+	switch {
+	case status == http.StatusNotFound, status == http.StatusGone:
+		class, what = Gone, "no such page"
+	case status == http.StatusUnauthorized:
+		what = "the page needs a login"
+	case status == http.StatusTooManyRequests:
+		class, what = Transient, "the site asks for fewer requests; lower --host-rate"
+	case retryable(status):
+		class, what = Transient, "the site is failing"
+	case status < 400:
+		what = "the site answered without a page"
+	}
+	err := failure(class, u, "%s (HTTP %d)", what, status)
+	err.Status = status
+	return err
+}
+
+func networkError(u *url.URL, cause error) *Error {
+	var (
+		dns    *net.DNSError
+		cert   *tls.CertificateVerificationError
+		record tls.RecordHeaderError
+		op     *net.OpError
+		err    *Error
+	)
+	switch {
+	case errors.Is(cause, errPrivate):
+		err = failure(Blocked, u, "the address is private; pass --allow-private to read it")
+	case errors.As(cause, &dns) && dns.IsNotFound:
+		err = failure(Blocked, u, "no such host; check its spelling and the network")
+	case dns != nil:
+		err = failure(Transient, u, "the host's name could not be looked up; check the network")
+	case errors.As(cause, &cert):
+		err = failure(Blocked, u, "the site's certificate is not valid: %v", cert.Err)
+	case errors.As(cause, &record):
+		err = failure(Blocked, u, "the site does not speak HTTPS; try http://")
+	case errors.Is(cause, syscall.ECONNREFUSED):
+		err = failure(Transient, u, "the connection was refused")
+	case errors.Is(cause, io.EOF), errors.Is(cause, io.ErrUnexpectedEOF):
+		err = failure(Transient, u, "the connection closed before the page was complete")
+	case errors.As(cause, &op):
+		err = failure(Transient, u, "the connection failed: %v", op.Err)
+	default:
+		err = failure(Transient, u, "the connection failed: %v", cause)
+	}
+	err.Err = cause
+	return err
+}
+
+func tooLarge(u *url.URL, limit int64) *Error {
+	if limit%(1<<20) == 0 {
+		return failure(Blocked, u, "the page is larger than %d MiB", limit>>20)
+	}
+	return failure(Blocked, u, "the page is larger than %d bytes", limit)
+}

@@ -1,0 +1,99 @@
+package fetch
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+)
+
+// Pacer spaces the requests to each host. Processes that share one keep to a
+// single rate between them.
+type Pacer interface {
+	// Wait returns when gap has passed since it last let a request go to host.
+	Wait(ctx context.Context, host string, gap time.Duration) error
+}
+
+// gap is the least time between two requests to host.
+func (c *Client) gap(host string, crawlDelay time.Duration) time.Duration {
+	var gap time.Duration
+	switch {
+	case c.cfg.HostRate > 0:
+		gap = time.Duration(float64(time.Second) / c.cfg.HostRate)
+	case c.cfg.HostRate == 0 && !c.loopback(host):
+		gap = time.Second / 2
+	}
+	return max(gap, min(crawlDelay, c.cfg.MaxCrawlDelay))
+}
+
+// localPacer serves each host's callers in order of arrival. It reserves no
+// times ahead, so a caller that gives up delays nobody.
+type localPacer struct {
+	mu    sync.Mutex
+	hosts map[string]*turn
+	// sweepAt is the number of hosts at which idle ones are next forgotten.
+	sweepAt int
+}
+
+type turn struct {
+	// last holds the time of the last request. Whoever has taken it is next.
+	last chan time.Time
+	// waiting and idleAt are guarded by the pacer's lock.
+	waiting int
+	idleAt  time.Time
+}
+
+func (p *localPacer) Wait(ctx context.Context, host string, gap time.Duration) error {
+	t := p.join(host)
+	defer p.leave(t, gap)
+	select {
+	case last := <-t.last:
+		err := pause(ctx, time.Until(last.Add(gap)))
+		if err == nil {
+			last = time.Now()
+		}
+		t.last <- last
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *localPacer) join(host string) *turn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.hosts) >= p.sweepAt {
+		now := time.Now()
+		maps.DeleteFunc(p.hosts, func(_ string, t *turn) bool { return t.waiting == 0 && now.After(t.idleAt) })
+		p.sweepAt = 2*len(p.hosts) + 256
+	}
+	t := p.hosts[host]
+	if t == nil {
+		t = &turn{last: make(chan time.Time, 1)}
+		t.last <- time.Time{}
+		p.hosts[host] = t
+	}
+	t.waiting++
+	return t
+}
+
+func (p *localPacer) leave(t *turn, gap time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	t.waiting--
+	t.idleAt = time.Now().Add(gap + time.Minute)
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return ctx.Err()
+	}
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
