@@ -1,0 +1,83 @@
+package websearch
+
+import (
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+)
+
+const (
+	maxCount = 20
+	day      = 24 * time.Hour
+)
+
+// plainWords puts text on one line, without control characters.
+func plainWords(s string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(s, " "), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " ")
+}
+
+// clip cuts text to a number of characters, at a space if one is near.
+func clip(s string, limit int) string {
+	if utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	runes := []rune(s)
+	for end := limit; end > limit*3/4; end-- {
+		if runes[end] == ' ' {
+			return string(runes[:end])
+		}
+	}
+	return string(runes[:max(limit, 0)])
+}
+
+// fit cuts a query to a service's limits, leaving room for a site: operator if site is set.
+func fit(text, site string, maxChars, maxWords int) string {
+	if site != "" {
+		site = " site:" + withoutPort(site)
+		maxChars, maxWords = maxChars-len(site), maxWords-1
+	}
+	words := strings.Fields(text)
+	return clip(strings.Join(words[:min(len(words), maxWords)], " "), maxChars) + site
+}
+
+func withoutPort(site string) string { return (&url.URL{Host: site}).Hostname() }
+
+// wanted is how many hits to ask for: all there are when some will be filtered out.
+func wanted(q Query) int {
+	if q.Site != "" || q.MaxAge > 0 {
+		return maxCount
+	}
+	return q.Count
+}
+
+// period returns the shortest of the services' periods that covers an age, or "".
+func period(age time.Duration) string {
+	switch {
+	case age <= 0:
+		return ""
+	case age <= day:
+		return "day"
+	case age <= 7*day:
+		return "week"
+	case age <= 31*day:
+		return "month"
+	case age <= 366*day:
+		return "year"
+	}
+	return ""
+}
+
+// languageOf returns a query's language and its two-letter code, or no code if it has none.
+func languageOf(q Query) (language.Tag, string) {
+	tag, err := language.Parse(q.Language)
+	if base, sure := tag.Base(); err == nil && sure == language.Exact && len(base.String()) == 2 {
+		return tag, base.String()
+	}
+	return language.Und, ""
+}
