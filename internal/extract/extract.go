@@ -21,7 +21,7 @@ const MaxBytes = 64 << 20
 
 var (
 	// ErrUnsupported means that the document is in none of the formats read.
-	ErrUnsupported = errors.New("not HTML, Markdown, text, PDF or DOCX")
+	ErrUnsupported = errors.New("not HTML, Markdown, text, PDF or DOCX; convert it to one of them")
 	// ErrScriptShell means that an HTML page is empty until a browser runs its scripts.
 	ErrScriptShell = errors.New("the page is empty until a browser runs its scripts")
 	// ErrScanned means that a PDF has pictures and no text.
@@ -50,17 +50,47 @@ func Page(url, contentType string, body []byte) (*page.Page, error) {
 	if err != nil {
 		return nil, err
 	}
+	body, isUTF8 := fromUnicode(body, contentType)
+	kind := detect(url, contentType, body)
+	if kind.isText() && !isUTF8 {
+		body = decode(body, contentType, kind == formatHTML)
+	}
 	p := &page.Page{URL: url}
-	switch kind := detect(url, contentType, body); kind {
-	case formatHTML, formatMarkdown, formatText:
-		readText(p, string(body))
-	default:
+	switch {
+	case len(body) == 0:
+	case kind == unknown, kind.isText() && isBinary(body):
 		err = ErrUnsupported
+	case kind == formatHTML:
+		err = readHTML(p, string(body))
+	case kind == formatMarkdown:
+		err = readMarkdown(p, clean(body))
+	case kind == formatText:
+		readText(p, clean(body))
+	case kind == formatPDF:
+		err = readPDF(p, body)
+	case kind == formatDOCX:
+		err = readDOCX(p, body)
 	}
 	if err != nil {
 		return nil, err
 	}
+	if i := slices.IndexFunc(p.Blocks, func(b page.Block) bool { return b.Level > 0 }); i >= 0 && p.Title == "" {
+		p.Title = p.Blocks[i].Text
+	}
 	return p, nil
+}
+
+func (f format) isText() bool { return f == formatHTML || f == formatMarkdown || f == formatText }
+
+// isBinary allows the odd control character that finds its way into text.
+func isBinary(body []byte) bool {
+	head, controls := body[:min(len(body), 1024)], 0
+	for _, c := range head {
+		if c < '\b' || c > '\r' && c < 0x1b {
+			controls++
+		}
+	}
+	return controls > 2 && controls*50 > len(head)
 }
 
 // Supported reports whether a file's name is that of a document that Page reads.
@@ -114,7 +144,7 @@ func detect(address, contentType string, body []byte) format {
 	named := formatOfName(address)
 	media, _, _ := strings.Cut(strings.ToLower(contentType), ";")
 	media = strings.TrimSpace(media)
-	sniffed, _, _ := strings.Cut(http.DetectContentType(bytes.TrimPrefix(body, []byte("\ufeff"))), ";")
+	sniffed, _, _ := strings.Cut(http.DetectContentType(body), ";")
 	claimsPDF := named == formatPDF || media == "application/pdf"
 	switch {
 	case sniffed == "application/pdf", claimsPDF && bytes.Contains(body[:min(len(body), 1024)], []byte("%PDF-")):
@@ -125,6 +155,8 @@ func detect(address, contentType string, body []byte) format {
 	switch media {
 	case "text/html", "application/xhtml+xml":
 		return formatHTML
+	case "application/vnd.openxmlformats-officedocument.wordprocessingml.document":
+		return formatDOCX
 	case "text/markdown", "text/x-markdown", "text/mdx":
 		return formatMarkdown
 	case "text/plain", "text/csv", "text/tab-separated-values", "text/x-rst":
@@ -134,6 +166,9 @@ func detect(address, contentType string, body []byte) format {
 		return formatText
 	case "", "application/octet-stream", "binary/octet-stream", "application/gzip", "application/x-gzip", "application/pdf":
 	default:
+		if bytes.Contains(body[:min(len(body), 1024)], []byte("<html")) && strings.HasSuffix(media, "/xml") {
+			return formatHTML
+		}
 		return unknown
 	}
 	switch {

@@ -1,0 +1,190 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/references"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/foray/foray/internal/page"
+)
+
+const (
+	maxPDFPages = 5000
+	maxPDFTime  = 2 * time.Minute
+	// pdfMemoryPages is 512 MiB, in WebAssembly's pages.
+	pdfMemoryPages = 8192
+)
+
+// pdfCode keeps PDFium's machine code, which takes seconds to compile, from
+// the first PDF on. A process that reads no PDF pays nothing.
+var pdfCode = struct {
+	sync.Mutex
+	cache wazero.CompilationCache
+}{}
+
+// openPDFium returns a sandbox that sees no files and stops when ctx ends.
+func openPDFium(ctx context.Context) (pdfium.Pool, error) {
+	pdfCode.Lock()
+	defer pdfCode.Unlock()
+	if pdfCode.cache == nil {
+		pdfCode.cache = wazero.NewCompilationCache()
+	}
+	return webassembly.Init(webassembly.Config{
+		Context: ctx, MaxIdle: 1, MaxTotal: 1,
+		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
+		RuntimeConfig: wazero.NewRuntimeConfig().
+			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+			WithCompilationCache(pdfCode.cache).WithMemoryLimitPages(pdfMemoryPages).WithCloseOnContextDone(true),
+	})
+}
+
+func readPDF(p *page.Page, body []byte) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	pool, err := openPDFium(ctx)
+	if err != nil {
+		return fmt.Errorf("start the PDF reader: %w", err)
+	}
+	defer pool.Close()
+	defer time.AfterFunc(maxPDFTime, cancel).Stop()
+	reader, err := pool.GetInstanceWithContext(ctx)
+	if err != nil {
+		return fmt.Errorf("start the PDF reader: %w", err)
+	}
+	defer reader.Close()
+	err = readPDFPages(p, reader, body)
+	switch {
+	case err == nil, errors.Is(err, ErrScanned), errors.Is(err, ErrTooLarge):
+		return err
+	case ctx.Err() != nil:
+		return fmt.Errorf("not read in %s: %w", maxPDFTime, ErrTooLarge)
+	case errors.Is(err, pdferrors.ErrPassword):
+		return errors.New("the PDF needs a password; save a copy without one")
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	return fmt.Errorf("the PDF is damaged (%s); save or download it again", cause)
+}
+
+func readPDFPages(p *page.Page, reader pdfium.Pdfium, body []byte) error {
+	opened, err := reader.OpenDocument(&requests.OpenDocument{File: &body})
+	if err != nil {
+		return err
+	}
+	doc := opened.Document
+	count, err := reader.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: doc})
+	if err != nil {
+		return err
+	}
+	if count.PageCount > maxPDFPages {
+		return fmt.Errorf("over %d pages: %w", maxPDFPages, ErrTooLarge)
+	}
+	var total, longest int
+	var pictures bool
+	for i := range count.PageCount {
+		at := requests.Page{ByIndex: &requests.PageByIndex{Document: doc, Index: i}}
+		text, err := pdfText(reader, at)
+		if err != nil {
+			return fmt.Errorf("page %d: %w", i+1, err)
+		}
+		if total += len(text); total > MaxBytes {
+			return fmt.Errorf("over %d MiB of text: %w", MaxBytes>>20, ErrTooLarge)
+		}
+		longest = max(longest, len(strings.TrimSpace(text)))
+		pictures = pictures || longest <= maxFolioBytes && hasPicture(reader, at)
+		p.Blocks = append(p.Blocks, pdfParagraphs(text, i+1)...)
+	}
+	if pictures && longest <= maxFolioBytes {
+		return ErrScanned
+	}
+	p.Title = collapse(pdfInfo(reader, doc, "Title"))
+	if created := strings.TrimPrefix(pdfInfo(reader, doc, "CreationDate"), "D:"); len(created) >= 8 {
+		p.Published = parseDate(created[:4] + "-" + created[4:6] + "-" + created[6:8])
+	}
+	return nil
+}
+
+// maxFolioBytes allows for a page number stamped on a scanned page.
+const maxFolioBytes = 4
+
+func pdfText(reader pdfium.Pdfium, at requests.Page) (string, error) {
+	loaded, err := reader.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: at})
+	if err != nil {
+		return "", err
+	}
+	count, err := reader.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	if err != nil {
+		return "", err
+	}
+	var text string
+	if count.Count > 0 {
+		got, err := reader.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: count.Count})
+		if err != nil {
+			return "", err
+		}
+		text = clean([]byte(got.Text))
+	}
+	_, err = reader.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
+	return text, err
+}
+
+// hasPicture reports whether a page starts with an image, or a form that may wrap one.
+func hasPicture(reader pdfium.Pdfium, at requests.Page) bool {
+	for i := range 16 {
+		object, err := reader.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: at, Index: i})
+		if err != nil {
+			return false
+		}
+		kind, err := reader.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
+		if err == nil && (kind.Type == enums.FPDF_PAGEOBJ_IMAGE || kind.Type == enums.FPDF_PAGEOBJ_FORM) {
+			return true
+		}
+	}
+	return false
+}
+
+func pdfInfo(reader pdfium.Pdfium, doc references.FPDF_DOCUMENT, tag string) string {
+	info, err := reader.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: doc, Tag: tag})
+	if err != nil {
+		return ""
+	}
+	return info.Value
+}
+
+// pdfParagraphs joins a page's lines into paragraphs. A PDF has only lines, so
+// one that stops well short of the widest is taken to end a paragraph.
+func pdfParagraphs(text string, number int) (blocks []page.Block) {
+	lines := strings.Split(text, "\n")
+	widest := 60
+	for _, l := range lines {
+		// Lines joined at a hyphen come out twice as wide as the page.
+		if width := utf8.RuneCountInString(l); width <= 110 {
+			widest = max(widest, width)
+		}
+	}
+	var paragraph line
+	for i, l := range lines {
+		paragraph.write(l)
+		paragraph.space()
+		if utf8.RuneCountInString(l)*4 < widest*3 || i == len(lines)-1 {
+			if text := paragraph.take(); text != "" {
+				blocks = append(blocks, page.Block{Text: text, Page: number})
+			}
+		}
+	}
+	return blocks
+}
