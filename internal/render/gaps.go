@@ -2,6 +2,8 @@ package render
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -47,4 +49,43 @@ func gapStatus(run *forayv1.Run, f *forayv1.Finding) string {
 		return status
 	}
 	return ""
+}
+
+// gapGroup is the gaps of one subject that have the same status and reason.
+type gapGroup struct {
+	Subject string
+	// What names the aspects, or the task.
+	What   string
+	Tag    tag
+	Reason string
+}
+
+func (r *report) gapRow(g gap) gapGroup {
+	t := r.tag(g.Status)
+	return gapGroup{Line(g.Subject), cmp.Or(r.labels.pair("task", Line(g.Task)), Line(g.Aspect)), t, cmp.Or(Line(g.Reason), t.Help)}
+}
+
+// groupGaps folds a site that is down into one line instead of one an aspect.
+func (r *report) groupGaps() []gapGroup {
+	var groups []gapGroup
+	var names [][]string
+	index := map[gap]int{}
+	for _, g := range gaps(r.run) {
+		row := r.gapRow(g)
+		key := gap{Task: g.Task, Subject: g.Subject, Status: g.Status, Reason: g.Reason}
+		i, ok := index[key]
+		if !ok {
+			i = len(groups)
+			index[key] = i
+			groups, names = append(groups, row), append(names, nil)
+		}
+		names[i] = append(names[i], row.What)
+	}
+	for i, n := range names {
+		groups[i].What = strings.Join(n, " · ")
+		if r.Matrix != nil && groups[i].Subject != "" && len(n) > 1 && slices.Equal(n, r.Matrix.Aspects) {
+			groups[i].What = r.labels["all_aspects"]
+		}
+	}
+	return groups
 }

@@ -7,7 +7,8 @@ package render
 
 import (
 	"bufio"
-	"errors"
+	"cmp"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -17,27 +18,54 @@ import (
 )
 
 // Write puts the run's files in dir, which it creates if need be, and returns
-// their paths. Each file is replaced atomically.
+// their paths: report.md, report.html, result.json and, for a matrix,
+// matrix.csv and matrix.xlsx. Each is replaced atomically. A file that cannot
+// be written, as when Excel holds it open, does not keep the others from being.
 func Write(dir string, run *forayv1.Run) ([]string, error) {
+	r, err := newReport(run)
+	if err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("create the output folder: %w (choose another with --out)", err)
 	}
-	path := filepath.Join(dir, "result.json")
-	if err := replace(path, func(w io.Writer) error { return JSON(w, run) }); err != nil {
-		return nil, err
+	type file struct {
+		name  string
+		write func(io.Writer) error
 	}
-	return []string{path}, nil
+	files := []file{
+		{"report.md", r.markdown},
+		{"report.html", r.html},
+		{"result.json", func(w io.Writer) error { return JSON(w, run) }},
+	}
+	if r.Matrix != nil {
+		files = append(files, file{"matrix.csv", r.csv}, file{"matrix.xlsx", r.xlsx})
+	}
+	var paths []string
+	var first error
+	for _, f := range files {
+		path := filepath.Join(dir, f.name)
+		if err := replace(path, f.write); err == nil {
+			paths = append(paths, path)
+		} else if first == nil {
+			first = fmt.Errorf("write %s: %w (close it if it is open, or choose another folder with --out)", path, err)
+		}
+	}
+	return paths, first
 }
 
+// replace writes a file beside path and renames it over path. It avoids
+// os.CreateTemp, whose files only their owner can read whatever the umask.
 func replace(path string, write func(io.Writer) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".foray-*")
+	temp := filepath.Join(filepath.Dir(path), ".foray-"+rand.Text())
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	b := bufio.NewWriter(f)
-	if err := errors.Join(write(b), b.Flush(), f.Chmod(0o644), f.Close()); err != nil {
+	defer os.Remove(temp)
+	b := bufio.NewWriterSize(f, 64<<10)
+	if err := cmp.Or(write(b), b.Flush(), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return os.Rename(temp, path)
 }

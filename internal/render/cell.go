@@ -1,0 +1,197 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// cell is a finding as every format shows it. Its text is free of control characters.
+type cell struct {
+	// Anchor is made by code, so it is safe as an element's id.
+	Anchor          string
+	Subject, Aspect string
+	// Value is empty when the finding gives no answer.
+	Value  string
+	Reason string
+	// Tags are the status, then any marks.
+	Tags      []tag
+	PagesRead string
+	Quotes    []quote
+	// Refs are the numbers of the sources that the quotes come from.
+	Refs []int
+	// Number, or else Key, orders the cell in its column, ahead of Value.
+	Number, Key string
+
+	typed *forayv1.TypedValue
+}
+
+// tag is a status or a mark, with its label and its explanation.
+type tag struct{ Key, Label, Help string }
+
+type quote struct {
+	Text, Context string
+	Source        *source
+	// Link leads to the passage; it is empty when the URL may not be a link.
+	Link string
+	// Page and Party are labels; About joins them with the dates.
+	Page, Party, About string
+
+	evidence *forayv1.Evidence
+}
+
+// source is a cited page, numbered in order of first citation.
+type source struct {
+	N                   int
+	Title, URL, Link    string
+	Host, Party, Latest string
+}
+
+// Name is what the source is called in a link.
+func (s *source) Name() string { return cmp.Or(s.Title, s.URL) }
+
+// Status is the key of the cell's first tag.
+func (c *cell) Status() string { return c.Tags[0].Key }
+
+// Name says which finding this is.
+func (c *cell) Name() string { return join(" · ", c.Subject, c.Aspect) }
+
+// Keys lists the keys of the tags, for the page's filter.
+func (c *cell) Keys() string {
+	return strings.Join(each(c.Tags, func(t tag) string { return t.Key }), " ")
+}
+
+// marks lists the tags that a reader must see beside the value: all but "supported".
+func (c *cell) marks() string {
+	var out []string
+	for _, t := range c.Tags {
+		if t.Key != "supported" {
+			out = append(out, t.Label)
+		}
+	}
+	return strings.Join(out, ", ")
+}
+
+// text is the value with its marks in brackets, for formats without badges.
+func (c *cell) text() string {
+	if marks := c.marks(); marks != "" {
+		return join(" ", c.Value, "["+marks+"]")
+	}
+	return c.Value
+}
+
+func (r *report) tag(key string) tag {
+	return tag{key, r.labels.get(key), r.labels[key+"_help"]}
+}
+
+func (r *report) newCell(f *forayv1.Finding) *cell {
+	r.anchors++
+	c := &cell{Anchor: "c" + strconv.Itoa(r.anchors), Subject: Line(f.GetSubject()), Aspect: Line(f.GetAspect()), Reason: Line(f.GetReason())}
+	status := findingStatus(f)
+	if f.GetOrigin() == forayv1.Origin_ORIGIN_PINNED {
+		// No check stands behind a user's value, so it is never called supported.
+		status = "pinned"
+	}
+	c.Tags = []tag{r.tag(status)}
+	if f.GetStale() {
+		c.Tags = append(c.Tags, r.tag("stale"))
+	}
+	if f.GetSourceChanged() {
+		c.Tags = append(c.Tags, r.tag("source_changed"))
+	}
+	if f.GetPagesRead() > 0 || status == "not_found" {
+		c.PagesRead = r.labels.pair("pages_read", r.labels.count(int(f.GetPagesRead())))
+	}
+	if status == "not_found" {
+		return c
+	}
+	c.Value = cmp.Or(Line(f.GetValue()), r.typedText(f.GetTypedValue()))
+	if status != "conflicting" && status != "excerpt" {
+		c.typed = f.GetTypedValue()
+		c.Number, c.Key = sortKeys(c.typed)
+	}
+	for _, e := range f.GetEvidence() {
+		q := r.newQuote(e)
+		c.Quotes = append(c.Quotes, q)
+		if !slices.Contains(c.Refs, q.Source.N) {
+			c.Refs = append(c.Refs, q.Source.N)
+		}
+	}
+	return c
+}
+
+func (r *report) newQuote(e *forayv1.Evidence) quote {
+	l := r.labels
+	q := quote{
+		Text:    join("\n", each(strings.Split(e.GetQuote(), "\n"), Line)...),
+		Context: Line(e.GetContext()), Link: passageLink(e), Party: l.get(party(e)), evidence: e,
+	}
+	if e.GetPage() > 0 {
+		q.Page = l.format("page", e.GetPage())
+	}
+	fetched := stamp(e.GetFetchedAt(), time.DateOnly)
+	q.About = join(" · ", q.Page, q.Party, l.pair("published", stamp(e.GetPublishedAt(), time.DateOnly)), l.pair("fetched", fetched))
+
+	address, link := pageLink(e.GetUrl())
+	if q.Source = r.sourceAt[address]; q.Source == nil {
+		q.Source = &source{N: len(r.Sources) + 1, Title: Line(e.GetTitle()), URL: address, Link: link, Party: q.Party}
+		if link != "" && q.Source.Title != "" {
+			q.Source.Host = host(address)
+		}
+		r.sourceAt[address] = q.Source
+		r.Sources = append(r.Sources, q.Source)
+	}
+	// One page can be the vendor's for one subject and a third party's for another.
+	if q.Source.Party != q.Party {
+		q.Source.Party = ""
+	}
+	q.Source.Latest = max(q.Source.Latest, fetched)
+	return q
+}
+
+// typedText spells a typed value, for a finding that has no text of its own.
+func (r *report) typedText(t *forayv1.TypedValue) string {
+	if amount, unit, ok := quantity(t); ok {
+		return join(" ", r.labels.number(amount, 0), unit)
+	}
+	if v, ok := t.GetValue().(*forayv1.TypedValue_Yes); ok {
+		if v.Yes {
+			return r.labels["yes"]
+		}
+		return r.labels["no"]
+	}
+	return Line(cmp.Or(t.GetDate(), t.GetChoice(), strings.Join(t.GetList().GetItems(), ", ")))
+}
+
+// quantity returns the amount of a number or a price, and its whole unit, such
+// as "USD / seat / month".
+func quantity(t *forayv1.TypedValue) (amount float64, unit string, ok bool) {
+	if n := t.GetNumber(); n != nil {
+		return n.GetAmount(), Line(n.GetUnit()), finite(n.GetAmount())
+	}
+	if p := t.GetPrice(); p != nil {
+		return p.GetAmount(), join(" / ", Line(p.GetCurrency()), Line(p.GetUnit()), Line(p.GetPeriod())), finite(p.GetAmount())
+	}
+	return 0, "", false
+}
+
+// sortKeys orders a yearly price among monthly ones by what it costs a month.
+func sortKeys(t *forayv1.TypedValue) (number, key string) {
+	if amount, _, ok := quantity(t); ok {
+		if t.GetPrice().GetPeriod() == "year" {
+			amount /= 12
+		}
+		return strconv.FormatFloat(amount, 'g', -1, 64), ""
+	}
+	if v, ok := t.GetValue().(*forayv1.TypedValue_Yes); ok {
+		if v.Yes {
+			return "1", ""
+		}
+		return "0", ""
+	}
+	return "", Line(cmp.Or(t.GetDate(), t.GetChoice()))
+}

@@ -1,0 +1,83 @@
+package render
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"strings"
+)
+
+// The page has no inline handlers or style attributes, so it also runs under a
+// server's strict content security policy.
+var (
+	//go:embed page/*.html
+	pageFiles embed.FS
+	//go:embed page/report.css
+	reportCSS string
+	//go:embed page/matrix.css
+	matrixCSS string
+	//go:embed page/matrix.js
+	matrixJS string
+)
+
+// Lists longer than these fold their remainder away.
+const (
+	changesShown = 8
+	gapsShown    = 15
+	sourcesShown = 30
+)
+
+// maxPrintedColumns is how many aspects fit across a sheet of paper. A wider
+// matrix prints subject by subject.
+const maxPrintedColumns = 9
+
+// Stacked reports whether the matrix is too wide to print as a table.
+func (m *matrix) Stacked() bool { return len(m.Aspects) > maxPrintedColumns }
+
+// Landscape reports whether the matrix needs the paper turned.
+func (m *matrix) Landscape() bool { return len(m.Aspects) > 4 && !m.Stacked() }
+
+// folded is a list whose Rest starts out closed, behind the label More.
+type folded[T any] struct {
+	First, Rest []T
+	More        string
+}
+
+func fold[T any](l labels, items []T, shown int) folded[T] {
+	if len(items) <= shown+shown/2 {
+		return folded[T]{First: items}
+	}
+	return folded[T]{items[:shown], items[shown:], l.format("more", l.count(len(items)-shown))}
+}
+
+func (r *report) html(w io.Writer) error {
+	t, err := template.New("").Funcs(template.FuncMap{
+		"t":    r.labels.get,
+		"pair": r.labels.pair,
+		// Links have passed linkable, which unlike the template's own filter allows file URLs.
+		"href": func(link string) template.URL { return template.URL(link) },
+	}).ParseFS(pageFiles, "page/*.html")
+	if err != nil {
+		return err
+	}
+	// A browser hashes the text after it has normalised the line ends.
+	style := strings.ReplaceAll(reportCSS+matrixCSS, "\r", "")
+	script := strings.ReplaceAll(matrixJS, "\r", "")
+	return t.ExecuteTemplate(w, "report.html", map[string]any{
+		"R":       r,
+		"Changes": fold(r.labels, r.Changes, changesShown),
+		"Gaps":    fold(r.labels, r.Gaps, gapsShown),
+		"Sources": fold(r.labels, r.Sources, sourcesShown),
+		"Style":   template.CSS(style),
+		"Script":  template.JS(script),
+		"Policy":  fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", policyHash(style), policyHash(script)),
+	})
+}
+
+func policyHash(s string) string {
+	sum := sha256.Sum256([]byte(s))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

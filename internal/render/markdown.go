@@ -1,0 +1,224 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// markdown writes report.md. Its writer is buffered, and reports the first error when flushed.
+type markdown struct {
+	*report
+	w io.Writer
+}
+
+func (r *report) markdown(w io.Writer) error {
+	m := markdown{r, w}
+	m.head()
+	m.changes()
+	m.takeaways()
+	if r.Matrix != nil {
+		m.matrix()
+	}
+	m.findings()
+	m.gaps()
+	if len(r.Notices) > 0 {
+		m.section("notices")
+		m.line("")
+		for _, n := range r.Notices {
+			m.line("- %s", escape(n))
+		}
+	}
+	if r.Matrix != nil {
+		m.evidence()
+	}
+	m.sources()
+	return nil
+}
+
+func (m markdown) line(format string, args ...any) { fmt.Fprintf(m.w, format+"\n", args...) }
+
+func (m markdown) block(format string, args ...any) { m.line("\n"+format, args...) }
+
+func (m markdown) section(key string) { m.block("## %s", m.labels[key]) }
+
+func (m markdown) tableRow(cells ...string) { m.line("| %s |", strings.Join(cells, " | ")) }
+
+func (m markdown) tableHead(cells ...string) {
+	m.line("")
+	m.tableRow(each(cells, escape)...)
+	m.line("|%s", strings.Repeat("---|", len(cells)))
+}
+
+func (m markdown) head() {
+	l := m.labels
+	m.line("# %s", escape(m.Title))
+	m.block("%s", escape(join(" · ", m.Status.Label, m.Date, l.pair("run", m.RunID), l.pair("model", m.Model))))
+	for _, note := range m.Notes {
+		m.block("> %s", escape(note))
+	}
+	coverage := m.Coverage
+	coverage.Detail = strings.Join(each(m.Shares, func(s share) string { return l.pair(s.Tag.Key, s.Count) }), " · ")
+	m.line("")
+	for _, f := range append([]figure{coverage}, m.Figures...) {
+		m.line("- %s", join(" · ", "**"+l.format("pair", f.Label, f.Value)+"**", f.Detail))
+	}
+}
+
+func (m markdown) changes() {
+	if m.Since == "" && len(m.Changes) == 0 {
+		return
+	}
+	m.section("changes")
+	if m.Since != "" {
+		m.block("%s", escape(m.Since))
+	}
+	if len(m.Changes) == 0 {
+		m.block("%s", m.labels["no_changes"])
+	}
+	side := func(key string, c *cell) {
+		if c == nil {
+			m.block("%s", m.labels.format("pair", "**"+m.labels[key]+"**", "–"))
+			return
+		}
+		m.block("%s", m.labels.format("pair", "**"+m.labels[key]+"**", m.value(c)))
+		m.quotes(c)
+	}
+	for _, c := range m.Changes {
+		m.block("### %s", escape(join(" · ", c.Subject, c.Aspect)))
+		side("before", c.Before)
+		side("after", c.After)
+	}
+}
+
+func (m markdown) takeaways() {
+	if len(m.Takeaways) == 0 {
+		return
+	}
+	m.section("takeaways")
+	m.line("")
+	for _, t := range m.Takeaways {
+		if t.Inference {
+			m.line("- %s *(%s)*", escape(t.Text), m.labels["inference"])
+		} else {
+			m.line("- %s", escape(t.Text))
+		}
+		for _, c := range t.Cites {
+			m.line("  - %s", join(" ", escape(c.Name()), refs(c)))
+		}
+	}
+}
+
+func (m markdown) matrix() {
+	m.section("matrix")
+	m.tableHead(append([]string{m.Matrix.Corner}, m.Matrix.Aspects...)...)
+	for _, row := range m.Matrix.Rows {
+		cells := []string{escape(row.Name)}
+		if row.Taken {
+			cells[0] += " (" + escape(row.Site) + ")"
+		}
+		for _, c := range row.Cells {
+			cells = append(cells, join(" ", m.value(c), refs(c)))
+		}
+		m.tableRow(cells...)
+	}
+	m.line("")
+	for _, t := range m.Matrix.Filters {
+		if t.Key != "supported" {
+			m.line("- %s", m.labels.format("pair", "*"+t.Label+"*", t.Help))
+		}
+	}
+}
+
+func (m markdown) findings() {
+	switch {
+	case m.Matrix == nil:
+		m.section("findings")
+		if len(m.Findings) == 0 {
+			m.block("%s", m.labels["no_findings"])
+		}
+	case len(m.Findings) > 0:
+		m.section("other_findings")
+	}
+	for _, c := range m.Findings {
+		m.block("### %s", escape(c.Name()))
+		m.finding(c)
+	}
+}
+
+func (m markdown) gaps() {
+	if len(m.Gaps) == 0 {
+		return
+	}
+	l := m.labels
+	m.section("gaps")
+	m.tableHead(l["subject"], l["aspect"], l["status"], l["reason"])
+	for _, g := range m.Gaps {
+		m.tableRow(escape(g.Subject), escape(g.What), g.Tag.Label, escape(g.Reason))
+	}
+}
+
+func (m markdown) evidence() {
+	m.section("evidence")
+	for _, row := range m.Matrix.Rows {
+		m.block("### %s", escape(row.Name))
+		for _, c := range row.Cells {
+			m.block("#### %s", escape(c.Aspect))
+			m.finding(c)
+		}
+	}
+}
+
+func (m markdown) sources() {
+	if len(m.Sources) == 0 {
+		return
+	}
+	m.section("sources")
+	m.line("")
+	for _, s := range m.Sources {
+		m.line("%d. %s", s.N, join(" · ", markdownLink(s.Name(), s.Link), escape(s.Host), s.Party, m.labels.pair("fetched", s.Latest)))
+	}
+}
+
+func (m markdown) finding(c *cell) {
+	m.block("%s", join(" · ", m.value(c), escape(c.Reason), c.PagesRead))
+	m.quotes(c)
+}
+
+func (m markdown) value(c *cell) string {
+	if marks := c.marks(); marks != "" {
+		return join(" ", escape(c.Value), "*("+marks+")*")
+	}
+	return escape(c.Value)
+}
+
+func (m markdown) quotes(c *cell) {
+	for _, q := range c.Quotes {
+		m.block("> %s\n>", escape(Line(q.Text)))
+		m.line(`> — \[%d\] %s`, q.Source.N, join(" · ", markdownLink(q.Source.Name(), q.Link), escape(q.Context), q.About))
+	}
+}
+
+// refs cites a cell's sources by number, each linked to its page.
+func refs(c *cell) string {
+	var out []string
+	cited := map[*source]bool{}
+	for _, q := range c.Quotes {
+		if !cited[q.Source] {
+			cited[q.Source] = true
+			out = append(out, markdownLink(fmt.Sprintf("[%d]", q.Source.N), q.Source.Link))
+		}
+	}
+	return strings.Join(out, " ")
+}
+
+func markdownLink(text, link string) string {
+	if link == "" {
+		return escape(text)
+	}
+	if strings.Contains(link, ";") {
+		// A destination's entities are decoded, and this may hold one.
+		link = strings.ReplaceAll(link, "&", "&amp;")
+	}
+	return "[" + escape(text) + "](" + link + ")"
+}

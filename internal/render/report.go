@@ -1,0 +1,196 @@
+package render
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// report is a run laid out for reading. Every format but JSON is drawn from it,
+// so they agree on wording and on the numbers of the sources.
+type report struct {
+	Lang, Title  string
+	RunID, Trace string
+	Model, Date  string
+	Status       tag
+	// Notes say what a reader must know before trusting the rest.
+	Notes []string
+	// Coverage is the first figure; Shares break it down by status.
+	Coverage figure
+	Shares   []share
+	Figures  []figure
+
+	// Since names the run that Changes are against; empty when there is none.
+	Since     string
+	Changes   []change
+	Takeaways []takeaway
+	// Matrix is nil for a plain goal.
+	Matrix *matrix
+	Charts []chart
+	// Findings are those that are not cells of the matrix.
+	Findings []*cell
+	Gaps     []gapGroup
+	Notices  []string
+	Sources  []*source
+
+	run      *forayv1.Run
+	labels   labels
+	cells    []*cell // the matrix by rows, then Findings
+	sourceAt map[string]*source
+	anchors  int
+}
+
+type matrix struct {
+	Corner  string
+	Aspects []string
+	Rows    []row
+	// Filters are the statuses and marks that occur.
+	Filters []tag
+}
+
+type row struct {
+	Name string
+	// Site is the subject's domain, and says so if a search chose it.
+	Site  string
+	Taken bool
+	Cells []*cell
+}
+
+type change struct {
+	Subject, Aspect string
+	// A side is nil when its run did not have the cell.
+	Before, After *cell
+}
+
+type takeaway struct {
+	Text      string
+	Inference bool
+	Cites     []*cell
+}
+
+type cellName struct{ subject, aspect string }
+
+func newReport(run *forayv1.Run) (*report, error) {
+	l, lang, err := loadLabels(run.GetStudy().GetLanguage())
+	if err != nil {
+		return nil, err
+	}
+	status := Status(run.GetStatus())
+	r := &report{
+		Lang: lang, Title: Line(run.GetStudy().GetGoal()), RunID: Line(run.GetId()), Trace: Line(run.GetTraceId()),
+		Model: Line(run.GetModel()), Date: cmp.Or(stamp(run.GetFinishedAt(), time.DateOnly), stamp(run.GetCreatedAt(), time.DateOnly)),
+		Status: tag{Key: status, Label: l.get("run_" + status)}, Notices: each(run.GetNotices(), Line),
+		run: run, labels: l, sourceAt: map[string]*source{},
+	}
+	byID := r.layOut()
+	if r.Title == "" {
+		r.Title = r.defaultTitle()
+	}
+	for _, t := range run.GetTakeaways() {
+		out := takeaway{Text: Line(t.GetText()), Inference: t.GetInference()}
+		for _, id := range t.GetFindings() {
+			if c := byID[id]; c != nil {
+				out.Cites = append(out.Cites, c)
+			}
+		}
+		r.Takeaways = append(r.Takeaways, out)
+	}
+	r.addChanges()
+	r.addSummary()
+	r.Gaps = r.groupGaps()
+	if r.Matrix != nil {
+		r.Charts = r.charts()
+	}
+	return r, nil
+}
+
+// layOut puts each finding in its cell, or after the matrix if it has none,
+// and returns them by id. A cell without a finding is pending.
+func (r *report) layOut() map[string]*cell {
+	study, findings := r.run.GetStudy(), r.run.GetFindings()
+	byID := make(map[string]*cell, len(findings))
+	add := func(f *forayv1.Finding) *cell {
+		c := r.newCell(f)
+		byID[f.GetId()] = c
+		r.cells = append(r.cells, c)
+		return c
+	}
+	placed := make([]bool, len(findings))
+	if len(study.GetSubjects()) > 0 && len(study.GetAspects()) > 0 {
+		first := make(map[cellName]int, len(findings))
+		for i := len(findings) - 1; i >= 0; i-- {
+			first[cellName{findings[i].GetSubject(), findings[i].GetAspect()}] = i
+		}
+		r.Matrix = &matrix{
+			Corner:  r.labels["subject"],
+			Aspects: each(study.GetAspects(), func(a *forayv1.Aspect) string { return Line(a.GetQuestion()) }),
+		}
+		if r.demo() {
+			r.Matrix.Corner += " (" + r.labels["fictional"] + ")"
+		}
+		for _, s := range study.GetSubjects() {
+			row := row{Name: Line(s.GetName()), Site: host(s.GetSite())}
+			if taken := r.run.GetSites()[s.GetName()]; taken != "" {
+				row.Site, row.Taken = r.labels.pair("site_taken", host(taken)), true
+			} else if r.demo() {
+				row.Site = ""
+			}
+			for _, a := range study.GetAspects() {
+				if i, ok := first[cellName{s.GetName(), a.GetQuestion()}]; ok {
+					placed[i] = true
+					row.Cells = append(row.Cells, add(findings[i]))
+				} else {
+					row.Cells = append(row.Cells, add(&forayv1.Finding{Subject: s.GetName(), Aspect: a.GetQuestion()}))
+				}
+			}
+			r.Matrix.Rows = append(r.Matrix.Rows, row)
+		}
+	}
+	for i, f := range findings {
+		if !placed[i] {
+			r.Findings = append(r.Findings, add(f))
+		}
+	}
+	return byID
+}
+
+func (r *report) demo() bool { return r.run.GetLabels()["demo"] != "" }
+
+func (r *report) defaultTitle() string {
+	if r.Matrix == nil {
+		return r.labels["report"]
+	}
+	const named = 4
+	rows := r.Matrix.Rows
+	names := strings.Join(each(rows[:min(len(rows), named)], func(row row) string { return row.Name }), ", ")
+	if len(rows) > named {
+		names += ", " + r.labels.format("more", r.labels.count(len(rows)-named))
+	}
+	return r.labels.pair("comparison", names)
+}
+
+func (r *report) addChanges() {
+	if since := Line(r.run.GetSince()); since != "" {
+		r.Since = join(" · ", r.labels.format("since", since), stamp(r.run.GetSinceAt(), time.DateOnly))
+	}
+	side := func(f *forayv1.Finding) *cell {
+		if f == nil {
+			return nil
+		}
+		return r.newCell(f)
+	}
+	changed := map[cellName]bool{}
+	for _, c := range r.run.GetChanges() {
+		named := cmp.Or(c.GetAfter(), c.GetBefore())
+		out := change{Line(named.GetSubject()), Line(named.GetAspect()), side(c.GetBefore()), side(c.GetAfter())}
+		changed[cellName{out.Subject, out.Aspect}] = true
+		r.Changes = append(r.Changes, out)
+	}
+	for _, c := range r.cells {
+		if changed[cellName{c.Subject, c.Aspect}] {
+			c.Tags = append(c.Tags, r.tag("changed"))
+		}
+	}
+}

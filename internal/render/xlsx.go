@@ -1,0 +1,228 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/xuri/excelize/v2"
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+// maxUnitRunes is the longest unit, marks included, that a number is shown
+// with. A number that is wider than its column would show as ###.
+const maxUnitRunes = 40
+
+// sheets draws a report's four sheets. Their names are the same in every
+// language, because formulas and scripts refer to them.
+type sheets struct {
+	*report
+	book *workbook
+	// maxQuotes keeps the Evidence sheet within Excel's number of rows.
+	maxQuotes int
+}
+
+func (r *report) xlsx(w io.Writer) (err error) {
+	book := &workbook{file: excelize.NewFile(), styles: map[look]int{}, formats: map[string]bool{}}
+	defer func() { err = errors.Join(err, book.file.Close()) }()
+	s := sheets{r, book, max(1, (excelize.TotalRows-1)/len(r.cells))}
+	l := r.labels
+	side := func(key string) []column {
+		return []column{{l[key], 26}, {l.pair(key, l["quote"]), 44}, {l.pair(key, l["fetched"]), 13}, {l.pair(key, l["source"]), 30}}
+	}
+	corner := r.Matrix.Corner
+	if err := errors.Join(
+		book.file.SetDocProps(&excelize.DocProperties{Title: r.Title, Creator: "Foray", Description: strings.Join(r.Notes, " ")}),
+		book.addSheet("Matrix", s.matrixColumns(), s.matrixRows),
+		book.addSheet("Changes", slices.Concat([]column{{corner, 22}, {l["aspect"], 30}}, side("before"), side("after")), s.changeRows),
+		book.addSheet("Evidence", []column{
+			{corner, 22}, {l["aspect"], 30}, {l["value"], 32}, {l["status"], 15}, {l["quote"], 70}, {l["context"], 26},
+			{l["source"], 42}, {l["publisher"], 13}, {l["published"], 14}, {l["fetched"], 14},
+		}, s.evidenceRows),
+		book.addSheet("Gaps", []column{{corner, 22}, {l["aspect"], 44}, {l["status"], 18}, {l["reason"], 80}}, s.gapRows),
+	); err != nil {
+		return err
+	}
+	return book.file.Write(w)
+}
+
+// matrixColumns makes each column wide enough for its numbers, which cannot wrap.
+func (s sheets) matrixColumns() []column {
+	columns := []column{{s.Matrix.Corner, 24}}
+	for i, aspect := range s.Matrix.Aspects {
+		width := 20
+		for _, row := range s.Matrix.Rows {
+			c := row.Cells[i]
+			if amount, unit, ok := quantity(c.typed); ok {
+				width = max(width, min(60, len(s.labels.number(amount, 2))+len(unit)+len(c.marks())+3))
+			} else {
+				width = max(width, min(40, len(c.text())/3))
+			}
+		}
+		columns = append(columns, column{aspect, float64(width)})
+	}
+	if s.sitesTaken() {
+		columns = append(columns, column{s.labels["site_taken"], 26})
+	}
+	return columns
+}
+
+func (s sheets) sitesTaken() bool { return len(s.run.GetSites()) > 0 }
+
+// matrixRows links each cell that has quotes to its first row of Evidence.
+func (s sheets) matrixRows(yield func([]entry) bool) {
+	evidenceRow := 2
+	for i, row := range s.Matrix.Rows {
+		out := []entry{{value: row.Name, look: look{bold: true}}}
+		for _, c := range row.Cells {
+			e := s.answer(c)
+			if n := min(len(c.Quotes), s.maxQuotes); n > 0 {
+				e.place = "Evidence!A" + strconv.Itoa(evidenceRow)
+				evidenceRow += n
+			}
+			out = append(out, e)
+		}
+		if s.sitesTaken() {
+			out = append(out, entry{value: host(s.run.GetSites()[s.run.GetStudy().GetSubjects()[i].GetName()])})
+		}
+		if !yield(out) {
+			return
+		}
+	}
+}
+
+// answer stores a number, price or date as one, with its unit and marks in the
+// cell's format, so that it both computes and reads right.
+func (s sheets) answer(c *cell) entry {
+	e := entry{value: c.text(), look: cellLook(c)}
+	marks := c.marks()
+	if marks != "" {
+		marks = "[" + marks + "]"
+	}
+	typed := func(value any, format, unit string) {
+		suffix := join(" ", unit, marks)
+		if utf8.RuneCountInString(suffix) > maxUnitRunes || strings.ContainsAny(suffix, `"\`) {
+			return
+		}
+		if suffix != "" {
+			format += `" ` + suffix + `"`
+		}
+		if s.book.allowFormat(format) {
+			e.value, e.look.format = value, format
+		}
+	}
+	if amount, unit, ok := quantity(c.typed); ok {
+		typed(amount, numberFormat(amount, c.typed.GetPrice() != nil), unit)
+	} else if day, err := time.Parse(time.DateOnly, c.typed.GetDate()); err == nil && day.Year() > 1900 {
+		typed(day, "yyyy-mm-dd", "")
+	} else if month, err := time.Parse("2006-01", c.typed.GetDate()); err == nil && month.Year() > 1900 {
+		typed(month, "yyyy-mm", "")
+	}
+	return e
+}
+
+func numberFormat(amount float64, price bool) string {
+	_, fraction, _ := strings.Cut(strconv.FormatFloat(amount, 'f', -1, 64), ".")
+	switch {
+	case math.Abs(amount) >= 1e15 || len(fraction) > 9:
+		return "General"
+	case price:
+		return "#,##0." + strings.Repeat("0", max(2, len(fraction)))
+	}
+	return join(".", "#,##0", strings.Repeat("0", len(fraction)))
+}
+
+func cellLook(c *cell) look {
+	var l look
+	for _, t := range c.Tags {
+		switch t.Key {
+		case "not_found", "pending":
+			l.color = "5A6270"
+		case "blocked", "failed", "out_of_budget":
+			l.fill = "FBE9E7"
+		case "conflicting", "stale", "source_changed":
+			l.fill = "FDF2DC"
+		case "changed":
+			l.fill = "E3EBFD"
+		case "pinned":
+			l.fill = "F0E9FB"
+		}
+	}
+	return l
+}
+
+func (s sheets) changeRows(yield func([]entry) bool) {
+	if len(s.Changes) == 0 && s.Since != "" {
+		yield([]entry{{value: s.labels["no_changes"]}, {value: s.Since}})
+	}
+	side := func(c *cell) []entry {
+		out := make([]entry, 4)
+		if c == nil {
+			return out
+		}
+		out[0] = s.answer(c)
+		if len(c.Quotes) > 0 {
+			q := c.Quotes[0]
+			out[1], out[2], out[3] = entry{value: q.Text}, dateEntry(q.evidence.GetFetchedAt()), sourceEntry(q)
+		}
+		return out
+	}
+	for _, c := range s.Changes {
+		if !yield(slices.Concat([]entry{{value: c.Subject, look: look{bold: true}}, {value: c.Aspect}}, side(c.Before), side(c.After))) {
+			return
+		}
+	}
+}
+
+func (s sheets) evidenceRows(yield func([]entry) bool) {
+	for _, c := range s.cells {
+		status := strings.Join(each(c.Tags, func(t tag) string { return t.Label }), ", ")
+		for _, q := range c.Quotes[:min(len(c.Quotes), s.maxQuotes)] {
+			if !yield([]entry{
+				{value: c.Subject, look: look{bold: true}}, {value: c.Aspect}, {value: c.Value}, {value: status, look: cellLook(c)},
+				{value: q.Text}, {value: q.Context}, sourceEntry(q), {value: q.Party},
+				dateEntry(q.evidence.GetPublishedAt()), dateEntry(q.evidence.GetFetchedAt()),
+			}) {
+				return
+			}
+		}
+	}
+}
+
+func (s sheets) gapRows(yield func([]entry) bool) {
+	all := gaps(s.run)
+	if len(all) == 0 && s.Status.Key == "complete" {
+		yield([]entry{{value: s.labels["no_gaps"]}})
+	}
+	for _, g := range all {
+		row := s.gapRow(g)
+		if !yield([]entry{{value: row.Subject, look: look{bold: true}}, {value: row.What}, {value: row.Tag.Label}, {value: row.Reason}}) {
+			return
+		}
+	}
+}
+
+// sourceEntry shows the address itself, so it is still of use past the sheet's last link.
+func sourceEntry(q quote) entry {
+	e := entry{value: q.Source.URL, link: q.Link}
+	if q.Page != "" {
+		e.value = fmt.Sprintf("%s (%s)", q.Source.URL, q.Page)
+	}
+	if len(e.link) > maxLinkBytes {
+		e.link = q.Source.Link
+	}
+	return e
+}
+
+func dateEntry(t *timestamppb.Timestamp) entry {
+	if !t.IsValid() || t.AsTime().Year() <= 1900 {
+		return entry{value: stamp(t, time.DateOnly)}
+	}
+	return entry{value: t.AsTime().Truncate(24 * time.Hour), look: look{format: "yyyy-mm-dd"}}
+}
