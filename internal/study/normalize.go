@@ -19,6 +19,7 @@ const (
 	maxAspects       = 100
 	maxCells         = 100_000
 	maxRows          = 100_000 // before duplicates are merged
+	maxColumns       = 1_000
 	maxSources       = 1_000
 	maxDomains       = 1_000
 	maxAliases       = 50

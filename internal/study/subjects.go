@@ -1,12 +1,228 @@
 package study
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// LoadSubjects reads a list of subjects.
+// row is a row that is not blank, under the number that its user sees.
+type row struct {
+	number int
+	cells  []string
+}
+
+func (r row) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// table is the content of a subjects file.
+type table struct {
+	rows []row
+	// link returns a cell's hyperlink. It is nil for text files.
+	link func(row, column int) string
+}
+
+// add appends a row, without its trailing blanks, unless it is all blank.
+func (t *table) add(number int, cells []string) error {
+	width := 0
+	for i, cell := range cells {
+		if cells[i] = paragraph(cell); cells[i] != "" {
+			width = i + 1
+		}
+	}
+	if width > maxColumns {
+		return fmt.Errorf("row %d has more than %d columns: put each subject in a row of its own, and remove unused columns", number, maxColumns)
+	}
+	if width > 0 {
+		t.rows = append(t.rows, row{number, slices.Clone(cells[:width])})
+	}
+	if len(t.rows) > maxRows {
+		return fmt.Errorf("there are more than %d rows, and a study has at most %d subjects: split the file", maxRows, maxSubjects)
+	}
+	return nil
+}
+
+// LoadSubjects reads a CSV, TSV or XLSX file, or one name a line, and returns
+// notices of what it merged, skipped or guessed. The content decides the format.
+// Folders are relative to the file.
 func LoadSubjects(path string) ([]*forayv1.Subject, []string, error) {
-	return nil, nil, errors.ErrUnsupported
+	data, err := readFile(path, maxFileBytes)
+	if err != nil {
+		return nil, nil, err
+	}
+	var t table
+	var notices []string
+	switch {
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		var done func() error
+		if t, notices, done, err = readWorkbook(data); err == nil {
+			defer func() { _ = done() }()
+		}
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		err = errors.New("this is an old or password-protected Excel file: save it as XLSX without a password, or as CSV")
+	default:
+		t, notices, err = readDelimited(data, strings.ToLower(filepath.Ext(path)))
+	}
+	if err != nil {
+		return nil, nil, inFile(path, err)
+	}
+	subjects, more, err := t.subjects(filepath.Dir(path))
+	if err != nil {
+		return nil, nil, inFile(path, err)
+	}
+	return subjects, prefixed(path, append(notices, more...)), nil
+}
+
+// footer matches the lines that people and exports put under a table.
+var footer = regexp.MustCompile(`(?i)^(#\s|(grand |sub)?totals?(\s*[:=]\s*\d.*|\s+\d+)?$|(source|notes?|count|last updated):|(generated|exported|printed)( on | by | at | from |:| \d)|\(?\d+ (rows?|records?)\b|[-=_ ]{3,}$)`)
+
+func (t table) subjects(dir string) ([]*forayv1.Subject, []string, error) {
+	l, notices, err := findLayout(t.rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	var all roster
+	for _, r := range t.rows[l.start:] {
+		if l.repeats(r) {
+			continue
+		}
+		// A company may be called Total, so the line must also lack a site and end the table.
+		if first := r.cells[0]; footer.MatchString(first) && !slices.ContainsFunc(r.cells, looksLikeSite) &&
+			r.number >= t.rows[max(0, len(t.rows)-3)].number && (len(l.header.cells) > 1 || !strings.EqualFold(first, "total")) {
+			notices = append(notices, fmt.Sprintf("skipped row %d, %s, as a footer", r.number, quote(first)))
+			continue
+		}
+		s, err := t.subject(l, r, dir)
+		if err == nil && s != nil {
+			err = all.add(s, fmt.Sprintf("row %d", r.number))
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("row %d: %w", r.number, err)
+		}
+	}
+	if len(all.list) == 0 {
+		return nil, nil, errors.New("the file lists no subject: put one name in each row")
+	}
+	return all.list, append(notices, all.notices()...), nil
+}
+
+// subject reads a row. It returns nil for one that only fills ignored columns.
+func (t table) subject(l layout, r row, dir string) (s *forayv1.Subject, err error) {
+	if width := len(l.header.cells); l.strict && len(r.cells) > width {
+		return nil, fmt.Errorf("%s is beyond the header's %d columns: name its column, or put quotes around text that holds the separator",
+			quote(r.cells[len(r.cells)-1]), width)
+	}
+	s = &forayv1.Subject{
+		Name:    r.cell(l.column[roleName]),
+		Notes:   filled(r.cell(l.column[roleNotes])),
+		Aliases: splitAliases(filled(r.cell(l.column[roleAliases]))),
+	}
+	if s.Site, err = t.site(r, l.column[roleSite]); err != nil {
+		return nil, err
+	}
+	folder := filled(r.cell(l.column[roleFolder]))
+	if isPath(s.Site) && folder == "" {
+		s.Site, folder = "", s.Site
+	}
+	if folder != "" {
+		if s.Folder, err = folderPath(folder, dir); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case s.Name == "" && s.Site+s.Folder+s.Notes == "" && len(s.Aliases) == 0:
+		return nil, nil
+	case l.column[roleName] < 0 && s.Site != "":
+		if s.Site, err = siteURL(s.Site); err != nil {
+			return nil, err
+		}
+		s.Name = siteKey(s.Site)
+	case s.Name == "":
+		return nil, errors.New("the name is empty: fill it in, or delete the row")
+	case spreadsheetError.MatchString(s.Name):
+		return nil, fmt.Errorf("the name is the spreadsheet error %s: mend the formula, or type the name", s.Name)
+	}
+	nameSite(s)
+	return s, nil
+}
+
+var spreadsheetError = regexp.MustCompile(`^#(N/A|REF!|NAME\?|VALUE!|DIV/0!)$`)
+
+// site returns a website cell's hyperlink, or else its text.
+func (t table) site(r row, column int) (string, error) {
+	text := filled(r.cell(column))
+	if t.link == nil || text == "" {
+		return text, nil
+	}
+	link, err := siteURL(t.link(r.number, column))
+	shown, notShown := siteURL(text)
+	switch {
+	case err != nil:
+		return text, nil //nolint:nilerr // without a web link, the text is all there is
+	case notShown != nil:
+		return link, nil
+	case siteKey(link) == siteKey(shown):
+		return shown, nil
+	case hostOf(link) != hostOf(shown):
+		return "", fmt.Errorf("the website shows %s but links to %s: make them agree", quote(text), quote(link))
+	}
+	return link, nil
+}
+
+func hostOf(site string) string {
+	u, err := url.Parse(site)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimPrefix(u.Hostname(), "www.")
+}
+
+func isPath(s string) bool {
+	return strings.HasPrefix(s, "./") || strings.HasPrefix(s, "../") || strings.HasPrefix(s, "~/") ||
+		filepath.IsAbs(s) && !strings.HasPrefix(s, "//")
+}
+
+// filled returns a cell's text, unless it is a way of writing "nothing".
+func filled(s string) string {
+	switch strings.ToLower(s) {
+	case "-", "--", "–", "—", "?", "n/a", "n.a.", "na", "#n/a", "none", "null", "nan", `\n`, "tbd", "unknown":
+		return ""
+	}
+	return s
+}
+
+var legalForm = regexp.MustCompile(`(?i)^(inc|ltd|llc|llp|co|corp|plc|gmbh|s\.?a)\.?$`)
+
+// splitAliases splits at semicolons, bars and line breaks, or failing those at
+// commas, keeping "Acme, Inc." whole.
+func splitAliases(s string) (aliases []string) {
+	if strings.ContainsAny(s, ";|\n；、") {
+		return strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(";|\n；、", r) })
+	}
+	for part := range strings.SplitSeq(strings.ReplaceAll(s, "，", ","), ",") {
+		if len(aliases) > 0 && legalForm.MatchString(strings.TrimSpace(part)) {
+			aliases[len(aliases)-1] += "," + part
+		} else if part != "" {
+			aliases = append(aliases, part)
+		}
+	}
+	return aliases
+}
+
+// looksLikeSite is stricter than siteURL, for cells that may hold anything.
+func looksLikeSite(s string) bool {
+	s = cmp.Or(filled(s), " ")
+	return !strings.ContainsAny(s, " \t,;|") && (hasScheme(s) || strings.Contains(s, ".") && isAddress(s))
 }
