@@ -21,7 +21,8 @@ const (
 func (c *Client) BoundEmbed(texts []string) Usage {
 	var u Usage
 	for _, text := range texts {
-		u.Input += int64(len(text) + markerTokens)
+		// An invalid byte is sent as a replacement character of three.
+		u.Input += int64(len(string([]rune(text))) + markerTokens)
 	}
 	return c.priced(u)
 }

@@ -100,7 +100,7 @@ func (c *Client) broken(x *exchange) *Error {
 	case errors.Is(cause, context.Canceled):
 		return c.errorf(Transient, "the call was cancelled")
 	case x.connected.Load():
-		return c.errorf(Transient, "no whole reply from %s: %v", c.base, cause)
+		return c.errorf(Transient, "no whole reply from %s: %s", c.base, c.quote(fmt.Sprint(cause)))
 	case c.cfg.BaseURL == "":
 		return c.errorf(Transient, "cannot reach %s: %v (check the network and any proxy)", c.base, cause)
 	}

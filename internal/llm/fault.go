@@ -183,24 +183,23 @@ func (c *Client) explain(f fault) *Error {
 }
 
 func (c *Client) errorf(class Class, format string, args ...any) *Error {
-	return &Error{Class: class, Message: c.Model() + ": " + c.clean(fmt.Sprintf(format, args...))}
+	return &Error{Class: class, Message: c.Model() + ": " + oneLine(fmt.Sprintf(format, args...))}
 }
 
-// quote shortens a server's words. It cleans them first, so that the cut cannot
-// leave half a key.
+// quote shortens a server's words, masking the key first so that the cut cannot
+// leave half of it. A key of a few characters is a placeholder, and masking it
+// would only garble words.
 func (c *Client) quote(s string) string {
 	const limit = 300
-	if s = c.clean(s); len(s) > limit {
+	if len(c.cfg.Key) > 4 {
+		s = strings.ReplaceAll(s, c.cfg.Key, "[key]")
+	}
+	if s = oneLine(s); len(s) > limit {
 		return strings.ToValidUTF8(s[:limit], "") + "…"
 	}
 	return s
 }
 
-// clean makes one printable line without the key. A key of a few characters is
-// a placeholder, and masking it would only garble words.
-func (c *Client) clean(s string) string {
-	if len(c.cfg.Key) > 4 {
-		s = strings.ReplaceAll(s, c.cfg.Key, "[key]")
-	}
+func oneLine(s string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(s, ""), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }

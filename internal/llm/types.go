@@ -15,10 +15,11 @@ type Config struct {
 	BaseURL string
 	// Key is the only credential sent; the environment is never read.
 	Key string
-	// Price overrides the catalogue's.
+	// Price overrides the catalogue's. A cache price left at zero means the
+	// input price, and a quarter more for writes to Anthropic's cache.
 	Price *Price
 	// Window is the context size in tokens. Zero means the catalogue's, or
-	// DefaultWindow.
+	// DefaultWindow; on Ollama's port it means Ollama's default of 4,096.
 	Window int
 	// Prompted asks for tools and JSON through the prompt from the start,
 	// instead of after the server has refused them.
