@@ -1,0 +1,136 @@
+package bus
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	// chunkBytes keeps a message well under the server's default limit of 1 MiB.
+	chunkBytes = 512 << 10
+	// blobHeader marks a message whose body went into the blob that it names.
+	blobHeader = "Foray-Blob"
+)
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func chunkSubject(name string, i int) string { return fmt.Sprintf("foray.blob.%s.%d", name, i) }
+
+// PutBlob stores data for good under its hex SHA-256, which it returns.
+func (b *Bus) PutBlob(ctx context.Context, data []byte) (string, error) {
+	name := digest(data)
+	// A chunk shorter than chunkBytes ends the blob, so the last may be empty.
+	for i := 0; i*chunkBytes <= len(data); i++ {
+		msg := &nats.Msg{Subject: chunkSubject(name, i), Data: data[i*chunkBytes : min(len(data), (i+1)*chunkBytes)]}
+		if _, err := b.publishOnce(ctx, msg); err != nil {
+			return "", fmt.Errorf("store blob: %w", err)
+		}
+	}
+	return name, nil
+}
+
+// publishOnce publishes msg unless its subject already holds a message.
+func (b *Bus) publishOnce(ctx context.Context, msg *nats.Msg) (stored bool, err error) {
+	err = b.try(ctx, func(ctx context.Context) error {
+		_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(0))
+		return err
+	})
+	if isConflict(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Blob returns a stored blob, checked against its name. If there is none, the
+// error wraps fs.ErrNotExist.
+func (b *Bus) Blob(ctx context.Context, name string) ([]byte, error) {
+	if raw, err := hex.DecodeString(name); err != nil || len(raw) != sha256.Size {
+		return nil, fmt.Errorf("blob %q: %w", name, fs.ErrNotExist)
+	}
+	var data []byte
+	for i := 0; len(data) == i*chunkBytes; i++ {
+		msg, err := b.get(ctx, blobStream, chunkSubject(name, i), 1)
+		if err == nil && msg == nil {
+			err = fs.ErrNotExist
+		}
+		if err != nil {
+			return nil, fmt.Errorf("blob %.12s: %w", name, err)
+		}
+		data = append(data, msg.Data...)
+	}
+	if digest(data) != name {
+		return nil, fmt.Errorf("blob %.12s is damaged: its hash differs", name)
+	}
+	return data, nil
+}
+
+// Cached returns what any worker last gave Cache for key, or nil.
+func (b *Bus) Cached(ctx context.Context, key string) ([]byte, error) {
+	msg, err := b.get(ctx, cacheStream, cacheSubject(key), 1)
+	if msg == nil {
+		return nil, err
+	}
+	return msg.Data, nil
+}
+
+// Cache keeps a value for up to 90 days. One above 512 KiB is not kept.
+func (b *Bus) Cache(ctx context.Context, key string, value []byte) error {
+	if _, err := b.stream(ctx, cacheStream); err != nil || len(value) > chunkBytes {
+		return err
+	}
+	return b.try(ctx, func(ctx context.Context) error {
+		_, err := b.js.Publish(ctx, cacheSubject(key), value)
+		return err
+	})
+}
+
+func cacheSubject(key string) string { return "foray.cache." + digest([]byte(key))[:32] }
+
+// Record is a message with a format version, as everything stored and sent is.
+type Record interface {
+	proto.Message
+	GetFormat() uint32
+}
+
+var errUnreadable = errors.New("unreadable message")
+
+// pack encodes a record of any size; a large one travels as a blob.
+func (b *Bus) pack(ctx context.Context, subject string, r Record) (*nats.Msg, error) {
+	data, err := proto.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	msg := nats.NewMsg(subject)
+	if len(data) <= chunkBytes {
+		msg.Data = data
+		return msg, nil
+	}
+	name, err := b.PutBlob(ctx, data)
+	msg.Header.Set(blobHeader, name)
+	return msg, err
+}
+
+func (b *Bus) unpack(ctx context.Context, header nats.Header, data []byte, into Record) (err error) {
+	if name := header.Get(blobHeader); name != "" {
+		if data, err = b.Blob(ctx, name); err != nil {
+			return err
+		}
+	}
+	if err := proto.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%w: %w", errUnreadable, err)
+	}
+	return forayv1.CheckFormat(into.GetFormat())
+}

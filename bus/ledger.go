@@ -1,0 +1,83 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// ErrConflict means that another writer has appended; read, and decide again.
+var ErrConflict = errors.New("another writer appended first")
+
+// Ledger is a sequence of records that grows by compare-and-swap. A position
+// is that of a record, or zero for the start; positions rise, with gaps.
+type Ledger struct {
+	bus             *Bus
+	stream, subject string
+}
+
+// Journal returns the journal of a task, shared by all its attempts.
+func (b *Bus) Journal(a *forayv1.Address) Ledger {
+	return Ledger{b, journalStreamPrefix + a.Kind, journalSubject(a)}
+}
+
+// Log returns a named log, for deployments without Redis. The name must be
+// valid as the end of a NATS subject.
+func (b *Bus) Log(name string) Ledger { return Ledger{b, logStream, "foray.log." + name} }
+
+// Append adds a record if the last one is at position after, and returns its
+// position. The record must differ from any that another writer might append.
+func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, error) {
+	if _, err := l.bus.stream(ctx, l.stream); err != nil {
+		return 0, err
+	}
+	msg, err := l.bus.pack(ctx, l.subject, r)
+	if err != nil {
+		return 0, err
+	}
+	var ack *jetstream.PubAck
+	tries := 0
+	err = l.bus.try(ctx, func(ctx context.Context) (err error) {
+		tries++
+		ack, err = l.bus.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(after))
+		return err
+	})
+	switch {
+	case err == nil:
+		return ack.Sequence, nil
+	case !isConflict(err):
+		return 0, fmt.Errorf("append to %s: %w", l.subject, err)
+	case tries == 1:
+		return 0, ErrConflict
+	}
+	// An earlier try may have been stored, with only its reply lost.
+	next, err := l.bus.get(ctx, l.stream, l.subject, after+1)
+	if err != nil {
+		return 0, fmt.Errorf("append to %s: %w", l.subject, err)
+	}
+	if next != nil && bytes.Equal(next.Data, msg.Data) && next.Header.Get(blobHeader) == msg.Header.Get(blobHeader) {
+		return next.Sequence, nil
+	}
+	return 0, ErrConflict
+}
+
+// Next reads the record that follows position after, and returns its position,
+// or zero if there is none.
+func (l Ledger) Next(ctx context.Context, after uint64, into Record) (uint64, error) {
+	msg, err := l.bus.get(ctx, l.stream, l.subject, after+1)
+	if err == nil && msg == nil {
+		return 0, nil
+	}
+	if err == nil {
+		err = l.bus.unpack(ctx, msg.Header, msg.Data, into)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("read %s: %w", l.subject, err)
+	}
+	return msg.Sequence, nil
+}

@@ -1,0 +1,85 @@
+package bus
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const traceHeader = "traceparent"
+
+// header reads a header in any letter case, which nats.Header does not.
+func header(h nats.Header, name string) string {
+	for key, values := range h {
+		if strings.EqualFold(key, name) && len(values) > 0 {
+			return values[0]
+		}
+	}
+	return ""
+}
+
+// queue is one process's use of a durable consumer.
+type queue struct {
+	bus                  *Bus
+	stream, name, filter string
+	consumer             jetstream.Consumer
+}
+
+// pull asks for up to n messages, and passes them on as they come, in batches
+// of whatever has arrived. After any fault the next pull recreates what is missing.
+func (q *queue) pull(ctx context.Context, n int, handle func([]jetstream.Msg)) {
+	err := q.fetch(ctx, n, handle)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	q.bus.cfg.Logger.Debug("pull interrupted", "queue", q.name, "error", err)
+	q.consumer = nil
+	q.bus.forget(q.stream)
+	pause(ctx, 50*time.Millisecond)
+}
+
+func (q *queue) fetch(ctx context.Context, n int, handle func([]jetstream.Msg)) error {
+	if q.consumer == nil {
+		if err := q.open(ctx); err != nil {
+			if ctx.Err() == nil {
+				q.bus.cfg.Logger.Warn("cannot open a queue", "queue", q.name, "error", err)
+			}
+			pause(ctx, time.Second)
+			return err
+		}
+	}
+	ctx, cancel := q.bus.linked(ctx, 20*time.Second)
+	defer cancel()
+	batch, err := q.consumer.Fetch(n, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(2*time.Second))
+	if err != nil {
+		return err
+	}
+	arrivals := batch.Messages()
+	for first := range arrivals {
+		msgs := []jetstream.Msg{first}
+		for range len(arrivals) {
+			msgs = append(msgs, <-arrivals)
+		}
+		handle(msgs)
+	}
+	return batch.Error()
+}
+
+func (q *queue) open(ctx context.Context) error {
+	s, err := q.bus.stream(ctx, q.stream)
+	if err != nil {
+		return err
+	}
+	return q.bus.try(ctx, func(ctx context.Context) (err error) {
+		// No BackOff, which replaces AckWait, and no MaxDeliver, which strands
+		// a message: attempts are counted in the log, crashes in the journal.
+		q.consumer, err = s.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
+			Durable: q.name, FilterSubject: q.filter, AckPolicy: jetstream.AckExplicitPolicy,
+			AckWait: q.bus.cfg.AckWait, MaxAckPending: -1, MaxWaiting: 8192,
+		})
+		return err
+	})
+}

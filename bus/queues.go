@@ -1,0 +1,225 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Dispatch queues an attempt, unless it is queued already.
+func (b *Bus) Dispatch(ctx context.Context, task *forayv1.Task) error {
+	a := task.Address
+	msg, err := b.pack(ctx, taskSubject(a), task)
+	if err != nil {
+		return err
+	}
+	ctx, span := b.tracer().Start(telemetry.WithTraceparent(ctx, task.Traceparent), telemetry.SendName(a),
+		trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(telemetry.Messaging("send", a)...))
+	msg.Header.Set(traceHeader, telemetry.Traceparent(ctx))
+	stored, err := b.publishOnce(ctx, msg)
+	if err != nil {
+		return fmt.Errorf("queue task %s: %w", a.TaskId, err)
+	}
+	// A span that is never ended is never exported, and nothing was sent.
+	if stored {
+		span.End()
+	}
+	return nil
+}
+
+// Verdict is what becomes of a delivered task.
+type Verdict int
+
+const (
+	// Finished removes the task from its queue.
+	Finished Verdict = iota
+	// HandedBack offers it to another worker.
+	HandedBack
+	// Fenced leaves the message alone: it belongs to another worker now, and
+	// an acknowledgement would delete it under that one.
+	Fenced
+)
+
+// Tasks hands a kind's tasks to work, at most slots at once, with the
+// traceparent of the span that sent each. It keeps a task alive while work
+// runs. When ctx ends it stops pulling, and returns once all work has.
+func (b *Bus) Tasks(ctx context.Context, pool, kind string, slots int, work func(task *forayv1.Task, sentBy string) Verdict) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	busy := make(chan struct{}, slots)
+	q := queue{bus: b, stream: taskStream, name: pool + "_" + kind, filter: queueSubject(pool, kind) + ".>"}
+	for {
+		// Ask only for what can start now: a prefetched task would sit here
+		// without heartbeats, and be run twice.
+		select {
+		case busy <- struct{}{}:
+			<-busy
+		case <-ctx.Done():
+			return
+		}
+		q.pull(ctx, slots-len(busy), func(msgs []jetstream.Msg) {
+			for _, msg := range msgs {
+				busy <- struct{}{}
+				running.Go(func() {
+					defer func() { <-busy }()
+					b.deliver(context.WithoutCancel(ctx), msg, work)
+				})
+			}
+		})
+		if ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+func (b *Bus) deliver(ctx context.Context, msg jetstream.Msg, work func(*forayv1.Task, string) Verdict) {
+	stop := b.keepAlive(msg)
+	task := &forayv1.Task{}
+	err := b.unpack(ctx, msg.Headers(), msg.Data(), task)
+	if err == nil && task.Address == nil {
+		err = errUnreadable
+	}
+	if err != nil {
+		stop()
+		b.reject(msg, err)
+		return
+	}
+	verdict := work(task, header(msg.Headers(), traceHeader))
+	stop()
+	// A lost reply only means a redelivery.
+	switch verdict {
+	case Finished:
+		_ = msg.Ack()
+	case HandedBack:
+		_ = msg.NakWithDelay(100 * time.Millisecond)
+	}
+}
+
+// keepAlive tells the server that msg is being worked on, until stop is called.
+func (b *Bus) keepAlive(msg jetstream.Msg) (stop func()) {
+	var mu sync.Mutex
+	var beat *time.Timer
+	stopped := false
+	mu.Lock()
+	defer mu.Unlock()
+	beat = time.AfterFunc(b.cfg.AckWait/3, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if !stopped {
+			_ = msg.InProgress() // the next beat may get through
+			beat.Reset(b.cfg.AckWait / 3)
+		}
+	})
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+		beat.Stop()
+	}
+}
+
+// reject drops a message that nobody can read, and leaves any other for a
+// newer build or a better moment.
+func (b *Bus) reject(msg jetstream.Msg, err error) {
+	b.cfg.Logger.Error("cannot read a message", "subject", msg.Subject(), "error", err)
+	if errors.Is(err, errUnreadable) {
+		_ = msg.Term()
+		return
+	}
+	_ = msg.NakWithDelay(b.cfg.AckWait)
+}
+
+// Report queues the result of an attempt.
+func (b *Bus) Report(ctx context.Context, r *forayv1.Result) error {
+	msg, err := b.pack(ctx, resultSubject(r.Address.Pool, r.Address.Kind), r)
+	if err != nil {
+		return err
+	}
+	return b.try(ctx, func(ctx context.Context) error {
+		_, err := b.js.PublishMsg(ctx, msg)
+		return err
+	})
+}
+
+// Results hands a pool's results to apply in batches, until ctx ends. The
+// results of a run for which apply fails are delivered again. Calls for
+// different runs are concurrent.
+func (b *Bus) Results(ctx context.Context, pool string, apply func(runID string, results []*forayv1.Result) error) {
+	q := queue{bus: b, stream: resultStream, name: pool, filter: resultSubject(pool, "*")}
+	for ctx.Err() == nil {
+		q.pull(ctx, 512, func(msgs []jetstream.Msg) { b.applyResults(ctx, pool, msgs, apply) })
+	}
+}
+
+func (b *Bus) applyResults(ctx context.Context, pool string, msgs []jetstream.Msg, apply func(string, []*forayv1.Result) error) {
+	results, sources := map[string][]*forayv1.Result{}, map[string][]jetstream.Msg{}
+	for _, msg := range msgs {
+		r := &forayv1.Result{}
+		err := b.unpack(ctx, msg.Headers(), msg.Data(), r)
+		// Permissions tie a worker to its subject, so it cannot answer for another kind.
+		if err == nil && msg.Subject() != resultSubject(pool, r.Address.GetKind()) {
+			err = errUnreadable
+		}
+		if err != nil {
+			b.reject(msg, err)
+			continue
+		}
+		run := r.Address.RunId
+		results[run], sources[run] = append(results[run], r), append(sources[run], msg)
+	}
+	var runs sync.WaitGroup
+	for run := range results {
+		runs.Go(func() {
+			err := apply(run, results[run])
+			for _, msg := range sources[run] {
+				if err == nil {
+					_ = msg.Ack()
+				} else {
+					_ = msg.NakWithDelay(time.Second)
+				}
+			}
+		})
+	}
+	runs.Wait()
+}
+
+// Withdraw removes a run's tasks from the queues of its pool.
+func (b *Bus) Withdraw(ctx context.Context, pool, runKey string) error {
+	return b.purge(ctx, taskStream, queueSubject(pool, "*")+"."+runKey+".>")
+}
+
+// ClearPool removes the queues of a pool that no process serves. Nothing is
+// lost: an orchestrator rebuilds them from the logs, without waiting for the
+// deliveries of a dead process to time out.
+func (b *Bus) ClearPool(ctx context.Context, pool string, kinds []string) error {
+	err := errors.Join(b.purge(ctx, taskStream, queueSubject(pool, "*")+".>"),
+		b.purge(ctx, resultStream, resultSubject(pool, "*")), b.deleteConsumer(ctx, resultStream, pool))
+	for _, kind := range kinds {
+		err = errors.Join(err, b.deleteConsumer(ctx, taskStream, pool+"_"+kind))
+	}
+	return err
+}
+
+func (b *Bus) purge(ctx context.Context, stream, subject string) error {
+	s, err := b.stream(ctx, stream)
+	if err != nil {
+		return err
+	}
+	return b.try(ctx, func(ctx context.Context) error { return s.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
+}
+
+func (b *Bus) deleteConsumer(ctx context.Context, stream, name string) error {
+	err := b.try(ctx, func(ctx context.Context) error { return b.js.DeleteConsumer(ctx, stream, name) })
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return nil
+	}
+	return err
+}

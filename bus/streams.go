@@ -1,0 +1,120 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	taskStream   = "FORAY_TASKS"
+	resultStream = "FORAY_RESULTS"
+	blobStream   = "FORAY_BLOBS"
+	cacheStream  = "FORAY_CACHE"
+	logStream    = "FORAY_LOGS"
+	// Each kind has a journal stream of its own, since read permissions are by stream.
+	journalStreamPrefix = "FORAY_JOURNAL_"
+
+	cacheAge = 90 * 24 * time.Hour
+)
+
+func queueSubject(pool, kind string) string { return "foray.task." + pool + "." + kind }
+
+// taskSubject is unique to an attempt, which lets the server refuse a second
+// copy while the first is queued, and accept one after it is gone.
+func taskSubject(a *forayv1.Address) string {
+	return fmt.Sprintf("%s.%s.%s.%d", queueSubject(a.Pool, a.Kind), a.RunKey, a.TaskId, a.Attempt)
+}
+
+func resultSubject(pool, kind string) string { return "foray.result." + pool + "." + kind }
+
+func journalSubject(a *forayv1.Address) string {
+	return "foray.journal." + a.Kind + "." + a.RunKey + "." + a.TaskId
+}
+
+func (b *Bus) streamConfig(name string) jetstream.StreamConfig {
+	cfg := jetstream.StreamConfig{Name: name, Storage: jetstream.FileStorage}
+	// The queues can be rebuilt from the logs and journals, and the cache may
+	// forget, so the embedded server need not sync them.
+	unsynced := jetstream.DefaultPersistMode
+	if b.host != nil {
+		unsynced = jetstream.AsyncPersistMode
+	}
+	switch name {
+	case taskStream:
+		cfg.Subjects, cfg.Retention, cfg.PersistMode = []string{"foray.task.>"}, jetstream.WorkQueuePolicy, unsynced
+	case resultStream:
+		cfg.Subjects, cfg.Retention, cfg.PersistMode = []string{"foray.result.>"}, jetstream.WorkQueuePolicy, unsynced
+	case cacheStream:
+		cfg.Subjects, cfg.MaxMsgsPerSubject, cfg.MaxAge, cfg.PersistMode = []string{"foray.cache.>"}, 1, cacheAge, unsynced
+	case blobStream:
+		cfg.Subjects = []string{"foray.blob.>"}
+	case logStream:
+		cfg.Subjects = []string{"foray.log.>"}
+	default:
+		cfg.Subjects = []string{"foray.journal." + strings.TrimPrefix(name, journalStreamPrefix) + ".>"}
+	}
+	return cfg
+}
+
+// stream returns a stream, which it creates if need be. One that exists keeps
+// the settings that its operator gave it.
+func (b *Bus) stream(ctx context.Context, name string) (jetstream.Stream, error) {
+	b.mu.Lock()
+	s := b.streams[name]
+	b.mu.Unlock()
+	if s != nil {
+		return s, nil
+	}
+	err := b.try(ctx, func(ctx context.Context) (err error) {
+		s, err = b.js.Stream(ctx, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			s, err = b.js.CreateStream(ctx, b.streamConfig(name))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open stream %s: %w", name, err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.streams[name] = s
+	return s, nil
+}
+
+// forget makes the next use of a stream check that it still exists.
+func (b *Bus) forget(name string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.streams, name)
+}
+
+// get returns the first message on subject at or after seq, or nil. It asks
+// the stream's leader, so it sees every acknowledged write.
+func (b *Bus) get(ctx context.Context, stream, subject string, seq uint64) (*jetstream.RawStreamMsg, error) {
+	s, err := b.stream(ctx, stream)
+	if err != nil {
+		return nil, err
+	}
+	var msg *jetstream.RawStreamMsg
+	err = b.try(ctx, func(ctx context.Context) (err error) {
+		msg, err = s.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(subject))
+		return err
+	})
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	}
+	return msg, err
+}
+
+func isConflict(err error) bool {
+	var api *jetstream.APIError
+	return errors.As(err, &api) && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
+		api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+}

@@ -1,0 +1,101 @@
+// Package budget is the arithmetic of escrow. It does no I/O.
+package budget
+
+import (
+	"math"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Amount is a quantity of each thing that is capped, indexed by Cost, Tokens and ToolCalls.
+type Amount [3]int64
+
+// The parts of an Amount. Cost is in micro-dollars.
+const (
+	Cost = iota
+	Tokens
+	ToolCalls
+)
+
+// Unlimited stands for no cap. Sums of a few such values do not overflow.
+const Unlimited = math.MaxInt64 / 16
+
+// Name returns the stop reason for running out of a part.
+func Name(part int) string { return [...]string{"cost", "tokens", "tool_calls"}[part] }
+
+// Of converts from the wire.
+func Of(a *forayv1.Amount) Amount { return Amount{a.GetCostMicros(), a.GetTokens(), a.GetToolCalls()} }
+
+// Used returns how much of a budget some usage takes.
+func Used(u *forayv1.Usage) Amount {
+	return Amount{u.GetCostMicros(), u.GetInputTokens() + u.GetOutputTokens(), u.GetToolCalls()}
+}
+
+// Proto converts to the wire.
+func (a Amount) Proto() *forayv1.Amount {
+	return &forayv1.Amount{CostMicros: a[Cost], Tokens: a[Tokens], ToolCalls: a[ToolCalls]}
+}
+
+// Plus returns a + b.
+func (a Amount) Plus(b Amount) Amount { return a.each(b, func(x, y int64) int64 { return x + y }) }
+
+// Minus returns a - b.
+func (a Amount) Minus(b Amount) Amount { return a.each(b, func(x, y int64) int64 { return x - y }) }
+
+// Min returns the smaller of each part.
+func (a Amount) Min(b Amount) Amount { return a.each(b, func(x, y int64) int64 { return min(x, y) }) }
+
+// Max returns the larger of each part.
+func (a Amount) Max(b Amount) Amount { return a.each(b, func(x, y int64) int64 { return max(x, y) }) }
+
+// Times returns a × n.
+func (a Amount) Times(n int64) Amount { return a.each(a, func(x, _ int64) int64 { return x * n }) }
+
+// Over returns a ÷ n.
+func (a Amount) Over(n int64) Amount { return a.each(a, func(x, _ int64) int64 { return x / n }) }
+
+func (a Amount) each(b Amount, f func(x, y int64) int64) Amount {
+	for i := range a {
+		a[i] = f(a[i], b[i])
+	}
+	return a
+}
+
+// Lacks returns the first part of which a holds less than a positive need.
+func (a Amount) Lacks(need Amount) (part int, lacks bool) {
+	for i := range a {
+		if need[i] > 0 && need[i] > a[i] {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// Add adds more to total.
+func Add(total, more *forayv1.Usage) {
+	total.ModelCalls += more.GetModelCalls()
+	total.ToolCalls += more.GetToolCalls()
+	total.InputTokens += more.GetInputTokens()
+	total.OutputTokens += more.GetOutputTokens()
+	total.CachedTokens += more.GetCachedTokens()
+	total.ReasoningTokens += more.GetReasoningTokens()
+	total.CostMicros += more.GetCostMicros()
+	total.CostUnknown = total.CostUnknown || more.GetCostUnknown()
+}
+
+// AddTo adds more to the entry of totals for key.
+func AddTo[K comparable](totals map[K]*forayv1.Usage, key K, more *forayv1.Usage) {
+	if totals[key] == nil {
+		totals[key] = &forayv1.Usage{}
+	}
+	Add(totals[key], more)
+}
+
+// Sum adds up usage by model.
+func Sum(byModel map[string]*forayv1.Usage) *forayv1.Usage {
+	total := &forayv1.Usage{}
+	for _, u := range byModel {
+		Add(total, u)
+	}
+	return total
+}
