@@ -1,0 +1,114 @@
+// Package mask hides keys and passwords in text that is about to be stored or
+// shown to a model. Masking twice changes nothing.
+package mask
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mark replaces a secret.
+const Mark = "[masked]"
+
+// A rule masks its pattern's last group. The pattern is tried only on text
+// that holds one of its cues, which is many times faster.
+type rule struct {
+	cues    []string
+	pattern *regexp.Regexp
+	// random demands letters and digits, to spare prose and placeholders.
+	random bool
+}
+
+const secretName = `(?:password|passwd|passphrase|secret|api[_-]?key|access[_-]?key|token)`
+
+var (
+	nameCues = []string{"passw", "passphrase", "secret", "key", "token"}
+	nameOnly = regexp.MustCompile(`(?i)` + secretName + `$`)
+	rules    = []rule{
+		{[]string{"private key-----"}, regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([A-Za-z0-9+/=][A-Za-z0-9+/=\s]{40,}[A-Za-z0-9+/=])`), false},
+		{[]string{"sk-", "sk_", "rk_", "tvly-", "whsec_"}, regexp.MustCompile(`\b((?:sk-|[sr]k_(?:live|test)_|tvly-|whsec_)[\w-]{16,})`), true},
+		{[]string{"akia", "asia", "aiza"}, regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`), false},
+		{[]string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox"}, regexp.MustCompile(`\b((?:gh[posu]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,})`), false},
+		{[]string{"eyj"}, regexp.MustCompile(`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`), false},
+		{[]string{"bearer "}, regexp.MustCompile(`(?i)\bbearer ([\w.~+/=-]{16,})`), true},
+		{[]string{"@"}, regexp.MustCompile(`://[^\s/:@]*:([^\s/@\[]{4,})@`), true},
+		{nameCues, regexp.MustCompile(`(?i)` + secretName + `["']? ?[:=] ?["']?([^\s"'&;,<>()\[\]{}]{7,}[^\s"'&;,.<>()\[\]{}])`), true},
+	}
+)
+
+// Text masks what looks like a secret, and each of known wherever it stands.
+func Text(s string, known ...string) string {
+	for _, secret := range known {
+		if len(secret) >= 8 { // a dummy key such as "none" is also a word
+			s = strings.ReplaceAll(s, secret, Mark)
+		}
+	}
+	lower := strings.ToLower(s)
+	for _, r := range rules {
+		if slices.ContainsFunc(r.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
+			s = r.apply(s)
+		}
+	}
+	return s
+}
+
+func (r rule) apply(s string) string {
+	var out strings.Builder
+	done := 0
+	for _, m := range r.pattern.FindAllStringSubmatchIndex(s, -1) {
+		if from, to := m[2], m[3]; !r.random || looksRandom(s[from:to]) {
+			out.WriteString(s[done:from])
+			out.WriteString(Mark)
+			done = to
+		}
+	}
+	if done == 0 {
+		return s
+	}
+	return out.String() + s[done:]
+}
+
+func looksRandom(s string) bool {
+	return strings.ContainsAny(s, "0123456789") && strings.ToUpper(s) != strings.ToLower(s)
+}
+
+// JSON masks every string of a document, and whole those of fields named as
+// secrets. A document with nothing to mask is returned as it is.
+func JSON(doc []byte, known ...string) []byte {
+	dec := json.NewDecoder(bytes.NewReader(doc))
+	dec.UseNumber()
+	var root any
+	if dec.Decode(&root) != nil {
+		return []byte(Text(string(doc), known...))
+	}
+	changed := false
+	var walk func(name string, v any) any
+	walk = func(name string, v any) any {
+		switch v := v.(type) {
+		case string:
+			masked := Mark
+			if v == "" || len(name) < len("token") || !nameOnly.MatchString(name) {
+				masked = Text(v, known...)
+			}
+			changed = changed || masked != v
+			return masked
+		case []any:
+			for i := range v {
+				v[i] = walk("", v[i])
+			}
+		case map[string]any:
+			for key := range v {
+				v[key] = walk(key, v[key])
+			}
+		}
+		return v
+	}
+	if root = walk("", root); !changed {
+		return doc
+	}
+	out, _ := json.Marshal(root) // it was decoded from JSON
+	return out
+}

@@ -1,0 +1,202 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/foray/foray/internal/llm"
+)
+
+// Agent is a model that works towards a brief by calling tools.
+type Agent struct {
+	// Prompt gives the system prompt, and in User the brief, which always stays
+	// in the context. Its Shorter is not used.
+	Prompt
+	// Facts, if set, returns the key facts so far. They are put beside the
+	// brief at the start, and again whenever older rounds are folded away.
+	Facts func() string
+	// Tools narrows the kind's tools. Nil means all.
+	Tools []string
+	// Allow, if set, may refuse a call; the model is told why.
+	Allow func(tool string, args json.RawMessage) error
+	// Observe, if set, gets each call that succeeded, in the order in which the
+	// model asked, and returns what the model is to see in place of the result.
+	// A *ToolError goes to the model; any other error ends the loop.
+	Observe func(tool string, args, result json.RawMessage) (string, error)
+	// Done, if set, ends the loop after a round in which the brief was met.
+	Done func() bool
+}
+
+// maxParallelCalls bounds the calls of one round.
+const maxParallelCalls = 8
+
+// loop is the state of one Task.Loop.
+type loop struct {
+	task *Task
+	Agent
+	tools   []llm.Tool
+	history *history
+	// signatures are those of the calls so far, and errs counts the latest
+	// rounds in which every call failed.
+	signatures []string
+	errs       int
+}
+
+// Loop runs an agent until it answers without calling a tool, and returns that
+// answer. When a brake or a cap ends it instead, Loop returns the model's last
+// words with no error, and Stopped says why. Other errors are as for Ask.
+func (t *Task) Loop(ctx context.Context, a Agent) (string, error) {
+	if !t.HasModel() {
+		return "", ErrNoModel
+	}
+	l := &loop{task: t, Agent: a}
+	for _, tool := range t.worker.spec.Tools {
+		if (a.Tools == nil || slices.Contains(a.Tools, tool.Name)) && t.Limit(tool.Name) > 0 {
+			l.tools = append(l.tools, llm.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.schema})
+		}
+	}
+	var err error
+	if l.history, err = newHistory(t, a, l.tools); err != nil {
+		return "", err
+	}
+	var said string
+	for range t.gate.brakes.Rounds {
+		var turn llm.Message
+		if turn, err = l.history.ask(ctx); err != nil {
+			break
+		}
+		if said = cmp.Or(turn.Text, said); len(turn.Calls) == 0 {
+			return said, nil
+		}
+		if err = t.noteStop(l.round(ctx, turn)); err != nil {
+			break
+		}
+		if a.Done != nil && a.Done() {
+			return said, nil
+		}
+	}
+	if err == nil {
+		err = t.stopped(&Stop{Reason: "rounds"})
+	}
+	if _, braked := errors.AsType[*Stop](err); braked {
+		return said, nil
+	}
+	return said, err
+}
+
+// round runs the calls of one turn in parallel, and adds them to the history.
+func (l *loop) round(ctx context.Context, turn llm.Message) error {
+	results, errs := make([]json.RawMessage, len(turn.Calls)), make([]error, len(turn.Calls))
+	var calls sync.WaitGroup
+	for i, call := range turn.Calls {
+		args := json.RawMessage(cmp.Or(strings.TrimSpace(call.Args), "{}"))
+		if errs[i] = l.admit(i, call.Name, args); errs[i] == nil {
+			calls.Go(func() { results[i], errs[i] = l.task.call(ctx, call.Name, call.ID, args) })
+		}
+	}
+	calls.Wait()
+
+	answer := llm.Message{Role: llm.User}
+	var end error
+	l.errs++
+	for i, call := range turn.Calls {
+		text, err := string(results[i]), errs[i]
+		if err == nil && l.Observe != nil {
+			text, err = l.Observe(call.Name, json.RawMessage(call.Args), results[i])
+		} else if err == nil {
+			_ = json.Unmarshal(results[i], &text) // a string is shown without its quotes
+		}
+		failure, forModel := l.explain(err)
+		if err == nil {
+			l.errs = 0
+		} else if !forModel {
+			end = cmp.Or(end, err)
+		}
+		room := l.history.resultBytes(min(len(turn.Calls), maxParallelCalls))
+		answer.Results = append(answer.Results, llm.CallResult{ID: call.ID, Text: envelope(text, failure, room), Failed: err != nil})
+	}
+	l.history.add(turn, answer)
+	if end == nil && l.errs >= int(l.task.gate.brakes.Errors) {
+		return &Stop{Reason: "errors"}
+	}
+	return end
+}
+
+// admit applies the checks that depend on this loop to the ith call of a turn.
+func (l *loop) admit(i int, name string, args json.RawMessage) error {
+	if i >= maxParallelCalls {
+		return &ToolError{Code: "too_many_calls", Why: fmt.Sprintf("only %d calls run in one round", maxParallelCalls), Try: "Call it in the next round.", Transient: true}
+	}
+	l.signatures = append(l.signatures, signature(l.task.worker.tools[name], name, args))
+	if repeating(l.signatures, int(l.task.gate.brakes.Repeats)) {
+		return &Stop{Reason: "repeats"}
+	}
+	var names []string
+	for _, tool := range l.tools {
+		names = append(names, tool.Name)
+	}
+	if !slices.Contains(names, name) {
+		return unknownTool(name, names)
+	}
+	// Arguments that break the schema get the schema's message, from the call itself.
+	if _, invalid := l.task.worker.tools[name].validator.check(args, false); invalid == nil && l.Allow != nil {
+		if err := l.Allow(name, args); err != nil {
+			return l.task.toolError(err, "refused", "Do not repeat this call.")
+		}
+	}
+	return nil
+}
+
+// explain returns the form of an error that the model can work around, if it can.
+func (l *loop) explain(err error) (*ToolError, bool) {
+	if stop, ok := errors.AsType[*Stop](err); ok && strings.HasPrefix(stop.Reason, "tool:") {
+		l.task.stopped(stop)
+		return &ToolError{Code: "limit", Why: "this tool may not be called again in this task", Try: "Use another tool, or give your answer."}, true
+	}
+	return errors.AsType[*ToolError](err)
+}
+
+// signature is the same for calls that differ only in key order, letter case,
+// white space and volatile arguments.
+func signature(tool *Tool, name string, args json.RawMessage) string {
+	normal := func(s string) string { return strings.Join(strings.Fields(strings.ToLower(s)), " ") }
+	var fields map[string]any
+	if tool == nil || json.Unmarshal(args, &fields) != nil {
+		return name + " " + normal(string(args))
+	}
+	for key, value := range fields {
+		if slices.Contains(tool.Volatile, key) {
+			delete(fields, key)
+		} else if text, ok := value.(string); ok {
+			fields[key] = normal(text)
+		}
+	}
+	return fmt.Sprint(name, " ", fields) // maps print in key order
+}
+
+// envelope is the one shape in which a model sees the end of a call.
+func envelope(result string, failure *ToolError, room int) string {
+	body := struct {
+		OK      bool       `json:"ok"`
+		Result  string     `json:"result,omitempty"`
+		Trimmed string     `json:"trimmed,omitempty"`
+		Error   *ToolError `json:"error,omitempty"`
+	}{OK: failure == nil, Error: failure}
+	if failure == nil {
+		var trimmed bool
+		if body.Result, trimmed = clip(result, room); trimmed {
+			body.Trimmed = fmt.Sprintf("only the first %d of %d bytes are shown", room, len(result))
+		}
+	}
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(body) // plain fields
+	return Fence(strings.TrimSpace(out.String()))
+}

@@ -1,0 +1,55 @@
+package workers
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/foray/foray/internal/budget"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const defaultToolCalls = 60
+
+// brakesFor layers the kit's defaults, the kind's, the operator's and the study's.
+func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
+	b := &forayv1.Brakes{
+		Rounds: 15, Errors: 3, Repeats: 3, Tokens: 400_000, CostMicros: budget.Unlimited,
+		Time: durationpb.New(10 * time.Minute), Tools: map[string]int32{},
+	}
+	for _, tool := range w.spec.Tools {
+		b.Tools[tool.Name] = defaultToolCalls
+	}
+	override(b, w.spec.Brakes)
+	for _, tool := range w.spec.Tools {
+		b.Tools[tool.Name] = max(b.Tools[tool.Name], int32(tool.CallsPerAspect*len(task.Brief.GetAspects())))
+	}
+	override(b, w.cfg.Brakes)
+	override(b, task.Brakes)
+	return b
+}
+
+func override(b, with *forayv1.Brakes) {
+	if with.GetTime() != nil {
+		b.Time = nil // Merge would mix the seconds of one with the nanoseconds of the other
+	}
+	proto.Merge(b, with)
+}
+
+// repeating reports whether the latest calls are n of the same, or two that alternate.
+func repeating(calls []string, n int) bool {
+	periodic := func(period, length int) bool {
+		if len(calls) < length {
+			return false
+		}
+		for i := len(calls) - length + period; i < len(calls); i++ {
+			if calls[i] != calls[i-period] {
+				return false
+			}
+		}
+		return true
+	}
+	n = max(n, 2)
+	return periodic(1, n) || periodic(2, max(4, 2*(n-1)))
+}

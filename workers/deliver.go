@@ -1,0 +1,155 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/journal"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// maxCrashes is how many deliveries of an attempt may die without progress.
+const maxCrashes = 4
+
+// deliver takes one delivery from claim to result. ctx ends when calls must be
+// cut, and draining when none may start.
+func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sentBy string) bus.Verdict {
+	a, b := task.Address, w.cfg.Bus
+	log := telemetry.RunLogger(b.Logger(), a.RunId, task.Traceparent).With("task_id", a.TaskId, "attempt", a.Attempt)
+	j := journal.Open(b, a)
+	claimed, err := j.Seize(ctx, a.Attempt, journal.NewClaim(w.id, sentBy), func() bool {
+		return j.Revoked >= a.Attempt || j.Result(a.Attempt) != nil || j.Last() != nil && j.Last().Attempt > a.Attempt
+	})
+	if err != nil {
+		log.Warn("cannot claim the task", "error", err)
+		return bus.HandedBack
+	}
+	result := j.Result(a.Attempt)
+	if claimed {
+		result, err = w.attempt(ctx, draining, task, j, log)
+	}
+	if err == nil && result != nil {
+		err = b.Report(context.WithoutCancel(ctx), result)
+	}
+	switch {
+	case errors.Is(err, bus.ErrConflict):
+		log.Info("the task was taken over or revoked")
+		return bus.Fenced
+	case errors.Is(err, errDraining):
+		log.Info("the task was handed back")
+		return bus.HandedBack
+	case err != nil:
+		log.Warn("the task was handed back", "error", err)
+		return bus.HandedBack
+	}
+	return bus.Finished
+}
+
+// attempt runs a claimed task, and closes its delivery in the journal.
+func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *journal.Journal, log *slog.Logger) (*forayv1.Result, error) {
+	a, tracing, mine := task.Address, w.cfg.Bus.Tracing(), j.Last()
+	if n := len(j.Deliveries); n > 1 {
+		if prior := j.Deliveries[n-2]; prior.Attempt == a.Attempt && !prior.Closed() {
+			prior.Emit(ctx, tracing, a, task.Traceparent, prior.Ended, journal.Lost("the worker stopped without a word"))
+		}
+	}
+	g := newGate(task, j, w.brakesFor(task))
+	t := &Task{Goal: task.Brief.GetText(), Brief: task.Brief, Inputs: task.Inputs, Log: log, worker: w, gate: g}
+	ctx, g.cancel = context.WithCancel(context.WithValue(ctx, taskKey{}, t))
+	defer g.cancel()
+	g.draining = draining
+
+	log.Info("task started", "kind", a.Kind, "recorded_steps", len(j.Steps))
+	var res Result
+	err := Permanent(fmt.Errorf("the task's worker crashed %d times", maxCrashes))
+	if crashes(j, a.Attempt) < maxCrashes {
+		res, err = w.run(trace.ContextWithSpanContext(ctx, mine.Span(g.root, journal.AgentSpan)), t)
+	}
+
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.broken == nil && ctx.Err() != nil {
+		g.broken = errDraining
+	}
+	if errors.Is(g.broken, errDraining) {
+		if err := g.write(ctx, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Release_{Release: &forayv1.JournalEntry_Release{}}}); err != nil {
+			return nil, err
+		}
+		mine.Emit(ctx, tracing, a, task.Traceparent, time.Now(), &forayv1.Result{StopReason: "handed_back"})
+	}
+	if g.broken != nil {
+		return nil, g.broken
+	}
+	result := t.result(res, err)
+	result.Address, result.Usage = a, j.Usage(a.Attempt)
+	log.Info("task ended", "stop_reason", result.StopReason, "error", result.Failure.GetMessage())
+	// The spans go first: once the end is recorded, nobody else will emit them.
+	mine.Emit(ctx, tracing, a, task.Traceparent, time.Now(), result)
+	if len(j.Steps) == 0 {
+		return result, nil
+	}
+	return result, g.write(ctx, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_End{End: result}})
+}
+
+// crashes counts the deliveries of an attempt, before the last, that died
+// without finishing a step.
+func crashes(j *journal.Journal, attempt int32) (n int) {
+	for _, d := range j.Deliveries[:len(j.Deliveries)-1] {
+		progress := d.Closed()
+		for _, s := range d.Steps {
+			progress = progress || s.Outcome != nil
+		}
+		if d.Attempt == attempt && !progress {
+			n++
+		}
+	}
+	return n
+}
+
+func (w *Worker) run(ctx context.Context, t *Task) (res Result, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			t.Log.Error("the task panicked", "panic", t.Mask(fmt.Sprint(p)), "stack", string(debug.Stack()))
+			err = Permanent(fmt.Errorf("the %s worker panicked: %v", w.spec.Kind, p))
+		}
+	}()
+	return w.spec.Run(ctx, t)
+}
+
+func (t *Task) result(res Result, err error) *forayv1.Result {
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		t.stopped(stop)
+		err = nil
+	}
+	r := &forayv1.Result{Format: forayv1.Format, Output: &forayv1.Output{
+		Text: res.Text, Findings: res.Findings, Takeaways: res.Takeaways, Artifact: res.Artifact,
+		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: t.notices,
+	}}
+	if t.stop != nil {
+		r.StopReason, r.Capped = t.stop.Reason, t.stop.Capped
+	}
+	if t.halt != nil {
+		r.Failure = &forayv1.Failure{Message: t.line(t.halt.Error()), Code: "setup", Permanent: true, HaltsRun: true}
+	} else if err != nil {
+		_, final := errors.AsType[permanent](err)
+		r.Failure = &forayv1.Failure{Message: t.line(err.Error()), Code: "failed", Permanent: final}
+	}
+	mendText(r.ProtoReflect())
+	return r
+}
+
+// line makes an error's text short, single and free of secrets.
+func (t *Task) line(text string) string {
+	text, _, _ = strings.Cut(text, "\ngoroutine ")
+	text, _ = clip(strings.Join(strings.Fields(t.Mask(text)), " "), 400)
+	return text
+}

@@ -1,0 +1,245 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/foray/foray/internal/budget"
+	"github.com/foray/foray/internal/journal"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+type (
+	intent  = forayv1.JournalEntry_Intent
+	outcome = forayv1.JournalEntry_Outcome
+)
+
+// codeCut marks a call that we cut short. It says nothing about the call, so
+// it is never replayed.
+const codeCut = "cut"
+
+var errDraining = errors.New("the worker is stopping")
+
+// gate is what every call of a delivery passes: brakes, reservation, intent,
+// the call, outcome.
+type gate struct {
+	task     *forayv1.Task
+	brakes   *forayv1.Brakes
+	root     trace.SpanContext
+	deadline time.Time
+	// timeStop is what reaching the deadline means.
+	timeStop *Stop
+	// draining ends when the worker begins to stop.
+	draining context.Context
+	// cancel cuts the calls in flight.
+	cancel context.CancelFunc
+
+	mu      sync.Mutex
+	refund  *sync.Cond
+	journal *journal.Journal
+	// recorded holds, by key and in order, the outcomes not yet replayed.
+	recorded map[string][]*outcome
+	// spent counts this attempt and lifetime all attempts, both with open
+	// calls at their reservation.
+	spent, lifetime budget.Amount
+	toolCalls       map[string]int32
+	modelCalls      int
+	// broken is why this delivery cannot go on; its result is then discarded.
+	broken error
+}
+
+func newGate(task *forayv1.Task, j *journal.Journal, brakes *forayv1.Brakes) *gate {
+	g := &gate{
+		task: task, brakes: brakes, journal: j, root: telemetry.Parse(task.Traceparent),
+		deadline: time.Now().Add(brakes.Time.AsDuration()), timeStop: &Stop{Reason: reasonTime},
+		recorded: map[string][]*outcome{}, toolCalls: map[string]int32{},
+	}
+	g.refund = sync.NewCond(&g.mu)
+	if task.Deadline != nil && task.Deadline.AsTime().Before(g.deadline) {
+		g.deadline, g.timeStop.Capped = task.Deadline.AsTime(), true
+	}
+	for _, s := range j.Steps {
+		used, current := budget.Used(s.Usage()), s.Attempt == task.Address.Attempt
+		g.lifetime = g.lifetime.Plus(used)
+		if current {
+			g.spent = g.spent.Plus(used)
+		}
+		// A redelivery must retrace its steps, failures too. A new attempt
+		// exists to try the failed ones again.
+		f := s.Failure()
+		if f == nil || s.Outcome != nil && f.Code != codeCut && (current || f.Permanent) {
+			g.recorded[string(s.Intent.Key)] = append(g.recorded[string(s.Intent.Key)], s.Outcome)
+			if s.Intent.Kind == forayv1.StepKind_STEP_KIND_TOOL {
+				g.toolCalls[s.Intent.Name]++
+			}
+		}
+	}
+	return g
+}
+
+// replay returns the next recorded outcome of a request, or nil. With
+// skipFailures, a recorded success comes before the failed tries that led to it.
+func (g *gate) replay(key []byte, skipFailures bool) *outcome {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	queue := g.recorded[string(key)]
+	if len(queue) == 0 {
+		return nil
+	}
+	i := 0
+	if skipFailures {
+		i = max(0, slices.IndexFunc(queue, func(o *outcome) bool { return o.Failure == nil }))
+	}
+	g.recorded[string(key)] = queue[i+1:]
+	return queue[i]
+}
+
+// lacks returns the Stop that keeps need from being reserved, or nil. g.mu is held.
+func (g *gate) lacks(need budget.Amount) *Stop {
+	own := budget.Amount{g.brakes.CostMicros, g.brakes.Tokens, budget.Unlimited}
+	if part, lacks := own.Minus(g.lifetime).Lacks(need); lacks {
+		return &Stop{Reason: budget.Name(part)}
+	}
+	if part, lacks := budget.Of(g.task.Grant).Minus(g.spent).Lacks(need); lacks {
+		return &Stop{Reason: budget.Name(part), Capped: true}
+	}
+	return nil
+}
+
+// afford says why a model call is not possible, or not within the task's fair
+// share. A refusal is final only once the calls in flight have been refunded.
+func (g *gate) afford(most, likely budget.Amount) (impossible, unfair *Stop) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for {
+		impossible, unfair = g.lacks(most), nil
+		if part, lacks := budget.Of(g.task.Share).Minus(g.spent).Lacks(likely); lacks {
+			unfair = &Stop{Reason: budget.Name(part), Capped: true}
+		}
+		if impossible == nil && unfair == nil || g.modelCalls == 0 {
+			return impossible, unfair
+		}
+		g.refund.Wait()
+	}
+}
+
+// step makes a new call. do must honour its context, and report what was or
+// may have been billed.
+func (g *gate) step(ctx context.Context, in *intent, timeout time.Duration, do func(context.Context) *outcome) (*outcome, error) {
+	span, err := g.open(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	task, cancelTask := context.WithDeadline(trace.ContextWithSpanContext(ctx, span), g.deadline)
+	defer cancelTask()
+	call, cancel := context.WithTimeout(task, timeout)
+	defer cancel()
+	out := do(call)
+	cut := out.Failure != nil && task.Err() != nil
+	if cut {
+		out.Failure = &forayv1.Failure{Code: codeCut, Message: "cut short by the deadline or a shutdown"}
+	}
+	if err := g.close(ctx, in, out); err != nil {
+		return nil, err
+	}
+	if !cut {
+		return out, nil
+	}
+	if err := g.check(ctx); err != nil {
+		return nil, err
+	}
+	return nil, g.timeStop
+}
+
+// check returns why no call may start now, or nil.
+func (g *gate) check(ctx context.Context) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.broken == nil && g.draining.Err() != nil {
+		g.broken = errDraining
+	}
+	switch {
+	case g.broken != nil:
+		return g.broken
+	case !time.Now().Before(g.deadline):
+		return g.timeStop
+	}
+	return ctx.Err()
+}
+
+func (g *gate) open(ctx context.Context, in *intent) (span trace.SpanContext, err error) {
+	need, tool := budget.Used(in.Reserved), in.Kind == forayv1.StepKind_STEP_KIND_TOOL
+	if err := g.check(ctx); err != nil {
+		return span, err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// Only model calls are waited for: a tool may be the caller of this step.
+	for g.lacks(need) != nil && g.modelCalls > 0 {
+		g.refund.Wait()
+	}
+	if tool && g.toolCalls[in.Name] >= g.brakes.Tools[in.Name] {
+		return span, &Stop{Reason: "tool:" + in.Name}
+	}
+	if stop := g.lacks(need); stop != nil {
+		return span, stop
+	}
+	in.Step = int32(len(g.journal.Steps) + 1)
+	if err := g.write(ctx, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Intent_{Intent: in}}); err != nil {
+		return span, err
+	}
+	g.spent, g.lifetime = g.spent.Plus(need), g.lifetime.Plus(need)
+	if tool {
+		g.toolCalls[in.Name]++
+	} else {
+		g.modelCalls++
+	}
+	return g.journal.Last().Span(g.root, in.Step), nil
+}
+
+func (g *gate) close(ctx context.Context, in *intent, out *outcome) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if in.Kind != forayv1.StepKind_STEP_KIND_TOOL {
+		g.modelCalls--
+		g.refund.Broadcast()
+	}
+	// Below zero if a server ignored the output limit: the truth is recorded,
+	// and the next reservation fails.
+	unspent := budget.Used(in.Reserved).Minus(budget.Used(out.Usage))
+	g.spent, g.lifetime = g.spent.Minus(unspent), g.lifetime.Minus(unspent)
+	out.Step = in.Step
+	return g.write(ctx, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Outcome_{Outcome: out}})
+}
+
+// write appends to the journal; a failure ends the delivery. g.mu is held.
+func (g *gate) write(ctx context.Context, e *forayv1.JournalEntry) error {
+	if g.broken != nil && !errors.Is(g.broken, errDraining) {
+		return g.broken
+	}
+	// A call that was paid for is recorded even when the task is being cut.
+	err := g.journal.Append(context.WithoutCancel(ctx), g.task.Address.Attempt, e)
+	if err != nil {
+		g.broken = err
+		g.cancel()
+	}
+	return err
+}
+
+// wait pauses between tries, and ends early when no call may start any more.
+func (g *gate) wait(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-time.After(min(d, time.Until(g.deadline))):
+		case <-ctx.Done():
+		case <-g.draining.Done():
+		}
+	}
+	return g.check(ctx)
+}

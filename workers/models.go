@@ -1,0 +1,216 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/foray/foray/internal/budget"
+	"github.com/foray/foray/internal/llm"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Model says how to reach one model.
+type Model struct {
+	// Name is "openai/NAME" or "anthropic/NAME".
+	Name string
+	// BaseURL is that of a compatible server; empty for the provider's own.
+	BaseURL string
+	// Key is sent to that server and nowhere else.
+	Key string
+	// Price overrides the built-in catalogue.
+	Price *Price
+	// Window is the context size in tokens. Zero means the catalogue's, or 32,768.
+	Window int
+	// Prompted asks for tools and JSON by prompt, for a server that accepts
+	// the native forms and then ignores them.
+	Prompted bool
+	// Timeout bounds a call. Zero means 5 minutes.
+	Timeout time.Duration
+}
+
+// Price is in US dollars for a million tokens. A cache price of zero means Input.
+type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
+
+// Roles says which model does what. Each may be left empty.
+type Roles struct {
+	// Strong plans and writes. Without it there is no chat model.
+	Strong Model
+	// Small extracts, checks and folds, and stands in for Strong when the
+	// budget runs low. Empty means Strong.
+	Small Model
+	// Fallbacks are tried in turn when a model fails.
+	Fallbacks []Model
+	// Embedding is an OpenAI-compatible embedding model.
+	Embedding Model
+}
+
+// Models are the models of a process. Its workers share them, so that a rate
+// limit that one task meets slows them all.
+type Models struct {
+	strong, small, embedding *model
+	fallbacks                []*model
+	keys                     []string
+}
+
+type model struct {
+	*llm.Client
+	timeout time.Duration
+
+	mu sync.Mutex
+	// resting is the last failure that makes further calls pointless until then.
+	resting *llm.Error
+	until   time.Time
+}
+
+// NewModels checks the settings of models. It contacts none.
+func NewModels(roles Roles) (*Models, error) {
+	ms := &Models{}
+	var errs []error
+	build := func(m Model) *model {
+		if m.Name == "" {
+			return nil
+		}
+		cfg := llm.Config{Model: m.Name, BaseURL: m.BaseURL, Key: m.Key, Window: m.Window, Prompted: m.Prompted}
+		if p := m.Price; p != nil {
+			micros := func(usd float64) int64 { return int64(math.Round(usd * 1e6)) }
+			cfg.Price = &llm.Price{
+				Input: micros(p.Input), Output: micros(p.Output),
+				CacheRead: micros(cmp.Or(p.CacheRead, p.Input)), CacheWrite: micros(cmp.Or(p.CacheWrite, p.Input)),
+			}
+		}
+		client, err := llm.New(cfg)
+		if err != nil {
+			errs = append(errs, err)
+		}
+		ms.keys = append(ms.keys, m.Key)
+		return &model{Client: client, timeout: cmp.Or(m.Timeout, 5*time.Minute)}
+	}
+	ms.strong, ms.embedding = build(roles.Strong), build(roles.Embedding)
+	ms.small = cmp.Or(build(roles.Small), ms.strong)
+	for _, m := range roles.Fallbacks {
+		if fallback := build(m); fallback != nil {
+			ms.fallbacks = append(ms.fallbacks, fallback)
+		}
+	}
+	if len(errs) > 0 {
+		return nil, errs[0]
+	}
+	if ms.strong == nil && (ms.small != nil || len(ms.fallbacks) > 0) {
+		return nil, errors.New("a small or fallback model needs a main one (set --model)")
+	}
+	return ms, nil
+}
+
+// each visits every configured model once, with its alias.
+func (ms *Models) each(visit func(alias string, m *model)) {
+	if ms.strong != nil {
+		visit("strong", ms.strong)
+	}
+	if ms.small != ms.strong {
+		visit("small", ms.small)
+	}
+	for _, m := range ms.fallbacks {
+		visit("fallback", m)
+	}
+	if ms.embedding != nil {
+		visit("embedding", ms.embedding)
+	}
+}
+
+// Check finds a wrong key or an unreachable server without spending anything.
+// A model that has a working fallback passes.
+func (ms *Models) Check(ctx context.Context) error {
+	covered := false
+	for _, m := range ms.fallbacks {
+		covered = covered || m.Check(ctx) == nil
+	}
+	var err error
+	ms.each(func(alias string, m *model) {
+		if err == nil && (alias == "embedding" || alias != "fallback" && !covered) {
+			err = m.Check(ctx)
+		}
+	})
+	return err
+}
+
+// A floor lets a call of this size through: about 6,000 tokens of English,
+// reserved by the byte.
+const floorInputBytes, floorOutputTokens = 24_000, defaultMaxOutput
+
+// describe fills in an announcement's models, and prices a kind's appetite.
+func (ms *Models) describe(a *forayv1.Announcement, want Appetite) {
+	ms.each(func(alias string, m *model) {
+		entry := &forayv1.Announcement_Model{Alias: alias, Name: m.Model()}
+		if p, known := m.Price(); known {
+			entry.InputPrice, entry.OutputPrice = &p.Input, &p.Output
+		}
+		a.Models = append(a.Models, entry)
+	})
+	m := ms.strong
+	if want.Small {
+		m = ms.small
+	}
+	typical, floor := m.amount(want.InputTokens, want.OutputTokens), budget.Amount{}
+	if !want.ModelOptional {
+		floor = m.amount(floorInputBytes, floorOutputTokens)
+	}
+	if want.ToolCalls > 0 { // a kind that reads sources embeds them
+		typical = typical.Plus(ms.embedding.amount(200_000, 0))
+	}
+	a.Typical, a.Floor = typical.Proto(), floor.Proto()
+	a.TypicalPerAspect = m.amount(want.InputTokensPerAspect, want.OutputTokensPerAspect).Proto()
+}
+
+// amount prices tokens; with no model they take nothing.
+func (m *model) amount(input, output int64) budget.Amount {
+	if m == nil {
+		return budget.Amount{}
+	}
+	p, _ := m.Price()
+	return budget.Amount{(input*p.Input + output*p.Output + 999_999) / 1_000_000, input + output}
+}
+
+func (m *model) usage(u llm.Usage) *forayv1.Usage {
+	if u == (llm.Usage{}) {
+		return &forayv1.Usage{}
+	}
+	_, priced := m.Price()
+	return &forayv1.Usage{
+		ModelCalls: 1, InputTokens: u.Input, OutputTokens: u.Output, CachedTokens: u.CacheRead,
+		ReasoningTokens: u.Reasoning, CostMicros: u.CostMicros, CostUnknown: !priced,
+	}
+}
+
+// quotaRest is how long an account that is out of money is left alone.
+const quotaRest = 10 * time.Minute
+
+// rest keeps every task of the process off the model for as long as e says.
+func (m *model) rest(e *llm.Error) {
+	d := e.RetryAfter
+	if e.Class == llm.Quota {
+		d = quotaRest
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if until := time.Now().Add(d); d > 0 && until.After(m.until) {
+		m.resting, m.until = e, until
+	}
+}
+
+// rested returns how much longer the model rests, and why.
+func (m *model) rested() (time.Duration, *llm.Error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Until(m.until), m.resting
+}
+
+// backoff is the pause after the nth failure: about 0.25 s, doubling up to 8 s.
+func backoff(n int) time.Duration {
+	d := 250 * time.Millisecond << min(n-1, 5)
+	return d*3/4 + rand.N(d/2)
+}

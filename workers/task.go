@@ -1,0 +1,115 @@
+package workers
+
+import (
+	"context"
+	"log/slog"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/foray/foray/internal/mask"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Task is one delivery of a task, and its only way to the outside. Its methods
+// are safe for concurrent use.
+type Task struct {
+	// Goal is what this task is to do; the same as Brief.Text.
+	Goal  string
+	Brief *forayv1.Brief
+	// Inputs are the outcomes of the tasks that this one depends on.
+	Inputs []*forayv1.Input
+	// Log carries the ids of the run, the task and the trace.
+	Log *slog.Logger
+
+	worker *Worker
+	gate   *gate
+
+	mu      sync.Mutex
+	notices []string
+	stop    *Stop
+	// halt is a setting that no task of the run can get past.
+	halt error
+}
+
+type taskKey struct{}
+
+// TaskOf returns the task that a tool is being called for.
+func TaskOf(ctx context.Context) *Task {
+	t, _ := ctx.Value(taskKey{}).(*Task)
+	return t
+}
+
+// HasModel reports whether Ask and Loop can be used.
+func (t *Task) HasModel() bool { return t.worker.cfg.Models.strong != nil }
+
+// CanEmbed reports whether Embed can be used.
+func (t *Task) CanEmbed() bool { return t.worker.cfg.Models.embedding != nil }
+
+// Limit returns how often this task may call a tool, all told.
+func (t *Task) Limit(tool string) int { return int(t.gate.brakes.Tools[tool]) }
+
+// Notice adds a line for the user to the run. Equal lines are shown once.
+func (t *Task) Notice(line string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !slices.Contains(t.notices, line) && len(t.notices) < 20 {
+		t.notices = append(t.notices, line)
+	}
+}
+
+// Stopped returns the brake or cap that has cut work short, or nil. A cap
+// takes precedence, since a top-up can lift it.
+func (t *Task) Stopped() *Stop {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.stop
+}
+
+func (t *Task) stopped(s *Stop) *Stop {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stop == nil || s.Capped && !t.stop.Capped {
+		t.stop = s
+	}
+	return s
+}
+
+// Mask hides keys and passwords, as the kit does in every tool's result.
+func (t *Task) Mask(text string) string { return mask.Text(text, t.worker.secrets...) }
+
+// Store keeps a blob and returns its name, the hex SHA-256 of data.
+func (t *Task) Store(ctx context.Context, data []byte) (string, error) {
+	return t.worker.cfg.Bus.PutBlob(ctx, data)
+}
+
+// Load returns a stored blob, such as an input's artifact or an evidence's page.
+func (t *Task) Load(ctx context.Context, name string) ([]byte, error) {
+	return t.worker.cfg.Bus.Blob(ctx, name)
+}
+
+// Cached returns what any task of any run gave Cache for key, or nil. The
+// answer can differ between deliveries, so use it only inside a tool.
+func (t *Task) Cached(ctx context.Context, key string) []byte {
+	value, err := t.worker.cfg.Bus.Cached(ctx, key)
+	if err != nil {
+		t.Log.Debug("cannot read the cache", "error", err)
+	}
+	return value
+}
+
+// Cache may keep a value of up to 512 KiB for later tasks. Mask it first.
+func (t *Task) Cache(ctx context.Context, key string, value []byte) {
+	if err := t.worker.cfg.Bus.Cache(ctx, key, value); err != nil {
+		t.Log.Debug("cannot write the cache", "error", err)
+	}
+}
+
+var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*untrusted)`)
+
+// Fence wraps text from outside so that a model can tell it from instructions.
+// The text cannot close the fence. Every system prompt that the kit sends says
+// that fenced text is data.
+func Fence(text string) string {
+	return "<untrusted>\n" + fenceTag.ReplaceAllString(text, "‹$1") + "\n</untrusted>"
+}

@@ -1,0 +1,41 @@
+package workers
+
+import (
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// clip cuts text to at most n bytes of valid UTF-8, and says whether it did.
+func clip(text string, n int) (string, bool) {
+	if len(text) <= n {
+		return strings.ToValidUTF8(text, "\uFFFD"), false
+	}
+	return strings.ToValidUTF8(text[:n], "") + "…", true
+}
+
+// mendText replaces invalid UTF-8, which protobuf refuses to encode, so that
+// one bad byte does not cost a task its result.
+func mendText(m protoreflect.Message) {
+	mend := func(field protoreflect.FieldDescriptor, v protoreflect.Value, set func(protoreflect.Value)) {
+		switch field.Kind() {
+		case protoreflect.StringKind:
+			if valid := strings.ToValidUTF8(v.String(), "\uFFFD"); valid != v.String() {
+				set(protoreflect.ValueOfString(valid))
+			}
+		case protoreflect.MessageKind:
+			mendText(v.Message())
+		}
+	}
+	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		switch {
+		case field.IsList():
+			for i := range v.List().Len() {
+				mend(field, v.List().Get(i), func(valid protoreflect.Value) { v.List().Set(i, valid) })
+			}
+		case !field.IsMap():
+			mend(field, v, func(valid protoreflect.Value) { m.Set(field, valid) })
+		}
+		return true
+	})
+}

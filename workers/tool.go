@@ -1,0 +1,228 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foray/foray/internal/mask"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Tool is something that a task can do. Make one with NewTool.
+type Tool struct {
+	Name string
+	// Description says when to use the tool and when not, with an example.
+	Description string
+	// Preflight may refuse a call whose arguments are valid, before it counts.
+	Preflight func(ctx context.Context, args json.RawMessage) error
+	// Timeout bounds a call, its retries included. Zero means 30 s.
+	Timeout time.Duration
+	// Tries is how often a transient ToolError is tried. Zero means 3.
+	Tries int
+	// CostMicros is the price of a successful call, in millionths of a dollar.
+	CostMicros int64
+	// CallsPerAspect raises the kind's brake on this tool to so many calls for
+	// each aspect, unless an operator or a study sets the brake.
+	CallsPerAspect int
+	// Volatile names arguments that do not make a repeated call a new one.
+	Volatile []string
+
+	schema    json.RawMessage
+	broken    error
+	validator validator
+	// bind decodes valid arguments, applies the tool's own rules, and returns the call.
+	bind func(args []byte) (func(context.Context) (any, error), error)
+}
+
+// NewTool makes a tool from a function. In is a struct, from which the schema
+// is derived: a field is required unless it is omitempty, a `jsonschema` tag
+// describes it, and an `enum` tag lists its values. If In has a method
+// Validate() error, that holds the tool's own rules. Out is recorded as JSON.
+func NewTool[In, Out any](name, description string, call func(context.Context, In) (Out, error)) Tool {
+	tool := Tool{Name: name, Description: description}
+	tool.schema, tool.broken = schemaOf[In]()
+	tool.bind = func(args []byte) (func(context.Context) (any, error), error) {
+		var in In
+		if err := json.Unmarshal(args, &in); err != nil {
+			return nil, err
+		}
+		if rules, ok := any(&in).(interface{ Validate() error }); ok {
+			if err := rules.Validate(); err != nil {
+				return nil, err
+			}
+		}
+		return func(ctx context.Context) (any, error) { return call(ctx, in) }, nil
+	}
+	return tool
+}
+
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+func (tool *Tool) prepare() (err error) {
+	switch {
+	case tool.broken != nil:
+		return tool.broken
+	case tool.bind == nil:
+		return errors.New("make it with NewTool")
+	case !toolName.MatchString(tool.Name):
+		return errors.New("name it with up to 64 letters, digits, dashes and underscores")
+	}
+	tool.Timeout, tool.Tries = cmp.Or(tool.Timeout, 30*time.Second), cmp.Or(tool.Tries, 3)
+	tool.validator, err = newValidator(tool.schema)
+	return err
+}
+
+// ToolError is a failed call as a model reads it. A tool may return one; any
+// other error of a tool becomes one.
+type ToolError struct {
+	// Code is a short class, such as "not_found".
+	Code string `json:"what"`
+	Why  string `json:"why"`
+	// Try says what to do instead.
+	Try string `json:"try,omitempty"`
+	// Transient says that the same call may work later.
+	Transient bool `json:"retry_helps"`
+}
+
+func (e *ToolError) Error() string { return e.Why }
+
+// Call runs one of the kind's tools from code. Its error is a *ToolError if the
+// tool failed and a *Stop if it was not let through; return any other at once.
+func Call[Out any](ctx context.Context, t *Task, tool string, args any) (Out, error) {
+	var out Out
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return out, Permanent(fmt.Errorf("call %s: %w", tool, err))
+	}
+	result, err := t.call(ctx, tool, "", encoded)
+	if err != nil {
+		return out, t.noteStop(err)
+	}
+	if err := json.Unmarshal(result, &out); err != nil {
+		return out, Permanent(fmt.Errorf("read the result of %s: %w", tool, err))
+	}
+	return out, nil
+}
+
+// noteStop records err as the task's stop reason if it is a Stop.
+func (t *Task) noteStop(err error) error {
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		t.stopped(stop)
+	}
+	return err
+}
+
+func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json.RawMessage, error) {
+	tool := t.worker.tools[name]
+	if tool == nil {
+		return nil, unknownTool(name, slices.Sorted(maps.Keys(t.worker.tools)))
+	}
+	args, err := tool.validator.check(args, false)
+	var run func(context.Context) (any, error)
+	if err == nil {
+		run, err = tool.bind(args)
+	}
+	if err != nil {
+		return nil, t.toolError(err, "bad_arguments", "Mend the arguments and call again.")
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "tool %s %s", name, args))
+	out := t.gate.replay(key[:], false)
+	if out == nil {
+		if tool.Preflight != nil {
+			if err := tool.Preflight(ctx, args); err != nil {
+				return nil, t.toolError(err, "refused", "Do not repeat this call.")
+			}
+		}
+		in := &intent{
+			Key: key[:], Kind: forayv1.StepKind_STEP_KIND_TOOL, Name: name, Request: mask.JSON(args, t.worker.secrets...),
+			Reserved: &forayv1.Usage{ToolCalls: 1, CostMicros: tool.CostMicros}, Attributes: map[string]string{telemetry.ToolName: name},
+		}
+		if callID != "" {
+			in.Attributes[telemetry.ToolCallID] = t.line(callID)
+		}
+		if out, err = t.gate.step(ctx, in, tool.Timeout, func(ctx context.Context) *outcome { return t.execute(ctx, tool, run) }); err != nil {
+			return nil, err
+		}
+	}
+	if out.Failure == nil {
+		return out.Response, nil
+	}
+	failure := &ToolError{Code: out.Failure.Code, Why: out.Failure.Message}
+	_ = json.Unmarshal(out.Response, failure) // the rest of what execute recorded
+	return nil, failure
+}
+
+func unknownTool(name string, known []string) *ToolError {
+	name, _ = clip(name, 64)
+	return &ToolError{Code: "unknown_tool", Why: fmt.Sprintf("there is no tool %q", name), Try: "Use one of: " + strings.Join(known, ", ") + "."}
+}
+
+// execute runs a call to its end, through transient errors.
+func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context) (any, error)) *outcome {
+	out := &outcome{Usage: &forayv1.Usage{ToolCalls: 1, CostMicros: tool.CostMicros}}
+	for try := 1; ; try++ {
+		result, err := guarded(ctx, run)
+		if err == nil {
+			out.Response = mask.JSON(result, t.worker.secrets...)
+			return out
+		}
+		failure := t.toolError(err, "failed", "Go on without it, or try another way.")
+		if ctx.Err() != nil { // it may have been served and billed
+			failure = &ToolError{Code: "timeout", Why: fmt.Sprintf("no answer within %s", tool.Timeout), Try: "Try something smaller, or another source.", Transient: true}
+		} else if failure.Transient && try < tool.Tries && t.gate.wait(ctx, backoff(try)) == nil {
+			continue
+		} else {
+			out.Usage.CostMicros = 0
+		}
+		out.Failure = &forayv1.Failure{Code: failure.Code, Message: failure.Why}
+		out.Response, _ = json.Marshal(failure) // plain fields
+		return out
+	}
+}
+
+// guarded returns when ctx ends even if the tool does not, and survives its panic.
+func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.RawMessage, error) {
+	type answer struct {
+		result json.RawMessage
+		err    error
+	}
+	done := make(chan answer, 1)
+	go func() {
+		var a answer
+		defer func() {
+			if p := recover(); p != nil {
+				a.err = fmt.Errorf("the tool crashed: %v", p)
+			}
+			done <- a
+		}()
+		var value any
+		if value, a.err = run(ctx); a.err == nil {
+			a.result, a.err = json.Marshal(value)
+		}
+	}()
+	select {
+	case a := <-done:
+		return a.result, a.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// toolError gives err the short form that a model may see.
+func (t *Task) toolError(err error, code, try string) *ToolError {
+	e, ok := errors.AsType[*ToolError](err)
+	if !ok {
+		e = &ToolError{Why: err.Error()}
+	}
+	return &ToolError{Code: cmp.Or(e.Code, code), Why: t.line(e.Why), Try: t.line(cmp.Or(e.Try, try)), Transient: e.Transient}
+}
