@@ -1,0 +1,260 @@
+package changes
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// statement is a sentence, or a line that is not one, of a finding's evidence.
+type statement struct {
+	facts
+	text string // folded
+	// label is the line that gives a bare amount or a list item its meaning.
+	label string
+	// previous and next are the texts around it; empty at a passage's edge.
+	previous, next string
+	// score counts the question's terms in the statement and its label.
+	score int
+	item  bool // a member of a list that answers the question
+	title bool // a heading or question, which states nothing
+	first rune
+}
+
+// reading is a finding's evidence, statement by statement.
+type reading struct {
+	statements []statement
+	original   []string
+	best       int
+}
+
+func (r reading) all(q question) facts { return q.facts(strings.Join(r.original, "\n")) }
+
+var (
+	sentenceEnd  = regexp.MustCompile(`[.!?]["”’)]*\s+["“(]?[\p{Lu}\d$€£]|[。！？]`)
+	abbreviation = regexp.MustCompile(`(?i)\b(e\.g|i\.e|vs|inc|ltd|no|approx|jan|feb|aug|sept?|oct|nov|dec|\pL)$`)
+	// furniture matches what a page says about itself.
+	furniture = regexp.MustCompile(`(?i)©|^copyright\b|all rights reserved|\blast (updated|modified|reviewed|edited)\b|` +
+		`^(page )?(updated|generated)\b.{0,20}\d|we use cookies`)
+	asksFurniture = stemsOf(`updated modified copyright cookies`)
+	money         = setOf(`$ € £ ¥ ₹`)
+)
+
+// sentences splits text into lines, and lines into sentences. A line that only
+// continues an amount, such as "per month", stays with it.
+func sentences(text string) (out []string) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if first, _ := utf8.DecodeRuneInString(line); len(out) > 0 && (unicode.IsLower(first) || first == '/') &&
+			fragment(out[len(out)-1]) && strings.ContainsAny(out[len(out)-1], "0123456789") {
+			line, out = out[len(out)-1]+" "+line, out[:len(out)-1]
+		}
+		from := 0
+		for _, m := range sentenceEnd.FindAllStringIndex(line, -1) {
+			end := m[1]
+			if space := strings.IndexFunc(line[m[0]:m[1]], unicode.IsSpace); space >= 0 {
+				end = m[0] + space
+			}
+			if line[m[0]] != '.' || !abbreviation.MatchString(line[from:m[0]]) {
+				out, from = append(out, strings.TrimSpace(line[from:end])), end
+			}
+		}
+		if rest := strings.TrimSpace(line[from:]); rest != "" {
+			out = append(out, rest)
+		}
+	}
+	return out
+}
+
+// fragment reports a heading, list item or cell rather than a sentence.
+func fragment(s string) bool {
+	last, _ := utf8.DecodeLastRuneInString(s)
+	return !strings.ContainsRune(".!?:。！？", last) && len(strings.Fields(s)) <= 8
+}
+
+func (q question) read(f *forayv1.Finding) reading {
+	var r reading
+	evidence := f.Evidence
+	if len(evidence) == 0 {
+		evidence = []*forayv1.Evidence{{Quote: f.Value}}
+	}
+	for _, e := range evidence {
+		texts := slices.DeleteFunc(sentences(e.GetQuote()), func(s string) bool {
+			return furniture.MatchString(s) && len(asksFurniture.within(q.terms)) == 0
+		})
+		r.original = append(r.original, texts...)
+		r.statements = append(r.statements, q.statements(texts, e.GetContext())...)
+	}
+	for _, s := range r.statements {
+		r.best = max(r.best, s.score)
+	}
+	return r
+}
+
+// statements scores one passage. A line borrows the terms of what introduces
+// it: a sentence those of the heading or question just above, an amount those of
+// the nearest heading, and a list item those of the list's lead.
+func (q question) statements(texts []string, context string) []statement {
+	out := make([]statement, len(texts))
+	heading, above, lead := context, context, ""
+	if q.list {
+		lead = context
+	}
+	for i, text := range texts {
+		s := statement{facts: q.facts(text), text: fold(text)}
+		short, introduces := fragment(text), strings.HasSuffix(text, ":") || strings.HasSuffix(text, "?")
+		borrowed := ""
+		switch {
+		case short && len(s.numbers) > 0 && len(s.names) == 0 && heading != "":
+			borrowed = heading
+			if heading != context {
+				s.label = fold(heading)
+			}
+		case short && q.matches(lead) >= q.enough():
+			borrowed, s.item = lead, true
+		case !short && !introduces:
+			borrowed = above
+		}
+		s.first, _ = utf8.DecodeRuneInString(text)
+		s.title = strings.HasSuffix(text, "?") ||
+			short && !s.item && len(s.slots) == 0 && i+1 < len(texts) && !fragment(texts[i+1])
+		s.score = q.matches(text + "\n" + borrowed)
+		if q.price && len(money.within(s.words)) > 0 && q.matches(text+" cost\n"+borrowed) > s.score {
+			s.score++
+		}
+		if i > 0 {
+			s.previous, out[i-1].next = out[i-1].text, s.text
+		}
+		out[i], above = s, ""
+		if introduces || short && len(s.numbers) == 0 {
+			heading, above = text, text
+		}
+		if introduces || q.list && !s.item || !short {
+			lead = above
+		}
+	}
+	return out
+}
+
+func (q question) matches(text string) int {
+	found := set{}
+	for _, t := range tokenize(text) {
+		if q.terms[t.stem] {
+			found[t.stem] = true
+		}
+	}
+	return len(found)
+}
+
+// holds reports whether the reading makes a statement, in any words.
+func (r reading) holds(s statement) bool {
+	for i, other := range r.statements {
+		if !agree(s.label, other.label) {
+			continue
+		}
+		if s.text == other.text || cut(s, other) || cut(other, s) {
+			return true
+		}
+		if s.item {
+			continue
+		}
+		related := alike(s.facts, other.facts) || other.score > 0 && 2*other.score >= s.score && len(s.numbers)+len(s.names) > 0
+		if related && (sameFacts(s.facts, other.facts) || r.spreads(s, i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// cut reports whether part is whole, as a passage's edge left it.
+func cut(part, whole statement) bool {
+	return len(strings.Fields(part.text)) > 3 &&
+		(part.previous == "" && strings.HasSuffix(whole.text, " "+part.text) && !unicode.IsUpper(part.first) ||
+			part.next == "" && strings.HasPrefix(whole.text, part.text+" "))
+}
+
+// spreads reports whether statement i and a neighbour together say what s does:
+// one sentence split in two.
+func (r reading) spreads(s statement, i int) bool {
+	for _, j := range []int{i - 1, i + 1} {
+		if j >= 0 && j < len(r.statements) && sameFacts(s.facts, join(r.statements[i].facts, r.statements[j].facts)) {
+			return true
+		}
+	}
+	return false
+}
+
+// missingFrom returns the statements with at least a score that other lacks.
+func (r reading) missingFrom(other reading, score int) (out []statement) {
+	for i, s := range r.statements {
+		merged := func(o statement) bool { return !s.item && alike(s.facts, o.facts) && r.spreads(o, i) && !r.has(o.text) }
+		if s.score >= score && !s.title && !other.holds(s) && !slices.ContainsFunc(other.statements, merged) {
+			out = append(out, s)
+		}
+	}
+	return out
+}
+
+func (r reading) has(text string) bool {
+	return slices.ContainsFunc(r.statements, func(s statement) bool { return s.text == text })
+}
+
+// excerptsDiffer compares two sets of passages. They are windows on a site, so a
+// statement on one side only may just have slid out of view. It is news when it
+// replaces another, answers better than anything on the other side, or stands
+// where the other side shows that it was not.
+func (q question) excerptsDiffer(before, after *forayv1.Finding) bool {
+	then, now := q.read(before), q.read(after)
+	bar := max(q.enough(), (2*max(then.best, now.best)+2)/3)
+	gone, fresh := then.missingFrom(now, bar), now.missingFrom(then, bar)
+	// A new version of a sentence may share fewer words with the question.
+	if replaced(gone, now.missingFrom(then, 1)) || replaced(fresh, then.missingFrom(now, 1)) {
+		return true
+	}
+	for _, s := range fresh {
+		leads := s.score == now.best && s.score >= then.best && strings.Contains(fold(after.Value), s.text)
+		if then.lacks(s, bar) || leads && (s.negated || adds(s.facts, then.all(q))) ||
+			q.recent && s.latest != "" && s.latest > then.all(q).latest {
+			return true
+		}
+	}
+	return slices.ContainsFunc(gone, func(s statement) bool { return now.lacks(s, bar) })
+}
+
+// replaced reports whether one statement has a version with other facts among others.
+func replaced(statements, others []statement) bool {
+	for _, s := range statements {
+		for _, o := range others {
+			samePlace := s.previous == o.previous && s.next == o.next && (s.previous+s.next != "" || min(s.score, o.score) > 1)
+			if agree(s.label, o.label) && (alike(s.facts, o.facts) || samePlace) && !sameFacts(s.facts, o.facts) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// lacks reports whether the reading shows that its site did not state s.
+func (r reading) lacks(s statement, bar int) bool {
+	if s.score > r.best && r.best < bar {
+		return true
+	}
+	if !s.item && (s.score < r.best || len(s.numbers)+len(s.names) == 0 && !s.negated) {
+		return false
+	}
+	return slices.ContainsFunc(r.statements, func(o statement) bool {
+		closes := o.text == s.previous && o.next == s.next && (s.next != "" || s.item)
+		return closes || s.item && o.item && o.text == s.next && o.previous == s.previous
+	})
+}
+
+// contradicts compares an excerpt with a model's finding by their evidence.
+// Retrieval may miss the quoted sentence, so only another version of it counts.
+func (q question) contradicts(passages, judged *forayv1.Finding) bool {
+	loose, quoted := q.read(passages), q.read(judged)
+	return replaced(quoted.missingFrom(loose, min(1, quoted.best)), loose.missingFrom(quoted, 0))
+}
