@@ -141,7 +141,8 @@ func (g *gate) step(ctx context.Context, in *intent, timeout time.Duration, do f
 	call, cancel := context.WithTimeout(task, timeout)
 	defer cancel()
 	out := do(call)
-	cut := out.Failure != nil && task.Err() != nil
+	// While draining, a tool may have failed only because a call of its own was held back.
+	cut := out.Failure != nil && (task.Err() != nil || in.Kind == forayv1.StepKind_STEP_KIND_TOOL && g.draining.Err() != nil)
 	if cut {
 		out.Failure = &forayv1.Failure{Code: codeCut, Message: "cut short by the deadline or a shutdown"}
 	}
