@@ -28,7 +28,13 @@ func readDelimited(data []byte, extension string) (table, []string, error) {
 	if otherFormat.MatchString(text) {
 		return table{}, nil, errors.New("this looks like HTML, JSON or YAML: save the list as CSV or XLSX, or pass a study file with -f")
 	}
-	separator := rune(0)
+	number := 0
+	for l := range strings.Lines(text) {
+		if number++; len(l) > maxLineBytes {
+			return table{}, nil, &lineError{number, fmt.Errorf("the line is longer than %d KiB: put each subject on a line of its own", maxLineBytes>>10)}
+		}
+	}
+	var separator rune
 	if m := separatorHint.FindStringSubmatch(text); m != nil {
 		separator, text = rune(m[1][0]), "\n"+text[len(m[0]):]
 	} else {

@@ -81,7 +81,19 @@ func decode(data []byte) (text string, notices []string, err error) {
 		}
 		notices = []string{"read as " + name + "; if names look wrong, save the file as UTF-8"}
 	}
-	return text, notices, nil
+	return unfence(text), notices, nil
+}
+
+// unfence blanks the Markdown code fence around text pasted from a chat. Line
+// numbers stay as they were.
+func unfence(text string) string {
+	body := strings.TrimLeft(text, " \n")
+	opening, rest, _ := strings.Cut(body, "\n")
+	rest, closed := strings.CutSuffix(strings.TrimRight(rest, " \n"), "```")
+	if !closed || !strings.HasPrefix(opening, "```") {
+		return text
+	}
+	return text[:len(text)-len(body)] + "\n" + rest
 }
 
 // wideEncoding recognises UTF-16 and UTF-32 by their mark, and UTF-16 also by

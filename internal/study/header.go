@@ -117,13 +117,12 @@ type layout struct {
 	header row
 	start  int        // the index of the first row of subjects
 	column [roles]int // -1 for a role without one
-	// strict refuses a cell beyond the header, the sign of an unquoted separator.
-	strict bool
 }
 
-// repeats reports whether a row is the header again, as in joined exports.
-func (l layout) repeats(r row) bool {
-	return slices.EqualFunc(l.header.cells, r.cells, strings.EqualFold)
+// decorates reports whether a row is a rule of dashes, as in a Markdown table, or
+// the header again, as in joined exports.
+func (l layout) decorates(r row) bool {
+	return strings.Trim(strings.Join(r.cells, ""), "-=_:+ ") == "" || slices.EqualFunc(l.header.cells, r.cells, strings.EqualFold)
 }
 
 func findLayout(rows []row) (l layout, notices []string, err error) {
@@ -132,7 +131,7 @@ func findLayout(rows []row) (l layout, notices []string, err error) {
 	if at < 0 {
 		return guessLayout(l, rows)
 	}
-	l.header, l.start, l.strict = rows[at], at+1, true
+	l.header, l.start = rows[at], at+1
 	if at > 0 {
 		notices = append(notices, fmt.Sprintf("skipped what is above the header in row %d", l.header.number))
 	}

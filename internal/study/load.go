@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -122,7 +123,7 @@ func (l *loader) aspect(n node) error {
 }
 
 func aspectType(s string) (forayv1.AspectType, error) {
-	name := strings.ToLower(s)
+	name := strings.ToLower(norm.NFKC.String(s))
 	switch strings.NewReplacer("/", "", "_", "", "-", "", " ", "").Replace(name) {
 	case "yesno", "bool", "boolean":
 		name = "yes/no"

@@ -31,6 +31,7 @@ const (
 	maxNotesChars    = 2_000
 	maxURLBytes      = 2_048
 	maxPathBytes     = 4_096
+	maxLineBytes     = 256 << 10
 	maxFileBytes     = 16 << 20
 	maxStudyBytes    = 4 << 20
 	maxUnzippedBytes = 128 << 20

@@ -2,7 +2,6 @@ package study
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -86,16 +85,23 @@ func LoadSubjects(path string) ([]*forayv1.Subject, []string, error) {
 }
 
 // footer matches the lines that people and exports put under a table.
-var footer = regexp.MustCompile(`(?i)^(#\s|(grand |sub)?totals?(\s*[:=]\s*\d.*|\s+\d+)?$|(source|notes?|count|last updated):|(generated|exported|printed)( on | by | at | from |:| \d)|\(?\d+ (rows?|records?)\b|[-=_ ]{3,}$)`)
+var footer = regexp.MustCompile(`(?i)^(#\s|(grand |sub)?totals?(\s*[:=]\s*\d.*|\s+\d+)?$|(source|notes?|count|last updated):|(generated|exported|printed)( on | by | at | from |:| \d)|\(?\d+ (rows?|records?)\b)`)
 
 func (t table) subjects(dir string) ([]*forayv1.Subject, []string, error) {
 	l, notices, err := findLayout(t.rows)
 	if err != nil {
 		return nil, nil, err
 	}
+	if t.link != nil {
+		// Looking up links is slow in a long sheet, so one far past the limit is refused first.
+		names := countDistinct(t.rows[l.start:], max(l.column[roleName], 0))
+		if names > maxSubjects+headerRows {
+			return nil, nil, fmt.Errorf("there are %d subjects, and the most is %d: split them into several studies", names, maxSubjects)
+		}
+	}
 	var all roster
 	for _, r := range t.rows[l.start:] {
-		if l.repeats(r) {
+		if l.decorates(r) {
 			continue
 		}
 		// A company may be called Total, so the line must also lack a site and end the table.
@@ -118,9 +124,18 @@ func (t table) subjects(dir string) ([]*forayv1.Subject, []string, error) {
 	return all.list, append(notices, all.notices()...), nil
 }
 
+func countDistinct(rows []row, column int) int {
+	seen := map[string]bool{}
+	for _, r := range rows {
+		seen[fold(r.cell(column))] = true
+	}
+	return len(seen)
+}
+
 // subject reads a row. It returns nil for one that only fills ignored columns.
 func (t table) subject(l layout, r row, dir string) (s *forayv1.Subject, err error) {
-	if width := len(l.header.cells); l.strict && len(r.cells) > width {
+	// In a text file, a cell beyond the header is the sign of an unquoted separator.
+	if width := len(l.header.cells); t.link == nil && width > 0 && len(r.cells) > width {
 		return nil, fmt.Errorf("%s is beyond the header's %d columns: name its column, or put quotes around text that holds the separator",
 			quote(r.cells[len(r.cells)-1]), width)
 	}
@@ -163,7 +178,7 @@ var spreadsheetError = regexp.MustCompile(`^#(N/A|REF!|NAME\?|VALUE!|DIV/0!)$`)
 // site returns a website cell's hyperlink, or else its text.
 func (t table) site(r row, column int) (string, error) {
 	text := filled(r.cell(column))
-	if t.link == nil || text == "" {
+	if t.link == nil || column < 0 {
 		return text, nil
 	}
 	link, err := siteURL(t.link(r.number, column))
@@ -223,6 +238,5 @@ func splitAliases(s string) (aliases []string) {
 
 // looksLikeSite is stricter than siteURL, for cells that may hold anything.
 func looksLikeSite(s string) bool {
-	s = cmp.Or(filled(s), " ")
-	return !strings.ContainsAny(s, " \t,;|") && (hasScheme(s) || strings.Contains(s, ".") && isAddress(s))
+	return filled(s) != "" && !strings.ContainsAny(s, " \t,;|") && (hasScheme(s) || strings.Contains(s, ".") && isAddress(s))
 }

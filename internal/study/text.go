@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -10,9 +11,14 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 // paragraph trims text, composes its accents and drops what cannot be seen.
 // Line breaks stay.
 func paragraph(s string) string {
+	if strings.ContainsRune(s, '\x1b') {
+		s = colourCode.ReplaceAllString(s, "")
+	}
 	return strings.TrimSpace(norm.NFC.String(strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n':

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // node is a YAML node with aliases followed. Scalars are read as they were
@@ -22,10 +22,7 @@ type field struct {
 	read func(node) error
 }
 
-var (
-	yamlErrorForm = regexp.MustCompile(`^yaml: line (\d+): (.*)`)
-	countForm     = regexp.MustCompile(`^(\d+|\d{1,3}([,_ ]\d{3})+)$`)
-)
+var countForm = regexp.MustCompile(`^(\d+|\d{1,3}([,_ ]\d{3})+)$`)
 
 func parseYAML(text string) (node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(plainIndents(text)))
@@ -69,12 +66,16 @@ func fits(n *yaml.Node, budget *int, depth int) bool {
 func plainIndents(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
 
 func syntaxError(err error) error {
-	const advice = "not valid YAML (%s): indent with spaces, and put quotes around text that holds : # ? , or brackets"
-	if m := yamlErrorForm.FindStringSubmatch(err.Error()); m != nil {
-		n, _ := strconv.Atoi(m[1])
-		return &lineError{line: n, err: fmt.Errorf(advice, line(m[2]))}
+	const advice = "not valid YAML (%s): indent with spaces, and put quotes around text that holds a colon, a comma or brackets"
+	bad, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return fmt.Errorf(advice, line(err.Error()))
 	}
-	return fmt.Errorf(advice, line(strings.TrimPrefix(err.Error(), "yaml: ")))
+	problem := bad.Message
+	if from := bad.ContextMark.Line; from > 0 && from != bad.Mark.Line {
+		problem += fmt.Sprintf(", %s from line %d", bad.ContextMsg, from)
+	}
+	return &lineError{line: max(1, bad.Mark.Line), err: fmt.Errorf(advice, line(problem))}
 }
 
 func follow(n *yaml.Node) node {
@@ -162,7 +163,7 @@ func unknownKey(what, key string, fields []field) error {
 	switch {
 	case edits <= 2:
 		return fmt.Errorf("unknown key %s in %s: did you mean %q?", quote(key), what, best)
-	case strings.ContainsAny(key, " ?"):
+	case strings.ContainsAny(key, " ?") || key != strings.ToLower(key):
 		return fmt.Errorf("unknown key %s in %s: put quotes around text that holds a colon or a comma, or use one of %s",
 			quote(key), what, strings.Join(keys, ", "))
 	}
