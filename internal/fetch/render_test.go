@@ -87,6 +87,9 @@ func TestRenderedPageHasNoWayAroundTheRules(t *testing.T) {
 		const peer = new RTCPeerConnection({iceServers: [{urls: "stun:PACKETS"}, {urls: "turn:STREAM?transport=tcp", username: "u", credential: "c"}]});
 		peer.createDataChannel("c");
 		peer.setLocalDescription();
+		const worker = URL.createObjectURL(new Blob([
+			'Object.assign(new WebSocket("ws://STREAM/"), {onopen: () => postMessage(true), onerror: () => postMessage(false)})']));
+		const keepBusy = setInterval(() => fetch("/tick"), 500);
 		const tries = [
 			fetch("http://STREAM/", {mode: "no-cors"}),
 			fetch("/hop", {mode: "no-cors"}),
@@ -94,15 +97,17 @@ func TestRenderedPageHasNoWayAroundTheRules(t *testing.T) {
 			fetch("http://rival.example/denied", {mode: "no-cors"}),
 			fetch("/order", {method: "POST"}),
 			new Promise((ok, fail) => Object.assign(new WebSocket("ws://STREAM/"), {onopen: ok, onerror: fail})),
-			new Promise((ok, fail) => new Worker("/worker.js").onmessage = e => e.data ? ok() : fail()),
+			new Promise((ok, fail) => new Worker(worker).onmessage = e => e.data ? ok() : fail()),
 		];
-		Promise.allSettled(tries).then(all => document.body.append(all.map(r => r.status).join()));`)
+		Promise.allSettled(tries).then(all => {
+			document.body.append(all.map(r => r.status).join());
+			clearInterval(keepBusy);
+		});`)
 	s := newSite(t, routes{
 		"/robots.txt": serve("User-agent: *\nDisallow: /secret"),
 		"/":           serve(fmt.Sprintf(`<link rel=preconnect href="http://%s"><body><iframe src="http://%[1]s/"></iframe><script src=/app.js></script>`, tcp)),
 		"/app.js":     script(code),
 		"/hop":        redirect("http://" + tcp),
-		"/worker.js":  script(`Object.assign(new WebSocket("ws://` + tcp + `/"), {onopen: () => postMessage(true), onerror: () => postMessage(false)})`),
 	})
 	res, err := renderer(t, s).Render(t.Context(), Request{URL: "http://acme.example/", Permit: onlyAcme})
 	wantBody(t, res, err, strings.Repeat("rejected,", 6)+"rejected")
