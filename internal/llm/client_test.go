@@ -62,7 +62,7 @@ func chat(t *testing.T, c *llm.Client, req llm.Request) (llm.Reply, llm.Usage) {
 	return reply, usage
 }
 
-func wantClass(t *testing.T, err error, class llm.Class) *llm.Error {
+func wantClass(t *testing.T, err error, class llm.Class) llm.Error {
 	t.Helper()
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || e.Class != class {
@@ -71,7 +71,7 @@ func wantClass(t *testing.T, err error, class llm.Class) *llm.Error {
 	if strings.ContainsAny(e.Message, "\r\n\x1b") || strings.Contains(e.Message, key[:10]) || len(e.Message) > 600 {
 		t.Errorf("message is not one short line without the key: %q", e.Message)
 	}
-	return e
+	return *e
 }
 
 // answered is req with a reply and the results of its calls added.
@@ -165,7 +165,7 @@ func TestCheck(t *testing.T) {
 		}
 		s.RequireKey("another")
 		if e := wantClass(t, c.Check(t.Context()), llm.Setup); !strings.Contains(e.Message, strings.ToUpper(provider)+"_API_KEY") {
-			t.Errorf("no way out in %q", e)
+			t.Errorf("no way out in %q", e.Message)
 		}
 		if s.Bill() != (llmtest.Bill{}) {
 			t.Errorf("billed %+v", s.Bill())
