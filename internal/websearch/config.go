@@ -95,7 +95,10 @@ func newService(cfg Config, s service, defaultURL string) (Service, error) {
 	s.userAgent = cmp.Or(cfg.UserAgent, fetch.UserAgent("", ""))
 	s.timeout = cmp.Or(cfg.Timeout, 30*time.Second)
 	s.retryWait = cmp.Or(cfg.RetryWait, time.Second)
-	s.client = &http.Client{CheckRedirect: stayOnHost}
+	// A transport of its own, as closing the shared one's idle connections can
+	// break a call, and the retry would be paid for again.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: 30 * time.Second}
+	s.client = &http.Client{Transport: transport, CheckRedirect: stayOnHost}
 	return &s, nil
 }
 
