@@ -135,6 +135,7 @@ func TestExcerpts(t *testing.T) {
 		{"another row", sso, "Single sign-on | No | Yes\nAudit log | No | No", "Single sign-on | No | Yes\nAudit log | No | Yes", false},
 		{"heading reworded", sso, "Single Sign-On\nWe support single sign-on with SAML.", "About Single Sign-On Access\nWe support single sign-on with SAML.", false},
 		{"new answer", sso, "Book a single visit.", "We offer single sign-on.¶Book a single visit.", true},
+		{"last passage swapped", sso, "Book a single visit.¶We are open late.", "Book a single visit.¶Sign a single form.", false},
 		{"noise for noise", sso, "Book a single visit for $5.", "Sign the form in 2 minutes.", false},
 		{"name added", syncs, "It syncs with Outlook and iCloud calendars.", "It syncs with Outlook, Fastmail and iCloud calendars.", true},
 		{"names reordered", syncs, "It syncs with Outlook and iCloud calendars.", "iCloud and Outlook calendars both sync.", false},

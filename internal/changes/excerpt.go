@@ -22,6 +22,7 @@ type statement struct {
 	score int
 	item  bool // a member of a list that answers the question
 	title bool // a heading or question, which states nothing
+	top   bool // in the first passage
 	first rune
 }
 
@@ -82,12 +83,15 @@ func (q question) read(f *forayv1.Finding) reading {
 	if len(evidence) == 0 {
 		evidence = []*forayv1.Evidence{{Quote: f.Value}}
 	}
-	for _, e := range evidence {
+	for i, e := range evidence {
 		texts := slices.DeleteFunc(sentences(e.GetQuote()), func(s string) bool {
 			return furniture.MatchString(s) && len(asksFurniture.within(q.terms)) == 0
 		})
 		r.original = append(r.original, texts...)
-		r.statements = append(r.statements, q.statements(texts, e.GetContext())...)
+		for _, s := range q.statements(texts, e.GetContext()) {
+			s.top = i == 0
+			r.statements = append(r.statements, s)
+		}
 	}
 	for _, s := range r.statements {
 		r.best = max(r.best, s.score)
@@ -152,11 +156,14 @@ func (q question) matches(text string) int {
 
 // holds reports whether the reading makes a statement, in any words.
 func (r reading) holds(s statement) bool {
+	if slices.ContainsFunc(r.statements, func(o statement) bool { return o.text == s.text && agree(s.label, o.label) }) {
+		return true
+	}
 	for i, other := range r.statements {
 		if !agree(s.label, other.label) {
 			continue
 		}
-		if s.text == other.text || cut(s, other) || cut(other, s) {
+		if cut(s, other) || cut(other, s) {
 			return true
 		}
 		if s.item {
@@ -240,7 +247,8 @@ func replaced(statements, others []statement) bool {
 
 // lacks reports whether the reading shows that its site did not state s.
 func (r reading) lacks(s statement, bar int) bool {
-	if s.score > r.best && r.best < bar {
+	// The lower passages come and go with small shifts in rank, so they need a wider lead.
+	if r.best < bar && (s.score > r.best && s.top || s.score > r.best+1) {
 		return true
 	}
 	if !s.item && (s.score < r.best || len(s.numbers)+len(s.names) == 0 && !s.negated) {

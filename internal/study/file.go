@@ -131,7 +131,7 @@ func decodeLegacy(raw string) (text, name string, err error) {
 		if raw[i] < 0x80 {
 			continue
 		}
-		if i+1 < len(raw) && raw[i] >= 0xa1 && raw[i] <= 0xf7 && raw[i+1] >= 0xa1 && !(latin(i-1) && latin(i+2)) {
+		if i+1 < len(raw) && raw[i] >= 0xa1 && raw[i] <= 0xf7 && raw[i+1] >= 0xa1 && (!latin(i-1) || !latin(i+2)) {
 			common++
 		} else {
 			other++

@@ -181,12 +181,11 @@ func (t table) site(r row, column int) (string, error) {
 	if t.link == nil || column < 0 {
 		return text, nil
 	}
-	link, err := siteURL(t.link(r.number, column))
-	shown, notShown := siteURL(text)
+	link, shown := address(t.link(r.number, column)), address(text)
 	switch {
-	case err != nil:
-		return text, nil //nolint:nilerr // without a web link, the text is all there is
-	case notShown != nil:
+	case link == "":
+		return text, nil
+	case shown == "":
 		return link, nil
 	case siteKey(link) == siteKey(shown):
 		return shown, nil
@@ -194,6 +193,12 @@ func (t table) site(r row, column int) (string, error) {
 		return "", fmt.Errorf("the website shows %s but links to %s: make them agree", quote(text), quote(link))
 	}
 	return link, nil
+}
+
+// address is siteURL, or "" for what is not a web address.
+func address(s string) string {
+	site, _ := siteURL(s)
+	return site
 }
 
 func hostOf(site string) string {
