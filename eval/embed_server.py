@@ -1,6 +1,6 @@
 """Serve a small embedding model on loopback, at an OpenAI-compatible /v1/embeddings.
 
-    pip install onnxruntime tokenizers huggingface_hub numpy
+    pip install onnxruntime 'tokenizers>=1' huggingface_hub numpy
     python eval/embed_server.py --port 8091
 
 The model is a Hugging Face repository, or a folder, that holds tokenizer.json and
@@ -20,7 +20,7 @@ import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 MAX_BODY_BYTES = 8 << 20
 MAX_TEXTS = 2048
@@ -39,9 +39,10 @@ class Encoder:
 
     def __init__(self, model: str, weights: str, threads: int) -> None:
         self.name = model
-        self._tokenizer = Tokenizer.from_file(locate(model, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizer = Tokenizer.from_file(locate(model, "tokenizer.json"))
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         self._session = onnxruntime.InferenceSession(

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -30,33 +31,44 @@ const (
 	pdfMemoryPages = 8192
 )
 
-// pdfCode keeps PDFium's machine code, which takes seconds to compile, from
-// the first PDF on. A process that reads no PDF pays nothing.
-var pdfCode = struct {
+// pdfEngine keeps PDFium's translated code from the first PDF on. A process
+// that reads no PDF pays nothing.
+type pdfEngine struct {
 	sync.Mutex
 	cache wazero.CompilationCache
-}{}
+}
+
+// Compiling PDFium takes seconds, which a short PDF does not repay: up to
+// maxInterpretedBytes, it is interpreted instead.
+var interpretedPDFium, compiledPDFium pdfEngine
+
+const maxInterpretedBytes = 64 << 10
 
 // openPDFium returns a sandbox that sees no files and stops when ctx ends.
-func openPDFium(ctx context.Context) (pdfium.Pool, error) {
-	pdfCode.Lock()
-	defer pdfCode.Unlock()
-	if pdfCode.cache == nil {
-		pdfCode.cache = wazero.NewCompilationCache()
+func openPDFium(ctx context.Context, pdfBytes int) (pdfium.Pool, error) {
+	engine, config := &compiledPDFium, wazero.NewRuntimeConfig()
+	if pdfBytes <= maxInterpretedBytes {
+		engine, config = &interpretedPDFium, wazero.NewRuntimeConfigInterpreter()
+	}
+	engine.Lock()
+	defer engine.Unlock()
+	if engine.cache == nil {
+		engine.cache = wazero.NewCompilationCache()
 	}
 	return webassembly.Init(webassembly.Config{
-		Context: ctx, MaxIdle: 1, MaxTotal: 1,
+		Context: experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)),
+ MaxIdle: 1, MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
-		RuntimeConfig: wazero.NewRuntimeConfig().
+		RuntimeConfig: config.
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithCompilationCache(pdfCode.cache).WithMemoryLimitPages(pdfMemoryPages).WithCloseOnContextDone(true),
+			WithCompilationCache(engine.cache).WithMemoryLimitPages(pdfMemoryPages).WithCloseOnContextDone(true),
 	})
 }
 
 func readPDF(p *page.Page, body []byte) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	pool, err := openPDFium(ctx)
+	pool, err := openPDFium(ctx, len(body))
 	if err != nil {
 		return fmt.Errorf("start the PDF reader: %w", err)
 	}

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-
-	"github.com/foray/foray/internal/page"
 )
 
 // Embedder returns one vector for each text, in order.
@@ -43,34 +40,122 @@ func Relevant(hits []Hit) bool {
 	return slices.ContainsFunc(hits, func(h Hit) bool { return !h.Weak })
 }
 
-// Index ranks the passages of a set of pages. It is safe for concurrent use.
-type Index struct{ base *Baseline }
+const (
+	// maxExtra caps the other wordings of one question.
+	maxExtra = 12
+	// leastCoverage is the share of a wording, by the rarity of its words, that a relevant passage has.
+	leastCoverage = 0.25
+)
 
-// NewIndex splits and indexes pages, which must not change afterwards.
-func NewIndex(pages []*page.Page) *Index {
-	base := &Baseline{postings: map[string][]posting{}}
-	for _, p := range pages {
-		for _, passage := range Split(p) {
-			base.add(passage)
+// Search returns the best passages, best first, none overlapping another.
+// It fails only if q.Embed does or ctx ends.
+func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
+	if err := ctx.Err(); err != nil || len(ix.passages) == 0 {
+		return nil, err
+	}
+	wordings := [][]term{ix.terms(q.Question, q.Subject)}
+	for _, extra := range q.Extra[:min(len(q.Extra), maxExtra)] {
+		wordings = append(wordings, ix.terms(extra, q.Subject))
+	}
+	scores := ix.rank(wordings)
+	ix.favourNamed(scores, q.Subject)
+	var m meaning
+	if q.Embed != nil && len(wordings[0]) > 0 {
+		m = meaning{ix: ix, embed: q.Embed, lexical: scores, similarity: map[int]float64{}}
+		if err := m.explore(ctx, q.Question, cmp.Or(q.MaxEmbedded, 256)); err != nil {
+			return nil, err
+		}
+		scores = m.fused()
+	}
+	picked := ix.pick(scores, cmp.Or(q.Limit, 8))
+	taken := slices.Clone(picked)
+	var hits []Hit
+	for _, i := range picked {
+		if len(hits) < 3 { Cov = max(Cov, ix.coverage(wordings[0], i)) }
+		covered := slices.ContainsFunc(wordings, func(terms []term) bool { return ix.coverage(terms, i) >= leastCoverage })
+		hits = append(hits, Hit{Passage: ix.widen(i, &taken), Score: scores[i], Weak: !covered && !m.isClose(i)})
+	}
+	return hits, nil
+}
+
+// rank rates every passage by words alone. A passage gains both from being
+// the best for one wording and from being good for several.
+func (ix *Index) rank(wordings [][]term) []float64 {
+	scores, top := make([]float64, len(ix.passages)), make([]float64, len(ix.passages))
+	for _, terms := range wordings {
+		matches := ix.lexical(terms)
+		// A wording that even its best passage hardly matches counts for less.
+		trust := 1.0
+		if first := best(matches, 1); len(first) > 0 {
+			trust = ix.coverage(terms, first[0])
+		}
+		for i, score := range matches {
+			scores[i] += trust * score / float64(len(wordings))
+			top[i] = max(top[i], trust*score)
 		}
 	}
-	return &Index{base}
+	for i := range scores {
+		scores[i] += top[i]
+	}
+	normalize(scores)
+	if P["prf"] > 0 {
+		for i, s := range ix.lexical(ix.feedback(best(scores, 8), 10)) {
+			if scores[i] > 0 {
+				scores[i] += P["prf"] * s
+			}
+		}
+		normalize(scores)
+	}
+	return scores
 }
 
-// Search returns the best passages, best first. It fails only if q.Embed does.
-func (ix *Index) Search(_ context.Context, q Query) ([]Hit, error) {
-	return ix.base.Search(q.Question+" "+strings.Join(q.Extra, " "), cmp.Or(q.Limit, 8)), nil
-}
-
-// LinkScore says how promising a link is for a question, from 0 to 1, by the
-// words of its URL and its text.
-func LinkScore(question string, link page.Link) float64 {
-	asked, have := Tokens(question), Tokens(link.URL+" "+link.Text)
-	score := 0.0
-	for _, token := range asked {
-		if slices.Contains(have, token) {
-			score += 1 / float64(len(asked))
+// favourNamed raises the passages that name the subject, as those that state what it does tend to.
+func (ix *Index) favourNamed(scores []float64, subject string) {
+	name := ix.terms(subject, "")
+	for _, i := range best(scores, 1000) {
+		if slices.ContainsFunc(name, func(t term) bool { return slices.Contains(ix.passages[i].words, t.word) }) {
+			scores[i] *= 1 + P["subj"]
 		}
 	}
-	return score
+	normalize(scores)
 }
+
+// pick takes the best passages one by one, each time discounting those that
+// would add little: of the same page, or in nearly the same words.
+func (ix *Index) pick(scores []float64, limit int) (picked []int) {
+	limit = min(limit, len(scores))
+	candidates := best(scores, 10*limit)
+	for len(picked) < limit && len(candidates) > 0 {
+		top := slices.MaxFunc(candidates, func(i, j int) int { return cmp.Compare(scores[i], scores[j]) })
+		picked = append(picked, top)
+		candidates = slices.DeleteFunc(candidates, func(i int) bool { return i == top })
+		for _, i := range candidates {
+			if ix.passages[i].page == ix.passages[top].page {
+				scores[i] *= P["div"]
+			}
+			if ix.restates(ix.passages[i].words, ix.passages[top].words) {
+				scores[i] *= 0.3
+			}
+		}
+	}
+	return picked
+}
+
+// restates reports whether two passages share four fifths of their words and
+// all their numbers. One that differs in a number may be the other side of a conflict.
+func (ix *Index) restates(x, y []int32) bool {
+	apart := 0
+	for _, pair := range [][2][]int32{{x, y}, {y, x}} {
+		for _, word := range pair[0] {
+			if slices.Contains(pair[1], word) {
+				continue
+			}
+			if apart++; ix.hasDigit[word] || apart*5 > len(x)+len(y) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+var Cov float64

@@ -34,8 +34,10 @@ type Passage struct {
 // Split cuts a page into passages, in reading order. A passage stays within
 // one section and one page of a PDF, and ends with a block or a sentence
 // where it can.
-func Split(p *page.Page) []Passage {
-	s := splitter{page: p, text: p.Text()}
+func Split(p *page.Page) []Passage { return split(p, p.Text()) }
+
+func split(p *page.Page, text string) []Passage {
+	s := splitter{page: p, text: text}
 	offset := 0
 	for _, b := range p.Blocks {
 		s.addBlock(b, offset)
