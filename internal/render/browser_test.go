@@ -3,6 +3,9 @@ package render
 import (
 	"context"
 	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -107,6 +110,23 @@ func TestPage(t *testing.T) {
 		p.click("dialog .close")
 		p.click(".cites a")
 		wantInOrder(t, p.eval(panelText), "Birch", "$59 per seat")
+		p.want(`document.querySelector("dialog mark").textContent`, "$59 per seat per month")
+	})
+
+	t.Run("a link scrolls to its passage", func(t *testing.T) {
+		const passage = "Team – add-ons, R&D & more: it costs $15 (per seat) a month, with 20% off"
+		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			fmt.Fprintf(w, `<p style="height:9000px">Plans<table><tr><td>Price<td>%s</table>`, html.EscapeString(passage))
+		}))
+		t.Cleanup(site.Close)
+		run := plainRun()
+		run.Findings[0].Evidence[0] = &forayv1.Evidence{Url: site.URL, Quote: "Price | " + passage}
+		p := openReport(browser, t, run)
+		p.do(chromedp.Navigate(p.eval(`document.querySelector("figure a").href`)))
+		if _, err := chromedp.Run(p.ctx, chromedp.Poll[bool]("scrollY > 0")); err != nil {
+			t.Error(err)
+		}
 	})
 
 	t.Run("keyboard", func(t *testing.T) {

@@ -79,7 +79,7 @@ func (c *cell) marks() string {
 // text is the value with its marks in brackets, for formats without badges.
 func (c *cell) text() string {
 	if marks := c.marks(); marks != "" {
-		return join(" ", c.Value, "["+marks+"]")
+		return join(" ", c.Value, "("+marks+")")
 	}
 	return c.Value
 }
@@ -121,6 +121,7 @@ func (r *report) newCell(f *forayv1.Finding) *cell {
 			c.Refs = append(c.Refs, q.Source.N)
 		}
 	}
+	slices.Sort(c.Refs)
 	return c
 }
 

@@ -40,6 +40,18 @@ func (m *matrix) Stacked() bool { return len(m.Aspects) > maxPrintedColumns }
 // Landscape reports whether the matrix needs the paper turned.
 func (m *matrix) Landscape() bool { return len(m.Aspects) > 4 && !m.Stacked() }
 
+// Prose reports whether a column holds sentences, which need more width than values.
+func (m *matrix) Prose(col int) bool {
+	const sentenceBytes = 70
+	long := 0
+	for _, row := range m.Rows {
+		if len(row.Cells[col].Value) > sentenceBytes {
+			long++
+		}
+	}
+	return 3*long >= len(m.Rows)
+}
+
 // folded is a list whose Rest starts out closed, behind the label More.
 type folded[T any] struct {
 	First, Rest []T

@@ -162,10 +162,16 @@ func evidenceJSON(e *forayv1.Evidence) jsonEvidence {
 
 func changeJSON(c *forayv1.Change) jsonChange {
 	before, after := c.GetBefore(), c.GetAfter()
+	status := func(f *forayv1.Finding) string {
+		if f == nil {
+			return ""
+		}
+		return findingStatus(f)
+	}
 	return jsonChange{
 		Subject: cmp.Or(after.GetSubject(), before.GetSubject()), Aspect: cmp.Or(after.GetAspect(), before.GetAspect()),
 		Before: before.GetValue(), After: after.GetValue(),
-		BeforeStatus: findingStatus(before), AfterStatus: findingStatus(after),
+		BeforeStatus: status(before), AfterStatus: status(after),
 		BeforeEvidence: each(before.GetEvidence(), evidenceJSON), AfterEvidence: each(after.GetEvidence(), evidenceJSON),
 	}
 }

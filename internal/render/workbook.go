@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -90,6 +91,7 @@ func (b *workbook) addSheet(name string, columns []column, rows iter.Seq[[]entry
 		b.file.AutoFilter(name, "A1:"+cellRef(len(columns), count+1), nil),
 		b.file.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}),
 		b.file.SetPageLayout(name, &excelize.PageLayoutOptions{Orientation: new("landscape"), FitToWidth: new((len(columns) + 11) / 12), FitToHeight: new(0)}),
+		b.file.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{Left: new(0.4), Right: new(0.4), Top: new(0.5), Bottom: new(0.5)}),
 		b.file.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Titles", RefersTo: name + "!$1:$1", Scope: name}),
 	); err != nil {
 		return err
@@ -99,30 +101,35 @@ func (b *workbook) addSheet(name string, columns []column, rows iter.Seq[[]entry
 		return err
 	}
 	header := make([]entry, len(columns))
-	for i, c := range columns {
+	// The library lists the widths in reverse, and Excel expects them in order.
+	for i, c := range slices.Backward(columns) {
 		header[i] = entry{value: c.title, look: look{bold: true, color: "FFFFFF", fill: "24324F"}}
 		if err := stream.SetColWidth(i+1, i+1, c.width); err != nil {
 			return err
 		}
 	}
 	panes := &excelize.Panes{Freeze: true, XSplit: 1, YSplit: 1, TopLeftCell: "B2", ActivePane: "bottomRight"}
-	if err := errors.Join(stream.SetPanes(panes), b.writeRow(stream, 1, header, linked)); err != nil {
+	if err := errors.Join(stream.SetPanes(panes), b.writeRow(stream, 1, columns, header, linked)); err != nil {
 		return err
 	}
 	n := 1
 	for row := range rows {
 		n++
-		if err := b.writeRow(stream, n, row, linked); err != nil {
+		if err := b.writeRow(stream, n, columns, row, linked); err != nil {
 			return err
 		}
 	}
 	return stream.Flush()
 }
 
-func (b *workbook) writeRow(stream *excelize.StreamWriter, n int, row []entry, linked map[[2]int]bool) error {
+func (b *workbook) writeRow(stream *excelize.StreamWriter, n int, columns []column, row []entry, linked map[[2]int]bool) error {
 	cells := make([]any, len(row))
+	lines := 1
 	for i, e := range row {
-		if e.link != "" && linked[[2]int{i + 1, n}] {
+		if s, ok := e.value.(string); ok {
+			lines = max(lines, wrappedLines(s, columns[i].width))
+		}
+		if linked[[2]int{i + 1, n}] {
 			e.look.color, e.look.underline = "2450C8", true
 		}
 		if s, ok := e.value.(string); ok && s == "" {
@@ -137,7 +144,25 @@ func (b *workbook) writeRow(stream *excelize.StreamWriter, n int, row []entry, l
 		}
 		cells[i] = excelize.Cell{StyleID: style, Value: e.value}
 	}
-	return stream.SetRow(cellRef(1, n), cells)
+	// Not every program fits rows to their text when it opens a file.
+	const linePoints, paddingPoints = 15, 5
+	return stream.SetRow(cellRef(1, n), cells, excelize.RowOpts{Height: float64(min(excelize.MaxRowHeight, lines*linePoints+paddingPoints))})
+}
+
+// wrappedLines estimates, on the high side, the lines that s takes in a column.
+func wrappedLines(s string, width float64) int {
+	fit, lines := int(width*0.9), 0
+	for line := range strings.SplitSeq(s, "\n") {
+		used := 0
+		for _, r := range line {
+			// From U+2E80 on, most characters are East Asian and twice as wide.
+			if used++; r >= 0x2e80 {
+				used++
+			}
+		}
+		lines += max(1, (used+fit-1)/fit)
+	}
+	return lines
 }
 
 // seedLinks replaces the newest sheet with one that holds only the links of

@@ -34,7 +34,7 @@ func (r *report) xlsx(w io.Writer) (err error) {
 	s := sheets{r, book, max(1, (excelize.TotalRows-1)/len(r.cells))}
 	l := r.labels
 	side := func(key string) []column {
-		return []column{{l[key], 26}, {l.pair(key, l["quote"]), 44}, {l.pair(key, l["fetched"]), 13}, {l.pair(key, l["source"]), 30}}
+		return []column{{l[key], 34}, {l.pair(key, l["quote"]), 44}, {l.pair(key, l["fetched"]), 14}, {l.pair(key, l["source"]), 36}}
 	}
 	corner := r.Matrix.Corner
 	if err := errors.Join(
@@ -43,7 +43,7 @@ func (r *report) xlsx(w io.Writer) (err error) {
 		book.addSheet("Changes", slices.Concat([]column{{corner, 22}, {l["aspect"], 30}}, side("before"), side("after")), s.changeRows),
 		book.addSheet("Evidence", []column{
 			{corner, 22}, {l["aspect"], 30}, {l["value"], 32}, {l["status"], 15}, {l["quote"], 70}, {l["context"], 26},
-			{l["source"], 42}, {l["publisher"], 13}, {l["published"], 14}, {l["fetched"], 14},
+			{l["source"], 48}, {l["publisher"], 13}, {l["published"], 14}, {l["fetched"], 14},
 		}, s.evidenceRows),
 		book.addSheet("Gaps", []column{{corner, 22}, {l["aspect"], 44}, {l["status"], 18}, {l["reason"], 80}}, s.gapRows),
 	); err != nil {
@@ -54,7 +54,10 @@ func (r *report) xlsx(w io.Writer) (err error) {
 
 // matrixColumns makes each column wide enough for its numbers, which cannot wrap.
 func (s sheets) matrixColumns() []column {
-	columns := []column{{s.Matrix.Corner, 24}}
+	columns := []column{{s.Matrix.Corner, 22}}
+	for _, row := range s.Matrix.Rows {
+		columns[0].width = max(columns[0].width, min(50, 1.2*float64(len(row.Name))))
+	}
 	for i, aspect := range s.Matrix.Aspects {
 		width := 20
 		for _, row := range s.Matrix.Rows {
@@ -75,18 +78,18 @@ func (s sheets) matrixColumns() []column {
 
 func (s sheets) sitesTaken() bool { return len(s.run.GetSites()) > 0 }
 
-// matrixRows links each cell that has quotes to its first row of Evidence.
+// matrixRows links each subject to its first row of Evidence. The answers are
+// not links, because LibreOffice does not wrap a link's text.
 func (s sheets) matrixRows(yield func([]entry) bool) {
 	evidenceRow := 2
 	for i, row := range s.Matrix.Rows {
-		out := []entry{{value: row.Name, look: look{bold: true}}}
+		out, first := []entry{{value: row.Name, look: look{bold: true}}}, evidenceRow
 		for _, c := range row.Cells {
-			e := s.answer(c)
-			if n := min(len(c.Quotes), s.maxQuotes); n > 0 {
-				e.place = "Evidence!A" + strconv.Itoa(evidenceRow)
-				evidenceRow += n
-			}
-			out = append(out, e)
+			out = append(out, s.answer(c))
+			evidenceRow += min(len(c.Quotes), s.maxQuotes)
+		}
+		if evidenceRow > first {
+			out[0].place = "Evidence!A" + strconv.Itoa(first)
 		}
 		if s.sitesTaken() {
 			out = append(out, entry{value: host(s.run.GetSites()[s.run.GetStudy().GetSubjects()[i].GetName()])})
@@ -103,7 +106,7 @@ func (s sheets) answer(c *cell) entry {
 	e := entry{value: c.text(), look: cellLook(c)}
 	marks := c.marks()
 	if marks != "" {
-		marks = "[" + marks + "]"
+		marks = "(" + marks + ")"
 	}
 	typed := func(value any, format, unit string) {
 		suffix := join(" ", unit, marks)
@@ -166,7 +169,7 @@ func (s sheets) changeRows(yield func([]entry) bool) {
 		if c == nil {
 			return out
 		}
-		out[0] = s.answer(c)
+		out[0] = entry{value: c.text(), look: cellLook(c)}
 		if len(c.Quotes) > 0 {
 			q := c.Quotes[0]
 			out[1], out[2], out[3] = entry{value: q.Text}, dateEntry(q.evidence.GetFetchedAt()), sourceEntry(q)

@@ -11,6 +11,20 @@
   });
   addEventListener("afterprint", () => unfolded.forEach((d) => (d.open = false)));
 
+  // Marks the answer in each quote that has it word for word. A very short one would match by chance.
+  function highlight(finding) {
+    const answer = finding.querySelector(".answer")?.textContent ?? "";
+    for (const quote of finding.querySelectorAll("blockquote")) {
+      const text = quote.textContent;
+      const at = text.replaceAll("\n", " ").indexOf(answer);
+      if (at < 0 || answer.length < 5 || answer.length === text.length) continue;
+      const mark = document.createElement("mark");
+      mark.textContent = text.slice(at, at + answer.length);
+      quote.replaceChildren(text.slice(0, at), mark, text.slice(at + answer.length));
+    }
+  }
+  document.querySelectorAll(".finding, .change > div").forEach(highlight);
+
   const root = document.querySelector(".matrix");
   if (!root) return;
 
@@ -93,6 +107,7 @@
     });
     const evidence = [...cell.querySelectorAll("details > :not(summary)")].map((e) => e.cloneNode(true));
     dialog.querySelector(".panel-body").replaceChildren(element("p", "answer", value(cell)), ...tags, ...evidence);
+    highlight(dialog);
     dialog.showModal();
     dialog.scrollTop = 0;
   }

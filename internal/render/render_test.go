@@ -1,0 +1,239 @@
+package render
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+func TestWriteNamesItsFiles(t *testing.T) {
+	t.Parallel()
+	for want, runs := range map[string][]*forayv1.Run{
+		"report.md report.html result.json matrix.csv matrix.xlsx": {weeklyRun(), {Study: weeklyRun().Study}},
+		"report.md report.html result.json":                        {plainRun(), {}},
+	} {
+		for _, run := range runs {
+			dir := filepath.Join(t.TempDir(), "new", "out")
+			paths, err := Write(dir, run)
+			if got := strings.Join(each(paths, filepath.Base), " "); err != nil || got != want {
+				t.Errorf("Write = %q, %v; want %q", got, err, want)
+			}
+			if left, _ := os.ReadDir(dir); len(left) != len(paths) {
+				t.Errorf("the folder holds %v", left)
+			}
+		}
+	}
+}
+
+func TestWriteGoesOnPastAFileItCannotReplace(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "report.md"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	paths, err := Write(dir, weeklyRun())
+	if len(paths) != 4 || err == nil {
+		t.Fatalf("Write = %v, %v", paths, err)
+	}
+	wantInOrder(t, err.Error(), "report.md", "--out")
+	if left, _ := os.ReadDir(dir); len(left) != 5 {
+		t.Errorf("the folder holds %v", left)
+	}
+}
+
+func TestJSON(t *testing.T) {
+	t.Parallel()
+	run := matrixRun(1, 1)
+	run.Findings = run.Findings[:1]
+	run.Findings[0].Evidence[0] = &forayv1.Evidence{Quote: "Team costs $15.", Url: "https://acme.example/pricing", FetchedAt: day(5), Sha256: "ab"}
+	run.Takeaways = []*forayv1.Takeaway{{Text: "Acme is cheap.", Findings: []string{"f1"}, Inference: true}}
+	for want, run := range map[string]*forayv1.Run{
+		`{"format": 1, "run_id": "weekly-07", "trace_id": "4b4b4b4b4b4b4b4b4b4b4b4b4b4b4b4b", "status": "complete", "stop_reason": "",
+		"goal": "Compare scheduling tools for a chain of clinics", "model": "openai/small",
+		"takeaways": [{"text": "Acme is cheap.", "findings": ["f1"], "inference": true}],
+		"usage": {"model_calls": 9, "tool_calls": 31, "input_tokens": 20400, "output_tokens": 1900, "cost_usd": 0.04},
+		"findings": [{"id": "f1", "subject": "Acme", "aspect": "Price of the team plan?", "status": "supported", "reason": "",
+			"value": "$15 per seat per month", "typed_value": {"amount": 15, "currency": "USD", "unit": "seat", "period": "month"},
+			"origin": "model", "stale": false, "pages_read": 14,
+			"evidence": [{"quote": "Team costs $15.", "url": "https://acme.example/pricing", "fetched_at": "2026-01-05T09:00:00Z", "sha256": "ab"}]}],
+		"changes": [], "gaps": [], "notices": []}`: run,
+
+		`{"format": 1, "run_id": "", "trace_id": "", "status": "running", "stop_reason": "", "goal": "", "model": "none", "takeaways": [],
+		"usage": {"model_calls": 0, "tool_calls": 0, "input_tokens": 0, "output_tokens": 0, "cost_usd": null},
+		"findings": [{"id": "", "subject": "", "aspect": "", "status": "pending", "reason": "", "value": "", "typed_value": null,
+			"origin": "retrieval", "stale": false, "pages_read": 0, "evidence": []}],
+		"changes": [], "gaps": [], "notices": []}`: {
+			Usage: &forayv1.Usage{CostUnknown: true}, Findings: []*forayv1.Finding{{TypedValue: number(math.NaN(), "")}},
+		},
+	} {
+		var out strings.Builder
+		if err := JSON(&out, run); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(decode[any](t, want), decode[any](t, out.String())); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func decode[T any](t *testing.T, text string) (v T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(text), &v); err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func TestChanges(t *testing.T) {
+	t.Parallel()
+	changes := append(weeklyRun().Changes, &forayv1.Change{After: &forayv1.Finding{Subject: "New\x1b[2J", Status: forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND}})
+	var text, data, none strings.Builder
+	if ChangesText(&text, changes) != nil || ChangesJSON(&data, changes) != nil || ChangesJSON(&none, nil) != nil {
+		t.Fatal("writing failed")
+	}
+	wantInOrder(t, text.String(), "Acme: Price", "before  $12", "Team costs $12", "2026-01-05", "after   $15", "2026-01-12", "New[2J", "(not found)", "2 changes.")
+	got := decode[jsonResult](t, data.String()).Changes
+	if len(got) != 2 || got[0].Before != "$12 per seat per month" || got[0].AfterEvidence[0].FetchedAt != "2026-01-12T09:00:00Z" || got[1].BeforeStatus != "" {
+		t.Errorf("changes = %+v", got)
+	}
+	wantInOrder(t, none.String(), `"changes": []`)
+}
+
+func TestUSD(t *testing.T) {
+	t.Parallel()
+	for micros, want := range map[int64]string{
+		0: "$0.00", 7: "$0.000007", 1_249: "$0.0012", 40_000: "$0.04", 999_999: "$1.00", 1_234_567_890: "$1,234.57", -500_000: "-$0.50",
+	} {
+		if got := USD(micros); got != want {
+			t.Errorf("USD(%d) = %q, want %q", micros, got, want)
+		}
+	}
+}
+
+func TestLine(t *testing.T) {
+	t.Parallel()
+	if got, want := Line(" a\r\n\tb\x1b[0m\u009b\x00 \u202e日本\xff "), "a b[0m 日本\ufffd"; got != want {
+		t.Errorf("Line = %q, want %q", got, want)
+	}
+}
+
+func TestReportsSayTheSame(t *testing.T) {
+	t.Parallel()
+	stopped := matrixRun(2, 1)
+	stopped.Status, stopped.StopReason, stopped.Findings = forayv1.RunStatus_RUN_STATUS_WAITING, "cost", stopped.Findings[:8]
+	stopped.Usage.CostUnknown, stopped.Since = true, "monday"
+	stopped.Findings = append(stopped.Findings, &forayv1.Finding{Aspect: "Who leads?", Value: "Nobody", Status: forayv1.FindingStatus_FINDING_STATUS_EXCERPT})
+	german := weeklyRun()
+	german.Study.Language = "de-CH"
+	for name, c := range map[string]struct {
+		run  *forayv1.Run
+		want []string
+	}{
+		"rerun": {weeklyRun(), []string{
+			"Partial", "is fictional", "30 of 40", "$0.04", "weekly-06", "Team costs $12", "2026-01-05", "2026-01-12", "cheapest", "Inference",
+			"Assumed site: birch.example", "Not found", "Pinned", "Source changed", "Stale", "Dune", "All aspects", "robots.txt", "search-5", "3 attempts", "were merged",
+		}},
+		"no model":   {plainRun(), []string{"would add checked values", "2 of 2", "Single sign-on?", "Excerpt"}},
+		"unfinished": {stopped, []string{"has not finished", "limit: Cost", "8 of 16", "At least $0.04", "No changes", "Pending", "Other findings", "Nobody", "Gaps"}},
+		"German":     {german, []string{"30 von 40", "22.300", "Änderungen", "Team costs $12", "Nicht gefunden"}},
+	} {
+		for _, file := range []string{"report.md", "report.html"} {
+			t.Run(name+" "+file, func(t *testing.T) { wantInOrder(t, read(t, written(t, c.run, file)), c.want...) })
+		}
+	}
+}
+
+func TestNotFoundIsNeverNo(t *testing.T) {
+	t.Parallel()
+	run := matrixRun(1, 1)
+	f := run.Findings[1]
+	f.Status, f.Value, f.TypedValue = forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND, "No", &forayv1.TypedValue{Value: &forayv1.TypedValue_Yes{}}
+	for _, file := range []string{"report.md", "report.html", "matrix.csv"} {
+		if text := read(t, written(t, run, file)); regexp.MustCompile(`\bNo\b[^ ]|\bNo \W`).MatchString(text) || !strings.Contains(text, "Not found") {
+			t.Errorf("%s shows not_found as No", file)
+		}
+	}
+}
+
+func TestEveryLanguageHasEveryLabel(t *testing.T) {
+	t.Parallel()
+	english, _, _ := loadLabels("")
+	verbs := regexp.MustCompile(`%\S*?[sd]`)
+	for tag, want := range map[string]string{"de": "de", "FR": "fr", "es-419": "es", "ja": "ja", "zh_CN": "zh", "fi": "en", "../x": "en"} {
+		l, lang, err := loadLabels(tag)
+		if err != nil || lang != want {
+			t.Fatalf("loadLabels(%q) gave %q, %v", tag, lang, err)
+		}
+		for key := range english {
+			if l[key] == "" || !slices.Equal(verbs.FindAllString(l[key], -1), verbs.FindAllString(english[key], -1)) {
+				t.Errorf("%s: %s = %q", lang, key, l[key])
+			}
+		}
+	}
+}
+
+func TestCharts(t *testing.T) {
+	t.Parallel()
+	for want, values := range map[string][]*forayv1.TypedValue{
+		"20.00 0.00%+100.00% 9.50 0.00%+47.50% 0.00 0.00%+0.00%":                    {price(9.5, "USD", "month"), price(0, "", ""), price(20, "USD", "month")},
+		"3 25.00%+75.00% −1 0.00%+25.00%":                                           {number(-1, "GB"), number(3, "gb"), number(math.Inf(1), "GB")},
+		"No chart, because the units differ: USD / seat / month; USD / seat / year": {price(9, "USD", "month"), price(90, "USD", "year")},
+		"": {number(1, "GB"), nil},
+	} {
+		run := matrixRun(len(values), 0)
+		for i, v := range values {
+			run.Findings[8*i].TypedValue, run.Findings[8*i+2].TypedValue = v, nil
+		}
+		r, err := newReport(run)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, c := range r.Charts {
+			if got = each(c.Bars, func(b bar) string { return b.Value + " " + b.X + "+" + b.Width }); len(got) == 0 {
+				got = []string{c.Detail}
+			}
+		}
+		if got := strings.Join(got, " "); got != want {
+			t.Errorf("chart = %q, want %q", got, want)
+		}
+	}
+}
+
+// Not parallel: it reads the whole process's allocations.
+func TestMemoryIsLinear(t *testing.T) {
+	allocated := func(subjects int) uint64 {
+		run := matrixRun(subjects, 1)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		written(t, run, "")
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(30), allocated(300); large > 12*small {
+		t.Errorf("30 subjects allocate %d bytes, and 300 allocate %d", small, large)
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	for _, subjects := range []int{100, 1_000, 10_000} {
+		b.Run(fmt.Sprint(subjects), func(b *testing.B) {
+			run := matrixRun(subjects, 3)
+			b.ReportAllocs()
+			for b.Loop() {
+				written(b, run, "")
+			}
+		})
+	}
+}
