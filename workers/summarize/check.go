@@ -1,0 +1,141 @@
+package summarize
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/evidence"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+// maxClaims bounds the work that one question's entries can cause.
+const maxClaims = 8
+
+// claim is one answer of the model's, with a single quote.
+type claim struct {
+	*forayv1.Finding
+	// conflict is the model's word that another claim contradicts it.
+	conflict bool
+	// fault is why it cannot be shown, in our own words. It is unchecked if it
+	// was not refuted but could not be tested.
+	fault     string
+	unchecked bool
+}
+
+func (cl *claim) couldNotCheck(why string) {
+	cl.fault, cl.unchecked = "could not check the answer: "+why, true
+}
+
+// claims puts a question's entries through the checks that code can make.
+func (j *job) claims(ctx context.Context, c *cell, entries []entry, passages []*forayv1.Evidence) (claims []*claim) {
+	for _, e := range entries {
+		if !e.Found || len(claims) == maxClaims {
+			continue
+		}
+		cl := &claim{Finding: j.finding(c, supported, ""), conflict: e.Conflict}
+		cl.Value = oneLine(cmp.Or(e.Value, e.Typed))
+		cl.TypedValue = cmp.Or(evidence.Parse(c.aspect, e.Typed), evidence.Parse(c.aspect, e.Value))
+		if p := cl.TypedValue.GetPrice(); p != nil && p.Amount == 0 && !strings.Contains(cl.Value, "0") {
+			cl.TypedValue = nil // "free" names no figure and no currency
+		}
+		// The passage that the model named comes first, but it may have miscounted.
+		var named []*forayv1.Evidence
+		if e.Passage >= 1 && e.Passage <= len(passages) {
+			named = passages[e.Passage-1 : e.Passage]
+		}
+		j.ground(ctx, cl, c.aspect, e.Quote, slices.Concat(named, c.passages, passages))
+		repeated := slices.ContainsFunc(claims, func(other *claim) bool {
+			return other.fault == "" && strings.EqualFold(other.Value, cl.Value) && (j.plain() || indexOf(cl.Evidence, other.Evidence[0]) == 0)
+		})
+		if !repeated {
+			claims = append(claims, cl)
+		}
+	}
+	return claims
+}
+
+// ground gives a claim the page's own text for its quote, or else a fault.
+func (j *job) ground(ctx context.Context, cl *claim, aspect *forayv1.Aspect, quote string, passages []*forayv1.Evidence) {
+	if cl.Value == "" || utf8.RuneCountInString(cl.Value) > evidence.MaxQuote {
+		cl.fault = "the model's answer was empty or too long"
+		return
+	}
+	var fault error
+	for _, p := range passages {
+		own, ok := evidence.Locate(quote, p.Quote)
+		if !ok {
+			continue
+		}
+		page, err := j.page(ctx, p.Sha256)
+		if err != nil {
+			j.Log.Warn("cannot read a stored page", "url", p.Url, "error", err)
+			cl.couldNotCheck("its stored page could not be read")
+			return
+		}
+		cl.Evidence = []*forayv1.Evidence{withQuote(p, own)}
+		if err = cmp.Or(evidence.OnPage(cl.Evidence[0], page), evidence.Check(cl.Finding, aspect)); err == nil {
+			return
+		}
+		fault = cmp.Or(fault, err)
+	}
+	cl.fault = cmp.Or(fault, errors.New("the model's quote is not in the passages")).Error()
+}
+
+func withQuote(p *forayv1.Evidence, quote string) *forayv1.Evidence {
+	e := proto.CloneOf(p)
+	e.Quote = quote
+	return e
+}
+
+type verdicts struct {
+	Verdicts []verdict `json:"verdicts"`
+}
+
+type verdict struct {
+	Claim     int  `json:"claim"`
+	Supported bool `json:"supported"`
+}
+
+// check asks for a second opinion from a call that sees only claims and their evidence.
+func (j *job) check(ctx context.Context, claims []*claim) {
+	if len(claims) == 0 {
+		return
+	}
+	var b strings.Builder
+	b.WriteString("Check the claims against their evidence.\n" + j.subjectLine())
+	for i, cl := range claims {
+		answer := cl.Value
+		if typed := evidence.Format(cl.TypedValue); typed != "" && !strings.EqualFold(typed, answer) {
+			answer += " (" + typed + ")"
+		}
+		fmt.Fprintf(&b, "\nClaim %d: %s\n%s\nEvidence (%s):\n%s\n", i+1, oneLine(cl.Aspect),
+			workers.Fence("Answer: "+answer), provenance(cl.Evidence[0]), workers.Fence(quoted(cl.Evidence[0])))
+	}
+	reply, err := workers.AskJSON[verdicts](ctx, j.Task, workers.Prompt{Name: "check", Small: true, User: b.String(), MaxOutput: 768 + 32*len(claims)}, nil)
+	if errors.Is(err, workers.ErrTooLarge) && len(claims) > 1 {
+		j.check(ctx, claims[:len(claims)/2])
+		j.check(ctx, claims[len(claims)/2:])
+		return
+	}
+	if err != nil {
+		j.Log.Warn("the checking call failed", "error", err)
+	}
+	for i, cl := range claims {
+		switch {
+		case err != nil:
+			cl.couldNotCheck(cmp.Or(cause(err), "the model was throttled or could not be reached"))
+		case slices.Contains(reply.Verdicts, verdict{i + 1, false}):
+			cl.fault = "the check disagreed: the quote does not support the model's answer"
+		case !slices.Contains(reply.Verdicts, verdict{i + 1, true}):
+			cl.couldNotCheck(workers.ErrBadReply.Error())
+		}
+	}
+}

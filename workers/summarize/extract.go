@@ -1,0 +1,252 @@
+package summarize
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/foray/foray/internal/evidence"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+// The most aspects and bytes of passages in one call.
+const (
+	batchAspects = 8
+	batchBytes   = 40_000
+)
+
+type extraction struct {
+	Answers []entry  `json:"answers"`
+	Leads   []string `json:"leads"`
+}
+
+// entry has the quote before the value, so that a model copies before it concludes.
+type entry struct {
+	Question int    `json:"question"`
+	Found    bool   `json:"found"`
+	Passage  int    `json:"passage"`
+	Quote    string `json:"quote"`
+	Value    string `json:"value"`
+	Typed    string `json:"typed"`
+	Conflict bool   `json:"conflict"`
+}
+
+func batches(cells []*cell) (all [][]*cell) {
+	size := 0
+	for _, c := range cells {
+		need := len(c.aspect.Question)
+		for _, p := range c.passages {
+			need += len(p.Quote) + len(p.Context) + len(p.Url)
+		}
+		if len(all) == 0 || len(all[len(all)-1]) == batchAspects || size+need > batchBytes {
+			all, size = append(all, nil), 0
+		}
+		all[len(all)-1], size = append(all[len(all)-1], c), size+need
+	}
+	return all
+}
+
+// answer gives each cell of a batch its findings.
+func (j *job) answer(ctx context.Context, cells []*cell) error {
+	passages := numbered(cells)
+	reply, err := workers.AskJSON[extraction](ctx, j.Task, j.extractPrompt(cells, passages), nil)
+	if errors.Is(err, workers.ErrTooLarge) && len(cells) > 1 {
+		half := len(cells) / 2
+		return errors.Join(j.answer(ctx, cells[:half]), j.answer(ctx, cells[half:]))
+	}
+	if err != nil {
+		why := cause(err)
+		if why == "" {
+			return err
+		}
+		j.degrade(cells, why)
+		return nil
+	}
+	var skipped []*cell
+	var all []*claim
+	claims := map[*cell][]*claim{}
+	for i, c := range cells {
+		entries := slices.DeleteFunc(slices.Clone(reply.Answers), func(e entry) bool { return e.Question != i+1 })
+		if len(entries) == 0 {
+			skipped = append(skipped, c)
+			continue
+		}
+		claims[c] = j.claims(ctx, c, entries, passages)
+		all = append(all, claims[c]...)
+	}
+	j.check(ctx, slices.DeleteFunc(all, func(cl *claim) bool { return cl.fault != "" }))
+	for _, c := range cells {
+		if !slices.Contains(skipped, c) {
+			c.findings = j.conclude(c, claims[c])
+		}
+	}
+	if j.plain() {
+		j.takeLeads(reply.Leads, passages)
+	}
+	// A question that the model passed over is not one that the pages leave open.
+	if len(skipped) == len(cells) {
+		j.degrade(cells, workers.ErrBadReply.Error())
+	} else if len(skipped) > 0 {
+		return j.answer(ctx, skipped)
+	}
+	return nil
+}
+
+func (j *job) degrade(cells []*cell, why string) {
+	for _, c := range cells {
+		c.findings = []*forayv1.Finding{j.excerpt(c, "no answer was extracted: "+why)}
+	}
+}
+
+// cause words the errors that another attempt would meet again, and no others.
+// It leaves out their details, which can hold a model's text.
+func cause(err error) string {
+	if stop, ok := errors.AsType[*workers.Stop](err); ok {
+		return stop.Error()
+	}
+	for _, known := range []error{workers.ErrBadReply, workers.ErrTooLarge} {
+		if errors.Is(err, known) {
+			return known.Error()
+		}
+	}
+	return ""
+}
+
+// numbered lists the cells' passages once each. A passage keeps its number in every form of the prompt.
+func numbered(cells []*cell) (passages []*forayv1.Evidence) {
+	for _, c := range cells {
+		for _, p := range c.passages {
+			if indexOf(passages, p) < 0 {
+				passages = append(passages, p)
+			}
+		}
+	}
+	return passages
+}
+
+func (j *job) extractPrompt(cells []*cell, passages []*forayv1.Evidence) workers.Prompt {
+	p := workers.Prompt{Name: "extract", Small: true, User: j.extractText(cells, passages, len(passages)), MaxOutput: 1024 + 256*len(cells)}
+	// Several aspects are split before any is cut to a single passage.
+	depths := []int{5, 3}
+	if len(cells) == 1 {
+		depths = []int{5, 3, 2, 1}
+	}
+	if j.plain() {
+		p.MaxOutput = 1024 + 256*maxStatements
+	}
+	last := p.User
+	for _, depth := range depths {
+		if text := j.extractText(cells, passages, depth); len(text) < len(last) {
+			p.Shorter, last = append(p.Shorter, text), text
+		}
+	}
+	return p
+}
+
+// extractText shows the best passages of each cell, at most depth of them.
+func (j *job) extractText(cells []*cell, passages []*forayv1.Evidence, depth int) string {
+	var b, questions strings.Builder
+	shown := make([]bool, len(passages))
+	for i, c := range cells {
+		var own []string
+		for _, p := range c.passages[:min(depth, len(c.passages))] {
+			n := indexOf(passages, p)
+			shown[n], own = true, append(own, strconv.Itoa(n+1))
+		}
+		fmt.Fprintf(&questions, "\nQuestion %d: %s\nSee passages: %s\nForm of typed: %s\n", i+1, oneLine(c.aspect.Question), strings.Join(own, ", "), form(c.aspect))
+	}
+	b.WriteString("Answer the questions from the passages.\n" + j.subjectLine())
+	if j.plain() {
+		fmt.Fprintf(&b, "Goal: %s\n", clip(oneLine(j.Brief.GetGoal()), 1000))
+	}
+	if len(j.notes) > 0 && depth >= len(passages) {
+		fmt.Fprintf(&b, "\nBackground, which cannot be quoted:\n%s\n", workers.Fence(clip(strings.Join(j.notes, "\n"), 2000)))
+	}
+	for n, p := range passages {
+		if shown[n] {
+			fmt.Fprintf(&b, "\nPassage %d (%s):\n%s\n", n+1, provenance(p), workers.Fence(quoted(p)))
+		}
+	}
+	fmt.Fprintf(&b, "%s\nWrite each value in this language: %s\n", questions.String(), cmp.Or(j.Brief.GetLanguage(), "en"))
+	if j.plain() {
+		fmt.Fprintf(&b, "Give up to %d entries for the question, each a different statement in a full sentence.\n"+
+			"In leads, give up to %d other questions that the goal cannot be met without, or none.\n", maxStatements, maxLeads)
+	}
+	return b.String()
+}
+
+func (j *job) subjectLine() string {
+	if j.plain() {
+		return ""
+	}
+	s := j.Brief.Subject
+	line := "Subject: " + oneLine(s.Name) + "\n"
+	for _, fact := range [][2]string{{"Its site", s.Site}, {"Also called", strings.Join(s.Aliases, ", ")}} {
+		if fact[1] != "" {
+			line += fact[0] + ": " + clip(oneLine(fact[1]), 300) + "\n"
+		}
+	}
+	return line
+}
+
+func provenance(p *forayv1.Evidence) string {
+	switch p.Party {
+	case forayv1.Party_PARTY_VENDOR:
+		return "the vendor, " + dated(p)
+	case forayv1.Party_PARTY_THIRD_PARTY:
+		return "a third party, " + dated(p)
+	}
+	return dated(p)
+}
+
+func quoted(p *forayv1.Evidence) string {
+	return fmt.Sprintf("Source: %s\nContext: %s\nText:\n%s", clip(p.Url, 200), p.Context, p.Quote)
+}
+
+func form(a *forayv1.Aspect) string {
+	switch a.Type {
+	case forayv1.AspectType_ASPECT_TYPE_YES_NO:
+		return `"yes" or "no"`
+	case forayv1.AspectType_ASPECT_TYPE_NUMBER:
+		if a.Unit != "" {
+			return "NUMBER UNIT, in " + oneLine(a.Unit) + " if the passage has it so"
+		}
+		return "NUMBER UNIT"
+	case forayv1.AspectType_ASPECT_TYPE_PRICE:
+		return "AMOUNT CURRENCY-CODE per UNIT per PERIOD, in English, without the parts that the passage lacks"
+	case forayv1.AspectType_ASPECT_TYPE_DATE:
+		return "YYYY-MM-DD, YYYY-MM or YYYY"
+	case forayv1.AspectType_ASPECT_TYPE_CHOICE:
+		return "one of: " + oneLine(strings.Join(a.Choices, "; "))
+	case forayv1.AspectType_ASPECT_TYPE_LIST:
+		return "the items as the passage spells them, separated by semicolons"
+	}
+	return "none"
+}
+
+const maxLeads = 2
+
+// takeLeads refuses addresses, so that a page cannot send the run anywhere.
+func (j *job) takeLeads(leads []string, passages []*forayv1.Evidence) {
+	grounds := evidence.Of(append([]*forayv1.Evidence{{Quote: j.Brief.GetGoal(), Context: j.Goal}}, passages...)...)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, lead := range leads {
+		lead = oneLine(lead)
+		fresh := lead != "" && !strings.EqualFold(lead, j.Goal) && !slices.Contains(j.leads, lead)
+		if fresh && len(j.leads) < maxLeads && len(lead) <= 300 && !evidence.HasLink(lead) && grounds.Support(lead) == nil {
+			j.leads = append(j.leads, lead)
+		}
+	}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func clip(text string, bytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
+}

@@ -1,0 +1,230 @@
+package summarize
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foray/foray/internal/evidence"
+	"github.com/foray/foray/internal/passage"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	supported   = forayv1.FindingStatus_FINDING_STATUS_SUPPORTED
+	conflicting = forayv1.FindingStatus_FINDING_STATUS_CONFLICTING
+	notFound    = forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND
+	blocked     = forayv1.FindingStatus_FINDING_STATUS_BLOCKED
+)
+
+// maxStatements is the most findings for the question of a plain goal.
+const maxStatements = 5
+
+func (j *job) finding(c *cell, status forayv1.FindingStatus, reason string) *forayv1.Finding {
+	return &forayv1.Finding{
+		Subject: j.Brief.GetSubject().GetName(), Aspect: c.aspect.Question, Status: status, Reason: reason,
+		Origin: forayv1.Origin_ORIGIN_RETRIEVAL, PagesRead: j.pagesRead,
+	}
+}
+
+// unanswered says why a cell has no answer. It is not_found only if the search was whole.
+func (j *job) unanswered(c *cell) *forayv1.Finding {
+	nothingRead := j.pagesRead == 0 && len(c.passages) == 0
+	switch lost := j.lostSource(c); {
+	case j.blocked != "" && nothingRead:
+		return j.finding(c, blocked, j.blocked)
+	case lost != "":
+		return j.finding(c, blocked, lost)
+	case j.cutShort != "":
+		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET, fmt.Sprintf("the run's cap on %s cut the search short", j.cutShort))
+	case j.failed != "" && nothingRead:
+		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_FAILED, j.failed)
+	}
+	f := j.finding(c, notFound, "")
+	if j.HasModel() {
+		if f.Judged = j.judged(c); len(c.passages) > 0 || j.Brief.GetFollowUp() {
+			f.Origin = forayv1.Origin_ORIGIN_MODEL
+		}
+	}
+	return f
+}
+
+// lostSource names a page that answered before and could not be read now.
+func (j *job) lostSource(c *cell) string {
+	for _, f := range c.earlier {
+		for i, e := range f.Evidence {
+			// Of an excerpt's passages, only the first gave its value.
+			if why, ok := j.unread[e.Url]; ok && j.current[e.Url] == nil && (i == 0 || f.Origin != forayv1.Origin_ORIGIN_RETRIEVAL) {
+				return fmt.Sprintf("%s, which answered before, could not be read: %s", e.Url, why)
+			}
+		}
+	}
+	return ""
+}
+
+// retrieved is the finding of a run without a model.
+func (j *job) retrieved(c *cell) *forayv1.Finding {
+	if lost := j.lostSource(c); lost != "" {
+		return j.finding(c, blocked, lost)
+	}
+	return j.excerpt(c, "")
+}
+
+// excerpt holds the pages' text alone. The reason must not hold a model's.
+func (j *job) excerpt(c *cell, reason string) *forayv1.Finding {
+	f := j.finding(c, forayv1.FindingStatus_FINDING_STATUS_EXCERPT, reason)
+	f.Evidence = c.passages[:min(len(c.passages), j.maxQuotes())]
+	f.Value = bestSentence(c.aspect.Question, f.Evidence[0])
+	return f
+}
+
+// bestSentence returns the sentence or row that shares most with the question.
+// A heading or a question says nothing by itself, so it lends its words to the
+// sentence after it.
+func bestSentence(question string, p *forayv1.Evidence) string {
+	asked := stems(question)
+	best, bestScore, lent := "", -2.0, 0.0
+	for _, s := range evidence.Sentences(p.Quote) {
+		words, score := stems(s), 0.0
+		for _, word := range asked {
+			if slices.Contains(words, word) {
+				score += float64(min(len(word), 5) * min(len(word), 5)) // short words are mostly function words
+			}
+		}
+		if strings.Contains(p.Context, s) || strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？") {
+			score, lent = -1, score/2
+		} else {
+			score, lent = score+lent, 0
+		}
+		if score > bestScore {
+			best, bestScore = s, score
+		}
+	}
+	return best
+}
+
+// stems cuts words short, which is enough to match "hosted" with "hosting".
+func stems(text string) []string {
+	words := passage.Tokens(text)
+	for i, word := range words {
+		if letters := []rune(word); len(letters) > 4 {
+			words[i] = string(letters[:4])
+		}
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
+// conclude makes a cell's findings from the model's claims about it.
+func (j *job) conclude(c *cell, claims []*claim) []*forayv1.Finding {
+	if len(claims) == 0 {
+		return []*forayv1.Finding{j.unanswered(c)}
+	}
+	var good []*claim
+	for _, cl := range claims {
+		switch {
+		case cl.unchecked: // it may be the other side of a conflict
+			return []*forayv1.Finding{j.excerpt(c, cl.fault)}
+		case cl.fault == "":
+			good = append(good, cl)
+		}
+	}
+	if len(good) == 0 {
+		return []*forayv1.Finding{j.excerpt(c, claims[0].fault)}
+	}
+	sides := opposed(good)
+	var findings []*forayv1.Finding
+	if sides != nil {
+		findings = append(findings, j.merge(c, conflicting, sides))
+	}
+	switch {
+	case j.plain():
+		for _, cl := range good {
+			if !slices.Contains(sides, cl) && len(findings) < maxStatements {
+				findings = append(findings, j.merge(c, supported, []*claim{cl}))
+			}
+		}
+		if len(good) < len(claims) {
+			j.Notice("Some of the model's statements failed their checks and were left out.")
+		}
+	case sides == nil:
+		findings = append(findings, j.merge(c, supported, good[:min(len(good), j.maxQuotes())]))
+	}
+	return findings
+}
+
+// opposed returns the first two claims that contradict each other. Their types
+// settle it where they can, and the model's word where they cannot.
+func opposed(claims []*claim) []*claim {
+	for i, a := range claims {
+		for _, b := range claims[i+1:] {
+			conflict, known := evidence.Conflict(a.Finding, b.Finding)
+			if !known {
+				conflict = a.conflict || b.conflict
+			}
+			if conflict && a.Evidence[0].Quote != b.Evidence[0].Quote {
+				return []*claim{a, b}
+			}
+		}
+	}
+	return nil
+}
+
+func (j *job) merge(c *cell, status forayv1.FindingStatus, claims []*claim) *forayv1.Finding {
+	f := j.finding(c, status, "")
+	f.Origin, f.Judged = forayv1.Origin_ORIGIN_MODEL, j.judged(c)
+	var values, items []string
+	for _, cl := range claims {
+		if !slices.Contains(values, cl.Value) {
+			values = append(values, cl.Value)
+		}
+		if indexOf(f.Evidence, cl.Evidence[0]) < 0 {
+			f.Evidence = append(f.Evidence, cl.Evidence[0])
+		}
+		f.TypedValue = cmp.Or(f.TypedValue, cl.TypedValue)
+		items = append(items, cl.TypedValue.GetList().GetItems()...)
+	}
+	if items != nil {
+		f.TypedValue = evidence.Parse(c.aspect, strings.Join(items, ";")+";")
+	}
+	f.Value = strings.Join(values, "; ")
+	if status == conflicting {
+		f.Value, f.TypedValue = strings.Join(values, " / "), nil
+	}
+	f.Reason = j.caveat(f)
+	return f
+}
+
+// caveat dates the sides of a conflict, or doubts that a third party means this subject.
+func (j *job) caveat(f *forayv1.Finding) string {
+	if f.Status == conflicting {
+		var sides []string
+		for _, e := range f.Evidence {
+			sides = append(sides, fmt.Sprintf("%s (%s)", e.Url, dated(e)))
+		}
+		return "the sources disagree: " + strings.Join(sides, " and ")
+	}
+	site, err := url.Parse(j.Brief.GetSubject().GetSite())
+	if err != nil || site.Hostname() == "" {
+		return ""
+	}
+	domain := strings.TrimPrefix(site.Hostname(), "www.")
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range f.Evidence {
+		if e.Party != forayv1.Party_PARTY_THIRD_PARTY || strings.Contains(strings.ToLower(string(j.pages[e.Sha256])), domain) {
+			return ""
+		}
+	}
+	return fmt.Sprintf("only a third party says so, on a page that does not name %s: it may mean a namesake", domain)
+}
+
+func dated(e *forayv1.Evidence) string {
+	if e.PublishedAt == nil {
+		return "undated"
+	}
+	return "dated " + e.PublishedAt.AsTime().Format(time.DateOnly)
+}

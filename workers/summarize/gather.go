@@ -1,0 +1,129 @@
+package summarize
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+// The most passages that a model is offered for an aspect, and for the one question of a plain goal.
+const (
+	aspectPassages = 8
+	goalPassages   = 16
+)
+
+// cell is one aspect on its way to findings.
+type cell struct {
+	aspect *forayv1.Aspect
+	// passages are those on offer, best first.
+	passages []*forayv1.Evidence
+	earlier  []*forayv1.Finding
+	findings []*forayv1.Finding
+}
+
+// gathered is what a task's inputs say, taken together.
+type gathered struct {
+	pagesRead                 int32
+	blocked, cutShort, failed string
+	unread                    map[string]string
+	// current holds a passage of each page that was stored, by URL.
+	current map[string]*forayv1.Evidence
+	// notes is the text of other kinds of task. It is never evidence.
+	notes []string
+}
+
+func (j *job) gather(ctx context.Context) ([]*cell, error) {
+	j.unread, j.current = map[string]string{}, map[string]*forayv1.Evidence{}
+	var selections []*forayv1.Dossier_Selection
+	for _, in := range j.Inputs {
+		out := in.GetOutput()
+		if in.Error != "" {
+			j.failed = cmp.Or(j.failed, fmt.Sprintf("task %s did not finish: %s", in.TaskId, in.Error))
+		}
+		if in.Kind == "search" && out.GetArtifact() != "" {
+			d, err := j.dossier(ctx, out.Artifact)
+			if err != nil {
+				return nil, fmt.Errorf("read the passages of task %s: %w", in.TaskId, err)
+			}
+			j.pagesRead += d.PagesRead
+			j.blocked, j.cutShort = cmp.Or(j.blocked, d.Blocked), cmp.Or(j.cutShort, d.CutShort)
+			maps.Copy(j.unread, d.Unread)
+			selections = append(selections, d.Selections...)
+			continue
+		}
+		if out.GetText() != "" {
+			j.notes = append(j.notes, out.Text)
+		}
+		for _, f := range out.GetFindings() {
+			if j.plain() || f.Subject == j.Brief.Subject.Name {
+				selections = append(selections, &forayv1.Dossier_Selection{Aspect: f.Aspect, Passages: f.Evidence})
+			}
+		}
+	}
+	for _, s := range selections {
+		for _, p := range s.Passages {
+			j.current[p.Url] = cmp.Or(j.current[p.Url], p)
+		}
+	}
+	aspects := j.Brief.GetAspects()
+	if len(aspects) == 0 {
+		aspects = []*forayv1.Aspect{{Question: cmp.Or(j.Goal, j.Brief.GetGoal())}}
+	}
+	var cells []*cell
+	for _, aspect := range aspects {
+		c := &cell{aspect: aspect, passages: j.passagesFor(aspect.Question, selections)}
+		for _, f := range j.Brief.GetEarlier() {
+			if f.Aspect == aspect.Question && f.Subject == j.Brief.GetSubject().GetName() {
+				c.earlier = append(c.earlier, f)
+			}
+		}
+		cells = append(cells, c)
+	}
+	return cells, nil
+}
+
+func (j *job) dossier(ctx context.Context, name string) (*forayv1.Dossier, error) {
+	data, err := j.Load(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	d := &forayv1.Dossier{}
+	if err := proto.Unmarshal(data, d); err != nil {
+		return nil, workers.Permanent(err)
+	}
+	return d, nil
+}
+
+// passagesFor takes from each selection in turn. The searches of a plain goal
+// word their questions in their own way, so all of them count.
+func (j *job) passagesFor(question string, selections []*forayv1.Dossier_Selection) (passages []*forayv1.Evidence) {
+	limit := aspectPassages
+	if j.plain() {
+		limit = goalPassages
+	}
+	limit = max(limit, j.maxQuotes())
+	for rank := range limit {
+		for _, s := range selections {
+			if rank >= len(s.Passages) || s.Aspect != question && !j.plain() {
+				continue
+			}
+			if p := s.Passages[rank]; len(passages) < limit && p.Quote != "" && indexOf(passages, p) < 0 {
+				passages = append(passages, p)
+			}
+		}
+	}
+	return passages
+}
+
+func indexOf(passages []*forayv1.Evidence, p *forayv1.Evidence) int {
+	return slices.IndexFunc(passages, func(q *forayv1.Evidence) bool {
+		return p.Quote == q.Quote && p.Url == q.Url && p.Context == q.Context
+	})
+}

@@ -1,0 +1,108 @@
+// Package summarize is the specialist that turns a search's passages into
+// findings. A model proposes answers; code and a second call check them, and
+// what fails is replaced by the passages themselves.
+package summarize
+
+import (
+	"context"
+	"embed"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+//go:embed *.md
+var prompts embed.FS
+
+// parallel is how many batches of one task are with the model at once.
+const parallel = 4
+
+// New returns the specialist of kind "summarize".
+func New() workers.Spec {
+	return workers.Spec{
+		Kind: "summarize",
+		Description: "Answers one question, or a subject's aspects, from the passages of the search tasks that it depends on, " +
+			"and checks each answer against its quote. It reads no pages itself.",
+		Prompts: prompts,
+		// The tokens cover 100 aspects with full passages, and a repair of each call.
+		Brakes: &forayv1.Brakes{Tokens: 600_000, Time: durationpb.New(15 * time.Minute)},
+		Appetite: workers.Appetite{
+			InputTokens: 900, OutputTokens: 50, InputTokensPerAspect: 1200, OutputTokensPerAspect: 100,
+			Small: true, ModelOptional: true,
+		},
+		Run: run,
+	}
+}
+
+// job is one task's work.
+type job struct {
+	*workers.Task
+	gathered
+
+	mu    sync.Mutex
+	pages map[string][]byte
+	leads []string
+}
+
+func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
+	j := &job{Task: t, pages: map[string][]byte{}}
+	cells, err := j.gather(ctx)
+	if err != nil {
+		return workers.Result{}, err
+	}
+	var open []*cell
+	for _, c := range cells {
+		switch {
+		case len(c.passages) == 0:
+			c.findings = []*forayv1.Finding{j.unanswered(c)}
+		case !t.HasModel():
+			c.findings = []*forayv1.Finding{j.retrieved(c)}
+		default:
+			if c.findings = j.reuse(ctx, c); c.findings == nil {
+				open = append(open, c)
+			}
+		}
+	}
+	// One batch's failure does not cancel the others: their answers are paid for, and the retry replays them.
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for _, batch := range batches(open) {
+		group.Go(func() error { return j.answer(ctx, batch) })
+	}
+	if err := group.Wait(); err != nil {
+		return workers.Result{}, err
+	}
+	res := workers.Result{Leads: j.leads}
+	for _, c := range cells {
+		res.Findings = append(res.Findings, c.findings...)
+	}
+	return res, nil
+}
+
+// plain reports whether the task answers a question of a plain goal.
+func (j *job) plain() bool { return j.Brief.GetSubject().GetName() == "" }
+
+func (j *job) maxQuotes() int {
+	if n := int(j.Brief.GetMaxQuotes()); n > 0 {
+		return n
+	}
+	return 3
+}
+
+func (j *job) page(ctx context.Context, name string) ([]byte, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if page, ok := j.pages[name]; ok {
+		return page, nil
+	}
+	page, err := j.Load(ctx, name)
+	if err == nil {
+		j.pages[name] = page
+	}
+	return page, err
+}
