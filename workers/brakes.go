@@ -22,6 +22,9 @@ func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
 		b.Tools[tool.Name] = defaultToolCalls
 	}
 	override(b, w.spec.Brakes)
+	if w.cfg.Models.embedding != nil {
+		override(b, w.spec.EmbeddingBrakes)
+	}
 	for _, tool := range w.spec.Tools {
 		b.Tools[tool.Name] = max(b.Tools[tool.Name], int32(tool.CallsPerAspect*len(task.Brief.GetAspects())))
 	}

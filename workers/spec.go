@@ -28,6 +28,8 @@ type Spec struct {
 	// Brakes are the kind's defaults. Unset ones are 15 rounds, 3 errors,
 	// 3 repeats, 10 minutes, 400,000 tokens, and 60 calls of each tool.
 	Brakes *forayv1.Brakes
+	// EmbeddingBrakes override Brakes in a process that has an embedding model.
+	EmbeddingBrakes *forayv1.Brakes
 	// Prompts holds a file NAME.md for each Prompt.Name.
 	Prompts fs.FS
 	// Appetite is what a task usually uses. It sets the kind's share of a
