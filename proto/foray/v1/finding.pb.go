@@ -728,11 +728,15 @@ func (x *Change) GetAfter() *Finding {
 
 // Hint says where an aspect was answered before. It is never evidence.
 type Hint struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Subject       string                 `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
-	Aspect        string                 `protobuf:"bytes,2,opt,name=aspect,proto3" json:"aspect,omitempty"`
-	Queries       []string               `protobuf:"bytes,3,rep,name=queries,proto3" json:"queries,omitempty"`
-	Urls          []string               `protobuf:"bytes,4,rep,name=urls,proto3" json:"urls,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Subject string                 `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	Aspect  string                 `protobuf:"bytes,2,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	Queries []string               `protobuf:"bytes,3,rep,name=queries,proto3" json:"queries,omitempty"`
+	Urls    []string               `protobuf:"bytes,4,rep,name=urls,proto3" json:"urls,omitempty"`
+	// Fingerprints of the web passages that were picked, best first.
+	Passages []uint32 `protobuf:"fixed32,5,rep,packed,name=passages,proto3" json:"passages,omitempty"`
+	// What the search saw of the web, for all its aspects; on its first hint only.
+	Survey        *Hint_Survey `protobuf:"bytes,6,opt,name=survey,proto3" json:"survey,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -791,6 +795,20 @@ func (x *Hint) GetQueries() []string {
 func (x *Hint) GetUrls() []string {
 	if x != nil {
 		return x.Urls
+	}
+	return nil
+}
+
+func (x *Hint) GetPassages() []uint32 {
+	if x != nil {
+		return x.Passages
+	}
+	return nil
+}
+
+func (x *Hint) GetSurvey() *Hint_Survey {
+	if x != nil {
+		return x.Survey
 	}
 	return nil
 }
@@ -1052,6 +1070,70 @@ func (x *TypedValue_List) GetItems() []string {
 	return nil
 }
 
+// Survey lets a later search tell what is new or changed, and stop early.
+type Hint_Survey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Fingerprints of the URLs that were seen, read or not.
+	Known []uint32 `protobuf:"fixed32,1,rep,packed,name=known,proto3" json:"known,omitempty"`
+	// The fingerprint of each page's text, by that of its URL.
+	Pages map[uint32]uint32 `protobuf:"bytes,2,rep,name=pages,proto3" json:"pages,omitempty" protobuf_key:"fixed32,1,opt,name=key" protobuf_val:"fixed32,2,opt,name=value"`
+	// The fetches of the last search that had no survey to go by.
+	Fetches       int32 `protobuf:"varint,3,opt,name=fetches,proto3" json:"fetches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hint_Survey) Reset() {
+	*x = Hint_Survey{}
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hint_Survey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hint_Survey) ProtoMessage() {}
+
+func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hint_Survey.ProtoReflect.Descriptor instead.
+func (*Hint_Survey) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{5, 0}
+}
+
+func (x *Hint_Survey) GetKnown() []uint32 {
+	if x != nil {
+		return x.Known
+	}
+	return nil
+}
+
+func (x *Hint_Survey) GetPages() map[uint32]uint32 {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
+func (x *Hint_Survey) GetFetches() int32 {
+	if x != nil {
+		return x.Fetches
+	}
+	return 0
+}
+
 // Selection is the passages for one aspect, best first.
 type Dossier_Selection struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1064,7 +1146,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1158,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1172,12 +1254,22 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\tinference\x18\x03 \x01(\bR\tinference\"\\\n" +
 	"\x06Change\x12)\n" +
 	"\x06before\x18\x01 \x01(\v2\x11.foray.v1.FindingR\x06before\x12'\n" +
-	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"f\n" +
+	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"\xde\x02\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
 	"\aqueries\x18\x03 \x03(\tR\aqueries\x12\x12\n" +
-	"\x04urls\x18\x04 \x03(\tR\x04urls\"\x97\x03\n" +
+	"\x04urls\x18\x04 \x03(\tR\x04urls\x12\x1a\n" +
+	"\bpassages\x18\x05 \x03(\aR\bpassages\x12-\n" +
+	"\x06survey\x18\x06 \x01(\v2\x15.foray.v1.Hint.SurveyR\x06survey\x1a\xaa\x01\n" +
+	"\x06Survey\x12\x14\n" +
+	"\x05known\x18\x01 \x03(\aR\x05known\x126\n" +
+	"\x05pages\x18\x02 \x03(\v2 .foray.v1.Hint.Survey.PagesEntryR\x05pages\x12\x18\n" +
+	"\afetches\x18\x03 \x01(\x05R\afetches\x1a8\n" +
+	"\n" +
+	"PagesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\aR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\aR\x05value:\x028\x01\"\x97\x03\n" +
 	"\aDossier\x12;\n" +
 	"\n" +
 	"selections\x18\x01 \x03(\v2\x1b.foray.v1.Dossier.SelectionR\n" +
@@ -1228,7 +1320,7 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
@@ -1243,13 +1335,15 @@ var file_foray_v1_finding_proto_goTypes = []any{
 	(*TypedValue_Number)(nil),     // 10: foray.v1.TypedValue.Number
 	(*TypedValue_Price)(nil),      // 11: foray.v1.TypedValue.Price
 	(*TypedValue_List)(nil),       // 12: foray.v1.TypedValue.List
-	nil,                           // 13: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Selection)(nil),     // 14: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*Hint_Survey)(nil),           // 13: foray.v1.Hint.Survey
+	nil,                           // 14: foray.v1.Hint.Survey.PagesEntry
+	nil,                           // 15: foray.v1.Dossier.UnreadEntry
+	(*Dossier_Selection)(nil),     // 16: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	15, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	15, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	17, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	17, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
 	1,  // 3: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
 	5,  // 4: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
@@ -1260,14 +1354,16 @@ var file_foray_v1_finding_proto_depIdxs = []int32{
 	12, // 9: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
 	4,  // 10: foray.v1.Change.before:type_name -> foray.v1.Finding
 	4,  // 11: foray.v1.Change.after:type_name -> foray.v1.Finding
-	14, // 12: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	13, // 13: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	3,  // 14: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	13, // 12: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	16, // 13: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	15, // 14: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	14, // 15: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	3,  // 16: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_finding_proto_init() }
@@ -1289,7 +1385,7 @@ func file_foray_v1_finding_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
