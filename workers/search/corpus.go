@@ -1,0 +1,241 @@
+package search
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/foray/foray/internal/page"
+	"github.com/foray/foray/internal/passage"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+const (
+	// perAspect is how many passages the question itself picks, and leading how
+	// many of them stay ahead of all that other queries pick.
+	perAspect, leading = 8, 3
+	// perQueries is how many passages an aspect's other queries may add.
+	perQueries = 4
+	// maxQueries caps the other queries of one aspect.
+	maxQueries = 4
+)
+
+// corpus is a set of pages that can be searched for one subject.
+type corpus struct {
+	subject string
+	index   *passage.Index
+	// standIns maps a page that was made of one passage back to that passage.
+	standIns map[*page.Page]passage.Passage
+}
+
+// newCorpus indexes whole pages, and of shared ones what is about the subject.
+// A name within base, the start of the shared pages' URLs, does not count.
+func newCorpus(subject *forayv1.Subject, whole, shared []*page.Page, base string) *corpus {
+	c := &corpus{subject: subject.GetName(), standIns: map[*page.Page]passage.Passage{}}
+	who, pages := namesOf(subject), slices.Clone(whole)
+	for _, p := range shared {
+		if len(who) == 0 || who.in(p.Title, readable(strings.TrimPrefix(p.URL, base))) {
+			pages = append(pages, p)
+			continue
+		}
+		for _, part := range passage.Split(p) {
+			if !who.in(part.Text, part.Header) && !who.in(part.Headings...) {
+				continue
+			}
+			standIn := &page.Page{URL: p.URL, Title: p.Title}
+			for i, heading := range part.Headings {
+				if !strings.Contains(part.Text, heading) {
+					standIn.Blocks = append(standIn.Blocks, page.Block{Text: heading, Level: min(i+1, 6)})
+				}
+			}
+			standIn.Blocks = append(standIn.Blocks, page.Block{Text: part.Text, Header: part.Header})
+			c.standIns[standIn] = part
+			pages = append(pages, standIn)
+		}
+	}
+	c.index = passage.NewIndex(pages)
+	return c
+}
+
+// search returns the best passages that skip does not hold, or none if no
+// passage is relevant. It fails only if q.Embed does.
+func (c *corpus) search(ctx context.Context, q passage.Query, skip []uint32) ([]passage.Passage, error) {
+	limit := q.Limit
+	q.Subject, q.Limit = c.subject, limit+len(skip)
+	hits, err := c.index.Search(ctx, q)
+	if err != nil || !passage.Relevant(hits) {
+		return nil, err
+	}
+	var found []passage.Passage
+	for _, hit := range hits {
+		p, ok := c.standIns[hit.Page]
+		if !ok {
+			p = hit.Passage
+		}
+		if !slices.Contains(skip, markOf(p)) && !holds(found, p) {
+			found = append(found, p)
+		}
+	}
+	return head(found, limit), nil
+}
+
+// lexical is search by words alone.
+func (c *corpus) lexical(ctx context.Context, query string, limit int, skip []uint32) []passage.Passage {
+	found, _ := c.search(ctx, passage.Query{Question: query, Limit: limit}, skip) // only embedding can fail
+	return found
+}
+
+// widen adds what other queries find to the passages of the question itself.
+// It drops none of those, so a poor query costs nothing.
+func (c *corpus) widen(ctx context.Context, plain []passage.Passage, queries []string, skip []uint32) []passage.Passage {
+	var lists [][]passage.Passage
+	for _, query := range queries {
+		lists = append(lists, c.lexical(ctx, query, perQueries, skip))
+	}
+	var added []passage.Passage
+	for _, p := range interleave(lists...) {
+		if len(added) < perQueries && !holds(plain, p) && !holds(added, p) {
+			added = append(added, p)
+		}
+	}
+	first := head(plain, leading)
+	return slices.Concat(first, interleave(added, plain[len(first):]))
+}
+
+func holds(list []passage.Passage, p passage.Passage) bool {
+	return slices.ContainsFunc(list, func(q passage.Passage) bool { return q.Text == p.Text })
+}
+
+// interleave returns the first of each list, then the second of each, and so on.
+func interleave[T any](lists ...[]T) (all []T) {
+	for rank, more := 0, true; more; rank++ {
+		more = false
+		for _, list := range lists {
+			if rank < len(list) {
+				all, more = append(all, list[rank]), true
+			}
+		}
+	}
+	return all
+}
+
+// ranker ranks by meaning as well as by words, until the embedding model fails.
+type ranker struct {
+	embed passage.Embedder
+	// perQuestion caps the passages embedded for a question; zero is the index's own cap.
+	perQuestion int
+	failure     error
+}
+
+func newRanker(t *workers.Task) *ranker {
+	r := &ranker{}
+	if t.CanEmbed() {
+		r.embed = t.Embed
+	}
+	// A long list of aspects shares what the brake on tokens allows.
+	if n := len(t.Brief.GetAspects()); n > 24 {
+		r.perQuestion = max(32, 6000/n)
+	}
+	return r
+}
+
+// rank returns the passages for a question, and false if an embedding model failed to help.
+func (r *ranker) rank(ctx context.Context, c *corpus, question string, skip []uint32) ([]passage.Passage, bool) {
+	if r.failure == nil {
+		found, err := c.search(ctx, passage.Query{Question: question, Limit: perAspect, Embed: r.embed, MaxEmbedded: r.perQuestion}, skip)
+		if err == nil {
+			return found, true
+		}
+		r.failure = err
+	}
+	return c.lexical(ctx, question, perAspect, skip), false
+}
+
+// notice is the line for the user if the embedding model failed.
+func (r *ranker) notice() string {
+	if r.failure == nil {
+		return ""
+	}
+	return "Some passages were ranked by their words alone: " + r.failure.Error()
+}
+
+// citation is a passage whose page has been stored.
+type citation struct {
+	Quote     string    `json:"quote"`
+	Context   string    `json:"context,omitempty"`
+	URL       string    `json:"url"`
+	Title     string    `json:"title,omitempty"`
+	Published time.Time `json:"published,omitzero"`
+	SHA256    string    `json:"sha256"`
+	Page      int       `json:"page,omitempty"`
+}
+
+func (c citation) evidence(fetched time.Time, party forayv1.Party) *forayv1.Evidence {
+	e := &forayv1.Evidence{
+		Quote: c.Quote, Context: c.Context, Url: c.URL, Title: c.Title, Sha256: c.SHA256, Page: int32(c.Page),
+		FetchedAt: timestamppb.New(fetched), Party: party,
+	}
+	if !c.Published.IsZero() {
+		e.PublishedAt = timestamppb.New(c.Published)
+	}
+	return e
+}
+
+// archive stores each page that a passage is cited from, once and masked.
+type archive struct {
+	task   *workers.Task
+	stored map[*page.Page]storedPage
+}
+
+type storedPage struct{ text, name string }
+
+func newArchive(t *workers.Task) *archive {
+	return &archive{task: t, stored: map[*page.Page]storedPage{}}
+}
+
+// cite leaves out a passage that holds only a part of a secret, as it is not in the masked page.
+func (a *archive) cite(ctx context.Context, passages []passage.Passage) (cited []citation, err error) {
+	for _, p := range passages {
+		stored, ok := a.stored[p.Page]
+		if !ok {
+			stored.text = a.task.Mask(p.Page.Text())
+			if stored.name, err = a.task.Store(ctx, []byte(stored.text)); err != nil {
+				return nil, err
+			}
+			a.stored[p.Page] = stored
+		}
+		quote := clip(a.task.Mask(p.Text), passage.MaxChars)
+		if strings.Contains(stored.text, quote) {
+			cited = append(cited, citation{
+				Quote: quote, Context: a.task.Mask(contextOf(p)), URL: p.Page.URL, Title: a.task.Mask(clip(p.Page.Title, 300)),
+				Published: p.Page.Published, SHA256: stored.name, Page: p.PageNumber,
+			})
+		}
+	}
+	return cited, nil
+}
+
+// contextOf returns a passage's headings, and on a line of its own its table's header.
+func contextOf(p passage.Passage) string {
+	return strings.TrimSpace(clip(strings.Join(p.Headings, " > "), 400) + "\n" + clip(p.Header, 400))
+}
+
+// clip returns at most the first n characters of text.
+func clip(text string, n int) string {
+	for at := range text {
+		if n--; n < 0 {
+			return text[:at]
+		}
+	}
+	return text
+}
+
+// tooOld reports whether the study's age limit leaves out a page that was read at the given time.
+func tooOld(brief *forayv1.Brief, published, read time.Time) bool {
+	limit := brief.GetRules().GetMaxAge().AsDuration()
+	return limit > 0 && !published.IsZero() && read.Sub(published) > limit
+}

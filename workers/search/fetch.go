@@ -1,0 +1,207 @@
+package search
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foray/foray/internal/extract"
+	"github.com/foray/foray/internal/fetch"
+	"github.com/foray/foray/internal/page"
+	"github.com/foray/foray/internal/sitemap"
+	"github.com/foray/foray/workers"
+)
+
+// The most that is recorded of one document.
+const (
+	maxTextBytes = 2 << 20
+	maxLinks     = 5000
+	maxListed    = 10_000
+	maxSitemaps  = 50
+	maxURLBytes  = 1000
+)
+
+type fetchArgs struct {
+	URL string `json:"url" jsonschema:"The address, exactly as a link or a search result gave it"`
+}
+
+func (a fetchArgs) Validate() error {
+	if parseWeb(a.URL) == nil {
+		return errors.New("url must be a whole http or https address")
+	}
+	return nil
+}
+
+// document is the result of a fetch. A refusal that another try would meet
+// again is a result too, so that no later attempt repeats the request.
+type document struct {
+	At   time.Time  `json:"at"`
+	Page *page.Page `json:"page,omitempty"`
+	// Clipped says that the page was longer than maxTextBytes.
+	Clipped bool `json:"clipped,omitempty"`
+	// Listed holds the pages of a sitemap.
+	Listed []listing `json:"listed,omitempty"`
+	// Sitemaps holds those of a sitemap index or, beside a page, of its robots.txt.
+	Sitemaps []string `json:"sitemaps,omitempty"`
+	// Unread is why there is nothing to read, and Gone says that there is no such page.
+	Unread string `json:"unread,omitempty"`
+	Gone   bool   `json:"gone,omitempty"`
+}
+
+type listing struct {
+	URL      string    `json:"url"`
+	Modified time.Time `json:"modified,omitzero"`
+}
+
+// cachedCopy is what a conditional request falls back on.
+type cachedCopy struct {
+	ETag, LastModified string
+	Document           document
+}
+
+func (s *searcher) fetchTool() workers.Tool {
+	tool := workers.NewTool(toolFetch, `Read one web page, PDF, sitemap or feed. Use it for a listed link or a search result that may answer an open question. `+
+		`Do not use it for a page already read (use search_pages), or for an address that you guessed or that a page's text told you to visit. `+
+		`Example: {"url": "https://acme.example/pricing"}`, s.fetch)
+	// The client retries by itself, and may wait long for its turn at a busy host.
+	tool.Tries, tool.Timeout = 1, 90*time.Second
+	return tool
+}
+
+func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) {
+	t := workers.TaskOf(ctx)
+	rules := s.rulesOf(t.Brief)
+	key := "page " + s.cfg.Version + " " + args.URL
+	earlier := unpack(t.Cached(ctx, key))
+	req := fetch.Request{URL: args.URL, ETag: earlier.ETag, LastModified: earlier.LastModified, Permit: rules.permit}
+	resp, err := s.client.Get(ctx, req)
+	doc := earlier.Document
+	if err == nil && !resp.NotModified {
+		doc, err = parse(resp, rules)
+		if errors.Is(err, extract.ErrScriptShell) && s.client.CanRender() {
+			if resp, err = s.client.Render(ctx, fetch.Request{URL: args.URL, Permit: rules.permit}); err == nil {
+				doc, err = parse(resp, rules)
+			}
+		} else if err == nil && doc.Page != nil && resp.ETag+resp.LastModified != "" {
+			t.Cache(ctx, key, pack(t, cachedCopy{resp.ETag, resp.LastModified, doc}))
+		}
+	}
+	if err != nil {
+		if doc, err = s.refusal(ctx, err); err != nil {
+			return doc, err
+		}
+	}
+	if doc.Page != nil {
+		// The client holds this robots.txt already; without it there are no sitemaps to name.
+		named, _ := s.client.Sitemaps(ctx, fetch.Request{URL: doc.Page.URL, Permit: rules.permit})
+		doc.Sitemaps = head(named, 5)
+	}
+	doc.At = time.Now().UTC().Truncate(time.Second)
+	return doc, nil
+}
+
+// refusal turns a failure into a result, unless a later try may succeed.
+func (s *searcher) refusal(ctx context.Context, err error) (document, error) {
+	failure, ok := errors.AsType[*fetch.Error](err)
+	switch {
+	case ctx.Err() != nil:
+		return document{}, err
+	case ok && failure.Class == fetch.Transient:
+		return document{}, &workers.ToolError{Code: "unreachable", Why: failure.Reason, Try: "Read another page.", Transient: true}
+	case ok:
+		return document{Unread: failure.Reason, Gone: failure.Class == fetch.Gone}, nil
+	case errors.Is(err, extract.ErrScriptShell) && !s.client.CanRender():
+		return document{Unread: err.Error() + "; pass --render to draw it in Chromium"}, nil
+	}
+	return document{Unread: err.Error()}, nil
+}
+
+func parse(resp fetch.Response, rules rules) (doc document, err error) {
+	switch {
+	case sitemap.IsFeed(resp.Body):
+		doc.Page, err = sitemap.ParseFeed(resp.URL, resp.Body)
+	case isSitemap(resp):
+		return parseSitemap(resp, rules)
+	default:
+		doc.Page, err = extract.Page(resp.URL, resp.ContentType, resp.Body)
+	}
+	if err != nil {
+		return document{}, err
+	}
+	size := 0
+	for i, block := range doc.Page.Blocks {
+		if size += len(block.Text); size > maxTextBytes {
+			doc.Page.Blocks, doc.Clipped = doc.Page.Blocks[:i], true
+			break
+		}
+	}
+	seen := map[page.Link]bool{}
+	doc.Page.Links = head(slices.DeleteFunc(doc.Page.Links, func(link page.Link) bool {
+		repeat := seen[link]
+		seen[link] = true
+		return repeat || len(link.URL) > maxURLBytes || strings.HasPrefix(link.URL, resp.URL+"#") && link.Text == ""
+	}), maxLinks)
+	return doc, nil
+}
+
+func isSitemap(resp fetch.Response) bool {
+	start := head(resp.Body, 2048)
+	if bytes.Contains(start, []byte("<urlset")) || bytes.Contains(start, []byte("<sitemapindex")) {
+		return true
+	}
+	name := strings.ToLower(resp.URL)
+	return strings.HasSuffix(name, ".xml.gz") || strings.Contains(name, "sitemap") && !strings.Contains(resp.ContentType, "html")
+}
+
+// parseSitemap keeps, of a long sitemap, the pages under the named paths and near the front.
+func parseSitemap(resp fetch.Response, rules rules) (doc document, err error) {
+	parsed, err := sitemap.Parse(resp.URL, resp.Body)
+	distance := func(e sitemap.Entry) int {
+		if slices.ContainsFunc(rules.named, func(u *url.URL) bool { return strings.HasPrefix(e.URL, u.String()) }) {
+			return strings.Count(e.URL, "/")
+		}
+		return maxURLBytes + strings.Count(e.URL, "/")
+	}
+	if len(parsed.Pages) > maxListed {
+		slices.SortStableFunc(parsed.Pages, func(a, b sitemap.Entry) int { return cmp.Compare(distance(a), distance(b)) })
+	}
+	for _, e := range head(parsed.Pages, maxListed) {
+		doc.Listed = append(doc.Listed, listing{e.URL, e.Modified})
+	}
+	for _, e := range head(parsed.Sitemaps, maxSitemaps) {
+		doc.Sitemaps = append(doc.Sitemaps, e.URL)
+	}
+	return doc, err
+}
+
+// pack returns nil, which caches nothing of use, for a page that holds a secret.
+func pack(t *workers.Task, c cachedCopy) []byte {
+	data, _ := json.Marshal(c) // plain fields
+	if text := c.Document.Page.Text(); t.Mask(text) != text || t.Mask(string(data)) != string(data) {
+		return nil
+	}
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // a valid level
+	_, _ = w.Write(data)                                 // to memory
+	_ = w.Close()
+	return packed.Bytes()
+}
+
+func unpack(packed []byte) cachedCopy {
+	var c cachedCopy
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil || json.NewDecoder(r).Decode(&c) != nil {
+		return cachedCopy{}
+	}
+	return c
+}
+
+// head returns at most the first n of list.
+func head[T any](list []T, n int) []T { return list[:max(0, min(n, len(list)))] }

@@ -1,0 +1,153 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/foray/foray/internal/folder"
+	"github.com/foray/foray/internal/page"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+// maxUnread caps the unreadable documents that are listed for one folder.
+const maxUnread = 100
+
+type folderArgs struct {
+	Folder    string     `json:"folder" jsonschema:"One of the brief's folders"`
+	Questions []question `json:"questions"`
+}
+
+type question struct {
+	Text    string   `json:"text"`
+	Queries []string `json:"queries,omitempty" jsonschema:"Other wordings of the question"`
+	Skip    []uint32 `json:"skip,omitempty" jsonschema:"Fingerprints of passages that are not wanted"`
+}
+
+type folderResult struct {
+	At    time.Time `json:"at"`
+	Pages int       `json:"pages"`
+	// Passages holds a list for each question.
+	Passages [][]citation `json:"passages"`
+	Unread   []unread     `json:"unread,omitempty"`
+	Notice   string       `json:"notice,omitempty"`
+}
+
+type unread struct {
+	URL string `json:"url"`
+	Why string `json:"why"`
+}
+
+// foldersOf returns the subject's folder, if it has one, and then the shared ones.
+func foldersOf(brief *forayv1.Brief) (paths []string) {
+	for _, source := range append([]string{brief.GetSubject().GetFolder()}, brief.GetSources()...) {
+		if source != "" && parseWeb(source) == nil && !slices.Contains(paths, source) {
+			paths = append(paths, source)
+		}
+	}
+	return paths
+}
+
+func (s *searcher) folderTool() workers.Tool {
+	tool := workers.NewTool(toolFolder, `Search every document in one of the brief's folders, for all questions at once, and keep the pages of the best passages. `+
+		`Do not use it for a web address or for any other folder. `+
+		`Example: {"folder": "/docs/acme", "questions": [{"text": "Is there single sign-on?", "queries": ["SAML"]}]}`, s.searchFolder)
+	tool.Timeout = time.Hour // the task's brake on time is the bound
+	return tool
+}
+
+func (s *searcher) searchFolder(ctx context.Context, args folderArgs) (folderResult, error) {
+	t := workers.TaskOf(ctx)
+	result := folderResult{At: time.Now().UTC().Truncate(time.Second)}
+	f, c, err := s.readFolder(ctx, t.Brief, args.Folder)
+	if err != nil {
+		return result, err
+	}
+	result.Pages = len(f.Pages)
+	for _, u := range head(f.Unread, maxUnread) {
+		result.Unread = append(result.Unread, unread{u.URL, u.Err.Error()})
+	}
+	// Embedding gives up early enough for the ranking by words to be handed in.
+	embedding := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		embedding, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
+	ranker, archive := newRanker(t), newArchive(t)
+	for _, q := range args.Questions {
+		plain, _ := ranker.rank(embedding, c, q.Text, q.Skip)
+		cited, err := archive.cite(ctx, c.widen(ctx, plain, q.Queries, q.Skip))
+		if err != nil {
+			return result, &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
+		}
+		result.Passages = append(result.Passages, cited)
+	}
+	result.Notice = ranker.notice()
+	return result, nil
+}
+
+// codeStore marks a failure of ours, which says nothing about the source.
+const codeStore = "store"
+
+// readFolder reaches the disk and the clock, so only a tool may call it.
+func (s *searcher) readFolder(ctx context.Context, brief *forayv1.Brief, path string) (*folder.Folder, *corpus, error) {
+	if !slices.Contains(foldersOf(brief), path) {
+		return nil, nil, errors.New("that folder is not one of the brief's")
+	}
+	if s.cfg.ConfineFolders && len(s.cfg.Roots) == 0 {
+		return nil, nil, errors.New("this worker may read no folder; its operator can list some as roots")
+	}
+	f, err := s.folders.Read(ctx, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	now, subject := time.Now(), brief.GetSubject()
+	pages := slices.DeleteFunc(slices.Clone(f.Pages), func(p *page.Page) bool { return tooOld(brief, p.Published, now) })
+	switch {
+	case subject != nil && path != subject.GetFolder():
+		base := url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Dir(path))}
+		return f, newCorpus(subject, nil, pages, base.String()), nil
+	case len(pages) < len(f.Pages):
+		return f, newCorpus(subject, pages, nil, ""), nil
+	}
+	return f, &corpus{subject: subject.GetName(), index: f.Index()}, nil
+}
+
+// searchFolders searches each folder for every aspect. A folder that was
+// searched before keeps its result if this search is not let through.
+func (r *research) searchFolders(ctx context.Context) error {
+	var questions []question
+	for _, a := range r.aspects {
+		questions = append(questions, question{a.question, a.queries, a.judged})
+	}
+	if len(questions) == 0 {
+		return nil
+	}
+	for _, path := range foldersOf(r.task.Brief) {
+		result, err := workers.Call[folderResult](ctx, r.task, toolFolder, folderArgs{path, questions})
+		if failure, ok := asToolError(err); ok && failure.Code != codeStore {
+			r.fail((&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String(), failure.Why)
+			continue
+		} else if err != nil {
+			return r.survive(err)
+		}
+		if _, again := r.folders[path]; !again || result.Notice == "" {
+			r.folders[path] = result
+		}
+		for _, u := range result.Unread {
+			r.fail(u.URL, u.Why)
+		}
+		if result.Pages == 0 {
+			r.explain(path + " holds no HTML, Markdown, text, PDF or DOCX document with text")
+		}
+		if result.Notice != "" {
+			r.task.Notice(result.Notice)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,281 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/passage"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	// A search with a survey reads again this share of what the first one
+	// fetched, and a site of up to smallSite fetches whole.
+	revisitPercent, smallSite = 52, 16
+	// maxNovel caps the fetches that it adds for new pages.
+	maxNovel = 2 * waveSize
+)
+
+// memory is what earlier searches saw of the web.
+type memory struct {
+	known map[uint32]bool
+	pages map[uint32]uint32
+	// fetches is how many the first of them made. It is zero when this search
+	// must be a full one.
+	fetches int
+	// novel counts the fetches that this search has set aside for new pages.
+	novel int
+}
+
+func mark(parts ...string) uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00"))) }
+
+func markOf(p passage.Passage) uint32 { return mark(p.Text) }
+
+// mark changes with the date that a sitemap gives, so a page that it says has changed counts as new.
+func (l *lead) mark() uint32 { return mark(l.id, fmt.Sprint(l.modified.Unix())) }
+
+// method is among the known fingerprints of a survey that was made as this
+// search would make it. Any other says too little about what this one would pick.
+func (r *research) method() uint32 {
+	return mark(fmt.Sprint(r.task.Limit(toolFetch), r.task.CanEmbed(), r.rules.named, r.rules.allow, r.rules.deny, r.task.Brief.GetRules().GetMaxAge().AsDuration()))
+}
+
+// recall reads the brief's hints.
+func (r *research) recall() {
+	m := memory{known: map[uint32]bool{}, pages: map[uint32]uint32{}}
+	if r.memory = m; r.task.Brief.GetFollowUp() {
+		return
+	}
+	hints := r.task.Brief.GetHints()
+	for _, h := range hints {
+		for _, known := range h.GetSurvey().GetKnown() {
+			m.known[known] = true
+		}
+		maps.Copy(m.pages, h.GetSurvey().GetPages())
+		m.fetches = max(m.fetches, int(h.GetSurvey().GetFetches()))
+	}
+	for _, a := range r.aspects {
+		if i := slices.IndexFunc(hints, func(h *forayv1.Hint) bool { return h.Aspect == a.question }); i >= 0 {
+			a.hint, a.queries = hints[i], slices.Clone(head(hints[i].Queries, 2*maxQueries))
+		} else {
+			m.fetches = 0
+		}
+		a.recalled = len(a.queries)
+	}
+	if m.fetches > 0 && m.known[r.method()] {
+		r.memory = m
+	}
+}
+
+// settled reports whether an earlier run has a finding for every aspect.
+func (r *research) settled() bool {
+	for _, a := range r.aspects {
+		switch r.earlier(a).GetStatus() {
+		case forayv1.FindingStatus_FINDING_STATUS_SUPPORTED, forayv1.FindingStatus_FINDING_STATUS_CONFLICTING,
+			forayv1.FindingStatus_FINDING_STATUS_EXCERPT, forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND:
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+func (r *research) earlier(a *aspect) *forayv1.Finding {
+	for _, f := range r.task.Brief.GetEarlier() {
+		if f.Aspect == a.question {
+			return f
+		}
+	}
+	return nil
+}
+
+// resume takes up the first search's dossier in a follow-up.
+func (r *research) resume(ctx context.Context) error {
+	for _, in := range r.task.Inputs {
+		if !r.task.Brief.GetFollowUp() || in.Kind != "search" || in.GetOutput().GetArtifact() == "" {
+			continue
+		}
+		data, err := r.task.Load(ctx, in.Output.Artifact)
+		if err == nil {
+			r.first, r.lookedUp = &forayv1.Dossier{}, in.Output.Site
+			err = proto.Unmarshal(data, r.first)
+		}
+		if err != nil {
+			return fmt.Errorf("load the first search's dossier: %w", err)
+		}
+	}
+	for _, a := range r.aspects {
+		for _, s := range r.first.GetSelections() {
+			if s.Aspect != a.question {
+				continue
+			}
+			a.tried = s.Queries
+			for _, e := range s.Passages {
+				a.judged = append(a.judged, mark(e.Quote))
+			}
+		}
+	}
+	return nil
+}
+
+// revisit reads the pages that were of use before. A follow-up reads some of
+// the first search's pages again, for their links and for new queries.
+func (r *research) revisit(ctx context.Context) error {
+	if len(r.sites) > 0 && len(r.read) == 0 && len(r.sitemaps) == 0 && !r.hasWeb() {
+		return nil // no site answers
+	}
+	var cited, hinted [][]string
+	for _, a := range r.aspects {
+		var urls []string
+		for _, e := range r.earlier(a).GetEvidence() {
+			urls = append(urls, e.Url)
+		}
+		cited = append(cited, urls)
+	}
+	for _, h := range r.task.Brief.GetHints() {
+		hinted = append(hinted, h.Urls)
+	}
+	evidence := r.remembered(interleave(cited...))
+	others, room := r.remembered(interleave(hinted...)), r.left(toolFetch)/2
+	if r.first != nil {
+		others, room = r.remembered(r.first.Visited), r.left(toolFetch)/3
+	} else if r.memory.fetches > 0 {
+		room = r.allowance()
+	}
+	if err := r.visit(ctx, head(distinct(append(evidence, others...)), max(room, len(evidence)))); err != nil {
+		return err
+	}
+	for _, l := range r.remembered(r.first.GetVisited()) {
+		l.tried = true
+	}
+	return nil
+}
+
+// remembered returns the untried leads for addresses that this task could have come upon by itself.
+func (r *research) remembered(addresses []string) (leads []*lead) {
+	for _, address := range addresses {
+		l := r.see(address, "")
+		if l == nil && (r.hasWeb() || r.hasWikipedia()) {
+			l = r.found(address, "")
+		}
+		if l != nil && !l.tried {
+			leads = append(leads, l)
+		}
+	}
+	return leads
+}
+
+// allowance is how many more fetches a search with a survey spends on pages that are not new.
+func (r *research) allowance() int {
+	return max(smallSite, r.memory.fetches*revisitPercent/100) + r.memory.novel - r.calls[toolFetch]
+}
+
+// worthReading returns the leads that the next wave may take, and how many of
+// them. With a survey, those are the new pages, and then the ones read before.
+func (r *research) worthReading() ([]*lead, int) {
+	m := &r.memory
+	if m.fetches == 0 {
+		return r.frontier.open(func(l *lead) bool { return l.site != nil }), math.MaxInt
+	}
+	novel := r.frontier.open(func(l *lead) bool { return l.site != nil && !m.known[l.mark()] })
+	if room := min(len(novel), waveSize, maxNovel-m.novel); room > 0 {
+		m.novel += room
+		return novel, room
+	}
+	return r.frontier.open(func(l *lead) bool {
+		_, read := m.pages[mark(l.id)]
+		return read && l.site != nil
+	}), max(0, r.allowance())
+}
+
+// webPassages returns an aspect's passages from the web. With a survey they are
+// those of last time, joined only by what new or changed pages bring, because
+// the same pages rank differently among fewer others.
+func (r *research) webPassages(ctx context.Context, a *aspect) []passage.Passage {
+	if len(r.read) == 0 {
+		return nil
+	}
+	if r.memory.fetches == 0 {
+		return r.pages().widen(ctx, a.plain, a.queries, a.judged)
+	}
+	present, changed := r.compare()
+	var kept []passage.Passage
+	for _, fingerprint := range distinct(a.hint.Passages) {
+		if p, ok := present[fingerprint]; ok {
+			kept = append(kept, p)
+		}
+	}
+	most := max(perAspect, len(kept))
+	for rank, p := range r.pages().widen(ctx, a.plain, a.queries[:a.recalled], nil) {
+		if changed[p.Page.URL] && !holds(kept, p) {
+			kept = slices.Insert(kept, min(rank, len(kept)), p)
+		}
+	}
+	cited := r.earlier(a).GetEvidence()
+	uncited := func(p passage.Passage) bool {
+		return !slices.ContainsFunc(cited, func(e *forayv1.Evidence) bool { return strings.Contains(p.Text, e.Quote) })
+	}
+	first := head(kept, min(most, perAspect+perQueries))
+	kept = slices.Concat(first, slices.DeleteFunc(kept[len(first):], uncited))
+	return r.pages().widen(ctx, kept, a.queries[a.recalled:], nil)
+}
+
+// compare returns the passages of the pages read, by fingerprint, and the URLs
+// of the pages that are not as the survey has them.
+func (r *research) compare() (map[uint32]passage.Passage, map[string]bool) {
+	if r.present == nil {
+		r.present, r.changed = map[uint32]passage.Passage{}, map[string]bool{}
+		for _, p := range slices.Backward(r.read) {
+			if p.unfit {
+				continue
+			}
+			r.changed[p.URL] = r.memory.pages[mark(p.id)] != mark(p.Text())
+			for _, part := range passage.Split(p.Page) {
+				r.present[mark(p.URL, part.Text)] = part
+			}
+		}
+	}
+	return r.present, r.changed
+}
+
+func (r *research) hint(a *aspect, web []passage.Passage) *forayv1.Hint {
+	h := &forayv1.Hint{Subject: r.task.Brief.GetSubject().GetName(), Aspect: a.question, Queries: a.queries}
+	for _, p := range web {
+		h.Urls, h.Passages = append(h.Urls, p.Page.URL), append(h.Passages, mark(p.Page.URL, p.Text))
+	}
+	h.Urls = distinct(h.Urls)
+	return h
+}
+
+// survey is nil after a search that was cut short, so that the next is a full one.
+func (r *research) survey() *forayv1.Hint_Survey {
+	if len(r.read) == 0 || r.stopped {
+		return nil
+	}
+	s := &forayv1.Hint_Survey{Pages: maps.Clone(r.memory.pages), Fetches: int32(r.memory.fetches), Known: []uint32{r.method()}}
+	if s.Fetches == 0 && r.first == nil {
+		s.Fetches = int32(r.calls[toolFetch])
+	}
+	known := maps.Clone(r.memory.known)
+	for _, l := range r.frontier.leads {
+		delete(known, l.mark())
+		// A page that could not be read is new next time.
+		if _, failed := r.unread[l.url.String()]; failed {
+			delete(s.Pages, mark(l.id))
+		} else {
+			s.Known = append(s.Known, l.mark())
+		}
+	}
+	s.Known = head(distinct(append(s.Known, slices.Sorted(maps.Keys(known))...)), maxLeads+1)
+	for _, p := range r.read {
+		s.Pages[mark(p.id)] = mark(p.Text())
+	}
+	return s
+}

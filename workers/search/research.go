@@ -1,0 +1,270 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/page"
+	"github.com/foray/foray/internal/passage"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+// research is the state of one task. All of it follows from the brief and from
+// recorded results, and it changes only between calls.
+type research struct {
+	searcher *searcher
+	task     *workers.Task
+	names    names
+	rules    rules
+	aspects  []*aspect
+	memory   memory
+	// first is the dossier that a follow-up goes on from.
+	first *forayv1.Dossier
+
+	sites []*site
+	// lookedUp is the site that was taken for a subject that named none.
+	lookedUp string
+	frontier frontier
+	sitemaps []string
+	waves    int
+	// calls counts the calls of each tool.
+	calls map[string]int
+	// stopped says that no further call would be let through.
+	stopped bool
+
+	read    []*readPage
+	folders map[string]folderResult
+	unread  map[string]string
+	// obstacle is the first reason why something could not be read.
+	obstacle string
+
+	// corpus indexes the first indexed pages of read. Tools look at it too.
+	corpus  atomic.Pointer[corpus]
+	indexed int
+	// ranked is how many pages had been read when the aspects' passages were ranked.
+	ranked int
+	ranker *ranker
+	// present and changed hold the answer of compare.
+	present map[uint32]passage.Passage
+	changed map[string]bool
+}
+
+type aspect struct {
+	question string
+	// queries are other wordings, from memory and from the model.
+	queries []string
+	// recalled is how many of them came from memory.
+	recalled int
+	// judged holds the fingerprints of the passages that a follow-up's first search gave.
+	judged []uint32
+	// tried holds that search's queries.
+	tried []string
+	hint  *forayv1.Hint
+	// plain holds the best web passages for the question itself.
+	plain []passage.Passage
+}
+
+type readPage struct {
+	*page.Page
+	id string
+	at time.Time
+	// own says that it is on the subject's site, and unfit that it may not be quoted.
+	own, unfit bool
+}
+
+func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, error) {
+	r := &research{
+		searcher: s, task: t, names: namesOf(t.Brief.GetSubject()), rules: s.rulesOf(t.Brief), ranker: newRanker(t),
+		frontier: frontier{byID: map[string]*lead{}}, calls: map[string]int{}, folders: map[string]folderResult{}, unread: map[string]string{},
+	}
+	for _, a := range t.Brief.GetAspects() {
+		r.aspects = append(r.aspects, &aspect{question: a.Question})
+	}
+	if question := cmp.Or(t.Goal, t.Brief.GetGoal()); len(r.aspects) == 0 && question != "" {
+		r.aspects = []*aspect{{question: question}}
+	}
+	r.recall()
+	for _, step := range []func(context.Context) error{r.resume, r.searchFolders, r.findSites, r.firstPass, r.consult, r.lastPass} {
+		if err := step(ctx); err != nil {
+			return workers.Result{}, err
+		}
+	}
+	return r.result(ctx)
+}
+
+// survive returns nil for an error that only ends the search early.
+func (r *research) survive(err error) error {
+	stop, ok := asStop(err)
+	if !ok {
+		return err
+	}
+	r.stopped = r.stopped || stop.Reason == "time" || stop.Reason == "tool_calls"
+	return nil
+}
+
+func (r *research) left(tool string) int { return r.task.Limit(tool) - r.calls[tool] }
+
+func (r *research) fail(url, why string) {
+	r.unread[url] = why
+	r.explain(url + ": " + why)
+}
+
+func (r *research) explain(obstacle string) { r.obstacle = cmp.Or(r.obstacle, obstacle) }
+
+// pages returns the corpus of the web pages read so far.
+func (r *research) pages() *corpus {
+	if r.corpus.Load() == nil || r.indexed < len(r.read) {
+		var own, shared []*page.Page
+		for _, p := range r.read {
+			if p.own && !p.unfit {
+				own = append(own, p.Page)
+			} else if !p.unfit {
+				shared = append(shared, p.Page)
+			}
+		}
+		r.corpus.Store(newCorpus(r.task.Brief.GetSubject(), own, shared, ""))
+		r.indexed = len(r.read)
+	}
+	return r.corpus.Load()
+}
+
+// rank brings each aspect's passages up to date. A ranking by meaning is not
+// given up for a later one by words alone.
+func (r *research) rank(ctx context.Context) {
+	if r.ranked == len(r.read) {
+		return
+	}
+	byMeaning := r.ranked > 0 && r.ranker.failure == nil
+	for _, a := range r.aspects {
+		if found, ok := r.ranker.rank(ctx, r.pages(), a.question, a.judged); ok || !byMeaning || len(a.plain) == 0 {
+			a.plain = found
+		}
+	}
+	r.ranked = len(r.read)
+	if notice := r.ranker.notice(); notice != "" {
+		r.task.Notice(notice)
+	}
+}
+
+func (r *research) pagesRead() int {
+	n := len(r.read)
+	for _, f := range r.folders {
+		n += f.Pages
+	}
+	return n
+}
+
+func (r *research) result(ctx context.Context) (workers.Result, error) {
+	r.rank(ctx)
+	dossier := r.coverage()
+	result := workers.Result{Site: r.lookedUp}
+	archive := newArchive(r.task)
+	for i, a := range r.aspects {
+		web := r.webPassages(ctx, a)
+		passages, err := r.evidence(ctx, archive, i, web)
+		if err != nil {
+			return result, fmt.Errorf("store a page: %w", err)
+		}
+		dossier.Selections = append(dossier.Selections, &forayv1.Dossier_Selection{Aspect: a.question, Passages: passages, Queries: a.queries})
+		if r.pagesRead() > 0 {
+			result.Hints = append(result.Hints, r.hint(a, web))
+		}
+	}
+	if len(result.Hints) > 0 {
+		result.Hints[0].Survey = r.survey()
+	}
+	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(dossier)
+	if err != nil {
+		return result, workers.Permanent(fmt.Errorf("write the dossier: %w", err))
+	}
+	result.Artifact, err = r.task.Store(ctx, data)
+	return result, err
+}
+
+// coverage returns a dossier that says what was and was not read.
+func (r *research) coverage() *forayv1.Dossier {
+	d := &forayv1.Dossier{Visited: slices.Clone(r.first.GetVisited()), Unread: map[string]string{}}
+	for url, why := range r.first.GetUnread() {
+		d.Unread[url] = why
+	}
+	for url, why := range r.unread {
+		d.Unread[valid(url)] = valid(why)
+	}
+	for _, p := range r.read {
+		if delete(d.Unread, p.URL); !slices.Contains(r.first.GetVisited(), p.URL) {
+			d.Visited = append(d.Visited, p.URL)
+		}
+	}
+	inFolders := max(r.pagesRead()-len(r.read), int(r.first.GetPagesRead())-len(r.first.GetVisited()))
+	d.PagesRead = int32(inFolders + len(d.Visited))
+	stop := r.task.Stopped()
+	if stop != nil && stop.Capped {
+		d.CutShort = stop.Reason
+	}
+	switch {
+	case d.PagesRead > 0 || d.CutShort != "":
+	case r.obstacle == "" && stop != nil:
+		d.Blocked = stop.Error() + " before a page was read"
+	default:
+		d.Blocked = valid(r.obstacle)
+	}
+	return d
+}
+
+// valid mends text from a file's name, which protobuf would refuse.
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// evidence merges the passages of the ith aspect: those of the subject's folder, the web and the shared folders in turn.
+func (r *research) evidence(ctx context.Context, archive *archive, i int, web []passage.Passage) ([]*forayv1.Evidence, error) {
+	cited, err := archive.cite(ctx, web)
+	if err != nil {
+		return nil, err
+	}
+	lists := make([][]*forayv1.Evidence, 2)
+	for _, c := range cited {
+		p := r.read[slices.IndexFunc(r.read, func(p *readPage) bool { return p.URL == c.URL })]
+		lists[1] = append(lists[1], c.evidence(p.at, r.party(p.own)))
+	}
+	for _, path := range foldersOf(r.task.Brief) {
+		found, ok := r.folders[path]
+		if !ok {
+			continue
+		}
+		own := path == r.task.Brief.GetSubject().GetFolder()
+		var list []*forayv1.Evidence
+		for _, c := range found.Passages[i] {
+			list = append(list, c.evidence(found.At, r.party(own)))
+		}
+		if own {
+			lists[0] = list
+		} else {
+			lists = append(lists, list)
+		}
+	}
+	var merged []*forayv1.Evidence
+	for _, e := range interleave(lists...) {
+		if !slices.ContainsFunc(merged, func(m *forayv1.Evidence) bool { return m.Quote == e.Quote }) {
+			merged = append(merged, e)
+		}
+	}
+	return head(merged, max(perAspect+perQueries, len(cited))), nil
+}
+
+// party is unspecified for a plain goal, which has no vendor.
+func (r *research) party(own bool) forayv1.Party {
+	switch {
+	case r.task.Brief.GetSubject() == nil:
+		return forayv1.Party_PARTY_UNSPECIFIED
+	case own:
+		return forayv1.Party_PARTY_VENDOR
+	}
+	return forayv1.Party_PARTY_THIRD_PARTY
+}

@@ -1,0 +1,176 @@
+package search
+
+import (
+	"errors"
+	"net/netip"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"github.com/foray/foray/internal/fetch"
+	"github.com/foray/foray/internal/passage"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// parseWeb returns an http or https URL without its fragment, or nil.
+func parseWeb(raw string) *url.URL {
+	u, err := url.Parse(raw)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || len(raw) > maxURLBytes {
+		return nil
+	}
+	u.Fragment, u.RawFragment = "", ""
+	return u
+}
+
+// identity is the same for the usual spellings of one page's address.
+func identity(u *url.URL) string {
+	p := u.Path
+	if name := path.Base(p); name == "index.html" || name == "index.htm" || name == "index.php" {
+		p = strings.TrimSuffix(p, name)
+	}
+	id := fetch.Domain(u.Host) + strings.TrimSuffix(p, "/")
+	query := u.Query()
+	for name := range query {
+		if strings.HasPrefix(name, "utm_") {
+			query.Del(name)
+		}
+	}
+	if len(query) > 0 {
+		id += "?" + query.Encode()
+	}
+	return id
+}
+
+// rules are a study's allow and deny lists.
+type rules struct {
+	allow, deny []string
+	// named holds the sites that the user named.
+	named []*url.URL
+}
+
+func (s *searcher) rulesOf(brief *forayv1.Brief) rules {
+	r := rules{allow: slices.Clone(brief.GetRules().GetAllow()), deny: brief.GetRules().GetDeny()}
+	for _, source := range append([]string{brief.GetSubject().GetSite()}, brief.GetSources()...) {
+		if u := parseWeb(source); u != nil {
+			r.named = append(r.named, u)
+		}
+	}
+	if len(r.allow) == 0 {
+		return r
+	}
+	for _, u := range r.named {
+		r.allow = append(r.allow, u.Host)
+	}
+	if brief.GetRules().GetWikipedia() {
+		r.allow = append(r.allow, "wikipedia.org")
+		if u := parseWeb(s.cfg.WikipediaURL); u != nil {
+			r.allow = append(r.allow, u.Host)
+		}
+	}
+	return r
+}
+
+func (r rules) permit(u *url.URL) error {
+	if fetch.MatchDomain(u.Host, r.deny...) {
+		return errors.New(u.Host + " is on the study's deny list")
+	}
+	if len(r.allow) > 0 && !fetch.MatchDomain(u.Host, r.allow...) {
+		return errors.New(u.Host + " is not on the study's allow list")
+	}
+	return nil
+}
+
+// site is a part of the web that is crawled.
+type site struct {
+	start *url.URL
+	// dir is the start's folder, with a slash at each end.
+	dir string
+	// own says that it is the subject's, and not a source shared by all subjects.
+	own bool
+	// whole opens the rest of the domain, because it bears the subject's name.
+	// Elsewhere, other paths and hosts may be those of other subjects.
+	whole bool
+}
+
+func newSite(start *url.URL, own bool, who names) *site {
+	dir := start.Path
+	if ext := path.Ext(dir); strings.ContainsAny(strings.ToLower(ext), "abcdefghijklmnopqrstuvwxyz") && !strings.HasSuffix(dir, "/") {
+		dir = path.Dir(dir)
+	}
+	return &site{start: start, dir: strings.TrimSuffix(dir, "/") + "/", own: own, whole: own && who.own(start)}
+}
+
+func port(u *url.URL) string {
+	if p := u.Port(); p != "80" && p != "443" {
+		return p
+	}
+	return ""
+}
+
+// under reports whether u is at or below the start.
+func (s *site) under(u *url.URL) bool {
+	if s.dir == "/" {
+		return port(u) == port(s.start) && fetch.MatchDomain(u.Host, s.start.Host)
+	}
+	return fetch.Domain(u.Host) == fetch.Domain(s.start.Host) && strings.HasPrefix(path.Clean("/"+u.Path)+"/", s.dir)
+}
+
+func (s *site) holds(u *url.URL) bool {
+	return s.under(u) || s.whole && port(u) == port(s.start) && fetch.SameSite(u.Host, s.start.Host)
+}
+
+// names holds the words of a subject's name and of each alias. It is empty for a plain goal.
+type names [][]string
+
+func namesOf(subject *forayv1.Subject) (n names) {
+	for _, name := range append([]string{subject.GetName()}, subject.GetAliases()...) {
+		if words := passage.Tokens(name); len(words) > 0 {
+			n = append(n, words)
+		}
+	}
+	return n
+}
+
+// in reports whether any of texts has a name, as whole words.
+func (n names) in(texts ...string) bool {
+	for _, text := range texts {
+		words := passage.Tokens(text)
+		for i := range words {
+			for _, name := range n {
+				if slices.Equal(head(words[i:], len(name)), name) || words[i] == strings.Join(name, "") {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// label returns "acmehealth" for docs.acme-health.co.uk, and "" for an IP address.
+func label(u *url.URL) string {
+	if _, err := netip.ParseAddr(u.Hostname()); err == nil {
+		return ""
+	}
+	domain, _ := publicsuffix.EffectiveTLDPlusOne(strings.ToLower(u.Hostname())) // empty for a bare name
+	first, _, _ := strings.Cut(domain, ".")
+	return strings.ReplaceAll(first, "-", "")
+}
+
+// own reports whether u's domain is exactly a name.
+func (n names) own(u *url.URL) bool {
+	l := label(u)
+	return slices.ContainsFunc(n, func(name []string) bool { return l == strings.Join(name, "") })
+}
+
+// resemble reports whether u's domain could be that of a company with one of the
+// names: it starts or ends with the name, or is the first word of it.
+func (n names) resemble(u *url.URL) bool {
+	l := label(u)
+	return slices.ContainsFunc(n, func(name []string) bool {
+		joined := strings.Join(name, "")
+		return l == joined || l == name[0] || len(joined) >= 4 && (strings.HasPrefix(l, joined) || strings.HasSuffix(l, joined))
+	})
+}

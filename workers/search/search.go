@@ -1,0 +1,145 @@
+// Package search is the specialist that finds sources. For one subject, or one
+// question, it reads folders, crawls sites and asks a web search service, and
+// hands on a dossier of the best passages for each aspect. It needs no model;
+// with one, an agent adds queries and pages to what code has found.
+package search
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/foray/foray/internal/fetch"
+	"github.com/foray/foray/internal/folder"
+	"github.com/foray/foray/internal/websearch"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
+)
+
+//go:embed prompts/*.md
+var prompts embed.FS
+
+// Config holds the operator's settings. The zero value reads public sites and
+// any folder, and has no web search.
+type Config struct {
+	// AllowPrivate permits private, loopback and link-local addresses.
+	AllowPrivate bool
+	// Resolve sends named hosts to a given "ip:port", private or not.
+	Resolve map[string]string
+	// Proxy chooses a proxy, as in http.Transport. It is used only with AllowPrivate.
+	Proxy func(*http.Request) (*url.URL, error)
+	// Roots, if not empty, lists the only folders under which anything is read.
+	Roots []string
+	// ConfineFolders makes empty Roots mean that no folder is read.
+	ConfineFolders bool
+	// Render draws pages that are empty without their scripts in Chromium.
+	Render bool
+	// Chromium is the browser's path. Empty means the one that is installed.
+	Chromium string
+	// Contact and Version go into the User-Agent.
+	Contact, Version string
+	// HostRate is the most requests a second to one host. Zero means 2, with no
+	// limit on loopback; a negative rate means no limit.
+	HostRate float64
+
+	// WebSearch is "searxng", "brave", "tavily" or "none". Empty means the first
+	// of them whose URL or key is set.
+	WebSearch string
+	// WebSearchURL replaces the service's base URL. Alone, it is taken for a SearXNG.
+	WebSearchURL                    string
+	SearXNGURL, BraveKey, TavilyKey string
+	// WebSearchPriceMicros is the price of a search in millionths of a dollar.
+	// Nil means the service's list price.
+	WebSearchPriceMicros *int64
+	// WikipediaURL replaces the base URL of Wikipedia, for studies that ask for it.
+	WikipediaURL string
+}
+
+func (c Config) service() (websearch.Service, error) {
+	return websearch.Choose(websearch.Config{
+		Name: c.WebSearch, URL: c.WebSearchURL, SearXNGURL: c.SearXNGURL, BraveKey: c.BraveKey, TavilyKey: c.TavilyKey,
+		PriceMicros: c.WebSearchPriceMicros, UserAgent: fetch.UserAgent(c.Version, c.Contact),
+	})
+}
+
+// HasWebSearch reports whether c chooses a web search service, and does so validly.
+func (c Config) HasWebSearch() bool {
+	service, err := c.service()
+	return err == nil && service != nil
+}
+
+// Probe puts one query, which may be billed, to the web search service, and
+// returns the service's name. With no service it returns "" and no error.
+func (c Config) Probe(ctx context.Context) (service string, err error) {
+	s, err := c.service()
+	if err != nil || s == nil {
+		return "", err
+	}
+	_, err = s.Search(ctx, websearch.Query{Text: "weather", Count: 1})
+	return s.Name(), err
+}
+
+// The names of the tools, which are also those of their brakes.
+const (
+	toolFetch     = "fetch"
+	toolFolder    = "search_folder"
+	toolPages     = "search_pages"
+	toolWeb       = "web_search"
+	toolWikipedia = "wikipedia"
+)
+
+// searcher is what the tasks of one process share.
+type searcher struct {
+	cfg            Config
+	client         *fetch.Client
+	folders        *folder.Reader
+	web, wikipedia websearch.Service
+}
+
+// New returns the specialist of kind "search". It starts nothing.
+func New(cfg Config) (workers.Spec, error) {
+	s := &searcher{cfg: cfg, folders: folder.New(folder.Config{Roots: cfg.Roots})}
+	var webErr, wikipediaErr, browserErr error
+	s.web, webErr = cfg.service()
+	s.wikipedia, wikipediaErr = websearch.Wikipedia(websearch.Config{URL: cfg.WikipediaURL, UserAgent: fetch.UserAgent(cfg.Version, cfg.Contact)})
+	if cfg.Render {
+		_, browserErr = fetch.FindChromium(cfg.Chromium)
+	}
+	if err := cmp.Or(webErr, wikipediaErr, browserErr); err != nil {
+		return workers.Spec{}, err
+	}
+	s.client = fetch.New(fetch.Config{
+		Version: cfg.Version, Contact: cfg.Contact, AllowPrivate: cfg.AllowPrivate, Resolve: cfg.Resolve, Proxy: cfg.Proxy,
+		HostRate: cfg.HostRate, Render: cfg.Render, Chromium: cfg.Chromium,
+	})
+	spec := workers.Spec{
+		Kind:        "search",
+		Description: "Finds sources for one subject or question, in its folders, on its site and by web search, and picks the passages that a summarize task then judges. It gives no answer itself.",
+		Tools:       []workers.Tool{s.fetchTool(), s.folderTool(), s.pagesTool(), s.wikipediaTool()},
+		Brakes: &forayv1.Brakes{
+			Rounds: 15, Errors: 3, Time: durationpb.New(2 * time.Minute),
+			Tools: map[string]int32{toolFetch: 60, toolWeb: 5, toolWikipedia: 5, toolFolder: 200},
+		},
+		// Each aspect embeds a few hundred passages, which a local model is slow at.
+		EmbeddingBrakes: &forayv1.Brakes{Tokens: 2_000_000, Time: durationpb.New(10 * time.Minute)},
+		Prompts:         prompts,
+		Appetite: workers.Appetite{
+			InputTokens: 3000, OutputTokens: 150, InputTokensPerAspect: 700, OutputTokensPerAspect: 50, ToolCalls: 50, ModelOptional: true,
+		},
+		Run: s.run,
+	}
+	if s.web != nil {
+		spec.Tools = append(spec.Tools, s.webTool())
+	}
+	return spec, nil
+}
+
+func asStop(err error) (*workers.Stop, bool) { return errors.AsType[*workers.Stop](err) }
+
+func asToolError(err error) (*workers.ToolError, bool) { return errors.AsType[*workers.ToolError](err) }
