@@ -117,13 +117,17 @@ func TestPage(t *testing.T) {
 		const passage = "Team – add-ons, R&D & more: it costs $15 (per seat) a month, with 20% off"
 		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
-			fmt.Fprintf(w, `<p style="height:9000px">Plans<table><tr><td>Price<td>%s</table>`, html.EscapeString(passage))
+			fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,"><p style="height:9000px">Plans<table><tr><td>Price<td>%s</table>`, html.EscapeString(passage))
 		}))
 		t.Cleanup(site.Close)
 		run := plainRun()
 		run.Findings[0].Evidence[0] = &forayv1.Evidence{Url: site.URL, Quote: "Price | " + passage}
 		p := openReport(browser, t, run)
-		p.do(chromedp.Navigate(p.eval(`document.querySelector("figure a").href`)))
+		// A browser follows a text fragment only on a user's click. This one stays in the tab.
+		p.eval(`document.querySelector("figure a").target = ""`)
+		if _, err := chromedp.RunResponse(p.ctx, chromedp.Click(chromedp.CSS("figure a"))); err != nil {
+			t.Fatal(err)
+		}
 		if _, err := chromedp.Run(p.ctx, chromedp.Poll[bool]("scrollY > 0")); err != nil {
 			t.Error(err)
 		}
