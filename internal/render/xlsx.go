@@ -42,8 +42,16 @@ func (r *report) xlsx(w io.Writer) (err error) {
 		book.addSheet("Matrix", s.matrixColumns(), s.matrixRows),
 		book.addSheet("Changes", slices.Concat([]column{{corner, 22}, {l["aspect"], 30}}, side("before"), side("after")), s.changeRows),
 		book.addSheet("Evidence", []column{
-			{corner, 22}, {l["aspect"], 30}, {l["value"], 32}, {l["status"], 15}, {l["quote"], 70}, {l["context"], 26},
-			{l["source"], 48}, {l["publisher"], 13}, {l["published"], 14}, {l["fetched"], 14},
+			{corner, 22},
+			{l["aspect"], 30},
+			{l["value"], 32},
+			{l["status"], 15},
+			{l["quote"], 70},
+			{l["context"], 26},
+			{l["source"], 48},
+			{l["publisher"], 13},
+			{l["published"], 14},
+			{l["fetched"], 14},
 		}, s.evidenceRows),
 		book.addSheet("Gaps", []column{{corner, 22}, {l["aspect"], 44}, {l["status"], 18}, {l["reason"], 80}}, s.gapRows),
 	); err != nil {
@@ -188,8 +196,14 @@ func (s sheets) evidenceRows(yield func([]entry) bool) {
 		status := strings.Join(each(c.Tags, func(t tag) string { return t.Label }), ", ")
 		for _, q := range c.Quotes[:min(len(c.Quotes), s.maxQuotes)] {
 			if !yield([]entry{
-				{value: c.Subject, look: look{bold: true}}, {value: c.Aspect}, {value: c.Value}, {value: status, look: cellLook(c)},
-				{value: q.Text}, {value: q.Context}, sourceEntry(q), {value: q.Party},
+				{value: c.Subject, look: look{bold: true}},
+				{value: c.Aspect},
+				{value: c.Value},
+				{value: status, look: cellLook(c)},
+				{value: q.Text},
+				{value: q.Context},
+				sourceEntry(q),
+				{value: q.Party},
 				dateEntry(q.evidence.GetPublishedAt()), dateEntry(q.evidence.GetFetchedAt()),
 			}) {
 				return
