@@ -74,8 +74,12 @@ func TestMarkdownHoweverSaved(t *testing.T) {
 		"## Prices {#prices}\n\n<Promo\n  text=\"a > b\"\n  go={() => 1}\n/>\n\n<Tabs>\n  <Tab title=\"Pro\">\n    **Pro** is ~~$20~~ [$15](buy). {/* draft */}\n  </Tab>\n</Tabs>\n\n" +
 		":::tip\nPay yearly.\n:::\n\n| Plan | Seats |\n|---|---|\n| Pro | 5 |\n\n```js\nimport a from 'a';\n```\n"
 	want := []page.Block{
-		{Text: "Prices", Level: 2}, {Text: "Pro is [struck out: $20] $15."}, {Text: "Pay yearly."},
-		{Text: "Plan\tSeats"}, {Text: "Pro\t5", Header: "Plan\tSeats"}, {Text: "import a from 'a';"},
+		{Text: "Prices", Level: 2},
+		{Text: "Pro is [struck out: $20] $15."},
+		{Text: "Pay yearly."},
+		{Text: "Plan\tSeats"},
+		{Text: "Pro\t5", Header: "Plan\tSeats"},
+		{Text: "import a from 'a';"},
 	}
 	for name, body := range map[string]string{
 		"unix.mdx":     source,

@@ -58,13 +58,28 @@ func (f furniture) is(n *html.Node) bool {
 	switch partOf(n, role) {
 	case partMenu:
 		size := measure(n)
-		return size.linked*2 > size.text && !holds(n, isMainOrTitle) && !(inContent(n) && hasPrice(n))
+		return size.linked*2 > size.text && !holds(n, isMainOrTitle) && !isContentHeader(n)
 	case partFooter:
 		return !holds(n, isMainOrTitle) && f.isSiteFooter(n, role)
 	case partConsent:
 		return !holds(n, isMainOrTitle) && isConsentBanner(n)
 	}
 	return false
+}
+
+// isContentHeader reports whether n, though mostly links or buttons, heads a
+// part of the content: the title of a post, a question that unfolds, a plan.
+func isContentHeader(n *html.Node) bool {
+	headings, links := 0, 0
+	for c := range n.Descendants() {
+		if levelOf(c) > 0 {
+			headings++
+		} else if c.DataAtom == atom.A || c.DataAtom == atom.Button {
+			links++
+		}
+	}
+	lone := links == 1 && (headings == 1 || holds(n, func(c *html.Node) bool { return attr(c, "aria-controls") != "" }))
+	return inContent(n) && (lone || hasPrice(n))
 }
 
 func (f furniture) isSiteFooter(n *html.Node, role string) bool {
@@ -198,7 +213,7 @@ func measure(n *html.Node) (s size) {
 			s.linked += inner.linked
 		}
 	}
-	if _, ok := lookup(n, "href"); ok || n.DataAtom == atom.Button && attr(n, "aria-expanded") == "" {
+	if _, ok := lookup(n, "href"); ok || n.DataAtom == atom.Button {
 		s.linked = s.text
 	}
 	return s

@@ -51,6 +51,14 @@ func shortText(blocks []page.Block) string {
 
 func noscriptBlocks(noscripts []*html.Node) (blocks []page.Block) {
 	for _, n := range noscripts {
+		if n.FirstChild == nil {
+			continue
+		}
+		// With scripting on, as in a browser, the parser leaves this content as text.
+		n, err := parseHTML(n.FirstChild.Data)
+		if err != nil {
+			continue
+		}
 		if text := textOf(n); len(text) > 2*shellChars || !strings.Contains(strings.ToLower(text), "javascript") {
 			blocks = append(blocks, render(n, isHidden)...)
 		}
@@ -74,7 +82,7 @@ func parseHTML(source string) (*html.Node, error) {
 	if strings.HasPrefix(source, "<?xml") {
 		source = rewriteTags(source, closeEmptyTag)
 	}
-	doc, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+	doc, err := html.Parse(strings.NewReader(source))
 	if err != nil {
 		// The parser refuses deep nesting, which old pages reach by never closing their tags.
 		doc, err = html.Parse(strings.NewReader(rewriteTags(source, flattenTag)))

@@ -87,8 +87,11 @@ func TestDOCX(t *testing.T) {
 		"word/footnotes.xml": `<w:footnotes><w:p><w:r><w:t>Before tax.</w:t></w:r></w:p></w:footnotes>`,
 	}))
 	want := []page.Block{
-		{Text: "Prices", Level: 2}, {Text: "[struck out: $20] $15"},
-		{Text: "Plan\tSeats"}, {Text: "Pro\t5", Header: "Plan\tSeats"}, {Text: "Before tax."},
+		{Text: "Prices", Level: 2},
+		{Text: "[struck out: $20] $15"},
+		{Text: "Plan\tSeats"},
+		{Text: "Pro\t5", Header: "Plan\tSeats"},
+		{Text: "Before tax."},
 	}
 	if diff := cmp.Diff(want, p.Blocks); diff != "" {
 		t.Error(diff)

@@ -57,7 +57,7 @@ func openPDFium(ctx context.Context, pdfBytes int) (pdfium.Pool, error) {
 	}
 	return webassembly.Init(webassembly.Config{
 		Context: experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)),
- MaxIdle: 1, MaxTotal: 1,
+		MaxIdle: 1, MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 		RuntimeConfig: config.
 			WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).

@@ -8,6 +8,15 @@ import (
 	"github.com/foray/foray/internal/page"
 )
 
+const (
+	// lengthShare is BM25's b, lowered because passages are cut to much the same length.
+	lengthShare = 0.5
+	// What a word counts for in the nearest heading, and in the other headings,
+	// the title or a table's header, against 1 in the passage.
+	headingWeight = 1.5
+	contextWeight = 0.4
+)
+
 // Index ranks the passages of a set of pages. It is safe for concurrent use.
 type Index struct {
 	vocabulary
@@ -91,7 +100,7 @@ func (ix *Index) indexPassages() {
 	ix.spread = make([]int32, len(ix.stems))
 	counted := make([]int, len(ix.stems))
 	for i, e := range ix.passages {
-		ix.post(i, e.words, 1/(1-P["b"]+P["b"]*float64(len(e.words))/average))
+		ix.post(i, e.words, 1/(1-lengthShare+lengthShare*float64(len(e.words))/average))
 		for _, word := range e.words {
 			if s := ix.stemOf[word]; counted[s] != i+1 {
 				counted[s] = i + 1
@@ -100,13 +109,13 @@ func (ix *Index) indexPassages() {
 		}
 		for depth, heading := range e.Headings {
 			if depth == len(e.Headings)-1 {
-				field(i, heading, P["head"])
+				field(i, heading, headingWeight)
 			} else {
-				field(i, heading, P["outer"])
+				field(i, heading, contextWeight)
 			}
 		}
-		field(i, clip(e.Page.Title, 200), P["outer"])
-		field(i, e.Header, P["outer"])
+		field(i, clip(e.Page.Title, 200), contextWeight)
+		field(i, e.Header, contextWeight)
 	}
 }
 
@@ -130,7 +139,7 @@ func (ix *Index) indexPages() {
 	average := float64(len(ix.passages)) / float64(len(ix.pages))
 	for i, p := range ix.pages {
 		for _, e := range ix.passages[p.first:p.end] {
-			post(i, e.words, e.quality/(1-b+b*float64(p.end-p.first)/average)/P["pagek"])
+			post(i, e.words, e.quality/(1-b+b*float64(p.end-p.first)/average)/2)
 		}
 		post(i, ix.add(clip(p.Title, 200)+" "+pathWords(p.URL)), 2)
 		for _, anchor := range p.anchors {

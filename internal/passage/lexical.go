@@ -6,6 +6,17 @@ import (
 	"slices"
 )
 
+const (
+	// stemShare is what another form of a word counts for, against the form asked.
+	stemShare      = 0.6
+	nearnessWeight = 0.5
+	// The shares of a score that rest on the page's match, on the page's
+	// prominence, and on being near the top of the page.
+	pageShare       = 0.25
+	prominenceShare = 0.35
+	leadShare       = 0.1
+)
+
 // score rates every passage for terms, before any prior: BM25F over the
 // passage, its headings and its title, the nearness of the terms to each
 // other, and BM25 over its page. The best passage gets about 1.
@@ -16,31 +27,31 @@ func (ix *Index) score(terms []term) []float64 {
 		if t.stem < 0 {
 			continue
 		}
-		weight := t.weight * ix.rarity(t) * ix.topicality(t)
+		weight := t.weight * ix.rarity(t)
 		var exact []posting
 		if t.word >= 0 {
 			exact = ix.byWord[t.word]
 		}
 		for _, p := range ix.byStem[t.stem] {
-			count := P["stem"] * float64(p.count)
+			count := stemShare * float64(p.count)
 			if len(exact) > 0 && exact[0].unit == p.unit {
-				count += (1 - P["stem"]) * float64(exact[0].count)
+				count += (1 - stemShare) * float64(exact[0].count)
 				exact = exact[1:]
 			}
-			scores[p.unit] += weight * saturate(count*P["k"])
+			scores[p.unit] += weight * saturate(count)
 		}
 		for _, p := range ix.pagesByStem[t.stem] {
 			pages[p.unit] += weight * saturate(float64(p.count))
 		}
 	}
 	for _, i := range best(scores, 1000) {
-		scores[i] += P["prox"] * ix.nearness(terms, ix.passages[i].words)
+		scores[i] += nearnessWeight * ix.nearness(terms, ix.passages[i].words)
 	}
 	normalize(scores)
 	normalize(pages)
 	for i, e := range ix.passages {
 		if scores[i] > 0 {
-			scores[i] = (1-P["page"])*scores[i] + P["page"]*pages[e.page]
+			scores[i] = (1-pageShare)*scores[i] + pageShare*pages[e.page]
 		}
 	}
 	return scores
@@ -51,17 +62,6 @@ func (ix *Index) rarity(t term) float64 {
 		return idf(0, len(ix.passages))
 	}
 	return idf(int(ix.spread[t.stem]), len(ix.passages))
-}
-
-// topicality tells a word that passages are about from one that is merely
-// rare: where the first occurs, it recurs and is in headings (Kwok, 1996).
-func (ix *Index) topicality(t term) float64 {
-	// Two made-up passages with one occurrence each steady the mean of a rare word.
-	sum := 2.0
-	for _, p := range ix.byStem[t.stem] {
-		sum += max(1, float64(p.count))
-	}
-	return math.Pow(sum/float64(len(ix.byStem[t.stem])+2), P["top"])
 }
 
 // coverage is the share of terms, by rarity, that a passage or its headings have.
@@ -116,10 +116,11 @@ func normalize(scores []float64) {
 	}
 }
 
+// prior rates a passage whatever the question, above 0 and up to 1.
 func (ix *Index) prior(i int) float64 {
 	e := &ix.passages[i]
 	p := &ix.pages[e.page]
-	return e.quality * (1 - P["prom"] + P["prom"]*p.prominence) * (1 - P["lead"] + P["lead"]/(1+float64(i-p.first)/4))
+	return e.quality * (1 - prominenceShare + prominenceShare*p.prominence) * (1 - leadShare + leadShare/(1+float64(i-p.first)/4))
 }
 
 // lexical rates every passage for terms, priors included.

@@ -14,6 +14,9 @@ import (
 // maxAnchors caps the different link texts that describe one page.
 const maxAnchors = 16
 
+// damping is the chance that a reader follows one more link.
+const damping = 0.6
+
 // survey rates each page's prominence and gathers the words that link to it.
 // Prominence comes from the chance that a reader who starts at the front page
 // and follows links is on the page: vendors state what matters near the front.
@@ -44,7 +47,7 @@ func survey(pages []*page.Page) []pageEntry {
 	}
 	for i, visits := range wander(links, frontPages(entries)) {
 		// A page with ten times its even share of visits, or more, counts in full.
-		entries[i].prominence = min(1, math.Log1p(P["pm"]*visits*float64(len(entries)))/math.Log1p(P["pm"]*10))
+		entries[i].prominence = min(1, math.Log1p(10*visits*float64(len(entries)))/math.Log1p(100))
 	}
 	return entries
 }
@@ -79,9 +82,9 @@ func wander(links [][]int, front []int) []float64 {
 	for range 8 {
 		next := make([]float64, len(links))
 		for i, targets := range links {
-			total[i] += visits[i] * (1 - P["damp"])
+			total[i] += visits[i] * (1 - damping)
 			for _, j := range targets {
-				next[j] += visits[i] * P["damp"] / float64(len(targets))
+				next[j] += visits[i] * damping / float64(len(targets))
 			}
 		}
 		visits = next
@@ -135,7 +138,8 @@ func quality(p Passage, links, repeats map[string]bool) float64 {
 		if !repeats[line] && !isLinkLine(line, links) && !slices.Contains(p.Headings, line) {
 			stated += len(line) + 1
 		} else if slices.Contains(p.Headings, line) && len(line) < len(p.Text) && stated == 0 {
-			stated += len(line)/2
+			// The heading that opens a passage is part of what it states.
+			stated += len(line) / 2
 		}
 	}
 	symbols := 0
@@ -144,9 +148,9 @@ func quality(p Passage, links, repeats map[string]bool) float64 {
 			symbols++
 		}
 	}
-	q := P["link"] + (1-P["link"])*min(1, 1.2*float64(stated)/float64(len(p.Text)))
-	q *= 1 - P["code"]*min(1, 20*float64(symbols)/float64(len(p.Text)))
-	q *= 1 - P["short"]*(1-min(1, float64(len(p.Text))/200))
+	q := 0.3 + 0.7*min(1, 1.2*float64(stated)/float64(len(p.Text)))
+	q *= 1 - 0.4*min(1, 20*float64(symbols)/float64(len(p.Text)))
+	q *= 1 - 0.3*(1-min(1, float64(len(p.Text))/200))
 	return q
 }
 

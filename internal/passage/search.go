@@ -44,7 +44,11 @@ const (
 	// maxExtra caps the other wordings of one question.
 	maxExtra = 12
 	// leastCoverage is the share of a wording, by the rarity of its words, that a relevant passage has.
-	leastCoverage = 0.25
+	leastCoverage = 0.3
+
+	namedBoost       = 1.3
+	samePageDiscount = 0.92
+	restatedDiscount = 0.3
 )
 
 // Search returns the best passages, best first, none overlapping another.
@@ -71,7 +75,6 @@ func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	taken := slices.Clone(picked)
 	var hits []Hit
 	for _, i := range picked {
-		if len(hits) < 3 { Cov = max(Cov, ix.coverage(wordings[0], i)) }
 		covered := slices.ContainsFunc(wordings, func(terms []term) bool { return ix.coverage(terms, i) >= leastCoverage })
 		hits = append(hits, Hit{Passage: ix.widen(i, &taken), Score: scores[i], Weak: !covered && !m.isClose(i)})
 	}
@@ -98,14 +101,6 @@ func (ix *Index) rank(wordings [][]term) []float64 {
 		scores[i] += top[i]
 	}
 	normalize(scores)
-	if P["prf"] > 0 {
-		for i, s := range ix.lexical(ix.feedback(best(scores, 8), 10)) {
-			if scores[i] > 0 {
-				scores[i] += P["prf"] * s
-			}
-		}
-		normalize(scores)
-	}
 	return scores
 }
 
@@ -114,7 +109,7 @@ func (ix *Index) favourNamed(scores []float64, subject string) {
 	name := ix.terms(subject, "")
 	for _, i := range best(scores, 1000) {
 		if slices.ContainsFunc(name, func(t term) bool { return slices.Contains(ix.passages[i].words, t.word) }) {
-			scores[i] *= 1 + P["subj"]
+			scores[i] *= namedBoost
 		}
 	}
 	normalize(scores)
@@ -131,10 +126,10 @@ func (ix *Index) pick(scores []float64, limit int) (picked []int) {
 		candidates = slices.DeleteFunc(candidates, func(i int) bool { return i == top })
 		for _, i := range candidates {
 			if ix.passages[i].page == ix.passages[top].page {
-				scores[i] *= P["div"]
+				scores[i] *= samePageDiscount
 			}
 			if ix.restates(ix.passages[i].words, ix.passages[top].words) {
-				scores[i] *= 0.3
+				scores[i] *= restatedDiscount
 			}
 		}
 	}
@@ -157,5 +152,3 @@ func (ix *Index) restates(x, y []int32) bool {
 	}
 	return true
 }
-
-var Cov float64

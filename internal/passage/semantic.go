@@ -10,7 +10,13 @@ import (
 	"strings"
 )
 
-const embedBatch = 64
+const (
+	embedBatch = 64
+	// meaningShare is the weight of meaning against words.
+	meaningShare = 0.7
+	// priorExponent softens the priors, as a vector already tells prose from a list of links.
+	priorExponent = 0.3
+)
 
 // meaning ranks passages by the likeness of their vectors to a question's.
 type meaning struct {
@@ -87,11 +93,11 @@ func (m *meaning) span() (low, high float64) {
 func (m *meaning) fused() []float64 {
 	scores := make([]float64, len(m.lexical))
 	for i, score := range m.lexical {
-		scores[i] = (1 - P["sem"]) * score
+		scores[i] = (1 - meaningShare) * score
 	}
 	low, high := m.span()
 	for i, similarity := range m.similarity {
-		scores[i] += P["sem"] * max(0, similarity-low) / max(high-low, 1e-6) * math.Pow(m.ix.prior(i), P["semprior"])
+		scores[i] += meaningShare * max(0, similarity-low) / max(high-low, 1e-6) * math.Pow(m.ix.prior(i), priorExponent)
 	}
 	return scores
 }

@@ -49,8 +49,11 @@ func TestPassagesAreUnbrokenAndLoseNothing(t *testing.T) {
 func TestPassagesKnowTheirPlace(t *testing.T) {
 	t.Parallel()
 	got := passage.Split(&page.Page{Blocks: []page.Block{
-		{Text: "Plans", Level: 1, Page: 1}, {Text: "Free", Level: 2, Page: 1}, {Text: "One seat.", Page: 1},
-		{Text: "Pro", Level: 2, Page: 1}, {Text: "Five seats.", Page: 1},
+		{Text: "Plans", Level: 1, Page: 1},
+		{Text: "Free", Level: 2, Page: 1},
+		{Text: "One seat.", Page: 1},
+		{Text: "Pro", Level: 2, Page: 1},
+		{Text: "Five seats.", Page: 1},
 		{Text: "SSO\tYes", Header: "Feature\tIncluded", Page: 2},
 	}})
 	if len(got) != 3 || got[0].Text != "Plans\nFree\nOne seat." || !slices.Equal(got[0].Headings, []string{"Plans", "Free"}) {

@@ -36,7 +36,7 @@ type vocabulary struct {
 	stems      map[string]int32
 	stemOf     []int32 // by word
 	isFunction []bool  // by word
-	hasDigit []bool // by word
+	hasDigit   []bool  // by word
 }
 
 // maxWordBytes leaves hashes and encoded data out of the index.

@@ -14,7 +14,7 @@ func (ix *Index) widen(i int, taken *[]int) Passage {
 	p := ix.passages[i].Passage
 	text := ix.pages[ix.passages[i].page].text
 	start, end := p.Start, p.Start+len(p.Text)
-	fits := func(start, end int) bool { return P["widen"] > 0 && utf8.RuneCountInString(text[start:end]) <= MaxChars }
+	fits := func(start, end int) bool { return utf8.RuneCountInString(text[start:end]) <= MaxChars }
 	if ix.continues(i) && !slices.Contains(*taken, i+1) {
 		for _, s := range sentences(ix.passages[i+1].Passage) {
 			if fits(start, s.end) {
