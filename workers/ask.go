@@ -18,6 +18,9 @@ type Prompt struct {
 	// Shorter holds ever shorter forms of User, for when it is too large for
 	// the model or too dear for the budget. The answer to any must do.
 	Shorter []string
+	// Answered, if not nil, is set to the form that was answered: 0 for User,
+	// 1 for the first of Shorter, and so on.
+	Answered *int
 	// Small sends it to the small model.
 	Small bool
 	// MaxOutput caps the answer in tokens, reasoning included. Zero means 2,048.
@@ -29,7 +32,7 @@ type Prompt struct {
 
 func (t *Task) question(p Prompt, schema json.RawMessage) (question, error) {
 	system, err := t.worker.system(p.Name, p.System)
-	q := question{prompt: p.Name, small: p.Small, optional: p.Optional}
+	q := question{prompt: p.Name, small: p.Small, optional: p.Optional, answered: p.Answered}
 	for _, user := range append([]string{p.User}, p.Shorter...) {
 		req := llm.Request{System: system, Messages: []llm.Message{{Role: llm.User, Text: user}}, MaxOutput: cmp.Or(p.MaxOutput, defaultMaxOutput)}
 		if schema != nil {

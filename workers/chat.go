@@ -22,6 +22,13 @@ type question struct {
 	forms           []llm.Request
 	prompt          string
 	small, optional bool
+	answered        *int
+}
+
+// recorded is a reply as the journal holds it.
+type recorded struct {
+	llm.Reply
+	Form int `json:"form,omitempty"`
 }
 
 // ladder chooses, for each try at a question, the best model and form that the
@@ -59,7 +66,12 @@ func (t *Task) chat(ctx context.Context, q question) (llm.Reply, error) {
 	if err != nil {
 		return reply, t.noteStop(err)
 	}
-	return reply, json.Unmarshal(response, &reply)
+	var got recorded
+	err = json.Unmarshal(response, &got)
+	if q.answered != nil {
+		*q.answered = got.Form
+	}
+	return got.Reply, err
 }
 
 // learn rules out what the last try showed to be too large.
@@ -160,7 +172,7 @@ func (l *ladder) call(r rung) modelCall {
 					attrs[name] = l.task.line(value)
 				}
 			}
-			return reply, attrs, used, err
+			return recorded{reply, r.form}, attrs, used, err
 		},
 	}
 }
