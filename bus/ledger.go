@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -30,6 +31,10 @@ func (b *Bus) Journal(a *forayv1.Address) Ledger {
 // valid as the end of a NATS subject.
 func (b *Bus) Log(name string) Ledger { return Ledger{b, logStream, "foray.log." + name} }
 
+// Anywhere is the position that makes an Append unconditional. After a lost
+// reply, such a record may be added twice.
+const Anywhere = math.MaxUint64
+
 // Append adds a record if the last one is at position after, and returns its
 // position. The record must differ from any that another writer might append.
 func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, error) {
@@ -40,11 +45,15 @@ func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, err
 	if err != nil {
 		return 0, err
 	}
+	var expect []jetstream.PublishOpt
+	if after != Anywhere {
+		expect = append(expect, jetstream.WithExpectLastSequencePerSubject(after))
+	}
 	var ack *jetstream.PubAck
 	tries := 0
 	err = l.bus.try(ctx, func(ctx context.Context) (err error) {
 		tries++
-		ack, err = l.bus.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(after))
+		ack, err = l.bus.js.PublishMsg(ctx, msg, expect...)
 		return err
 	})
 	switch {

@@ -26,6 +26,9 @@ func Name(part int) string { return [...]string{"cost", "tokens", "tool_calls"}[
 // Of converts from the wire.
 func Of(a *forayv1.Amount) Amount { return Amount{a.GetCostMicros(), a.GetTokens(), a.GetToolCalls()} }
 
+// Cap returns the part of a run's limits that is escrowed.
+func Cap(l *forayv1.Limits) Amount { return Amount{l.GetCostMicros(), l.GetTokens(), l.GetToolCalls()} }
+
 // Used returns how much of a budget some usage takes.
 func Used(u *forayv1.Usage) Amount {
 	return Amount{u.GetCostMicros(), u.GetInputTokens() + u.GetOutputTokens(), u.GetToolCalls()}

@@ -28,14 +28,16 @@ const (
 	ErrorType  = attribute.Key("error.type")
 	StopReason = attribute.Key("foray.stop_reason")
 	RunStatus  = attribute.Key("foray.run.status")
+	PlanTasks  = attribute.Key("foray.plan.tasks")
 	operation  = attribute.Key("gen_ai.operation.name")
 	runID      = attribute.Key("foray.run.id")
 )
 
 // The spans of a run itself. The root ends at submission, since an open span
-// would die with its process; the other is emitted at the end and spans the run.
+// would die with its process; "run" is emitted at the end and shows the whole length.
 const (
 	RootName = "invoke_workflow foray"
+	PlanName = "plan"
 	RunName  = "run"
 )
 
@@ -109,7 +111,16 @@ func Recorded(attrs map[string]string) []attribute.KeyValue {
 	return out
 }
 
-// Usage describes what a call or a run consumed.
+// Totals describes what a run consumed. The names are not those of the
+// conventions, so that a backend that adds up calls does not count them twice.
+func Totals(u *forayv1.Usage) []attribute.KeyValue {
+	return []attribute.KeyValue{
+		attribute.Int64("foray.run.input_tokens", u.InputTokens), attribute.Int64("foray.run.output_tokens", u.OutputTokens),
+		attribute.Int64("foray.run.tool_calls", u.ToolCalls), attribute.Int64("foray.run.cost_micros", u.CostMicros),
+	}
+}
+
+// Usage describes what a call consumed.
 func Usage(u *forayv1.Usage) []attribute.KeyValue {
 	var out []attribute.KeyValue
 	if u.GetModelCalls() > 0 {

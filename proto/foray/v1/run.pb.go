@@ -489,12 +489,14 @@ func (x *Progress) GetSkipped() int32 {
 
 // TaskState is a task and how far it has come.
 type TaskState struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Spec          *TaskSpec              `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
-	Status        TaskStatus             `protobuf:"varint,2,opt,name=status,proto3,enum=foray.v1.TaskStatus" json:"status,omitempty"`
-	Error         string                 `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
-	StopReason    string                 `protobuf:"bytes,4,opt,name=stop_reason,json=stopReason,proto3" json:"stop_reason,omitempty"`
-	Attempts      []*TaskState_Attempt   `protobuf:"bytes,5,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Spec       *TaskSpec              `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	Status     TaskStatus             `protobuf:"varint,2,opt,name=status,proto3,enum=foray.v1.TaskStatus" json:"status,omitempty"`
+	Error      string                 `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
+	StopReason string                 `protobuf:"bytes,4,opt,name=stop_reason,json=stopReason,proto3" json:"stop_reason,omitempty"`
+	Attempts   []*TaskState_Attempt   `protobuf:"bytes,5,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	// A new plan dropped it, so it is no gap.
+	Replaced      bool `protobuf:"varint,6,opt,name=replaced,proto3" json:"replaced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -562,6 +564,13 @@ func (x *TaskState) GetAttempts() []*TaskState_Attempt {
 		return x.Attempts
 	}
 	return nil
+}
+
+func (x *TaskState) GetReplaced() bool {
+	if x != nil {
+		return x.Replaced
+	}
+	return false
 }
 
 // Charge is a run's usage for one day, kind and model.
@@ -752,14 +761,15 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\arunning\x18\x02 \x01(\x05R\arunning\x12\x12\n" +
 	"\x04done\x18\x03 \x01(\x05R\x04done\x12\x16\n" +
 	"\x06failed\x18\x04 \x01(\x05R\x06failed\x12\x18\n" +
-	"\askipped\x18\x05 \x01(\x05R\askipped\"\x92\x03\n" +
+	"\askipped\x18\x05 \x01(\x05R\askipped\"\xae\x03\n" +
 	"\tTaskState\x12&\n" +
 	"\x04spec\x18\x01 \x01(\v2\x12.foray.v1.TaskSpecR\x04spec\x12,\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x14.foray.v1.TaskStatusR\x06status\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\tR\x05error\x12\x1f\n" +
 	"\vstop_reason\x18\x04 \x01(\tR\n" +
 	"stopReason\x127\n" +
-	"\battempts\x18\x05 \x03(\v2\x1b.foray.v1.TaskState.AttemptR\battempts\x1a\xbe\x01\n" +
+	"\battempts\x18\x05 \x03(\v2\x1b.foray.v1.TaskState.AttemptR\battempts\x12\x1a\n" +
+	"\breplaced\x18\x06 \x01(\bR\breplaced\x1a\xbe\x01\n" +
 	"\aAttempt\x12?\n" +
 	"\rdispatched_at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\fdispatchedAt\x125\n" +
 	"\bended_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\x12%\n" +

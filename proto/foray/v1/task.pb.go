@@ -476,7 +476,9 @@ type Brief struct {
 	// What is already known of this task's cells, from the run that this one is
 	// compared with or from before a top-up.
 	Earlier []*Finding `protobuf:"bytes,10,rep,name=earlier,proto3" json:"earlier,omitempty"`
-	Hints   []*Hint    `protobuf:"bytes,11,rep,name=hints,proto3" json:"hints,omitempty"`
+	// What memory holds on the subject, newer first. Some may be for aspects
+	// that are only like this task's, or not at all.
+	Hints []*Hint `protobuf:"bytes,11,rep,name=hints,proto3" json:"hints,omitempty"`
 	// The findings so far, with their ids. Final and planning tasks only.
 	Findings []*Finding `protobuf:"bytes,12,rep,name=findings,proto3" json:"findings,omitempty"`
 	// What changed since the earlier run. Final tasks only.
@@ -626,8 +628,8 @@ type Planning struct {
 	Replaced []*TaskSpec `protobuf:"bytes,3,rep,name=replaced,proto3" json:"replaced,omitempty"`
 	// Why the plan is being made again. Empty the first time.
 	Reasons []string `protobuf:"bytes,4,rep,name=reasons,proto3" json:"reasons,omitempty"`
-	// The plan of an earlier, similar study that ended complete.
-	Precedent     *Proposal `protobuf:"bytes,5,opt,name=precedent,proto3" json:"precedent,omitempty"`
+	// Plans that worked for goals that may be similar, newer first.
+	Precedents    []*Precedent `protobuf:"bytes,5,rep,name=precedents,proto3" json:"precedents,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -690,9 +692,62 @@ func (x *Planning) GetReasons() []string {
 	return nil
 }
 
-func (x *Planning) GetPrecedent() *Proposal {
+func (x *Planning) GetPrecedents() []*Precedent {
 	if x != nil {
-		return x.Precedent
+		return x.Precedents
+	}
+	return nil
+}
+
+// Precedent is the plan of a run that ended complete.
+type Precedent struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Goal          string                 `protobuf:"bytes,1,opt,name=goal,proto3" json:"goal,omitempty"`
+	Plan          *Proposal              `protobuf:"bytes,2,opt,name=plan,proto3" json:"plan,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Precedent) Reset() {
+	*x = Precedent{}
+	mi := &file_foray_v1_task_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Precedent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Precedent) ProtoMessage() {}
+
+func (x *Precedent) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_task_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Precedent.ProtoReflect.Descriptor instead.
+func (*Precedent) Descriptor() ([]byte, []int) {
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Precedent) GetGoal() string {
+	if x != nil {
+		return x.Goal
+	}
+	return ""
+}
+
+func (x *Precedent) GetPlan() *Proposal {
+	if x != nil {
+		return x.Plan
 	}
 	return nil
 }
@@ -709,7 +764,7 @@ type Proposal struct {
 
 func (x *Proposal) Reset() {
 	*x = Proposal{}
-	mi := &file_foray_v1_task_proto_msgTypes[5]
+	mi := &file_foray_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +776,7 @@ func (x *Proposal) String() string {
 func (*Proposal) ProtoMessage() {}
 
 func (x *Proposal) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[5]
+	mi := &file_foray_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +789,7 @@ func (x *Proposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
 func (*Proposal) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Proposal) GetSubjects() []*Subject {
@@ -772,7 +827,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_foray_v1_task_proto_msgTypes[6]
+	mi := &file_foray_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -784,7 +839,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[6]
+	mi := &file_foray_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -797,7 +852,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Input) GetTaskId() string {
@@ -851,7 +906,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_foray_v1_task_proto_msgTypes[7]
+	mi := &file_foray_v1_task_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +918,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[7]
+	mi := &file_foray_v1_task_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +931,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Output) GetText() string {
@@ -962,7 +1017,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_foray_v1_task_proto_msgTypes[8]
+	mi := &file_foray_v1_task_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -974,7 +1029,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[8]
+	mi := &file_foray_v1_task_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -987,7 +1042,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{8}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Result) GetFormat() uint32 {
@@ -1055,7 +1110,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_foray_v1_task_proto_msgTypes[9]
+	mi := &file_foray_v1_task_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1067,7 +1122,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[9]
+	mi := &file_foray_v1_task_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1080,7 +1135,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{9}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Failure) GetMessage() string {
@@ -1133,7 +1188,7 @@ type Announcement struct {
 
 func (x *Announcement) Reset() {
 	*x = Announcement{}
-	mi := &file_foray_v1_task_proto_msgTypes[10]
+	mi := &file_foray_v1_task_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1200,7 @@ func (x *Announcement) String() string {
 func (*Announcement) ProtoMessage() {}
 
 func (x *Announcement) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[10]
+	mi := &file_foray_v1_task_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1213,7 @@ func (x *Announcement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Announcement.ProtoReflect.Descriptor instead.
 func (*Announcement) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{10}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Announcement) GetFormat() uint32 {
@@ -1252,7 +1307,7 @@ type JournalEntry struct {
 
 func (x *JournalEntry) Reset() {
 	*x = JournalEntry{}
-	mi := &file_foray_v1_task_proto_msgTypes[11]
+	mi := &file_foray_v1_task_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1264,7 +1319,7 @@ func (x *JournalEntry) String() string {
 func (*JournalEntry) ProtoMessage() {}
 
 func (x *JournalEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[11]
+	mi := &file_foray_v1_task_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1277,7 +1332,7 @@ func (x *JournalEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry.ProtoReflect.Descriptor instead.
 func (*JournalEntry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *JournalEntry) GetFormat() uint32 {
@@ -1418,7 +1473,7 @@ type Announcement_Model struct {
 
 func (x *Announcement_Model) Reset() {
 	*x = Announcement_Model{}
-	mi := &file_foray_v1_task_proto_msgTypes[13]
+	mi := &file_foray_v1_task_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1430,7 +1485,7 @@ func (x *Announcement_Model) String() string {
 func (*Announcement_Model) ProtoMessage() {}
 
 func (x *Announcement_Model) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[13]
+	mi := &file_foray_v1_task_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1443,7 +1498,7 @@ func (x *Announcement_Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Announcement_Model.ProtoReflect.Descriptor instead.
 func (*Announcement_Model) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{10, 0}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 0}
 }
 
 func (x *Announcement_Model) GetAlias() string {
@@ -1488,7 +1543,7 @@ type JournalEntry_Claim struct {
 
 func (x *JournalEntry_Claim) Reset() {
 	*x = JournalEntry_Claim{}
-	mi := &file_foray_v1_task_proto_msgTypes[14]
+	mi := &file_foray_v1_task_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1500,7 +1555,7 @@ func (x *JournalEntry_Claim) String() string {
 func (*JournalEntry_Claim) ProtoMessage() {}
 
 func (x *JournalEntry_Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[14]
+	mi := &file_foray_v1_task_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1513,7 +1568,7 @@ func (x *JournalEntry_Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Claim.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Claim) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 0}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 0}
 }
 
 func (x *JournalEntry_Claim) GetWorkerId() string {
@@ -1559,7 +1614,7 @@ type JournalEntry_Intent struct {
 
 func (x *JournalEntry_Intent) Reset() {
 	*x = JournalEntry_Intent{}
-	mi := &file_foray_v1_task_proto_msgTypes[15]
+	mi := &file_foray_v1_task_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1571,7 +1626,7 @@ func (x *JournalEntry_Intent) String() string {
 func (*JournalEntry_Intent) ProtoMessage() {}
 
 func (x *JournalEntry_Intent) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[15]
+	mi := &file_foray_v1_task_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1584,7 +1639,7 @@ func (x *JournalEntry_Intent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Intent.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Intent) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 1}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 1}
 }
 
 func (x *JournalEntry_Intent) GetStep() int32 {
@@ -1651,7 +1706,7 @@ type JournalEntry_Outcome struct {
 
 func (x *JournalEntry_Outcome) Reset() {
 	*x = JournalEntry_Outcome{}
-	mi := &file_foray_v1_task_proto_msgTypes[16]
+	mi := &file_foray_v1_task_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1663,7 +1718,7 @@ func (x *JournalEntry_Outcome) String() string {
 func (*JournalEntry_Outcome) ProtoMessage() {}
 
 func (x *JournalEntry_Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[16]
+	mi := &file_foray_v1_task_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1676,7 +1731,7 @@ func (x *JournalEntry_Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Outcome.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Outcome) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 2}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 2}
 }
 
 func (x *JournalEntry_Outcome) GetStep() int32 {
@@ -1723,7 +1778,7 @@ type JournalEntry_Release struct {
 
 func (x *JournalEntry_Release) Reset() {
 	*x = JournalEntry_Release{}
-	mi := &file_foray_v1_task_proto_msgTypes[17]
+	mi := &file_foray_v1_task_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1735,7 +1790,7 @@ func (x *JournalEntry_Release) String() string {
 func (*JournalEntry_Release) ProtoMessage() {}
 
 func (x *JournalEntry_Release) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[17]
+	mi := &file_foray_v1_task_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1748,7 +1803,7 @@ func (x *JournalEntry_Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Release.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Release) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 3}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 3}
 }
 
 // Revocation ends this attempt, and all before it, from outside.
@@ -1761,7 +1816,7 @@ type JournalEntry_Revocation struct {
 
 func (x *JournalEntry_Revocation) Reset() {
 	*x = JournalEntry_Revocation{}
-	mi := &file_foray_v1_task_proto_msgTypes[18]
+	mi := &file_foray_v1_task_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1828,7 @@ func (x *JournalEntry_Revocation) String() string {
 func (*JournalEntry_Revocation) ProtoMessage() {}
 
 func (x *JournalEntry_Revocation) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[18]
+	mi := &file_foray_v1_task_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1841,7 @@ func (x *JournalEntry_Revocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Revocation.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Revocation) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 4}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 4}
 }
 
 func (x *JournalEntry_Revocation) GetReason() string {
@@ -1847,13 +1902,18 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05hints\x18\v \x03(\v2\x0e.foray.v1.HintR\x05hints\x12-\n" +
 	"\bfindings\x18\f \x03(\v2\x11.foray.v1.FindingR\bfindings\x12*\n" +
 	"\achanges\x18\r \x03(\v2\x10.foray.v1.ChangeR\achanges\x12.\n" +
-	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\"\xdc\x01\n" +
+	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\"\xdf\x01\n" +
 	"\bPlanning\x12,\n" +
 	"\x05kinds\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\x05kinds\x12&\n" +
 	"\x04kept\x18\x02 \x03(\v2\x12.foray.v1.TaskSpecR\x04kept\x12.\n" +
 	"\breplaced\x18\x03 \x03(\v2\x12.foray.v1.TaskSpecR\breplaced\x12\x18\n" +
-	"\areasons\x18\x04 \x03(\tR\areasons\x120\n" +
-	"\tprecedent\x18\x05 \x01(\v2\x12.foray.v1.ProposalR\tprecedent\"\x8f\x01\n" +
+	"\areasons\x18\x04 \x03(\tR\areasons\x123\n" +
+	"\n" +
+	"precedents\x18\x05 \x03(\v2\x13.foray.v1.PrecedentR\n" +
+	"precedents\"G\n" +
+	"\tPrecedent\x12\x12\n" +
+	"\x04goal\x18\x01 \x01(\tR\x04goal\x12&\n" +
+	"\x04plan\x18\x02 \x01(\v2\x12.foray.v1.ProposalR\x04plan\"\x8f\x01\n" +
 	"\bProposal\x12-\n" +
 	"\bsubjects\x18\x01 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
 	"\aaspects\x18\x02 \x03(\v2\x10.foray.v1.AspectR\aaspects\x12(\n" +
@@ -1980,7 +2040,7 @@ func file_foray_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_foray_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_foray_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_foray_v1_task_proto_goTypes = []any{
 	(DoneWhen)(0),                   // 0: foray.v1.DoneWhen
 	(StepKind)(0),                   // 1: foray.v1.StepKind
@@ -1989,90 +2049,92 @@ var file_foray_v1_task_proto_goTypes = []any{
 	(*Address)(nil),                 // 4: foray.v1.Address
 	(*Brief)(nil),                   // 5: foray.v1.Brief
 	(*Planning)(nil),                // 6: foray.v1.Planning
-	(*Proposal)(nil),                // 7: foray.v1.Proposal
-	(*Input)(nil),                   // 8: foray.v1.Input
-	(*Output)(nil),                  // 9: foray.v1.Output
-	(*Result)(nil),                  // 10: foray.v1.Result
-	(*Failure)(nil),                 // 11: foray.v1.Failure
-	(*Announcement)(nil),            // 12: foray.v1.Announcement
-	(*JournalEntry)(nil),            // 13: foray.v1.JournalEntry
-	nil,                             // 14: foray.v1.Result.UsageEntry
-	(*Announcement_Model)(nil),      // 15: foray.v1.Announcement.Model
-	(*JournalEntry_Claim)(nil),      // 16: foray.v1.JournalEntry.Claim
-	(*JournalEntry_Intent)(nil),     // 17: foray.v1.JournalEntry.Intent
-	(*JournalEntry_Outcome)(nil),    // 18: foray.v1.JournalEntry.Outcome
-	(*JournalEntry_Release)(nil),    // 19: foray.v1.JournalEntry.Release
-	(*JournalEntry_Revocation)(nil), // 20: foray.v1.JournalEntry.Revocation
-	nil,                             // 21: foray.v1.JournalEntry.Intent.AttributesEntry
-	nil,                             // 22: foray.v1.JournalEntry.Outcome.AttributesEntry
-	(*Amount)(nil),                  // 23: foray.v1.Amount
-	(*Brakes)(nil),                  // 24: foray.v1.Brakes
-	(*timestamppb.Timestamp)(nil),   // 25: google.protobuf.Timestamp
-	(*Subject)(nil),                 // 26: foray.v1.Subject
-	(*Aspect)(nil),                  // 27: foray.v1.Aspect
-	(*SourceRules)(nil),             // 28: foray.v1.SourceRules
-	(*Finding)(nil),                 // 29: foray.v1.Finding
-	(*Hint)(nil),                    // 30: foray.v1.Hint
-	(*Change)(nil),                  // 31: foray.v1.Change
-	(*Takeaway)(nil),                // 32: foray.v1.Takeaway
-	(*Usage)(nil),                   // 33: foray.v1.Usage
+	(*Precedent)(nil),               // 7: foray.v1.Precedent
+	(*Proposal)(nil),                // 8: foray.v1.Proposal
+	(*Input)(nil),                   // 9: foray.v1.Input
+	(*Output)(nil),                  // 10: foray.v1.Output
+	(*Result)(nil),                  // 11: foray.v1.Result
+	(*Failure)(nil),                 // 12: foray.v1.Failure
+	(*Announcement)(nil),            // 13: foray.v1.Announcement
+	(*JournalEntry)(nil),            // 14: foray.v1.JournalEntry
+	nil,                             // 15: foray.v1.Result.UsageEntry
+	(*Announcement_Model)(nil),      // 16: foray.v1.Announcement.Model
+	(*JournalEntry_Claim)(nil),      // 17: foray.v1.JournalEntry.Claim
+	(*JournalEntry_Intent)(nil),     // 18: foray.v1.JournalEntry.Intent
+	(*JournalEntry_Outcome)(nil),    // 19: foray.v1.JournalEntry.Outcome
+	(*JournalEntry_Release)(nil),    // 20: foray.v1.JournalEntry.Release
+	(*JournalEntry_Revocation)(nil), // 21: foray.v1.JournalEntry.Revocation
+	nil,                             // 22: foray.v1.JournalEntry.Intent.AttributesEntry
+	nil,                             // 23: foray.v1.JournalEntry.Outcome.AttributesEntry
+	(*Amount)(nil),                  // 24: foray.v1.Amount
+	(*Brakes)(nil),                  // 25: foray.v1.Brakes
+	(*timestamppb.Timestamp)(nil),   // 26: google.protobuf.Timestamp
+	(*Subject)(nil),                 // 27: foray.v1.Subject
+	(*Aspect)(nil),                  // 28: foray.v1.Aspect
+	(*SourceRules)(nil),             // 29: foray.v1.SourceRules
+	(*Finding)(nil),                 // 30: foray.v1.Finding
+	(*Hint)(nil),                    // 31: foray.v1.Hint
+	(*Change)(nil),                  // 32: foray.v1.Change
+	(*Takeaway)(nil),                // 33: foray.v1.Takeaway
+	(*Usage)(nil),                   // 34: foray.v1.Usage
 }
 var file_foray_v1_task_proto_depIdxs = []int32{
 	0,  // 0: foray.v1.TaskSpec.done_when:type_name -> foray.v1.DoneWhen
 	4,  // 1: foray.v1.Task.address:type_name -> foray.v1.Address
 	5,  // 2: foray.v1.Task.brief:type_name -> foray.v1.Brief
-	8,  // 3: foray.v1.Task.inputs:type_name -> foray.v1.Input
-	23, // 4: foray.v1.Task.grant:type_name -> foray.v1.Amount
-	23, // 5: foray.v1.Task.share:type_name -> foray.v1.Amount
-	24, // 6: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
-	25, // 7: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
-	26, // 8: foray.v1.Brief.subject:type_name -> foray.v1.Subject
-	27, // 9: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
-	28, // 10: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
-	29, // 11: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
-	30, // 12: foray.v1.Brief.hints:type_name -> foray.v1.Hint
-	29, // 13: foray.v1.Brief.findings:type_name -> foray.v1.Finding
-	31, // 14: foray.v1.Brief.changes:type_name -> foray.v1.Change
+	9,  // 3: foray.v1.Task.inputs:type_name -> foray.v1.Input
+	24, // 4: foray.v1.Task.grant:type_name -> foray.v1.Amount
+	24, // 5: foray.v1.Task.share:type_name -> foray.v1.Amount
+	25, // 6: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
+	26, // 7: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
+	27, // 8: foray.v1.Brief.subject:type_name -> foray.v1.Subject
+	28, // 9: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
+	29, // 10: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
+	30, // 11: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
+	31, // 12: foray.v1.Brief.hints:type_name -> foray.v1.Hint
+	30, // 13: foray.v1.Brief.findings:type_name -> foray.v1.Finding
+	32, // 14: foray.v1.Brief.changes:type_name -> foray.v1.Change
 	6,  // 15: foray.v1.Brief.planning:type_name -> foray.v1.Planning
-	12, // 16: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
+	13, // 16: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
 	2,  // 17: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
 	2,  // 18: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
-	7,  // 19: foray.v1.Planning.precedent:type_name -> foray.v1.Proposal
-	26, // 20: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	27, // 21: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
-	2,  // 22: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
-	9,  // 23: foray.v1.Input.output:type_name -> foray.v1.Output
-	29, // 24: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	32, // 25: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
-	7,  // 26: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	30, // 27: foray.v1.Output.hints:type_name -> foray.v1.Hint
-	4,  // 28: foray.v1.Result.address:type_name -> foray.v1.Address
-	9,  // 29: foray.v1.Result.output:type_name -> foray.v1.Output
-	11, // 30: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	14, // 31: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	15, // 32: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	23, // 33: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	23, // 34: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	23, // 35: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	25, // 36: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	16, // 37: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	17, // 38: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	18, // 39: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	19, // 40: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
-	10, // 41: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	20, // 42: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	33, // 43: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 44: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	33, // 45: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	21, // 46: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	11, // 47: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	33, // 48: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	22, // 49: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	50, // [50:50] is the sub-list for method output_type
-	50, // [50:50] is the sub-list for method input_type
-	50, // [50:50] is the sub-list for extension type_name
-	50, // [50:50] is the sub-list for extension extendee
-	0,  // [0:50] is the sub-list for field type_name
+	7,  // 19: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
+	8,  // 20: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
+	27, // 21: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	28, // 22: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	2,  // 23: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
+	10, // 24: foray.v1.Input.output:type_name -> foray.v1.Output
+	30, // 25: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	33, // 26: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	8,  // 27: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
+	31, // 28: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	4,  // 29: foray.v1.Result.address:type_name -> foray.v1.Address
+	10, // 30: foray.v1.Result.output:type_name -> foray.v1.Output
+	12, // 31: foray.v1.Result.failure:type_name -> foray.v1.Failure
+	15, // 32: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	16, // 33: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	24, // 34: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	24, // 35: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	24, // 36: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	26, // 37: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	17, // 38: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	18, // 39: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	19, // 40: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	20, // 41: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	11, // 42: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
+	21, // 43: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	34, // 44: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 45: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	34, // 46: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	22, // 47: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	12, // 48: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	34, // 49: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	23, // 50: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	51, // [51:51] is the sub-list for method output_type
+	51, // [51:51] is the sub-list for method input_type
+	51, // [51:51] is the sub-list for extension type_name
+	51, // [51:51] is the sub-list for extension extendee
+	0,  // [0:51] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }
@@ -2082,7 +2144,7 @@ func file_foray_v1_task_proto_init() {
 	}
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_study_proto_init()
-	file_foray_v1_task_proto_msgTypes[11].OneofWrappers = []any{
+	file_foray_v1_task_proto_msgTypes[12].OneofWrappers = []any{
 		(*JournalEntry_Claim_)(nil),
 		(*JournalEntry_Intent_)(nil),
 		(*JournalEntry_Outcome_)(nil),
@@ -2090,14 +2152,14 @@ func file_foray_v1_task_proto_init() {
 		(*JournalEntry_End)(nil),
 		(*JournalEntry_Revocation_)(nil),
 	}
-	file_foray_v1_task_proto_msgTypes[13].OneofWrappers = []any{}
+	file_foray_v1_task_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_task_proto_rawDesc), len(file_foray_v1_task_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,192 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Env is what a decision may know of the world.
+type Env struct {
+	Now time.Time
+	// Kinds holds an announcement for each kind that has been heard of, with
+	// the slots of all its live workers.
+	Kinds map[string]*forayv1.Announcement
+	// RetryDelay is the pause before a task's second attempt; each later one
+	// is four times as long.
+	RetryDelay time.Duration
+}
+
+// Batch gathers the events of one append. Each is applied to the state as it
+// is decided, so if the append fails the state must be folded anew.
+type Batch struct {
+	s      *State
+	env    Env
+	Events []*forayv1.Event
+}
+
+// Begin starts a batch. End it with Advance.
+func (s *State) Begin(env Env) *Batch { return &Batch{s: s, env: env} }
+
+// Now is the time of the batch, to be recorded with its events.
+func (b *Batch) Now() time.Time { return b.env.Now }
+
+func (b *Batch) emit(e *forayv1.Event) {
+	b.Events = append(b.Events, e)
+	b.s.apply(b.env.Now, e)
+}
+
+// Notice adds a line for the user, once.
+func (b *Batch) Notice(text string) {
+	if !b.s.noticed[text] {
+		b.emit(&forayv1.Event{Event: &forayv1.Event_Noticed_{Noticed: &forayv1.Event_Noticed{Text: text}}})
+	}
+}
+
+func (b *Batch) plan(p *forayv1.Event_Planned) {
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Planned_{Planned: p}})
+}
+
+// Create starts a run. Code plans it, unless it has a plain goal and a model.
+func (b *Batch) Create(c *forayv1.Event_Created) {
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Created_{Created: c}})
+	if c.Model != "" && len(c.Study.Subjects)+len(c.Study.Aspects) == 0 {
+		b.addPlanner()
+		return
+	}
+	b.plan(byRules(c.Study))
+}
+
+// ErrFinished is returned for a change to a run that has ended.
+var ErrFinished = errors.New("the run has already ended")
+
+// Cancel stops a run.
+func (b *Batch) Cancel(user string) error {
+	if b.s.finished != nil {
+		return ErrFinished
+	}
+	b.stop(runCancelled, "the run was cancelled", user)
+	return nil
+}
+
+func (b *Batch) stop(status forayv1.RunStatus, reason, user string) {
+	if b.s.stopping == nil {
+		b.emit(&forayv1.Event{Event: &forayv1.Event_Stopping_{Stopping: &forayv1.Event_Stopping{Status: status, Reason: reason, User: user}}})
+	}
+}
+
+// Pause stops dispatch and the run's clock until Resume.
+func (b *Batch) Pause(user string) error {
+	if b.s.finished != nil {
+		return ErrFinished
+	}
+	if b.s.status != runPaused {
+		b.emit(&forayv1.Event{Event: &forayv1.Event_Paused_{Paused: &forayv1.Event_Paused{User: user}}})
+	}
+	return nil
+}
+
+// Steer adds to the goal. Tasks not yet started get the new goal, and a plan
+// that a model made is made again.
+func (b *Batch) Steer(text, user string) error {
+	if b.s.finished != nil {
+		return ErrFinished
+	}
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Steered_{Steered: &forayv1.Event_Steered{Text: text, User: user}}})
+	b.concern("The user added to the goal: " + text)
+	return nil
+}
+
+// Resumption is a request to go on with a run.
+type Resumption struct {
+	User, Model string
+	// Limits are those in force from now on, with every field set. If they are
+	// below what is committed, the running attempts must be revoked first.
+	Limits *forayv1.Limits
+	// Retry also redoes the subjects whose sources were blocked.
+	Retry bool
+}
+
+// Resumable reports whether Resume has anything to do: a run goes on if it was
+// paused or its process died, and is reopened if it ended with work unfinished.
+func (s *State) Resumable(r Resumption) bool {
+	if s.finished == nil {
+		return true
+	}
+	if s.status == runComplete && proto.Equal(r.Limits, s.limits) && (r.Model == "" || s.model != "") {
+		return false
+	}
+	return len(s.unfinished(r)) > 0
+}
+
+// Resume goes on with a run that is Resumable.
+func (b *Batch) Resume(r Resumption) {
+	e := &forayv1.Event_Resumed{User: r.User, Limits: r.Limits, Model: r.Model}
+	if b.s.finished != nil {
+		e.Reopened = b.s.unfinished(r)
+	}
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: e}})
+}
+
+// Pin sets or lifts a user's value for a cell of this run, and completes pin
+// with the cell's own spelling and what research says of it.
+func (b *Batch) Pin(pin *forayv1.Pin) error {
+	for _, f := range b.s.Researched() {
+		if keyOf(f.Subject, f.Aspect) == keyOf(pin.Subject, pin.Aspect) && f.Subject != "" {
+			pin.Subject, pin.Aspect, pin.Basis = f.Subject, f.Aspect, f
+			b.emit(&forayv1.Event{Event: &forayv1.Event_Pinned{Pinned: pin}})
+			return nil
+		}
+	}
+	return fmt.Errorf("the run has no cell for subject %q and aspect %q", pin.Subject, pin.Aspect)
+}
+
+// unfinished returns the tasks worth doing again, with all that depend on them.
+func (s *State) unfinished(r Resumption) (ids []string) {
+	again := map[*task]bool{}
+	var reopen func(t *task)
+	reopen = func(t *task) {
+		if !again[t] && !t.replaced {
+			again[t] = true
+			for _, d := range t.dependents {
+				reopen(d)
+			}
+		}
+	}
+	for _, t := range s.order {
+		if t.plans() {
+			// A plan is made again only if none came of it.
+			again[t] = len(s.order) == 1
+			continue
+		}
+		if t.status != done || t.cap != "" || t.stopReason == "quota" {
+			reopen(t)
+		}
+		for _, f := range t.output.GetFindings() {
+			if f.Status == blocked && r.Retry {
+				for _, id := range t.spec.DependsOn {
+					reopen(s.tasks[id])
+				}
+			}
+			if f.Status == blocked && r.Retry || f.Status != blocked && isGap(f, r.Model) {
+				reopen(t)
+			}
+		}
+	}
+	for _, t := range s.order {
+		if again[t] {
+			ids = append(ids, t.spec.Id)
+		}
+	}
+	for _, t := range s.finals {
+		if len(ids) > 0 && !slices.Contains(ids, t.spec.Id) {
+			ids = append(ids, t.spec.Id)
+		}
+	}
+	return ids
+}

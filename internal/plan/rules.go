@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+var (
+	comparison = regexp.MustCompile(`(?is)^\s*(?:please\s+)?compare:?\s+(.+?)(?:,?\s+(?:on|by|across|regarding|in terms of):?\s+(.+?))?[\s.?!]*$`)
+	// "with" and "to" join two subjects, but are ordinary words in an aspect.
+	subjectJoin = regexp.MustCompile(`(?i)\s+(?:and|&|vs\.?|versus|with|to|against)\s+`)
+	aspectJoin  = regexp.MustCompile(`(?i)\s+(?:and|&)\s+`)
+	leadingAnd  = regexp.MustCompile(`(?i)^(?:and|&)\s+`)
+)
+
+// maxNameWords tells a list of names from a description.
+const maxNameWords = 5
+
+// Matrix returns a study's subjects and aspects. Those that it does not list
+// come from a goal of the form "Compare A, B and C on x and y"; subjects
+// without aspects are asked the goal itself.
+func Matrix(study *forayv1.Study) ([]*forayv1.Subject, []*forayv1.Aspect) {
+	subjects, aspects := study.Subjects, study.Aspects
+	var names, questions []string
+	if m := comparison.FindStringSubmatch(study.Goal); m != nil {
+		names, questions = list(m[1], subjectJoin), list(m[2], aspectJoin)
+	}
+	if len(names) < 2 || slices.ContainsFunc(names, func(name string) bool { return len(strings.Fields(name)) > maxNameWords }) {
+		names = nil
+	}
+	if len(subjects) == 0 && len(aspects)+len(questions) > 0 {
+		for _, name := range names {
+			subjects = append(subjects, &forayv1.Subject{Name: name})
+		}
+	}
+	if len(aspects) == 0 && len(subjects) > 0 {
+		if len(questions) == 0 {
+			questions = []string{study.Goal}
+		}
+		for _, question := range questions {
+			aspects = append(aspects, &forayv1.Aspect{Question: question})
+		}
+	}
+	return subjects, aspects
+}
+
+// list splits "a, b and c". Where there are commas, only the last item is split
+// further, so "backup and restore, price" has two.
+func list(text string, join *regexp.Regexp) (items []string) {
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' })
+	if len(parts) == 0 {
+		return nil
+	}
+	last := strings.TrimSpace(parts[len(parts)-1])
+	tail := join.Split(last, -1)
+	if leadingAnd.MatchString(last) {
+		tail = []string{leadingAnd.ReplaceAllString(last, "")}
+	}
+	for _, item := range append(parts[:len(parts)-1], tail...) {
+		item = strings.TrimSpace(item)
+		if item != "" && !slices.ContainsFunc(items, func(other string) bool { return strings.EqualFold(item, other) }) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// byRules plans without a model: a matrix if there is one, and otherwise one
+// search, one summary and the report.
+func byRules(study *forayv1.Study) *forayv1.Event_Planned {
+	subjects, aspects := Matrix(study)
+	if len(subjects) > 0 {
+		p := matrixPlan(subjects)
+		if len(study.Subjects) == 0 || len(study.Aspects) == 0 {
+			p.Subjects, p.Aspects = subjects, aspects
+		}
+		return p
+	}
+	pair := research("", &forayv1.TaskSpec{Brief: study.Goal})
+	for _, aspect := range aspects {
+		for _, spec := range pair {
+			spec.Aspects = append(spec.Aspects, aspect.Question)
+		}
+	}
+	return &forayv1.Event_Planned{Tasks: append(pair, reportSpec())}
+}
+
+func matrixPlan(subjects []*forayv1.Subject) *forayv1.Event_Planned {
+	p := &forayv1.Event_Planned{}
+	taken := map[string]bool{}
+	for i, subject := range subjects {
+		name := cmp.Or(slug(subject.Name), fmt.Sprint(i+1))
+		for taken[name] {
+			name = fmt.Sprintf("%s-%d", name, i+1)
+		}
+		taken[name] = true
+		p.Tasks = append(p.Tasks, research("-"+name, &forayv1.TaskSpec{Subject: subject.Name, Brief: "Research " + subject.Name + "."})...)
+	}
+	p.Tasks = append(p.Tasks, reportSpec())
+	return p
+}
+
+// research returns a search and its summary.
+func research(suffix string, about *forayv1.TaskSpec) []*forayv1.TaskSpec {
+	search := &forayv1.TaskSpec{
+		Id: KindSearch + suffix, Kind: KindSearch, Subject: about.Subject, Brief: about.Brief, DoneWhen: forayv1.DoneWhen_DONE_WHEN_ARTIFACT,
+	}
+	return []*forayv1.TaskSpec{search, summaryOf(search, KindSummarize+suffix)}
+}
+
+func summaryOf(search *forayv1.TaskSpec, id string) *forayv1.TaskSpec {
+	return &forayv1.TaskSpec{
+		Id: id, Kind: KindSummarize, Subject: search.Subject, Brief: search.Brief, Optional: search.Optional,
+		DependsOn: []string{search.Id}, DoneWhen: forayv1.DoneWhen_DONE_WHEN_FINDINGS,
+	}
+}
+
+func reportSpec() *forayv1.TaskSpec {
+	return &forayv1.TaskSpec{Id: KindReport, Kind: KindReport, Brief: "Write the takeaways.", Final: true}
+}
+
+var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
+// slug makes text fit for a task's id, and so for a NATS subject.
+func slug(text string) string {
+	text = notSlug.ReplaceAllString(strings.ToLower(text), "-")
+	return strings.Trim(text[:min(len(text), 32)], "-")
+}

@@ -1,0 +1,275 @@
+// Package plan is a run as a fold over its log, and the decisions that extend
+// the log. It is pure: no I/O, clock, randomness or map order. Applying an
+// event takes time in proportion to what the event touches.
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/budget"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// The built-in kinds.
+const (
+	KindPlan      = "plan"
+	KindSearch    = "search"
+	KindSummarize = "summarize"
+	KindReport    = "report"
+)
+
+const (
+	pending = forayv1.TaskStatus_TASK_STATUS_PENDING
+	running = forayv1.TaskStatus_TASK_STATUS_RUNNING
+	done    = forayv1.TaskStatus_TASK_STATUS_DONE
+	failed  = forayv1.TaskStatus_TASK_STATUS_FAILED
+	skipped = forayv1.TaskStatus_TASK_STATUS_SKIPPED
+
+	runRunning   = forayv1.RunStatus_RUN_STATUS_RUNNING
+	runPaused    = forayv1.RunStatus_RUN_STATUS_PAUSED
+	runComplete  = forayv1.RunStatus_RUN_STATUS_COMPLETE
+	runPartial   = forayv1.RunStatus_RUN_STATUS_PARTIAL
+	runFailed    = forayv1.RunStatus_RUN_STATUS_FAILED
+	runCancelled = forayv1.RunStatus_RUN_STATUS_CANCELLED
+)
+
+// State is a run. The zero value is one that has not been created.
+type State struct {
+	created   *forayv1.Event_Created
+	createdAt time.Time
+	// study is the one submitted, with what planning and steering have added.
+	study    *forayv1.Study
+	subjects map[string]*forayv1.Subject
+	limits   *forayv1.Limits
+	model    string
+	recalled recalled
+
+	status   forayv1.RunStatus
+	stopping *forayv1.Event_Stopping
+	finished *forayv1.Event_Finished
+	epoch    int32
+	// last is the time of the latest entry, and elapsed the run's clock then.
+	last, finishedAt time.Time
+	elapsed          time.Duration
+
+	graph
+	spent, granted, promised budget.Amount
+	usage                    *forayv1.Usage
+	charges                  map[charge]*forayv1.Usage
+	cells                    map[cellKey]cell
+	// repinned holds the cells pinned or unpinned since the takeaways were asked for.
+	repinned map[cellKey]bool
+
+	concerns     []string
+	plans        int
+	outOfReplans bool
+	notices      []string
+	noticed      map[string]bool
+}
+
+type charge struct{ day, kind, model string }
+
+// maxNotices keeps a batch of thousands from burying the report in them.
+const maxNotices = 200
+
+// Apply folds an entry of the run's log into s.
+func (s *State) Apply(entry *forayv1.LogEntry) {
+	for _, e := range entry.Events {
+		s.apply(entry.Time.AsTime(), e)
+	}
+}
+
+func (s *State) apply(at time.Time, e *forayv1.Event) {
+	// A resume or a cancel may come long after the run's process died.
+	if s.status == runRunning && at.After(s.last) && e.GetResumed() == nil && e.GetStopping().GetStatus() != runCancelled {
+		s.elapsed += at.Sub(s.last)
+	}
+	if at.After(s.last) {
+		s.last = at
+	}
+	switch e := e.Event.(type) {
+	case *forayv1.Event_Created_:
+		s.create(at, e.Created)
+	case *forayv1.Event_Planned_:
+		s.extend(e.Planned)
+	case *forayv1.Event_Dispatched_:
+		s.start(at, e.Dispatched)
+	case *forayv1.Event_Settled_:
+		s.settle(at, e.Settled)
+	case *forayv1.Event_Skipped_:
+		t := s.tasks[e.Skipped.TaskId]
+		t.err, t.cap = e.Skipped.Reason, e.Skipped.Cap
+		s.move(t, skipped)
+	case *forayv1.Event_Concerned_:
+		if s.concerns = append(s.concerns, e.Concerned.Reason); e.Concerned.Exhausted {
+			s.concerns, s.outOfReplans = nil, true
+		}
+	case *forayv1.Event_Noticed_:
+		s.notice(e.Noticed.Text)
+	case *forayv1.Event_Steered_:
+		s.study.Goal += "\n" + e.Steered.Text
+	case *forayv1.Event_Paused_:
+		s.status = runPaused
+	case *forayv1.Event_Resumed_:
+		s.resume(e.Resumed)
+	case *forayv1.Event_Stopping_:
+		s.stopping = e.Stopping
+	case *forayv1.Event_Finished_:
+		s.finish(e.Finished)
+	case *forayv1.Event_Pinned:
+		key := keyOf(e.Pinned.Subject, e.Pinned.Aspect)
+		s.recalled.pins[key], s.repinned[key] = e.Pinned, true
+	}
+}
+
+func (s *State) create(at time.Time, c *forayv1.Event_Created) {
+	*s = State{
+		created: c, createdAt: at, last: at, status: runRunning,
+		study: proto.CloneOf(c.Study), limits: c.Limits, model: c.Model, recalled: recall(c),
+		subjects: map[string]*forayv1.Subject{}, graph: newGraph(), usage: &forayv1.Usage{},
+		charges: map[charge]*forayv1.Usage{}, cells: map[cellKey]cell{}, noticed: map[string]bool{}, repinned: map[cellKey]bool{},
+	}
+}
+
+func (s *State) extend(p *forayv1.Event_Planned) {
+	if len(p.Subjects)+len(p.Aspects) > 0 {
+		s.study.Subjects, s.study.Aspects = p.Subjects, p.Aspects
+	}
+	if len(s.subjects) != len(s.study.Subjects) {
+		for _, subject := range s.study.Subjects {
+			s.subjects[subject.Name] = subject
+		}
+	}
+	for _, id := range p.Replaced {
+		s.tasks[id].err, s.tasks[id].replaced = "replaced by a new plan", true
+		s.move(s.tasks[id], skipped)
+	}
+	for _, t := range s.add(p.Tasks, len(s.study.Aspects)) {
+		if t.plans() {
+			s.plans++
+			t.reasons, s.concerns = s.concerns, nil
+		}
+	}
+	if s.matrix() {
+		s.concerns = nil
+	}
+	for _, t := range s.finals {
+		if t.ended() && s.open > 0 {
+			s.move(t, pending)
+		}
+	}
+}
+
+func (s *State) start(at time.Time, d *forayv1.Event_Dispatched) {
+	t := s.tasks[d.TaskId]
+	t.attempts = append(t.attempts, attempt{dispatchedAt: at})
+	t.grant, t.share, t.goal = budget.Of(d.Grant), budget.Of(d.Share), s.study.Goal
+	s.granted, s.promised = s.granted.Plus(t.grant), s.promised.Plus(t.share)
+	if t.spec.Final {
+		clear(s.repinned)
+	}
+	s.move(t, running)
+}
+
+func (s *State) settle(at time.Time, e *forayv1.Event_Settled) {
+	r := e.Result
+	t := s.tasks[r.Address.TaskId]
+	used := budget.Sum(r.Usage)
+	s.granted, s.promised = s.granted.Minus(t.grant), s.promised.Minus(t.share)
+	s.spent = s.spent.Plus(budget.Used(used))
+	budget.Add(s.usage, used)
+	for model, u := range r.Usage {
+		budget.AddTo(s.charges, charge{at.UTC().Format(time.DateOnly), t.spec.Kind, model}, u)
+	}
+	last := &t.attempts[len(t.attempts)-1]
+	last.endedAt, last.usage, last.err = at, used, r.Failure.GetMessage()
+	t.err, t.stopReason, t.cap, t.retryAt = last.err, r.StopReason, "", time.Time{}
+	if r.Capped {
+		t.cap = r.StopReason
+	}
+	switch e.Status {
+	case done:
+		t.output = r.Output
+		s.merge(t)
+	case pending:
+		if r.Failure.GetCode() != CodeRevoked {
+			t.failures++
+		}
+		t.retryAt = e.RetryAt.AsTime()
+	}
+	for _, text := range r.Output.GetNotices() {
+		s.notice(text)
+	}
+	s.move(t, e.Status)
+}
+
+func (s *State) notice(text string) {
+	if !s.noticed[text] && len(s.notices) < maxNotices {
+		s.notices = append(s.notices, text)
+	}
+	s.noticed[text] = true
+}
+
+func (s *State) resume(r *forayv1.Event_Resumed) {
+	if s.finished != nil {
+		s.epoch++
+		s.stopping, s.finished = nil, nil
+		// What the reopened tasks said no longer holds; they will say it again if it does.
+		for _, id := range r.Reopened {
+			for _, text := range s.tasks[id].output.GetNotices() {
+				delete(s.noticed, text)
+			}
+		}
+		delete(s.noticed, noticeSkipped)
+		s.notices = slices.DeleteFunc(slices.Clone(s.notices), func(text string) bool { return !s.noticed[text] })
+	}
+	s.status, s.limits, s.model = runRunning, r.Limits, r.Model
+	for _, id := range r.Reopened {
+		t := s.tasks[id]
+		t.failures, t.err, t.cap, t.stopReason, t.retryAt = 0, "", "", "", time.Time{}
+		s.move(t, pending)
+	}
+}
+
+func (s *State) finish(f *forayv1.Event_Finished) {
+	for _, t := range s.order {
+		if t.status == pending {
+			t.err = s.stopping.GetReason()
+			if s.stopping.GetStatus() == runPartial {
+				t.cap = f.StopReason
+			}
+			s.move(t, skipped)
+		}
+	}
+	s.status, s.finished, s.finishedAt = f.Status, f, s.last
+}
+
+// Created returns the run's first event, or nil if its log is empty.
+func (s *State) Created() *forayv1.Event_Created { return s.created }
+
+// Finished reports whether the run has ended.
+func (s *State) Finished() bool { return s.finished != nil }
+
+// Stopping returns why the running attempts must be revoked, or "".
+func (s *State) Stopping() string {
+	if s.finished != nil {
+		return ""
+	}
+	return s.stopping.GetReason()
+}
+
+// Epoch counts how often the run was reopened.
+func (s *State) Epoch() int32 { return s.epoch }
+
+// Committed returns what the run has spent plus what it has granted.
+func (s *State) Committed() budget.Amount { return s.spent.Plus(s.granted) }
+
+func (s *State) cap() budget.Amount { return budget.Cap(s.limits) }
+
+// deadline is when the run's time cap is reached, if it is not paused before.
+func (s *State) deadline() time.Time { return s.last.Add(s.limits.Time.AsDuration() - s.elapsed) }
+
+func (s *State) matrix() bool { return len(s.study.Subjects) > 0 && len(s.study.Aspects) > 0 }

@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Summary returns the run with its running tasks only, and no findings. Its
+// cost does not grow with the plan. Like View's, its result must not be changed.
+func (s *State) Summary() *forayv1.Run {
+	c := s.created
+	run := &forayv1.Run{
+		Id: c.Id, Key: c.Key, Pool: c.Pool, TraceId: c.Traceparent[len("00-"):][:32], User: c.User, Model: s.model, Labels: c.Labels,
+		Status: s.status, StopReason: s.finished.GetStopReason(), Error: s.finished.GetError(),
+		Halted:    s.status == runFailed && s.stopping != nil,
+		CreatedAt: timestamppb.New(s.createdAt), Elapsed: durationpb.New(s.elapsed), Usage: proto.CloneOf(s.usage),
+		Notices: slices.Clip(s.notices), Since: c.Since, SinceAt: c.SinceAt,
+		Study: &forayv1.Study{
+			Goal: s.study.Goal, Subjects: s.study.Subjects, Aspects: s.study.Aspects, Sources: s.study.Sources, Limits: s.limits,
+			Workers: s.study.Workers, Rules: s.study.Rules, Language: s.study.Language, MaxQuotes: s.study.MaxQuotes,
+		},
+		Progress: &forayv1.Progress{
+			Total: int32(len(s.order)), Running: s.counts[running], Done: s.counts[done], Failed: s.counts[failed], Skipped: s.counts[skipped],
+		},
+	}
+	if s.finished != nil {
+		run.FinishedAt = timestamppb.New(s.finishedAt)
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.active)) {
+		run.Tasks = append(run.Tasks, s.TaskState(id))
+	}
+	return run
+}
+
+// View returns all that a report shows.
+func (s *State) View() *forayv1.Run {
+	run := s.Summary()
+	run.Findings, run.Changes, run.Hints = s.findings(s.finished != nil), s.changes(), s.hints()
+	run.Tasks, run.Sites = nil, map[string]string{}
+	for _, t := range s.order {
+		run.Tasks = append(run.Tasks, s.TaskState(t.spec.Id))
+		if site := t.output.GetSite(); site != "" {
+			run.Sites[t.spec.Subject] = site
+		}
+	}
+	run.Takeaways = s.takeaways(run.Findings)
+	for _, c := range slices.SortedFunc(maps.Keys(s.charges), func(a, b charge) int {
+		return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.kind, b.kind), cmp.Compare(a.model, b.model))
+	}) {
+		run.Charges = append(run.Charges, &forayv1.Charge{Day: c.day, Kind: c.kind, Model: c.model, Usage: proto.CloneOf(s.charges[c])})
+	}
+	return run
+}
+
+// takeaways returns those that cite findings, all of which stand as they did
+// when the takeaway was written.
+func (s *State) takeaways(findings []*forayv1.Finding) (kept []*forayv1.Takeaway) {
+	stands := map[string]bool{}
+	for _, f := range findings {
+		stands[f.Id] = !s.repinned[keyOf(f.Subject, f.Aspect)]
+	}
+	for _, t := range s.finals {
+		for _, takeaway := range t.output.GetTakeaways() {
+			if t.status == done && len(takeaway.Findings) > 0 && !slices.ContainsFunc(takeaway.Findings, func(id string) bool { return !stands[id] }) {
+				kept = append(kept, takeaway)
+			}
+		}
+	}
+	return kept
+}
+
+// Ended returns the tasks that have ended, in that order, but for the first skip.
+func (s *State) Ended(skip int) (tasks []*forayv1.TaskState) {
+	for _, t := range s.endings[min(skip, len(s.endings)):] {
+		tasks = append(tasks, s.TaskState(t.spec.Id))
+	}
+	return tasks
+}
+
+// Precedent returns the plan that a model made, if the run ended complete.
+func (s *State) Precedent() *forayv1.Proposal {
+	if s.status != runComplete || s.plans == 0 {
+		return nil
+	}
+	return s.order[0].output.GetProposal()
+}
+
+// TaskState returns how far a task has come.
+func (s *State) TaskState(id string) *forayv1.TaskState {
+	t := s.tasks[id]
+	state := &forayv1.TaskState{Spec: t.spec, Status: t.status, Error: t.err, StopReason: t.stopReason, Replaced: t.replaced}
+	for _, a := range t.attempts {
+		state.Attempts = append(state.Attempts, &forayv1.TaskState_Attempt{
+			DispatchedAt: timestamppb.New(a.dispatchedAt), EndedAt: optionalTime(a.endedAt), Usage: a.usage, Error: a.err,
+		})
+	}
+	return state
+}
+
+func optionalTime(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
+}
+
+// hints merges what tasks found of use, one hint a cell, with the pages of the
+// cell's evidence first.
+func (s *State) hints() (hints []*forayv1.Hint) {
+	merged := map[cellKey]*forayv1.Hint{}
+	for _, t := range s.order {
+		for _, h := range t.output.GetHints() {
+			key := keyOf(h.Subject, h.Aspect)
+			if merged[key] == nil {
+				merged[key] = &forayv1.Hint{}
+				hints = append(hints, merged[key])
+				for _, f := range s.cells[key].findings {
+					for _, e := range f.Evidence {
+						merged[key].Urls = append(merged[key].Urls, e.Url)
+					}
+				}
+			}
+			proto.Merge(merged[key], h)
+		}
+	}
+	for _, h := range hints {
+		h.Queries, h.Urls = distinct(h.Queries), distinct(h.Urls)
+	}
+	return hints
+}
+
+func distinct(items []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(items, func(item string) bool {
+		again := seen[item]
+		seen[item] = true
+		return again
+	})
+}

@@ -1,0 +1,91 @@
+// Package store keeps named logs that grow by compare-and-swap, in Redis or in
+// a JetStream stream.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/foray/foray/bus"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+var (
+	// ErrConflict means that the log does not end at the cursor; read, and decide again.
+	ErrConflict = bus.ErrConflict
+	// ErrRewound means that the log has lost what the cursor names, as after a
+	// Redis failover; read it from the start.
+	ErrRewound = errors.New("the log has lost entries")
+)
+
+// Cursor names the last entry that a reader has seen. The zero value is the start.
+type Cursor struct {
+	position uint64
+	token    string
+}
+
+// Store holds logs. A name is made of letters, digits, "-" and "_", in parts
+// joined by dots.
+type Store interface {
+	// Append adds an entry if the log ends at the cursor.
+	Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error)
+	// Read visits the entries after the cursor. Even with an error, it returns
+	// the cursor of the last one visited.
+	Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error)
+	// Add adds an entry whatever the log holds. After a lost reply it may add it twice.
+	Add(ctx context.Context, name string, entry *forayv1.LogEntry) error
+	Close() error
+}
+
+// Open returns the store on the Redis at redisURL, or without one, on the bus.
+func Open(ctx context.Context, b *bus.Bus, redisURL string) (Store, error) {
+	if redisURL == "" {
+		return stream{b}, nil
+	}
+	return openRedis(ctx, redisURL, b.Logger())
+}
+
+// Entry wraps events for one append.
+func Entry(at time.Time, events ...*forayv1.Event) *forayv1.LogEntry {
+	return &forayv1.LogEntry{Format: forayv1.Format, Token: rand.Text(), Time: timestamppb.New(at), Events: events}
+}
+
+// Events visits every event of a log, with its time.
+func Events(ctx context.Context, s Store, name string, visit func(time.Time, *forayv1.Event)) (Cursor, error) {
+	return s.Read(ctx, name, Cursor{}, func(entry *forayv1.LogEntry) {
+		for _, e := range entry.Events {
+			visit(entry.Time.AsTime(), e)
+		}
+	})
+}
+
+// stream is the store on JetStream.
+type stream struct{ bus *bus.Bus }
+
+func (s stream) Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error) {
+	position, err := s.bus.Log(name).Append(ctx, at.position, entry)
+	return Cursor{position, entry.Token}, err
+}
+
+func (s stream) Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error) {
+	for {
+		entry := &forayv1.LogEntry{}
+		position, err := s.bus.Log(name).Next(ctx, after.position, entry)
+		if position == 0 {
+			return after, err
+		}
+		after = Cursor{position, entry.Token}
+		visit(entry)
+	}
+}
+
+func (s stream) Add(ctx context.Context, name string, entry *forayv1.LogEntry) error {
+	_, err := s.bus.Log(name).Append(ctx, bus.Anywhere, entry)
+	return err
+}
+
+func (stream) Close() error { return nil }

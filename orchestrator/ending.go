@@ -1,0 +1,96 @@
+package orchestrator
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/foray/foray/internal/journal"
+	"github.com/foray/foray/internal/memory"
+	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// revoke settles every running attempt without its worker. A revocation in the
+// journal makes the worker's next intent fail, so no further call starts; what
+// the journal holds by then is charged, open intents in full.
+func (o *Orchestrator) revoke(ctx context.Context, b *plan.Batch, s *plan.State, reason string) error {
+	attempts, traceparent := s.Running(b.Now().Add(24*time.Hour)), s.Created().Traceparent
+	results := make([]*forayv1.Result, len(attempts))
+	var fences errgroup.Group
+	fences.SetLimit(64)
+	for i, a := range attempts {
+		fences.Go(func() error {
+			j := journal.Open(o.bus, a)
+			revocation := &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Revocation_{Revocation: &forayv1.JournalEntry_Revocation{Reason: reason}}}
+			fenced, err := j.Seize(ctx, a.Attempt, revocation, func() bool { return j.Revoked >= a.Attempt || j.Result(a.Attempt) != nil })
+			if results[i] = j.Result(a.Attempt); results[i] != nil || err != nil {
+				return err
+			}
+			results[i] = &forayv1.Result{
+				Format: forayv1.Format, Address: a, Usage: j.Usage(a.Attempt), Failure: &forayv1.Failure{Code: plan.CodeRevoked, Message: reason},
+			}
+			if d := j.Last(); fenced && d != nil && d.Attempt == a.Attempt && !d.Closed() {
+				d.Emit(ctx, o.bus.Tracing(), a, traceparent, d.Ended, results[i])
+			}
+			return nil
+		})
+	}
+	if err := fences.Wait(); err != nil {
+		return err
+	}
+	for _, r := range results {
+		b.Report(r)
+	}
+	return nil
+}
+
+// wrapUp does what follows the end of a run. Doing it twice is harmless.
+func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
+	c, run := s.Created(), s.View()
+	if !c.NoMemory {
+		if err := memory.Remember(ctx, o.store, run, s.Researched(), s.Precedent()); err != nil {
+			return err
+		}
+	}
+	if err := o.releaseDay(ctx, run); err != nil {
+		return err
+	}
+	if run.Progress.Skipped > 0 { // revoked tasks may still be queued
+		if err := o.bus.Withdraw(ctx, c.Pool, c.Key); err != nil {
+			return err
+		}
+	}
+	return o.mark(ctx, poolLog(c.Pool), &forayv1.Event_Indexed{RunId: c.Id, Epoch: s.Epoch(), Closed: true})
+}
+
+// traceStart emits a run's root span, and that of its planning by code.
+func (o *Orchestrator) traceStart(ctx context.Context, root trace.SpanContext, s *plan.State, began time.Time) {
+	tracer, run := telemetry.Tracer(o.bus.Tracing()), s.Summary()
+	_, span := tracer.Start(telemetry.WithIDs(ctx, root), telemetry.RootName,
+		trace.WithNewRoot(), trace.WithTimestamp(began), trace.WithAttributes(telemetry.Root(run.Id)...))
+	_, planning := tracer.Start(trace.ContextWithSpanContext(ctx, root), telemetry.PlanName,
+		trace.WithTimestamp(began), trace.WithAttributes(telemetry.PlanTasks.Int(int(run.Progress.Total))))
+	now := time.Now()
+	span.End(trace.WithTimestamp(now))
+	planning.End(trace.WithTimestamp(now))
+	telemetry.Flush(ctx, o.bus.Tracing())
+}
+
+// traceEnd emits the span that shows a run's whole length and cost.
+func (o *Orchestrator) traceEnd(ctx context.Context, s *plan.State) {
+	run := s.Summary()
+	_, span := telemetry.Tracer(o.bus.Tracing()).Start(telemetry.WithTraceparent(ctx, s.Created().Traceparent), telemetry.RunName,
+		trace.WithTimestamp(run.CreatedAt.AsTime()), trace.WithAttributes(telemetry.Totals(run.Usage)...))
+	span.SetAttributes(telemetry.StopReason.String(run.StopReason),
+		telemetry.RunStatus.String(strings.ToLower(strings.TrimPrefix(run.Status.String(), "RUN_STATUS_"))))
+	if run.Error != "" {
+		span.SetStatus(codes.Error, run.Error)
+	}
+	span.End()
+}

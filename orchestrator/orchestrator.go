@@ -1,0 +1,122 @@
+// Package orchestrator advances runs: it loads a run's log, decides, appends,
+// dispatches and only then acknowledges. Any number of orchestrators may serve
+// one pool; there is no leader.
+package orchestrator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/store"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Config is what an orchestrator needs.
+type Config struct {
+	Bus *bus.Bus
+	// Redis is the URL of the Redis that holds the logs. Empty means the bus does.
+	Redis string
+	// Pool is the pool whose runs it submits and advances. Empty means "default".
+	Pool string
+	// Workers are known without waiting for them to announce themselves.
+	Workers []*forayv1.Announcement
+	// DailyCostMicros caps what all runs together spend in a UTC day. Zero means no cap.
+	DailyCostMicros int64
+	// Alerts are percentages of a run's money cap, and of the day's, at which to warn.
+	Alerts []int32
+	// RetryDelay is the pause before a failed task's second attempt; the third
+	// waits four times as long. Zero means 1 s.
+	RetryDelay time.Duration
+	// Sweep is how often open runs are checked for what a crash or another
+	// process left to do. Zero means 1 s.
+	Sweep time.Duration
+}
+
+// Orchestrator reads and changes runs. Only Run makes them progress.
+type Orchestrator struct {
+	cfg    Config
+	bus    *bus.Bus
+	store  store.Store
+	roster *roster
+
+	mu   sync.Mutex
+	runs map[string]*run
+	// open holds the epoch of each run of the pool that has not been wrapped up.
+	open map[string]int32
+	// due receives the ids of runs whose timer has fired.
+	due chan string
+}
+
+// Refusal is an error that the caller's request caused. Nothing was changed.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
+
+// ErrNotFound is wrapped by the Refusal for a run that does not exist.
+var ErrNotFound = errors.New("there is no run")
+
+// Open connects to the store.
+func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
+	if cfg.Bus == nil {
+		return nil, errors.New("an orchestrator needs a bus")
+	}
+	cfg.Pool, cfg.RetryDelay, cfg.Sweep = cmp.Or(cfg.Pool, "default"), cmp.Or(cfg.RetryDelay, time.Second), cmp.Or(cfg.Sweep, time.Second)
+	st, err := store.Open(ctx, cfg.Bus, cfg.Redis)
+	if err != nil {
+		return nil, err
+	}
+	o := &Orchestrator{
+		cfg: cfg, bus: cfg.Bus, store: st, roster: newRoster(),
+		runs: map[string]*run{}, open: map[string]int32{}, due: make(chan string, 1024),
+	}
+	for _, a := range cfg.Workers {
+		o.roster.hear(a)
+	}
+	return o, nil
+}
+
+// Close releases the store. Run must have returned.
+func (o *Orchestrator) Close() error { return o.store.Close() }
+
+// Run applies the pool's results and sweeps its runs until ctx ends.
+func (o *Orchestrator) Run(ctx context.Context) error {
+	if err := o.bus.Announcements(ctx, o.cfg.Pool, o.roster.hear); err != nil {
+		return fmt.Errorf("listen for workers: %w", err)
+	}
+	var loops sync.WaitGroup
+	loops.Go(func() { o.sweep(ctx) })
+	o.bus.Results(ctx, o.cfg.Pool, func(id string, results []*forayv1.Result) error {
+		err := o.update(ctx, id, func(b *plan.Batch, s *plan.State) error {
+			for _, r := range results {
+				if !b.Report(r) {
+					telemetry.RunLogger(o.bus.Logger(), id, s.Created().Traceparent).
+						Debug("ignored a result that answers no running attempt", "task_id", r.Address.TaskId)
+				}
+			}
+			return nil
+		})
+		if errors.As(err, &Refusal{}) {
+			return nil
+		}
+		o.warn(ctx, id, err)
+		return err
+	})
+	loops.Wait()
+	return nil
+}
+
+// warn logs a fault that a redelivery or the next sweep will meet again.
+func (o *Orchestrator) warn(ctx context.Context, id string, err error) {
+	if err != nil && ctx.Err() == nil {
+		o.bus.Logger().Warn("cannot advance a run; will try again", "run_id", id, "error", err)
+	}
+}

@@ -1,0 +1,101 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/foray/foray/internal/changes"
+	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/store"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Get returns a run as it stands. The caller must not change it.
+func (o *Orchestrator) Get(ctx context.Context, id string) (run *forayv1.Run, err error) {
+	err = o.read(ctx, id, func(s *plan.State) { run = s.View() })
+	return run, err
+}
+
+// Runs yields a summary of every run, the newest first. It loads each only
+// when it is asked for.
+func (o *Orchestrator) Runs(ctx context.Context) iter.Seq2[*forayv1.Run, error] {
+	return func(yield func(*forayv1.Run, error) bool) {
+		var ids []string
+		if _, err := store.Events(ctx, o.store, runsLog, func(_ time.Time, e *forayv1.Event) { ids = append(ids, e.GetIndexed().GetRunId()) }); err != nil {
+			yield(nil, err)
+			return
+		}
+		seen := map[string]bool{}
+		for _, id := range slices.Backward(ids) {
+			if seen[id] {
+				continue
+			}
+			seen[id] = true
+			var run *forayv1.Run
+			err := o.read(ctx, id, func(s *plan.State) { run = s.Summary() })
+			if !errors.Is(err, ErrNotFound) && !yield(run, err) {
+				return
+			}
+		}
+	}
+}
+
+// Diff returns the cells that differ between two runs, pins aside.
+func (o *Orchestrator) Diff(ctx context.Context, before, after string) ([]*forayv1.Change, error) {
+	var sides [2][]*forayv1.Finding
+	for i, id := range []string{before, after} {
+		if err := o.read(ctx, id, func(s *plan.State) { sides[i] = s.Researched() }); err != nil {
+			return nil, err
+		}
+	}
+	return changes.Between(sides[0], sides[1]), nil
+}
+
+// watchGap keeps a busy run's watcher from competing with its results.
+const watchGap = 25 * time.Millisecond
+
+// Watch calls see with a run's summary and the tasks that have ended since the
+// call before: at once, after changes, and at least every Config.Sweep. It
+// returns when the run has ended. Faults of the store only delay it.
+func (o *Orchestrator) Watch(ctx context.Context, id string, see func(summary *forayv1.Run, ended []*forayv1.TaskState)) error {
+	if err := CheckID(id); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	_, release := o.acquire(id)
+	defer release()
+	changed := make(chan struct{}, 1)
+	if err := o.bus.Changes(ctx, id, func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}); err != nil {
+		return err
+	}
+	for seen := 0; ; {
+		var summary *forayv1.Run
+		var ended []*forayv1.TaskState
+		err := o.read(ctx, id, func(s *plan.State) { summary, ended = s.Summary(), s.Ended(seen) })
+		if errors.As(err, &Refusal{}) {
+			return err
+		}
+		if o.warn(ctx, id, err); err == nil {
+			seen += len(ended)
+			if see(summary, ended); summary.FinishedAt != nil {
+				return nil
+			}
+		}
+		time.Sleep(watchGap)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changed:
+		case <-time.After(o.cfg.Sweep):
+		}
+	}
+}

@@ -1,0 +1,194 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/memory"
+	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/study"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Submission asks for a run.
+type Submission struct {
+	// ID names the run: up to 64 letters, digits, dashes and underscores.
+	ID    string
+	Study *forayv1.Study
+	// User goes into the run's log.
+	User string
+	// Since names a run to compare with, or is Last.
+	Since string
+	// NoMemory keeps the run from reading memory and from adding to it.
+	NoMemory bool
+	Labels   map[string]string
+	// Notices are shown with the run.
+	Notices []string
+}
+
+// Last, as Submission.Since, means the latest finished run that shares a
+// subject or the goal. If there is none, the run is compared with nothing.
+const Last = "last"
+
+// ErrExists is returned by Submit when the same study already runs, or ran, under that id.
+var ErrExists = errors.New("the run exists")
+
+// Submit starts a run. An id that names another study is refused.
+func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
+	began, root := time.Now(), telemetry.NewRoot()
+	c, notices, err := o.prepare(sub, root)
+	if err != nil {
+		return err
+	}
+	if err := o.with(ctx, sub.ID, func(r *run) error { return compare(r.state.Created(), c) }); err != nil {
+		return err
+	}
+	more, err := o.recall(ctx, sub, c)
+	if err != nil {
+		return err
+	}
+	notices = append(notices, more...)
+	if more, err = o.holdDay(ctx, c.Key, c.Limits, nil); err != nil {
+		return err
+	}
+	// The indexes go first: a crash then leaves an entry for no run, not a run
+	// that no sweep finds.
+	for _, log := range []string{runsLog, poolLog(o.cfg.Pool)} {
+		if err := o.mark(ctx, log, &forayv1.Event_Indexed{RunId: c.Id}); err != nil {
+			return err
+		}
+	}
+	err = o.with(ctx, sub.ID, func(r *run) error {
+		if err := compare(r.state.Created(), c); err != nil {
+			return err
+		}
+		return o.commit(ctx, r, func(b *plan.Batch, s *plan.State) error {
+			b.Create(c)
+			for _, text := range slices.Concat(notices, more) {
+				b.Notice(text)
+			}
+			o.traceStart(ctx, root, s, began)
+			return nil
+		})
+	})
+	if errors.Is(err, ErrExists) || errors.As(err, &Refusal{}) { // another submission won the id
+		return errors.Join(err, o.releaseDay(ctx, &forayv1.Run{Key: c.Key}))
+	}
+	return err
+}
+
+// prepare checks a submission, and returns the event that would start it.
+func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1.Event_Created, []string, error) {
+	if sub.Study == nil {
+		return nil, nil, refuse("there is no study")
+	}
+	if sub.ID == Last {
+		return nil, nil, refuse("%q stands for the latest run, and cannot name one", Last)
+	}
+	asked := proto.CloneOf(sub.Study)
+	notices, err := study.Normalize(asked)
+	if err != nil {
+		return nil, nil, Refusal{err}
+	}
+	if err := o.checkPrices(asked.Limits); err != nil {
+		return nil, nil, err
+	}
+	subjects, _ := plan.Matrix(asked)
+	model, unpriced := o.models()
+	if unpriced != "" {
+		notices = append(notices, fmt.Sprintf("The price of %s is unknown, so tokens cap this run instead of money. Set it with --price.", unpriced))
+	}
+	return &forayv1.Event_Created{
+		Id: sub.ID, Key: sub.ID + "-" + root.TraceID().String()[:8], Pool: o.cfg.Pool,
+		Traceparent: telemetry.Traceparent(trace.ContextWithSpanContext(context.Background(), root)),
+		Study:       asked, Limits: overlay(defaultLimits(len(subjects)), asked.Limits),
+		User: sub.User, Model: model, Labels: sub.Labels, Alerts: o.cfg.Alerts, NoMemory: sub.NoMemory,
+	}, slices.Concat(sub.Notices, notices), nil
+}
+
+// compare returns nil if an id is free, ErrExists for a repeated submission,
+// and a Refusal for another study.
+func compare(have, want *forayv1.Event_Created) error {
+	if have == nil {
+		return nil
+	}
+	a, b := have.Study, want.Study
+	differs := ""
+	switch {
+	case a.Goal != b.Goal:
+		differs = "another goal"
+	case !proto.Equal(&forayv1.Study{Subjects: a.Subjects}, &forayv1.Study{Subjects: b.Subjects}):
+		differs = "other subjects"
+	case !proto.Equal(&forayv1.Study{Aspects: a.Aspects}, &forayv1.Study{Aspects: b.Aspects}):
+		differs = "other aspects"
+	case !slices.Equal(a.Sources, b.Sources):
+		differs = "other sources"
+	default:
+		return ErrExists
+	}
+	return refuse("run %s exists with %s (choose another --id)", have.Id, differs)
+}
+
+// recall gives a new run what it may know of earlier ones.
+func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Event_Created) (notices []string, err error) {
+	subjects, _ := plan.Matrix(c.Study)
+	if !sub.NoMemory {
+		if err := memory.Recall(ctx, o.store, c, subjects, time.Now()); err != nil {
+			return nil, err
+		}
+	}
+	names := map[string]bool{}
+	for _, subject := range subjects {
+		names[strings.ToLower(subject.Name)] = true
+	}
+	shared := func(subject *forayv1.Subject) bool { return names[strings.ToLower(subject.Name)] }
+	if c.Since = sub.Since; c.Since == Last {
+		c.Since = ""
+		for run, err := range o.Runs(ctx) {
+			if err != nil {
+				return nil, err
+			}
+			ended := run.Status == forayv1.RunStatus_RUN_STATUS_COMPLETE || run.Status == forayv1.RunStatus_RUN_STATUS_PARTIAL
+			if ended && (slices.ContainsFunc(run.Study.Subjects, shared) || len(subjects) == 0 && run.Study.Goal == c.Study.Goal) {
+				c.Since = run.Id
+				break
+			}
+		}
+		if c.Since == "" {
+			return []string{"There is no earlier run of this study to compare with."}, nil
+		}
+	}
+	if c.Since == "" {
+		return nil, nil
+	}
+	return nil, o.read(ctx, c.Since, func(s *plan.State) {
+		c.SinceAt = s.Summary().CreatedAt
+		c.Earlier = slices.DeleteFunc(s.Researched(), func(f *forayv1.Finding) bool {
+			return len(names) > 0 && !names[strings.ToLower(f.Subject)]
+		})
+	})
+}
+
+// Preview returns the run that a submission would start, and what such a run
+// typically spends. It stores nothing.
+func (o *Orchestrator) Preview(sub Submission) (*forayv1.Run, *forayv1.Amount, error) {
+	c, notices, err := o.prepare(sub, telemetry.NewRoot())
+	if err != nil {
+		return nil, nil, err
+	}
+	s := &plan.State{}
+	b := o.begin(s)
+	b.Create(c)
+	for _, text := range notices {
+		b.Notice(text)
+	}
+	return s.View(), b.Estimate().Proto(), nil
+}

@@ -1,0 +1,200 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/store"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// run is the cached fold of a run's log.
+type run struct {
+	id string
+	// users is guarded by Orchestrator.mu, the rest by mu.
+	users int
+
+	mu     sync.Mutex
+	state  *plan.State
+	cursor store.Cursor
+	timer  *time.Timer
+}
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+
+// CheckID refuses what cannot be a run's id.
+func CheckID(id string) error {
+	if !validID.MatchString(id) {
+		return refuse("%.80q cannot name a run (use up to 64 letters, digits, dashes and underscores)", id)
+	}
+	return nil
+}
+
+func logOf(id string) string { return "run." + id }
+
+// acquire returns a run's cache entry. It is kept while it is in use or open.
+func (o *Orchestrator) acquire(id string) (r *run, release func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if r = o.runs[id]; r == nil {
+		r = &run{id: id, state: &plan.State{}}
+		o.runs[id] = r
+	}
+	r.users++
+	return r, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		r.users--
+		if _, open := o.open[id]; r.users == 0 && !open {
+			delete(o.runs, id)
+		}
+	}
+}
+
+func (r *run) reset() { r.state, r.cursor = &plan.State{}, store.Cursor{} }
+
+// with calls f on a run that has caught up with its log, while holding its lock.
+func (o *Orchestrator) with(ctx context.Context, id string, f func(*run) error) error {
+	if err := CheckID(id); err != nil {
+		return err
+	}
+	r, release := o.acquire(id)
+	defer release()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for {
+		var err error
+		r.cursor, err = o.store.Read(ctx, logOf(id), r.cursor, r.state.Apply)
+		if err == nil {
+			err = f(r)
+		}
+		if !errors.Is(err, store.ErrRewound) && !errors.Is(err, store.ErrConflict) {
+			return err
+		}
+		r.reset()
+	}
+}
+
+// read calls f on the state of a run that exists.
+func (o *Orchestrator) read(ctx context.Context, id string, f func(*plan.State)) error {
+	return o.with(ctx, id, func(r *run) error {
+		if r.state.Created() == nil {
+			return notFound(id)
+		}
+		f(r.state)
+		return nil
+	})
+}
+
+func notFound(id string) error { return refuse("%w named %q (see foray list)", ErrNotFound, id) }
+
+// change decides something for a run. It is called again after a conflict.
+type change func(*plan.Batch, *plan.State) error
+
+// update applies a change to a run that exists, and carries out what follows.
+func (o *Orchestrator) update(ctx context.Context, id string, f change) error {
+	return o.with(ctx, id, func(r *run) error {
+		if r.state.Created() == nil {
+			return notFound(id)
+		}
+		return o.commit(ctx, r, f)
+	})
+}
+
+func (o *Orchestrator) begin(s *plan.State) *plan.Batch {
+	return s.Begin(plan.Env{Now: time.Now().Round(0), Kinds: o.roster.kinds(), RetryDelay: o.cfg.RetryDelay})
+}
+
+// commit appends a change and all that follows from it, then acts on it. If
+// the process dies in between, the sweep finds the same work in the log.
+func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
+	s := r.state
+	b, wasFinished := o.begin(s), s.Finished()
+	err := f(b, s)
+	// Only the run's own pool knows its workers, and so may make grants.
+	if err == nil && (s.Created().GetPool() == o.cfg.Pool || s.Stopping() != "") {
+		b.Advance()
+	}
+	if err == nil && len(b.Events) > 0 {
+		r.cursor, err = o.store.Append(ctx, logOf(r.id), r.cursor, store.Entry(b.Now(), b.Events...))
+	}
+	if err != nil {
+		if len(b.Events) > 0 {
+			r.reset()
+		}
+		return err
+	}
+	o.schedule(r)
+	if len(b.Events) > 0 {
+		defer o.bus.Changed(r.id)
+	}
+	log := telemetry.RunLogger(o.bus.Logger(), r.id, s.Created().GetTraceparent())
+	var dispatched []string
+	for _, e := range b.Events {
+		if d := e.GetDispatched(); d != nil {
+			dispatched = append(dispatched, d.TaskId)
+		} else if n := e.GetNoticed(); n != nil {
+			log.Info("notice", "text", n.Text)
+		}
+	}
+	switch {
+	case s.Finished() && !wasFinished:
+		log.Info("run ended", "status", s.Summary().Status.String())
+		o.traceEnd(ctx, s)
+		o.warn(ctx, r.id, o.wrapUp(context.WithoutCancel(ctx), s))
+	case s.Stopping() != "":
+		return o.commit(ctx, r, func(b *plan.Batch, s *plan.State) error { return o.revoke(ctx, b, s, s.Stopping()) })
+	default:
+		o.warn(ctx, r.id, o.dispatch(ctx, b, dispatched))
+	}
+	return nil
+}
+
+// dispatch queues running tasks. One that is already queued is left alone.
+func (o *Orchestrator) dispatch(ctx context.Context, b *plan.Batch, ids []string) error {
+	var sends errgroup.Group
+	sends.SetLimit(64)
+	for _, id := range ids {
+		task := b.Task(id)
+		sends.Go(func() error { return o.bus.Dispatch(ctx, task) })
+	}
+	return sends.Wait()
+}
+
+// schedule has the sweep look at a run when its next retry or its deadline is due.
+func (o *Orchestrator) schedule(r *run) {
+	if r.timer != nil {
+		r.timer.Stop()
+	}
+	if wait := time.Until(r.state.Wake()); wait > 0 && wait < 2*o.cfg.Sweep {
+		r.timer = time.AfterFunc(wait, func() {
+			select {
+			case o.due <- r.id:
+			default: // the next sweep will do
+			}
+		})
+	}
+}
+
+// refusing turns an error of the plan into a Refusal that names the run.
+func refusing(id string, err error) error {
+	if err != nil {
+		return Refusal{fmt.Errorf("run %s: %w", id, err)}
+	}
+	return nil
+}
+
+func taskIDs(attempts []*forayv1.Address) (ids []string) {
+	for _, a := range attempts {
+		ids = append(ids, a.TaskId)
+	}
+	return ids
+}
