@@ -54,7 +54,8 @@ func batches(cells []*cell) (all [][]*cell) {
 // answer gives each cell of a batch its findings.
 func (j *job) answer(ctx context.Context, cells []*cell) error {
 	passages := numbered(cells)
-	reply, err := workers.AskJSON[extraction](ctx, j.Task, j.extractPrompt(cells, passages), nil)
+	prompt, depths := j.extractPrompt(cells, passages)
+	reply, err := workers.AskJSON[extraction](ctx, j.Task, prompt, nil)
 	if errors.Is(err, workers.ErrTooLarge) && len(cells) > 1 {
 		half := len(cells) / 2
 		return errors.Join(j.answer(ctx, cells[:half]), j.answer(ctx, cells[half:]))
@@ -76,7 +77,10 @@ func (j *job) answer(ctx context.Context, cells []*cell) error {
 			skipped = append(skipped, c)
 			continue
 		}
-		claims[c] = j.claims(ctx, c, entries, passages)
+		if claims[c] = j.claims(ctx, c, entries, passages); claims[c] == nil {
+			// Passages that the model was not shown must not count as judged.
+			c.passages = c.passages[:min(len(c.passages), depths[*prompt.Answered])]
+		}
 		all = append(all, claims[c]...)
 	}
 	j.check(ctx, slices.DeleteFunc(all, func(cl *claim) bool { return cl.fault != "" }))
@@ -129,8 +133,13 @@ func numbered(cells []*cell) (passages []*forayv1.Evidence) {
 	return passages
 }
 
-func (j *job) extractPrompt(cells []*cell, passages []*forayv1.Evidence) workers.Prompt {
-	p := workers.Prompt{Name: "extract", Small: true, User: j.extractText(cells, passages, len(passages)), MaxOutput: 1024 + 256*len(cells)}
+// extractPrompt also returns how many passages of each cell its forms show.
+func (j *job) extractPrompt(cells []*cell, passages []*forayv1.Evidence) (workers.Prompt, []int) {
+	shown := []int{len(passages)}
+	p := workers.Prompt{
+		Name: "extract", Small: true, User: j.extractText(cells, passages, shown[0]),
+		MaxOutput: 1024 + 256*len(cells), Answered: new(int),
+	}
 	// Several aspects are split before any is cut to a single passage.
 	depths := []int{5, 3}
 	if len(cells) == 1 {
@@ -142,10 +151,10 @@ func (j *job) extractPrompt(cells []*cell, passages []*forayv1.Evidence) workers
 	last := p.User
 	for _, depth := range depths {
 		if text := j.extractText(cells, passages, depth); len(text) < len(last) {
-			p.Shorter, last = append(p.Shorter, text), text
+			p.Shorter, shown, last = append(p.Shorter, text), append(shown, depth), text
 		}
 	}
-	return p
+	return p, shown
 }
 
 // extractText shows the best passages of each cell, at most depth of them.

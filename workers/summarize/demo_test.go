@@ -1,0 +1,98 @@
+package summarize_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/demo"
+	"github.com/foray/foray/internal/demo/demomodel"
+	"github.com/foray/foray/internal/demo/demotest"
+	"github.com/foray/foray/internal/extract"
+	"github.com/foray/foray/internal/page"
+	"github.com/foray/foray/internal/passage"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// demoFindings summarizes the ranked passages of the demo's pages, in the order of the matrix.
+func (b *bench) demoFindings() (findings []*forayv1.Finding) {
+	sites, err := demo.Start(1)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	defer sites.Close()
+	study := demo.Study()
+	for _, subject := range study.Subjects {
+		var pages []*page.Page
+		stored := map[string]string{}
+		for _, a := range demotest.Answers(1) {
+			if a.Subject != subject.Name || a.URL == "" || stored[a.URL] != "" {
+				continue
+			}
+			res := httptest.NewRecorder()
+			sites.Handler().ServeHTTP(res, httptest.NewRequest(http.MethodGet, a.URL, nil))
+			p, err := extract.Page(a.URL, "text/html", res.Body.Bytes())
+			if err != nil {
+				b.t.Fatal(err)
+			}
+			pages, stored[a.URL] = append(pages, p), b.store([]byte(p.Text()))
+		}
+		index, d := passage.NewIndex(pages), &forayv1.Dossier{PagesRead: int32(len(pages))}
+		for _, aspect := range study.Aspects {
+			hits, err := index.Search(b.t.Context(), passage.Query{Question: aspect.Question})
+			if err != nil {
+				b.t.Fatal(err)
+			}
+			s := &forayv1.Dossier_Selection{Aspect: aspect.Question}
+			for _, h := range hits {
+				s.Passages = append(s.Passages, &forayv1.Evidence{
+					Quote: h.Text, Context: strings.Join(h.Headings, " > ") + "\n" + h.Header, Url: h.Page.URL, Sha256: stored[h.Page.URL],
+				})
+			}
+			d.Selections = append(d.Selections, s)
+		}
+		findings = append(findings, b.Run(b.task(&forayv1.Brief{Subject: subject, Aspects: study.Aspects}, d)).Output.Findings...)
+	}
+	if len(findings) != len(demotest.Answers(1)) {
+		b.t.Fatalf("got %d findings", len(findings))
+	}
+	return findings
+}
+
+func TestAnHonestModelOnTheDemo(t *testing.T) {
+	t.Parallel()
+	b := start(t, demomodel.Honest(1))
+	findings := b.demoFindings()
+	for i, want := range demotest.Answers(1) {
+		f := findings[i]
+		if want.Quote == "" {
+			if status(f) != "not_found" {
+				t.Errorf("got %v", f)
+			}
+		} else if status(f) != "supported" || f.Value != want.Value || !proto.Equal(f.TypedValue, want.Typed) ||
+			!strings.HasPrefix(f.Evidence[0].Quote, want.Quote) || f.Evidence[0].Url != want.URL {
+			t.Errorf("want %v, got %v", want, f)
+		}
+	}
+	if calls := b.server.Bill().Calls; calls != 10 {
+		t.Errorf("five subjects took %d calls", calls)
+	}
+}
+
+func TestALiarOnTheDemo(t *testing.T) {
+	t.Parallel()
+	b := start(t, demomodel.Liar())
+	for _, f := range b.demoFindings() {
+		if status(f) == "supported" || status(f) == "conflicting" || f.TypedValue != nil ||
+			slices.ContainsFunc(demomodel.Inventions(), func(lie string) bool { return strings.Contains(f.String(), lie) }) {
+			t.Errorf("got %v", f)
+		}
+	}
+	if calls := b.server.Bill().Calls; calls != 5 {
+		t.Errorf("want one call a subject, with nothing left to check; got %d", calls)
+	}
+}
