@@ -159,17 +159,6 @@ func isShortcut(n *html.Node) bool {
 	return strings.HasPrefix(text, "skip to ") || text == "skip navigation" || text == "back to top"
 }
 
-// isHidden reports whether an element is hidden and is not a tab's panel.
-func isHidden(n *html.Node) bool {
-	if len(n.Attr) == 0 || n.DataAtom == atom.Body || n.DataAtom == atom.Html {
-		return false
-	}
-	how, hidden := lookup(n, "hidden")
-	hidden = hidden && how != "until-found" || containsAny(style(n), "display:none", "visibility:hidden")
-	// React streams content in hidden elements named S:0, S:1 and so on, then moves it into place.
-	return hidden && attr(n, "role") != "tabpanel" && !strings.HasPrefix(attr(n, "id"), "S:") && !isMain(n) && !holds(n, isMain)
-}
-
 func isMain(n *html.Node) bool { return n.DataAtom == atom.Main || attr(n, "role") == "main" }
 
 // isTitle leaves out an h1 that is only a link, as a site's logo is.

@@ -23,6 +23,9 @@ func readHTML(p *page.Page, source string) error {
 		return err
 	}
 	facts := readMetadata(p, doc)
+	if strings.Contains(source, "line-through") {
+		applyStrikeRules(doc)
+	}
 	p.Blocks = render(doc, newFurniture(doc).is)
 	if len(p.Blocks) == 0 && !facts.mountPoint {
 		// A page that is all menu, such as a table of contents, is its menu.
@@ -175,11 +178,6 @@ func lookup(n *html.Node, key string) (string, bool) {
 func attr(n *html.Node, key string) string {
 	value, _ := lookup(n, key)
 	return value
-}
-
-// style returns an element's inline style in lower case, without spaces.
-func style(n *html.Node) string {
-	return strings.ToLower(strings.ReplaceAll(attr(n, "style"), " ", ""))
 }
 
 // textOf returns the text under n with white space collapsed.

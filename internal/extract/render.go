@@ -134,20 +134,6 @@ func levelOf(n *html.Node) int {
 	return headingLevel(n.DataAtom)
 }
 
-func isStruck(n *html.Node) bool {
-	if n.DataAtom == atom.S || n.DataAtom == atom.Del || n.DataAtom == atom.Strike || strings.Contains(style(n), "line-through") {
-		return true
-	}
-	for class := range strings.FieldsSeq(strings.ToLower(attr(n, "class"))) {
-		// A class with a colon applies only in some state, such as under the pointer.
-		if !strings.Contains(class, ":") && (class == "strike" || containsAny(class, "line-through", "strikethrough",
-			"strike-through", "strikeout", "crossed-out", "price-strike", "strike-price", "old-price", "price-old")) {
-			return true
-		}
-	}
-	return false
-}
-
 // isPermalink reports whether n is the sign beside a heading that links to it.
 func isPermalink(n *html.Node) bool {
 	return n.DataAtom == atom.A && strings.HasPrefix(attr(n, "href"), "#") &&
