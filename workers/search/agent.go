@@ -297,7 +297,7 @@ func (a *agent) observePage(ctx context.Context, l *lead, doc document) (string,
 		}
 	}
 	if b.Len() == 0 && p != nil && !p.unfit {
-		fmt.Fprintf(&b, "The page matches no question's words; search_pages now covers it. It begins:\n%s", a.tell([]glimpse{{p.URL, clip(p.Text(), shownChars)}}))
+		fmt.Fprintf(&b, "The page matches no question's words; search_pages now covers it. It begins:\n%s", a.tell([]glimpse{{p.URL, clip(p.text, shownChars)}}))
 	} else if b.Len() == 0 {
 		b.WriteString("There is nothing of use on the page.\n")
 	}

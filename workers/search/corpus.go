@@ -61,9 +61,9 @@ func newCorpus(subject *forayv1.Subject, whole, shared []*page.Page, base string
 	return c
 }
 
-// search returns the best passages that skip does not hold, or none if no
-// passage is relevant. It fails only if q.Embed does.
-func (c *corpus) search(ctx context.Context, q passage.Query, skip []uint32) ([]passage.Passage, error) {
+// search returns the best passages that no quote of skip covers, or none if no
+// passage is relevant. It fails only if q.Embed does or ctx ends.
+func (c *corpus) search(ctx context.Context, q passage.Query, skip []string) ([]passage.Passage, error) {
 	limit := q.Limit
 	q.Subject, q.Limit = c.subject, limit+len(skip)
 	hits, err := c.index.Search(ctx, q)
@@ -76,7 +76,7 @@ func (c *corpus) search(ctx context.Context, q passage.Query, skip []uint32) ([]
 		if !ok {
 			p = hit.Passage
 		}
-		if !slices.Contains(skip, markOf(p)) && !holds(found, p) {
+		if !covered(skip, p) && !holds(found, p) {
 			found = append(found, p)
 		}
 	}
@@ -84,14 +84,14 @@ func (c *corpus) search(ctx context.Context, q passage.Query, skip []uint32) ([]
 }
 
 // lexical is search by words alone.
-func (c *corpus) lexical(ctx context.Context, query string, limit int, skip []uint32) []passage.Passage {
-	found, _ := c.search(ctx, passage.Query{Question: query, Limit: limit}, skip) // only embedding can fail
+func (c *corpus) lexical(ctx context.Context, query string, limit int, skip []string) []passage.Passage {
+	found, _ := c.search(context.WithoutCancel(ctx), passage.Query{Question: query, Limit: limit}, skip) // nothing is left to fail
 	return found
 }
 
 // widen adds what other queries find to the passages of the question itself.
 // It drops none of those, so a poor query costs nothing.
-func (c *corpus) widen(ctx context.Context, plain []passage.Passage, queries []string, skip []uint32) []passage.Passage {
+func (c *corpus) widen(ctx context.Context, plain []passage.Passage, queries []string, skip []string) []passage.Passage {
 	var lists [][]passage.Passage
 	for _, query := range queries {
 		lists = append(lists, c.lexical(ctx, query, perQueries, skip))
@@ -106,8 +106,15 @@ func (c *corpus) widen(ctx context.Context, plain []passage.Passage, queries []s
 	return slices.Concat(first, interleave(added, plain[len(first):]))
 }
 
+// holds reports whether p says little that one of list does not.
 func holds(list []passage.Passage, p passage.Passage) bool {
-	return slices.ContainsFunc(list, func(q passage.Passage) bool { return q.Text == p.Text })
+	return slices.ContainsFunc(list, func(q passage.Passage) bool { return covered([]string{q.Text}, p) })
+}
+
+// covered reports whether one of quotes has all of p but its edges, which move from one search to the next.
+func covered(quotes []string, p passage.Passage) bool {
+	edge := max(0, len(p.Text)-300) / 4
+	return slices.ContainsFunc(quotes, func(quote string) bool { return strings.Contains(quote, p.Text[edge:len(p.Text)-edge]) })
 }
 
 // interleave returns the first of each list, then the second of each, and so on.
@@ -144,7 +151,7 @@ func newRanker(t *workers.Task) *ranker {
 }
 
 // rank returns the passages for a question, and false if an embedding model failed to help.
-func (r *ranker) rank(ctx context.Context, c *corpus, question string, skip []uint32) ([]passage.Passage, bool) {
+func (r *ranker) rank(ctx context.Context, c *corpus, question string, skip []string) ([]passage.Passage, bool) {
 	if r.failure == nil {
 		found, err := c.search(ctx, passage.Query{Question: question, Limit: perAspect, Embed: r.embed, MaxEmbedded: r.perQuestion}, skip)
 		if err == nil {

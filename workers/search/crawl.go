@@ -185,6 +185,8 @@ func (r *research) take(l *lead, doc document) *readPage {
 		r.task.Notice("Only the first 2 MiB of the text of " + p.URL + " were read.")
 	}
 	p.unfit = tooOld(r.task.Brief, p.Published, p.at) || s == nil && r.aboutNamesake(p.Page)
+	p.text = p.Text()
+	p.changed = r.memory.pages[mark(p.id)] != mark(p.text)
 	r.read = append(r.read, p)
 	return p
 }

@@ -25,7 +25,7 @@ type folderArgs struct {
 type question struct {
 	Text    string   `json:"text"`
 	Queries []string `json:"queries,omitempty" jsonschema:"Other wordings of the question"`
-	Skip    []uint32 `json:"skip,omitempty" jsonschema:"Fingerprints of passages that are not wanted"`
+	Skip    []string `json:"skip,omitempty" jsonschema:"Passages that are not wanted again"`
 }
 
 type folderResult struct {

@@ -115,7 +115,7 @@ func promising(ctx context.Context, open []*lead, subject string, questions []st
 	index := passage.NewIndex(standIns)
 	var lists [][]*lead
 	for _, question := range questions {
-		hits, _ := index.Search(ctx, passage.Query{Question: question, Subject: subject, Limit: 12}) // only embedding can fail
+		hits, _ := index.Search(ctx, passage.Query{Question: question, Subject: subject, Limit: 12}) // the next call meets an ended ctx too
 		promise := func(h passage.Hit) float64 { return h.Score * math.Pow(leads[h.Page].prominence()+1e-9, K["pw"]) }
 		slices.SortStableFunc(hits, func(a, b passage.Hit) int { return cmp.Compare(promise(b), promise(a)) })
 		var list []*lead

@@ -36,8 +36,6 @@ type memory struct {
 
 func mark(parts ...string) uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00"))) }
 
-func markOf(p passage.Passage) uint32 { return mark(p.Text) }
-
 // mark changes with the date that a sitemap gives, so a page that it says has changed counts as new.
 func (l *lead) mark() uint32 { return mark(l.id, fmt.Sprint(l.modified.Unix())) }
 
@@ -118,7 +116,7 @@ func (r *research) resume(ctx context.Context) error {
 			}
 			a.tried = s.Queries
 			for _, e := range s.Passages {
-				a.judged = append(a.judged, mark(e.Quote))
+				a.judged = append(a.judged, e.Quote)
 			}
 		}
 	}
@@ -205,16 +203,16 @@ func (r *research) webPassages(ctx context.Context, a *aspect) []passage.Passage
 	if r.memory.fetches == 0 {
 		return r.pages().widen(ctx, a.plain, a.queries, a.judged)
 	}
-	present, changed := r.compare()
 	var kept []passage.Passage
-	for _, fingerprint := range distinct(a.hint.Passages) {
-		if p, ok := present[fingerprint]; ok {
+	for _, was := range a.hint.Passages {
+		if p, ok := r.locate(was); ok && !holds(kept, p) {
 			kept = append(kept, p)
 		}
 	}
 	most := max(perAspect, len(kept))
 	for rank, p := range r.pages().widen(ctx, a.plain, a.queries[:a.recalled], nil) {
-		if changed[p.Page.URL] && !holds(kept, p) {
+		changed := slices.ContainsFunc(r.read, func(q *readPage) bool { return q.Page == p.Page && q.changed })
+		if changed && !holds(kept, p) {
 			kept = slices.Insert(kept, min(rank, len(kept)), p)
 		}
 	}
@@ -227,28 +225,40 @@ func (r *research) webPassages(ctx context.Context, a *aspect) []passage.Passage
 	return r.pages().widen(ctx, kept, a.queries[a.recalled:], nil)
 }
 
-// compare returns the passages of the pages read, by fingerprint, and the URLs
-// of the pages that are not as the survey has them.
-func (r *research) compare() (map[uint32]passage.Passage, map[string]bool) {
-	if r.present == nil {
-		r.present, r.changed = map[uint32]passage.Passage{}, map[string]bool{}
-		for _, p := range slices.Backward(r.read) {
-			if p.unfit {
-				continue
-			}
-			r.changed[p.URL] = r.memory.pages[mark(p.id)] != mark(p.Text())
-			for _, part := range passage.Split(p.Page) {
-				r.present[mark(p.URL, part.Text)] = part
-			}
+// locate finds a passage of an earlier search again, even if it has moved on its page.
+func (r *research) locate(was *forayv1.Hint_Passage) (found passage.Passage, ok bool) {
+	i := slices.IndexFunc(r.read, func(p *readPage) bool { return !p.unfit && mark(p.URL) == was.Page })
+	if i < 0 || was.Length <= 0 {
+		return found, false
+	}
+	p, start, length := r.read[i], int(was.Start), int(was.Length)
+	text := []byte(p.text)
+	isAt := func(at int) bool {
+		return at >= 0 && at+length <= len(text) && crc32.ChecksumIEEE(text[at:at+length]) == was.Text
+	}
+	if !isAt(start) {
+		for start = 0; start < len(text) && !isAt(start); {
+			start++
 		}
 	}
-	return r.present, r.changed
+	most := 0
+	for _, part := range passage.Split(p.Page) {
+		if shared := min(start+length, part.Start+len(part.Text)) - max(start, part.Start); shared > most {
+			found, most = part, shared
+		}
+	}
+	if most == 0 || !isAt(start) {
+		return found, false
+	}
+	found.Start, found.Text = start, p.text[start:start+length]
+	return found, true
 }
 
 func (r *research) hint(a *aspect, web []passage.Passage) *forayv1.Hint {
 	h := &forayv1.Hint{Subject: r.task.Brief.GetSubject().GetName(), Aspect: a.question, Queries: a.queries}
 	for _, p := range web {
-		h.Urls, h.Passages = append(h.Urls, p.Page.URL), append(h.Passages, mark(p.Page.URL, p.Text))
+		h.Urls = append(h.Urls, p.Page.URL)
+		h.Passages = append(h.Passages, &forayv1.Hint_Passage{Page: mark(p.Page.URL), Text: mark(p.Text), Start: int32(p.Start), Length: int32(len(p.Text))})
 	}
 	h.Urls = distinct(h.Urls)
 	return h
@@ -275,7 +285,7 @@ func (r *research) survey() *forayv1.Hint_Survey {
 	}
 	s.Known = head(distinct(append(s.Known, slices.Sorted(maps.Keys(known))...)), maxLeads+1)
 	for _, p := range r.read {
-		s.Pages[mark(p.id)] = mark(p.Text())
+		s.Pages[mark(p.id)] = mark(p.text)
 	}
 	return s
 }

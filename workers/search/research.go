@@ -52,9 +52,6 @@ type research struct {
 	// ranked is how many pages had been read when the aspects' passages were ranked.
 	ranked int
 	ranker *ranker
-	// present and changed hold the answer of compare.
-	present map[uint32]passage.Passage
-	changed map[string]bool
 }
 
 type aspect struct {
@@ -63,8 +60,8 @@ type aspect struct {
 	queries []string
 	// recalled is how many of them came from memory.
 	recalled int
-	// judged holds the fingerprints of the passages that a follow-up's first search gave.
-	judged []uint32
+	// judged holds the passages that a follow-up's first search gave.
+	judged []string
 	// tried holds that search's queries.
 	tried []string
 	hint  *forayv1.Hint
@@ -78,6 +75,9 @@ type readPage struct {
 	at time.Time
 	// own says that it is on the subject's site, and unfit that it may not be quoted.
 	own, unfit bool
+	// text is the page's text, and changed says that a survey has it otherwise or not at all.
+	text    string
+	changed bool
 }
 
 func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, error) {

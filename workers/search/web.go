@@ -138,7 +138,7 @@ func (r *research) lookUp(ctx context.Context) error {
 		return nil
 	}
 	about := passage.Query{Question: r.task.Brief.GetGoal() + " " + subject.GetNotes(), Subject: subject.GetName(), Limit: 1}
-	if best, _ := passage.NewIndex(blurbs).Search(ctx, about); len(best) > 0 { // only embedding can fail
+	if best, _ := passage.NewIndex(blurbs).Search(ctx, about); len(best) > 0 { // the next call meets an ended ctx too
 		r.lookedUp = best[0].Page.URL
 	}
 	var others []string

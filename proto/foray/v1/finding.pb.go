@@ -733,8 +733,8 @@ type Hint struct {
 	Aspect  string                 `protobuf:"bytes,2,opt,name=aspect,proto3" json:"aspect,omitempty"`
 	Queries []string               `protobuf:"bytes,3,rep,name=queries,proto3" json:"queries,omitempty"`
 	Urls    []string               `protobuf:"bytes,4,rep,name=urls,proto3" json:"urls,omitempty"`
-	// Fingerprints of the web passages that were picked, best first.
-	Passages []uint32 `protobuf:"fixed32,5,rep,packed,name=passages,proto3" json:"passages,omitempty"`
+	// The web passages that were picked, best first.
+	Passages []*Hint_Passage `protobuf:"bytes,5,rep,name=passages,proto3" json:"passages,omitempty"`
 	// What the search saw of the web, for all its aspects; on its first hint only.
 	Survey        *Hint_Survey `protobuf:"bytes,6,opt,name=survey,proto3" json:"survey,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -799,7 +799,7 @@ func (x *Hint) GetUrls() []string {
 	return nil
 }
 
-func (x *Hint) GetPassages() []uint32 {
+func (x *Hint) GetPassages() []*Hint_Passage {
 	if x != nil {
 		return x.Passages
 	}
@@ -1070,6 +1070,77 @@ func (x *TypedValue_List) GetItems() []string {
 	return nil
 }
 
+// Passage is enough to find a stretch of text again, and does not hold it.
+type Hint_Passage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Fingerprints of the page's URL and of the text.
+	Page uint32 `protobuf:"fixed32,1,opt,name=page,proto3" json:"page,omitempty"`
+	Text uint32 `protobuf:"fixed32,2,opt,name=text,proto3" json:"text,omitempty"`
+	// In bytes of the page's text.
+	Start         int32 `protobuf:"varint,3,opt,name=start,proto3" json:"start,omitempty"`
+	Length        int32 `protobuf:"varint,4,opt,name=length,proto3" json:"length,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hint_Passage) Reset() {
+	*x = Hint_Passage{}
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hint_Passage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hint_Passage) ProtoMessage() {}
+
+func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hint_Passage.ProtoReflect.Descriptor instead.
+func (*Hint_Passage) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{5, 0}
+}
+
+func (x *Hint_Passage) GetPage() uint32 {
+	if x != nil {
+		return x.Page
+	}
+	return 0
+}
+
+func (x *Hint_Passage) GetText() uint32 {
+	if x != nil {
+		return x.Text
+	}
+	return 0
+}
+
+func (x *Hint_Passage) GetStart() int32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Hint_Passage) GetLength() int32 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
 // Survey lets a later search tell what is new or changed, and stop early.
 type Hint_Survey struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1085,7 +1156,7 @@ type Hint_Survey struct {
 
 func (x *Hint_Survey) Reset() {
 	*x = Hint_Survey{}
-	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	mi := &file_foray_v1_finding_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1168,7 @@ func (x *Hint_Survey) String() string {
 func (*Hint_Survey) ProtoMessage() {}
 
 func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	mi := &file_foray_v1_finding_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1181,7 @@ func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Survey.ProtoReflect.Descriptor instead.
 func (*Hint_Survey) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{5, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{5, 1}
 }
 
 func (x *Hint_Survey) GetKnown() []uint32 {
@@ -1146,7 +1217,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1229,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1254,14 +1325,19 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\tinference\x18\x03 \x01(\bR\tinference\"\\\n" +
 	"\x06Change\x12)\n" +
 	"\x06before\x18\x01 \x01(\v2\x11.foray.v1.FindingR\x06before\x12'\n" +
-	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"\xde\x02\n" +
+	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"\xd7\x03\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
 	"\aqueries\x18\x03 \x03(\tR\aqueries\x12\x12\n" +
-	"\x04urls\x18\x04 \x03(\tR\x04urls\x12\x1a\n" +
-	"\bpassages\x18\x05 \x03(\aR\bpassages\x12-\n" +
-	"\x06survey\x18\x06 \x01(\v2\x15.foray.v1.Hint.SurveyR\x06survey\x1a\xaa\x01\n" +
+	"\x04urls\x18\x04 \x03(\tR\x04urls\x122\n" +
+	"\bpassages\x18\x05 \x03(\v2\x16.foray.v1.Hint.PassageR\bpassages\x12-\n" +
+	"\x06survey\x18\x06 \x01(\v2\x15.foray.v1.Hint.SurveyR\x06survey\x1a_\n" +
+	"\aPassage\x12\x12\n" +
+	"\x04page\x18\x01 \x01(\aR\x04page\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\aR\x04text\x12\x14\n" +
+	"\x05start\x18\x03 \x01(\x05R\x05start\x12\x16\n" +
+	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xaa\x01\n" +
 	"\x06Survey\x12\x14\n" +
 	"\x05known\x18\x01 \x03(\aR\x05known\x126\n" +
 	"\x05pages\x18\x02 \x03(\v2 .foray.v1.Hint.Survey.PagesEntryR\x05pages\x12\x18\n" +
@@ -1320,7 +1396,7 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
@@ -1335,15 +1411,16 @@ var file_foray_v1_finding_proto_goTypes = []any{
 	(*TypedValue_Number)(nil),     // 10: foray.v1.TypedValue.Number
 	(*TypedValue_Price)(nil),      // 11: foray.v1.TypedValue.Price
 	(*TypedValue_List)(nil),       // 12: foray.v1.TypedValue.List
-	(*Hint_Survey)(nil),           // 13: foray.v1.Hint.Survey
-	nil,                           // 14: foray.v1.Hint.Survey.PagesEntry
-	nil,                           // 15: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Selection)(nil),     // 16: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*Hint_Passage)(nil),          // 13: foray.v1.Hint.Passage
+	(*Hint_Survey)(nil),           // 14: foray.v1.Hint.Survey
+	nil,                           // 15: foray.v1.Hint.Survey.PagesEntry
+	nil,                           // 16: foray.v1.Dossier.UnreadEntry
+	(*Dossier_Selection)(nil),     // 17: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	17, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	17, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	18, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	18, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
 	1,  // 3: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
 	5,  // 4: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
@@ -1354,16 +1431,17 @@ var file_foray_v1_finding_proto_depIdxs = []int32{
 	12, // 9: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
 	4,  // 10: foray.v1.Change.before:type_name -> foray.v1.Finding
 	4,  // 11: foray.v1.Change.after:type_name -> foray.v1.Finding
-	13, // 12: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	16, // 13: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	15, // 14: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	14, // 15: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
-	3,  // 16: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
-	17, // [17:17] is the sub-list for method output_type
-	17, // [17:17] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	13, // 12: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
+	14, // 13: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	17, // 14: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	16, // 15: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	15, // 16: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	3,  // 17: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_finding_proto_init() }
@@ -1385,7 +1463,7 @@ func file_foray_v1_finding_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
