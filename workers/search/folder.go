@@ -91,6 +91,10 @@ func (s *searcher) searchFolder(ctx context.Context, args folderArgs) (folderRes
 	return result, nil
 }
 
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Clean(path))}).String()
+}
+
 // codeStore marks a failure of ours, which says nothing about the source.
 const codeStore = "store"
 
@@ -110,8 +114,8 @@ func (s *searcher) readFolder(ctx context.Context, brief *forayv1.Brief, path st
 	pages := slices.DeleteFunc(slices.Clone(f.Pages), func(p *page.Page) bool { return tooOld(brief, p.Published, now) })
 	switch {
 	case subject != nil && path != subject.GetFolder():
-		base := url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Dir(path))}
-		return f, newCorpus(subject, nil, pages, base.String()), nil
+		// A name in the folder's own path says nothing of each document in it.
+		return f, newCorpus(subject, nil, pages, fileURL(path)+"/"), nil
 	case len(pages) < len(f.Pages):
 		return f, newCorpus(subject, pages, nil, ""), nil
 	}
@@ -131,7 +135,7 @@ func (r *research) searchFolders(ctx context.Context) error {
 	for _, path := range foldersOf(r.task.Brief) {
 		result, err := workers.Call[folderResult](ctx, r.task, toolFolder, folderArgs{path, questions})
 		if failure, ok := asToolError(err); ok && failure.Code != codeStore {
-			r.fail((&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String(), failure.Why)
+			r.fail(fileURL(path), failure.Why)
 			continue
 		} else if err != nil {
 			return r.survive(err)
