@@ -102,7 +102,7 @@ func (r *research) consult(ctx context.Context) error {
 	r.pages()
 	a := &agent{research: r, seen: map[string]bool{}}
 	_, err := r.task.Loop(context.WithValue(ctx, corpusKey{}, &r.corpus), workers.Agent{
-		Prompt: workers.Prompt{Name: "agent", User: a.brief(), MaxOutput: 1024, Optional: true},
+		Prompt: workers.Prompt{Name: "agent", User: a.brief(), Optional: true},
 		Facts:  func() string { return a.facts(ctx) },
 		Tools:  a.tools(), Allow: a.allow, Done: a.done,
 		Observe: func(tool string, args, result json.RawMessage) (string, error) {
@@ -229,7 +229,8 @@ func (a *agent) allow(tool string, raw json.RawMessage) error {
 		case !exact:
 			return &workers.ToolError{Why: "the address is not as it was listed", Try: "Fetch " + l.url.String()}
 		case a.left(tool) > 0:
-			l.tried = true
+			// A call that fails is not observed.
+			l.tried, a.unread[l.url.String()] = true, "the page could not be reached"
 		}
 	}
 	if a.left(tool) <= 0 {
@@ -285,6 +286,7 @@ func (a *agent) observe(ctx context.Context, tool string, raw, result json.RawMe
 
 // observePage shows what a page adds to the best passages.
 func (a *agent) observePage(ctx context.Context, l *lead, doc document) (string, error) {
+	delete(a.unread, l.url.String())
 	p := a.take(l, doc)
 	if doc.Unread != "" {
 		return "", &workers.ToolError{Code: "unread", Why: doc.Unread, Try: "Read another page."}

@@ -102,8 +102,10 @@ func TestPoorModelDoesNoHarm(t *testing.T) {
 	w := newWeb(t, pages)
 	plain := newBench(t, w.config, workers.Roles{}).search(acme(refundQuestion))
 	for name, script := range map[string]func(llmtest.Request) llmtest.Response{
-		"prose":   func(llmtest.Request) llmtest.Response { return llmtest.Response{Text: "I think {that"} },
-		"refusal": func(llmtest.Request) llmtest.Response { return llmtest.Response{Status: http.StatusBadRequest, Error: "no"} },
+		"prose": func(llmtest.Request) llmtest.Response { return llmtest.Response{Text: "I think {that"} },
+		"refusal": func(llmtest.Request) llmtest.Response {
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "no"}
+		},
 		"junk": func(llmtest.Request) llmtest.Response {
 			return llmtest.Response{Calls: []llm.Call{{Name: "search_pages", Args: "{"}, pagesCall(9, "x"), {Name: "shell"}}}
 		},

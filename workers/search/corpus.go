@@ -28,15 +28,17 @@ const (
 type corpus struct {
 	subject string
 	index   *passage.Index
+	// lenient lets weak matches through. A follow-up is, as a model will judge them.
+	lenient bool
 	// standIns maps a page that was made of one passage back to that passage.
 	standIns map[*page.Page]passage.Passage
 }
 
 // newCorpus indexes whole pages, and of shared ones what is about the subject.
 // A name within base, the start of the shared pages' URLs, does not count.
-func newCorpus(subject *forayv1.Subject, whole, shared []*page.Page, base string) *corpus {
-	c := &corpus{subject: subject.GetName(), standIns: map[*page.Page]passage.Passage{}}
-	who, pages := namesOf(subject), slices.Clone(whole)
+func newCorpus(brief *forayv1.Brief, whole, shared []*page.Page, base string) *corpus {
+	who, pages := namesOf(brief.GetSubject()), slices.Clone(whole)
+	standIns := map[*page.Page]passage.Passage{}
 	for _, p := range shared {
 		if len(who) == 0 || who.in(p.Title, readable(strings.TrimPrefix(p.URL, base))) {
 			pages = append(pages, p)
@@ -53,12 +55,17 @@ func newCorpus(subject *forayv1.Subject, whole, shared []*page.Page, base string
 				}
 			}
 			standIn.Blocks = append(standIn.Blocks, page.Block{Text: part.Text, Header: part.Header})
-			c.standIns[standIn] = part
+			standIns[standIn] = part
 			pages = append(pages, standIn)
 		}
 	}
-	c.index = passage.NewIndex(pages)
+	c := corpusOf(brief, passage.NewIndex(pages))
+	c.standIns = standIns
 	return c
+}
+
+func corpusOf(brief *forayv1.Brief, index *passage.Index) *corpus {
+	return &corpus{subject: brief.GetSubject().GetName(), index: index, lenient: brief.GetFollowUp()}
 }
 
 // search returns the best passages that no quote of skip covers, or none if no
@@ -67,7 +74,7 @@ func (c *corpus) search(ctx context.Context, q passage.Query, skip []string) ([]
 	limit := q.Limit
 	q.Subject, q.Limit = c.subject, limit+len(skip)
 	hits, err := c.index.Search(ctx, q)
-	if err != nil || !passage.Relevant(hits) {
+	if err != nil || !c.lenient && !passage.Relevant(hits) {
 		return nil, err
 	}
 	var found []passage.Passage

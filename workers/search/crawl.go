@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/foray/foray/internal/fetch"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/workers"
 )
@@ -20,6 +19,8 @@ const (
 	sitemapsPerTask = 5
 	// maxBarren is how many waves in a row may bring no page.
 	maxBarren = 3
+	// passedOn is the share of a page's weight that goes to those it links to.
+	passedOn = 0.6
 )
 
 // firstPass reads what code alone would, but for some fetches that it leaves to the agent.
@@ -159,7 +160,7 @@ func (r *research) take(l *lead, doc document) *readPage {
 	s := r.siteOf(final)
 	if isStart && (s == nil || l.site.own && !s.own) { // the site has moved
 		s = newSite(final, l.site.own, r.names)
-		if !fetch.SameSite(final.Host, l.url.Host) && l.site.dir == "/" && r.names.resemble(final) {
+		if l.site.dir == "/" && r.names.resemble(final) {
 			s.dir = "/"
 		}
 		r.sites = append(r.sites, s)
@@ -225,7 +226,7 @@ func (r *research) follow(p *page.Page, weight float64) {
 	}
 	targets = slices.DeleteFunc(distinct(targets), func(l *lead) bool { return l == nil })
 	for i, l := range targets {
-		l.weight += K["damp"] * weight / math.Pow(float64(len(targets)), K["fan"]) / (1 + K["pos"]*float64(i)/float64(len(targets))) * r.favour(l)
+		l.weight += passedOn * weight / (float64(len(targets)) + float64(i)/2) * r.favour(l)
 	}
 }
 

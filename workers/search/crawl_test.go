@@ -137,16 +137,27 @@ func TestSubjectsOnOneHostStayApart(t *testing.T) {
 		"docs.example/acme/terms":  html("Terms", refundAnswer),
 		"docs.example/birch/":      html("Birch", "The refund policy is none."),
 		"docs.example/sitemap.xml": sitemapOf("http://docs.example/birch/"),
+		"docs.example/acme.html":   html("Acme", "Welcome.", "acme/terms Terms", "birch.html Refund policy"),
 		"acme.example/en/":         html("Acme", "Welcome.", "http://help.acme.example/terms Terms", "http://acme.example"+other.URL[strings.LastIndex(other.URL, ":"):]+"/ Refund policy"),
 		"help.acme.example/terms":  html("Terms", refundAnswer),
 	})
 	b := newBench(t, w.config, workers.Roles{})
-	for _, site := range []string{"http://docs.example/acme", "http://acme.example/en/"} {
+	for _, site := range []string{"http://docs.example/acme", "http://docs.example/acme.html", "http://acme.example/en/"} {
 		o := b.search(briefFor(&forayv1.Subject{Name: "Acme", Site: site}, refundQuestion))
 		if o.want(t, 0, refundAnswer); o.PagesRead != 2 || len(o.Unread) > 0 || w.asked("birch")+w.asked("rival")+w.asked("acme.example:") > 0 {
 			t.Errorf("%s: got %v after %v", site, o.Dossier, w.requests)
 		}
 	}
+}
+
+func TestPrivateSiteIsReadWhenAllowed(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.FileServer(http.Dir(folderOf(t, map[string]string{
+		"index.html": html("Acme", "Welcome.", "tos.html Terms"), "tos.html": html("Terms", refundAnswer),
+	}))))
+	t.Cleanup(server.Close)
+	b := newBench(t, search.Config{AllowPrivate: true}, workers.Roles{})
+	b.search(briefFor(&forayv1.Subject{Name: "Acme", Site: server.URL}, refundQuestion)).want(t, 0, refundAnswer)
 }
 
 func TestMovedSiteIsFollowed(t *testing.T) {

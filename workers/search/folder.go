@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/foray/foray/internal/folder"
@@ -92,7 +93,7 @@ func (s *searcher) searchFolder(ctx context.Context, args folderArgs) (folderRes
 }
 
 func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Clean(path))}).String()
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(path)), "/")}).String()
 }
 
 // codeStore marks a failure of ours, which says nothing about the source.
@@ -115,11 +116,11 @@ func (s *searcher) readFolder(ctx context.Context, brief *forayv1.Brief, path st
 	switch {
 	case subject != nil && path != subject.GetFolder():
 		// A name in the folder's own path says nothing of each document in it.
-		return f, newCorpus(subject, nil, pages, fileURL(path)+"/"), nil
+		return f, newCorpus(brief, nil, pages, fileURL(path)+"/"), nil
 	case len(pages) < len(f.Pages):
-		return f, newCorpus(subject, pages, nil, ""), nil
+		return f, newCorpus(brief, pages, nil, ""), nil
 	}
-	return f, &corpus{subject: subject.GetName(), index: f.Index()}, nil
+	return f, corpusOf(brief, f.Index()), nil
 }
 
 // searchFolders searches each folder for every aspect. A folder that was

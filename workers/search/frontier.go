@@ -78,6 +78,16 @@ func (l *lead) prominence() float64 {
 	return weight
 }
 
+// words returns what is known of a page before it is read.
+func (l *lead) words() string {
+	name := strings.TrimSuffix(l.url.Path, path.Ext(l.url.Path))
+	if l.site != nil {
+		name = strings.TrimPrefix(name, l.site.dir)
+	}
+	words := strings.Join(append(passage.Tokens(name), l.anchors...), " ")
+	return cmp.Or(strings.TrimSpace(clip(words, passage.MaxChars)), "-")
+}
+
 // isDocument reports whether a URL may name something that can be read.
 func isDocument(u *url.URL) bool {
 	ext := path.Ext(strings.ToLower(u.Path))
@@ -96,27 +106,23 @@ func readable(address string) string {
 }
 
 // promising orders open leads, which come most prominent first, and returns the
-// first n. Pages whose links speak of a question take turns with prominent
-// ones, since a question is often not put in the site's words.
+// first n. Three in five are pages whose links speak of a question. The rest
+// are the most prominent, since a question is often not put in the site's words.
 func promising(ctx context.Context, open []*lead, subject string, questions []string, n int) []*lead {
 	if len(open) <= n {
 		return open
 	}
 	standIns, leads := make([]*page.Page, len(open)), map[*page.Page]*lead{}
 	for i, l := range open {
-		words := strings.TrimSuffix(l.url.Path, path.Ext(l.url.Path))
-		if l.site != nil {
-			words = strings.TrimPrefix(words, l.site.dir)
-		}
-		words = strings.Join(append(passage.Tokens(words), l.anchors...), " ")
-		standIns[i] = &page.Page{URL: "link", Blocks: []page.Block{{Text: cmp.Or(strings.TrimSpace(clip(words, passage.MaxChars)), "-")}}}
+		standIns[i] = &page.Page{URL: "link", Blocks: []page.Block{{Text: l.words()}}}
 		leads[standIns[i]] = l
 	}
 	index := passage.NewIndex(standIns)
 	var lists [][]*lead
 	for _, question := range questions {
 		hits, _ := index.Search(ctx, passage.Query{Question: question, Subject: subject, Limit: 12}) // the next call meets an ended ctx too
-		promise := func(h passage.Hit) float64 { return h.Score * math.Pow(leads[h.Page].prominence()+1e-9, K["pw"]) }
+		// Prominence decides between links that match about equally.
+		promise := func(h passage.Hit) float64 { return h.Score * math.Pow(leads[h.Page].prominence()+1e-9, 0.1) }
 		slices.SortStableFunc(hits, func(a, b passage.Hit) int { return cmp.Compare(promise(b), promise(a)) })
 		var list []*lead
 		for _, hit := range hits {
@@ -124,11 +130,9 @@ func promising(ctx context.Context, open []*lead, subject string, questions []st
 		}
 		lists = append(lists, list)
 	}
-	chosen := head(distinct(interleave(lists...)), int(math.Ceil(float64(n)*K["share"])))
+	chosen := head(distinct(interleave(lists...)), (3*n+4)/5)
 	return head(distinct(slices.Concat(chosen, head(open, n))), n)
 }
-
-var K = map[string]float64{"pw": 0.1, "share": 0.6, "damp": 0.6, "fan": 1, "pos": 0.5}
 
 func distinct[T comparable](list []T) (kept []T) {
 	seen := map[T]bool{}

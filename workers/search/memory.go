@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/passage"
+	"github.com/foray/foray/internal/similar"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -42,33 +43,50 @@ func (l *lead) mark() uint32 { return mark(l.id, fmt.Sprint(l.modified.Unix())) 
 // method is among the known fingerprints of a survey that was made as this
 // search would make it. Any other says too little about what this one would pick.
 func (r *research) method() uint32 {
-	return mark(fmt.Sprint(r.task.Limit(toolFetch), r.task.CanEmbed(), r.rules.named, r.rules.allow, r.rules.deny, r.task.Brief.GetRules().GetMaxAge().AsDuration()))
+	var parts []string
+	for _, a := range r.aspects {
+		parts = append(parts, a.question)
+	}
+	slices.Sort(parts)
+	maxAge := r.task.Brief.GetRules().GetMaxAge().AsDuration()
+	return mark(append(parts, fmt.Sprint(r.task.Limit(toolFetch), r.task.CanEmbed(), r.rules.named, r.rules.allow, r.rules.deny, maxAge))...)
 }
 
-// recall reads the brief's hints.
-func (r *research) recall() {
-	m := memory{known: map[uint32]bool{}, pages: map[uint32]uint32{}}
-	if r.memory = m; r.task.Brief.GetFollowUp() {
+// recall gives each aspect the hint for its question, or for one like it.
+func (r *research) recall(ctx context.Context) {
+	r.memory = memory{known: map[uint32]bool{}, pages: map[uint32]uint32{}}
+	hints := r.task.Brief.GetHints()
+	if r.task.Brief.GetFollowUp() || len(hints) == 0 {
 		return
 	}
-	hints := r.task.Brief.GetHints()
+	var asked []string
 	for _, h := range hints {
-		for _, known := range h.GetSurvey().GetKnown() {
-			m.known[known] = true
-		}
-		maps.Copy(m.pages, h.GetSurvey().GetPages())
-		m.fetches = max(m.fetches, int(h.GetSurvey().GetFetches()))
+		asked = append(asked, h.Aspect)
 	}
+	var surveys []*forayv1.Hint_Survey
+	exact := true
 	for _, a := range r.aspects {
-		if i := slices.IndexFunc(hints, func(h *forayv1.Hint) bool { return h.Aspect == a.question }); i >= 0 {
-			a.hint, a.queries = hints[i], slices.Clone(head(hints[i].Queries, 2*maxQueries))
-		} else {
-			m.fetches = 0
+		i := slices.Index(asked, a.question)
+		if i < 0 {
+			i, exact = similar.Best(ctx, similar.Embedder(r.ranker.embed), a.question, asked), false
 		}
-		a.recalled = len(a.queries)
+		if i >= 0 {
+			a.hint, a.queries = hints[i], slices.Clone(head(hints[i].Queries, 2*maxQueries))
+			a.recalled, surveys = len(a.queries), append(surveys, a.hint.Survey)
+		}
 	}
-	if m.fetches > 0 && m.known[r.method()] {
-		r.memory = m
+	i := slices.IndexFunc(surveys, func(s *forayv1.Hint_Survey) bool { return s.GetFetches() > 0 && slices.Contains(s.Known, r.method()) })
+	if !exact || i < 0 {
+		return
+	}
+	r.memory.fetches = int(surveys[i].Fetches)
+	for j, s := range surveys {
+		if j == i || s.GetFetches() == 0 { // the latter is a follow-up's
+			for _, known := range s.GetKnown() {
+				r.memory.known[known] = true
+			}
+			maps.Copy(r.memory.pages, s.GetPages())
+		}
 	}
 }
 
@@ -126,25 +144,23 @@ func (r *research) resume(ctx context.Context) error {
 // revisit reads the pages that were of use before. A follow-up reads some of
 // the first search's pages again, for their links and for new queries.
 func (r *research) revisit(ctx context.Context) error {
-	if len(r.sites) > 0 && len(r.read) == 0 && len(r.sitemaps) == 0 && !r.hasWeb() {
-		return nil // no site answers
-	}
 	var cited, hinted [][]string
 	for _, a := range r.aspects {
 		var urls []string
 		for _, e := range r.earlier(a).GetEvidence() {
 			urls = append(urls, e.Url)
 		}
-		cited = append(cited, urls)
-	}
-	for _, h := range r.task.Brief.GetHints() {
-		hinted = append(hinted, h.Urls)
+		cited, hinted = append(cited, urls), append(hinted, a.hint.GetUrls())
 	}
 	evidence := r.remembered(interleave(cited...))
 	others, room := r.remembered(interleave(hinted...)), r.left(toolFetch)/2
-	if r.first != nil {
+	switch {
+	case len(r.sites) > 0 && len(r.sitemaps) == 0:
+		// No site answers. The evidence is still tried, so that its absence is not taken for a removal.
+		room = 0
+	case r.first != nil:
 		others, room = r.remembered(r.first.Visited), r.left(toolFetch)/3
-	} else if r.memory.fetches > 0 {
+	case r.memory.fetches > 0:
 		room = r.allowance()
 	}
 	if err := r.visit(ctx, head(distinct(append(evidence, others...)), max(room, len(evidence)))); err != nil {

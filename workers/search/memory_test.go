@@ -44,11 +44,22 @@ func TestRerunFetchesLessAndSeesWhatChanged(t *testing.T) {
 	fifth.want(t, 2, "audit log")
 }
 
+func TestEvidenceOnASiteThatIsDownIsListedAsUnread(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t, map[string]string{"acme.example/": "!503", "acme.example/terms": "!503"})
+	brief := acme(refundQuestion)
+	brief.Subject.Folder = folderOf(t, map[string]string{"notes.txt": "Gardening remarks."})
+	brief.Earlier = []*forayv1.Finding{{Aspect: refundQuestion, Evidence: []*forayv1.Evidence{{Url: "http://acme.example/terms"}}}}
+	if o := newBench(t, w.config, workers.Roles{}).search(brief); o.Unread["http://acme.example/terms"] == "" || o.Blocked != "" {
+		t.Errorf("got %v", o.Dossier)
+	}
+}
+
 func TestHintsLeadNowhereElse(t *testing.T) {
 	t.Parallel()
 	w := newWeb(t, map[string]string{"acme.example/": html("Acme", "Welcome."), "acme.example/hidden": html("Terms", refundAnswer), "birch.example/": html("Acme", "No.")})
 	brief := acme(refundQuestion)
-	brief.Hints = []*forayv1.Hint{{Aspect: "Refunds?", Urls: []string{"http://birch.example/", "file:///terms.txt", "http://acme.example/hidden"}}}
+	brief.Hints = []*forayv1.Hint{{Aspect: "What is your refund policy like?", Urls: []string{"http://birch.example/", "file:///terms.txt", "http://acme.example/hidden"}}}
 	if newBench(t, w.config, workers.Roles{}).search(brief).want(t, 0, refundAnswer); w.asked("birch") > 0 {
 		t.Errorf("asked for %v", w.requests)
 	}

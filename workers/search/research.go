@@ -91,7 +91,7 @@ func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, er
 	if question := cmp.Or(t.Goal, t.Brief.GetGoal()); len(r.aspects) == 0 && question != "" {
 		r.aspects = []*aspect{{question: question}}
 	}
-	r.recall()
+	r.recall(ctx)
 	for _, step := range []func(context.Context) error{r.resume, r.searchFolders, r.findSites, r.firstPass, r.consult, r.lastPass} {
 		if err := step(ctx); err != nil {
 			return workers.Result{}, err
@@ -130,7 +130,7 @@ func (r *research) pages() *corpus {
 				shared = append(shared, p.Page)
 			}
 		}
-		r.corpus.Store(newCorpus(r.task.Brief.GetSubject(), own, shared, ""))
+		r.corpus.Store(newCorpus(r.task.Brief, own, shared, ""))
 		r.indexed = len(r.read)
 	}
 	return r.corpus.Load()

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -95,9 +96,14 @@ type site struct {
 	whole bool
 }
 
+// fileExtension tells a file from a folder with a dot in its name, such as v1.2 or acme.io.
+var fileExtension = regexp.MustCompile(`(?i)\.([sx]?html?|php|aspx?|jsp|cgi|md|txt|pdf|docx|xml|rss|atom|gz)$`)
+
 func newSite(start *url.URL, own bool, who names) *site {
 	dir := start.Path
-	if ext := path.Ext(dir); strings.ContainsAny(strings.ToLower(ext), "abcdefghijklmnopqrstuvwxyz") && !strings.HasSuffix(dir, "/") {
+	if ext := fileExtension.FindString(dir); ext != "" && own && who.in(path.Base(dir)) {
+		dir = strings.TrimSuffix(dir, ext) // the pages beside acme.html are those of others
+	} else if ext != "" {
 		dir = path.Dir(dir)
 	}
 	return &site{start: start, dir: strings.TrimSuffix(dir, "/") + "/", own: own, whole: own && who.own(start)}
@@ -115,7 +121,7 @@ func (s *site) under(u *url.URL) bool {
 	if s.dir == "/" {
 		return port(u) == port(s.start) && fetch.MatchDomain(u.Host, s.start.Host)
 	}
-	return fetch.Domain(u.Host) == fetch.Domain(s.start.Host) && strings.HasPrefix(path.Clean("/"+u.Path)+"/", s.dir)
+	return fetch.Domain(u.Host) == fetch.Domain(s.start.Host) && (u.Path == s.start.Path || strings.HasPrefix(path.Clean("/"+u.Path)+"/", s.dir))
 }
 
 func (s *site) holds(u *url.URL) bool {
