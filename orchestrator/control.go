@@ -17,7 +17,7 @@ type Resumption struct {
 	User string
 	// Limits replace the run's, field by field. They count from the run's start.
 	Limits *forayv1.Limits
-	// Retry also redoes the subjects whose sources were blocked.
+	// Retry redoes failed and blocked subjects, and nothing else unless the limits change.
 	Retry bool
 }
 

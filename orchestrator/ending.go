@@ -2,13 +2,13 @@ package orchestrator
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/journal"
 	"github.com/foray/foray/internal/memory"
 	"github.com/foray/foray/internal/plan"
@@ -87,8 +87,7 @@ func (o *Orchestrator) traceEnd(ctx context.Context, s *plan.State) {
 	run := s.Summary()
 	_, span := telemetry.Tracer(o.bus.Tracing()).Start(telemetry.WithTraceparent(ctx, s.Created().Traceparent), telemetry.RunName,
 		trace.WithTimestamp(run.CreatedAt.AsTime()), trace.WithAttributes(telemetry.Totals(run.Usage)...))
-	span.SetAttributes(telemetry.StopReason.String(run.StopReason),
-		telemetry.RunStatus.String(strings.ToLower(strings.TrimPrefix(run.Status.String(), "RUN_STATUS_"))))
+	span.SetAttributes(telemetry.StopReason.String(run.StopReason), telemetry.RunStatus.String(enum.Word(run.Status)))
 	if run.Error != "" {
 		span.SetStatus(codes.Error, run.Error)
 	}

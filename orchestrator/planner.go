@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/similar"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -119,7 +120,7 @@ func found(findings []*forayv1.Finding) string {
 	var b strings.Builder
 	for _, f := range findings {
 		if f.Status != forayv1.FindingStatus_FINDING_STATUS_UNSPECIFIED {
-			fmt.Fprintf(&b, "- %s [%s] %.300s\n", f.Aspect, strings.ToLower(strings.TrimPrefix(f.Status.String(), "FINDING_STATUS_")), f.Value)
+			fmt.Fprintf(&b, "- %s [%s] %.300s\n", f.Aspect, enum.Word(f.Status), f.Value)
 		}
 	}
 	if b.Len() == 0 {

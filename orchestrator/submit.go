@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/internal/memory"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/study"
@@ -178,8 +179,8 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 }
 
 // Preview returns the run that a submission would start, and what such a run
-// typically spends. It stores nothing.
-func (o *Orchestrator) Preview(sub Submission) (*forayv1.Run, *forayv1.Amount, error) {
+// typically spends, with all tokens counted as input. It stores nothing.
+func (o *Orchestrator) Preview(sub Submission) (*forayv1.Run, *forayv1.Usage, error) {
 	c, notices, err := o.prepare(sub, telemetry.NewRoot())
 	if err != nil {
 		return nil, nil, err
@@ -190,5 +191,9 @@ func (o *Orchestrator) Preview(sub Submission) (*forayv1.Run, *forayv1.Amount, e
 	for _, text := range notices {
 		b.Notice(text)
 	}
-	return s.View(), b.Estimate().Proto(), nil
+	typical := b.Estimate()
+	_, unpriced := o.models()
+	return s.View(), &forayv1.Usage{
+		CostMicros: typical[budget.Cost], CostUnknown: unpriced != "", InputTokens: typical[budget.Tokens], ToolCalls: typical[budget.ToolCalls],
+	}, nil
 }

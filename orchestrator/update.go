@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/store"
 	"github.com/foray/foray/internal/telemetry"
@@ -147,7 +148,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	}
 	switch {
 	case s.Finished() && !wasFinished:
-		log.Info("run ended", "status", s.Summary().Status.String())
+		log.Info("run ended", "status", enum.Word(s.Summary().Status))
 		o.traceEnd(ctx, s)
 		o.warn(ctx, r.id, o.wrapUp(context.WithoutCancel(ctx), s))
 	case s.Stopping() != "":

@@ -108,7 +108,7 @@ type Resumption struct {
 	// Limits are those in force from now on, with every field set. If they are
 	// below what is committed, the running attempts must be revoked first.
 	Limits *forayv1.Limits
-	// Retry also redoes the subjects whose sources were blocked.
+	// Retry redoes failed and blocked subjects, and nothing else unless the limits change.
 	Retry bool
 }
 
@@ -158,13 +158,14 @@ func (s *State) unfinished(r Resumption) (ids []string) {
 			}
 		}
 	}
+	topUp := !r.Retry || !proto.Equal(r.Limits, s.limits)
 	for _, t := range s.order {
 		if t.plans() {
 			// A plan is made again only if none came of it.
 			again[t] = len(s.order) == 1
 			continue
 		}
-		if t.status != done || t.cap != "" || t.stopReason == "quota" {
+		if cut := t.cap != "" || t.stopReason == "quota"; cut && topUp || !cut && t.status != done {
 			reopen(t)
 		}
 		for _, f := range t.output.GetFindings() {
@@ -173,7 +174,7 @@ func (s *State) unfinished(r Resumption) (ids []string) {
 					reopen(s.tasks[id])
 				}
 			}
-			if f.Status == blocked && r.Retry || f.Status != blocked && isGap(f, r.Model) {
+			if f.Status == blocked && r.Retry || f.Status == notDone || f.Status != blocked && topUp && isGap(f, r.Model) {
 				reopen(t)
 			}
 		}

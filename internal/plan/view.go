@@ -34,6 +34,11 @@ func (s *State) Summary() *forayv1.Run {
 	if s.finished != nil {
 		run.FinishedAt = timestamppb.New(s.finishedAt)
 	}
+	for _, c := range slices.SortedFunc(maps.Keys(s.charges), func(a, b charge) int {
+		return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.kind, b.kind), cmp.Compare(a.model, b.model))
+	}) {
+		run.Charges = append(run.Charges, &forayv1.Charge{Day: c.day, Kind: c.kind, Model: c.model, Usage: proto.CloneOf(s.charges[c])})
+	}
 	for _, id := range slices.Sorted(maps.Keys(s.active)) {
 		run.Tasks = append(run.Tasks, s.TaskState(id))
 	}
@@ -52,11 +57,6 @@ func (s *State) View() *forayv1.Run {
 		}
 	}
 	run.Takeaways = s.takeaways(run.Findings)
-	for _, c := range slices.SortedFunc(maps.Keys(s.charges), func(a, b charge) int {
-		return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.kind, b.kind), cmp.Compare(a.model, b.model))
-	}) {
-		run.Charges = append(run.Charges, &forayv1.Charge{Day: c.day, Kind: c.kind, Model: c.model, Usage: proto.CloneOf(s.charges[c])})
-	}
 	return run
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/enum"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -22,24 +23,24 @@ type gap struct {
 func gaps(run *forayv1.Run) []gap {
 	var out []gap
 	for _, f := range run.GetFindings() {
-		if status := gapStatus(run, f); status != "" {
+		if status := GapStatus(run, f); status != "" {
 			out = append(out, gap{Finding: f.GetId(), Subject: f.GetSubject(), Aspect: f.GetAspect(), Status: status, Reason: f.GetReason()})
 		}
 	}
 	for _, t := range run.GetTasks() {
-		if s := t.GetStatus(); s == forayv1.TaskStatus_TASK_STATUS_FAILED || s == forayv1.TaskStatus_TASK_STATUS_SKIPPED {
+		if s := t.GetStatus(); s == forayv1.TaskStatus_TASK_STATUS_FAILED || s == forayv1.TaskStatus_TASK_STATUS_SKIPPED && !t.GetReplaced() {
 			out = append(out, gap{
 				Task: t.GetSpec().GetId(), Subject: t.GetSpec().GetSubject(),
-				Status: enumWord(s, "TASK_STATUS_"), Reason: cmp.Or(t.GetError(), t.GetStopReason()),
+				Status: enum.Word(s), Reason: cmp.Or(t.GetError(), t.GetStopReason()),
 			})
 		}
 	}
 	return out
 }
 
-// gapStatus says why f is a gap, or is empty. not_found is an answer, and so
+// GapStatus says why f is a gap, or is empty. not_found is an answer, and so
 // is an excerpt when no model was asked for.
-func gapStatus(run *forayv1.Run, f *forayv1.Finding) string {
+func GapStatus(run *forayv1.Run, f *forayv1.Finding) string {
 	switch status := findingStatus(f); {
 	case status == "blocked", status == "failed", status == "out_of_budget":
 		return status

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/foray/foray/internal/enum"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -149,7 +150,7 @@ func origin(f *forayv1.Finding) string {
 	if f.GetOrigin() == forayv1.Origin_ORIGIN_UNSPECIFIED {
 		return "retrieval"
 	}
-	return enumWord(f.GetOrigin(), "ORIGIN_")
+	return enum.Word(f.GetOrigin())
 }
 
 func evidenceJSON(e *forayv1.Evidence) jsonEvidence {

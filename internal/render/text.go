@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/enum"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -56,25 +57,21 @@ func Status(s forayv1.RunStatus) string {
 	if s == forayv1.RunStatus_RUN_STATUS_UNSPECIFIED {
 		return "running"
 	}
-	return enumWord(s, "RUN_STATUS_")
+	return enum.Word(s)
 }
 
 func findingStatus(f *forayv1.Finding) string {
 	if f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_UNSPECIFIED {
 		return "pending"
 	}
-	return enumWord(f.GetStatus(), "FINDING_STATUS_")
+	return enum.Word(f.GetStatus())
 }
 
 func party(e *forayv1.Evidence) string {
 	if e.GetParty() == forayv1.Party_PARTY_UNSPECIFIED {
 		return ""
 	}
-	return enumWord(e.GetParty(), "PARTY_")
-}
-
-func enumWord(v fmt.Stringer, prefix string) string {
-	return strings.ToLower(strings.TrimPrefix(v.String(), prefix))
+	return enum.Word(e.GetParty())
 }
 
 // group puts sep between the thousands of a string of digits.

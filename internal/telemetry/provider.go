@@ -99,6 +99,19 @@ func Flush(ctx context.Context, tp trace.TracerProvider) {
 	}
 }
 
+// Probe sends a span, and reports whether tp exports at all.
+func Probe(ctx context.Context, tp trace.TracerProvider) (exporting bool, err error) {
+	p, ok := tp.(*Provider)
+	if !ok {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	_, span := Tracer(p).Start(ctx, "doctor")
+	span.End()
+	return true, p.ForceFlush(ctx)
+}
+
 // Tracer returns foray's tracer.
 func Tracer(tp trace.TracerProvider) trace.Tracer { return tp.Tracer("github.com/foray/foray") }
 

@@ -177,7 +177,8 @@ type Run struct {
 	Since   string                 `protobuf:"bytes,18,opt,name=since,proto3" json:"since,omitempty"`
 	SinceAt *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=since_at,json=sinceAt,proto3" json:"since_at,omitempty"`
 	// The failure was a setting that a person must mend.
-	Halted bool `protobuf:"varint,20,opt,name=halted,proto3" json:"halted,omitempty"`
+	Halted  bool      `protobuf:"varint,20,opt,name=halted,proto3" json:"halted,omitempty"`
+	Charges []*Charge `protobuf:"bytes,21,rep,name=charges,proto3" json:"charges,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
@@ -185,8 +186,7 @@ type Run struct {
 	Tasks     []*TaskState `protobuf:"bytes,33,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	// The site that was taken for each subject that named none.
 	Sites         map[string]string `protobuf:"bytes,34,rep,name=sites,proto3" json:"sites,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Charges       []*Charge         `protobuf:"bytes,35,rep,name=charges,proto3" json:"charges,omitempty"`
-	Hints         []*Hint           `protobuf:"bytes,36,rep,name=hints,proto3" json:"hints,omitempty"`
+	Hints         []*Hint           `protobuf:"bytes,35,rep,name=hints,proto3" json:"hints,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -361,6 +361,13 @@ func (x *Run) GetHalted() bool {
 	return false
 }
 
+func (x *Run) GetCharges() []*Charge {
+	if x != nil {
+		return x.Charges
+	}
+	return nil
+}
+
 func (x *Run) GetFindings() []*Finding {
 	if x != nil {
 		return x.Findings
@@ -392,13 +399,6 @@ func (x *Run) GetTasks() []*TaskState {
 func (x *Run) GetSites() map[string]string {
 	if x != nil {
 		return x.Sites
-	}
-	return nil
-}
-
-func (x *Run) GetCharges() []*Charge {
-	if x != nil {
-		return x.Charges
 	}
 	return nil
 }
@@ -741,14 +741,14 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\x03key\x18\x11 \x01(\tR\x03key\x12\x14\n" +
 	"\x05since\x18\x12 \x01(\tR\x05since\x125\n" +
 	"\bsince_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\asinceAt\x12\x16\n" +
-	"\x06halted\x18\x14 \x01(\bR\x06halted\x12-\n" +
+	"\x06halted\x18\x14 \x01(\bR\x06halted\x12*\n" +
+	"\acharges\x18\x15 \x03(\v2\x10.foray.v1.ChargeR\acharges\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +
 	"\x05tasks\x18! \x03(\v2\x13.foray.v1.TaskStateR\x05tasks\x12.\n" +
-	"\x05sites\x18\" \x03(\v2\x18.foray.v1.Run.SitesEntryR\x05sites\x12*\n" +
-	"\acharges\x18# \x03(\v2\x10.foray.v1.ChargeR\acharges\x12$\n" +
-	"\x05hints\x18$ \x03(\v2\x0e.foray.v1.HintR\x05hints\x1a9\n" +
+	"\x05sites\x18\" \x03(\v2\x18.foray.v1.Run.SitesEntryR\x05sites\x12$\n" +
+	"\x05hints\x18# \x03(\v2\x0e.foray.v1.HintR\x05hints\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
@@ -843,12 +843,12 @@ var file_foray_v1_run_proto_depIdxs = []int32{
 	12, // 6: foray.v1.Run.usage:type_name -> foray.v1.Usage
 	3,  // 7: foray.v1.Run.progress:type_name -> foray.v1.Progress
 	10, // 8: foray.v1.Run.since_at:type_name -> google.protobuf.Timestamp
-	13, // 9: foray.v1.Run.findings:type_name -> foray.v1.Finding
-	14, // 10: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
-	15, // 11: foray.v1.Run.changes:type_name -> foray.v1.Change
-	4,  // 12: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
-	7,  // 13: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
-	5,  // 14: foray.v1.Run.charges:type_name -> foray.v1.Charge
+	5,  // 9: foray.v1.Run.charges:type_name -> foray.v1.Charge
+	13, // 10: foray.v1.Run.findings:type_name -> foray.v1.Finding
+	14, // 11: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
+	15, // 12: foray.v1.Run.changes:type_name -> foray.v1.Change
+	4,  // 13: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
+	7,  // 14: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
 	16, // 15: foray.v1.Run.hints:type_name -> foray.v1.Hint
 	17, // 16: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
 	1,  // 17: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus

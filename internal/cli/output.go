@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/foray/foray/internal/render"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+type outputFlags struct {
+	out  string
+	json bool
+}
+
+func (o *outputFlags) register(f *pflag.FlagSet) {
+	f.StringVar(&o.out, "out", "", "`folder` for the report (default foray-out/RUN)")
+	f.BoolVar(&o.json, "json", false, "print result.json on standard output")
+}
+
+func (o outputFlags) folder(id string) string { return cmp.Or(o.out, filepath.Join("foray-out", id)) }
+
+// checkWritable finds out before any money is spent that a report could not be
+// written. It leaves nothing behind.
+func checkWritable(dir string) error {
+	at := dir
+	for {
+		if _, err := os.Stat(at); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(at) == at {
+			break
+		}
+		at = filepath.Dir(at)
+	}
+	probe, err := os.CreateTemp(at, ".foray-")
+	if err != nil {
+		return fmt.Errorf("cannot write the report to %s: %w (choose another folder with --out)", dir, cmp.Or(errors.Unwrap(err), err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// write writes a run's files, and prints result.json if that was asked for.
+func (a *app) write(run *forayv1.Run, o outputFlags) error {
+	dir := o.folder(run.Id)
+	paths, err := render.Write(dir, run)
+	if err != nil {
+		return fmt.Errorf("%w (the run is kept: write it elsewhere with foray export %s --out DIR)", err, run.Id)
+	}
+	var others []string
+	for _, path := range paths {
+		if name := filepath.Base(path); name != "report.html" {
+			others = append(others, name)
+		}
+	}
+	a.sayf("Report: %s (beside it: %s)", filepath.Join(dir, "report.html"), strings.Join(others, ", "))
+	if o.json {
+		return render.JSON(a.out, run)
+	}
+	return nil
+}
+
+const mostChangesShown = 20
+
+// deliver writes an ended run's report, sums it up, and gives the exit code.
+func (a *app) deliver(run *forayv1.Run, o outputFlags) error {
+	if run.Halted {
+		return badf("%s; then: foray resume %s", strings.TrimSuffix(run.Error, "."), run.Id)
+	}
+	a.sayf("%s", outcome(run))
+	a.sayf("%s", spend(run))
+	if run.Since != "" {
+		a.sayf("%s since %s.", count(len(run.Changes), "change"), run.Since)
+		for _, c := range run.Changes[:min(len(run.Changes), mostChangesShown)] {
+			a.sayf("- %s %s %.100s → %.100s", c.After.Subject+":", c.After.Aspect, cmp.Or(c.Before.Value, "(not found)"), cmp.Or(c.After.Value, "(not found)"))
+		}
+	}
+	a.explainGaps(run)
+	if run.Model == "" {
+		a.sayf("No model: these are the closest passages. With --model you also get checked answers, typed values and takeaways.")
+	}
+	if err := a.write(run, o); err != nil {
+		return err
+	}
+	switch run.Status {
+	case forayv1.RunStatus_RUN_STATUS_COMPLETE:
+		return nil
+	case forayv1.RunStatus_RUN_STATUS_PARTIAL:
+		return exit{code: exitPartial}
+	}
+	return exit{code: exitFailed}
+}
+
+// explainGaps gives the commonest reasons for a run's gaps, and the way to close them.
+func (a *app) explainGaps(run *forayv1.Run) {
+	var lines []string
+	retry := false
+	for _, f := range run.Findings {
+		if status := render.GapStatus(run, f); status != "" {
+			retry = retry || status == "blocked" || status == "stale" || status == "failed"
+			if line := fmt.Sprintf("Gap: %s: %s: %s", cmp.Or(f.Subject, f.Aspect), status, f.Reason); len(lines) < 5 && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	for _, line := range lines {
+		a.sayf("%s", line)
+	}
+	flag := map[string]string{"cost": "--max-cost", "tokens": "--max-tokens", "tool_calls": "--max-tool-calls", "time": "--timeout"}[run.StopReason]
+	switch {
+	case flag != "":
+		a.sayf("The cap on %s cut the work short. To do the rest, add a higher %s to: %s", run.StopReason, flag, a.resumeLine(run.Id))
+	case retry:
+		a.sayf("To try those again: %s --retry", a.resumeLine(run.Id))
+	}
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// resumeLine returns the command that goes on with a run, with the settings
+// that were typed for this one and without their passwords.
+func (a *app) resumeLine(id string) string {
+	line := "foray resume " + id
+	repeated := append(settingNames(), "out")
+	for _, flag := range a.given {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if u, err := url.Parse(value); err == nil && u.User != nil || flag.Name == "nats" && strings.Contains(value, "@") {
+				value = "URL"
+			} else if !plainWord.MatchString(value) {
+				value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+			}
+			switch {
+			case !slices.Contains(repeated, flag.Name):
+			case flag.Value.Type() != "bool":
+				line += " --" + flag.Name + " " + value
+			case value == "true":
+				line += " --" + flag.Name
+			}
+		}
+	}
+	return line
+}

@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/orchestrator"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// runFlags are those of run and demo.
+type runFlags struct {
+	studyFlags
+	outputFlags
+	id, since               string
+	dryRun, noMemory, retry bool
+}
+
+func (a *app) registerRun(cmd *cobra.Command, r *runFlags) {
+	f := cmd.Flags()
+	r.studyFlags.register(f)
+	f.StringVar(&r.id, "id", "", "the run's `name`; the same name again resumes that run")
+	f.StringVar(&r.since, "since", "", "list what changed since this `run`, or since \"last\"")
+	f.BoolVar(&r.dryRun, "dry-run", false, "show the plan and an estimate, and do nothing")
+	f.BoolVar(&r.noMemory, "no-memory", false, "neither use nor add to what earlier runs learnt, pins included")
+	f.BoolVar(&r.retry, "retry", false, "with an --id that exists, redo only failed and blocked subjects")
+	r.outputFlags.register(f)
+	a.workFlags(f)
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var r runFlags
+	cmd := &cobra.Command{
+		Use: "run [GOAL]", Short: "Do a study and write its report",
+		Example: `  foray run --subject SQLite=sqlite.org --subject DuckDB=duckdb.org --aspect "Under which licence?"
+  foray run "How do backups work?" --source ./docs
+  foray run -f study.yaml --subjects vendors.csv --model openai/gpt-5-mini --max-cost 2 --since last`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			st, notices, err := r.build(&forayv1.Study{}, args)
+			if err != nil {
+				return bad(err)
+			}
+			cfg, err := a.nodeConfig()
+			if err != nil {
+				return bad(err)
+			}
+			if !hasSource(st) && !cfg.Search.HasWebSearch() {
+				return badf("there is no source to read (give a subject its site as NAME=URL, add --source URL or DIR, or set up web search with --search)")
+			}
+			runs, err := a.openRuns(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.submit(cmd.Context(), runs, cfg, &r, orchestrator.Submission{ID: cmp.Or(r.id, newID("")), Study: st, Notices: notices})
+		},
+	}
+	a.registerRun(cmd, &r)
+	return cmd
+}
+
+func hasSource(st *forayv1.Study) bool {
+	return len(st.Sources) > 0 || st.Rules.GetWikipedia() ||
+		slices.ContainsFunc(st.Subjects, func(s *forayv1.Subject) bool { return s.Site != "" || s.Folder != "" })
+}
+
+func newID(prefix string) string {
+	return prefix + time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+}
+
+// submit starts a run, or goes on with the one of that id, and sees it through.
+func (a *app) submit(ctx context.Context, r runs, cfg node.Config, flags *runFlags, sub orchestrator.Submission) error {
+	sub.User, sub.Since, sub.NoMemory = a.user, flags.since, flags.noMemory
+	if flags.dryRun {
+		n, err := a.openNode(ctx, cfg, r.bus, sub.ID)
+		if err != nil {
+			return err
+		}
+		return a.preview(n, sub, flags.json)
+	}
+	return a.conduct(ctx, r, cfg, sub.ID, flags.outputFlags, func(n *node.Node) error {
+		err := n.Submit(ctx, sub)
+		if errors.Is(err, orchestrator.ErrExists) {
+			return a.goOn(ctx, n, sub.ID, orchestrator.Resumption{User: a.user, Limits: sub.Study.Limits, Retry: flags.retry})
+		}
+		return err
+	})
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var limits limitFlags
+	var output outputFlags
+	var retry bool
+	cmd := &cobra.Command{
+		Use: "resume RUN", Short: "Go on with a run, or top it up and redo what is unfinished", Args: takes(1, 1),
+		Long: "Go on with a run that was interrupted, or redo the unfinished work of one that has ended.\n" +
+			"No recorded call is made again. Caps count from the start of the run.\n" +
+			"Settings about models, addresses and folders belong to the process: give them again.",
+		ValidArgsFunction: a.completeRuns(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, req := cmd.Context(), orchestrator.Resumption{User: a.user, Limits: &forayv1.Limits{}, Retry: retry}
+			cfg, err := a.nodeConfig()
+			if err = cmp.Or(err, limits.apply(req.Limits)); err != nil {
+				return bad(err)
+			}
+			r, err := a.openRuns(ctx)
+			if err != nil {
+				return err
+			}
+			id, err := resolve(ctx, r.Orchestrator, args[0])
+			if err != nil {
+				return err
+			}
+			run, err := r.Get(ctx, id)
+			if err != nil {
+				return err
+			}
+			if week := run.Labels[demoLabel]; week != "" {
+				if err := a.serveDemo(week, &cfg); err != nil {
+					return err
+				}
+			}
+			return a.conduct(ctx, r, cfg, id, output, func(n *node.Node) error { return a.goOn(ctx, n, id, req) })
+		},
+	}
+	limits.register(cmd.Flags())
+	cmd.Flags().BoolVar(&retry, "retry", false, "redo only failed and blocked subjects")
+	output.register(cmd.Flags())
+	a.workFlags(cmd.Flags())
+	return cmd
+}
+
+func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrator.Resumption) error {
+	run, err := n.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	if run.Model != "" && !a.modelChosen {
+		if run.Status == forayv1.RunStatus_RUN_STATUS_COMPLETE && run.StopReason == "" {
+			return nil
+		}
+		return badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", id, run.Model)
+	}
+	return n.Resume(ctx, id, req)
+}
+
+// conduct sees a run through in this process, from begin to its report.
+func (a *app) conduct(ctx context.Context, r runs, cfg node.Config, id string, output outputFlags, begin func(*node.Node) error) error {
+	if err := cfg.Workers.Models.Check(ctx); err != nil {
+		return bad(err)
+	}
+	n, err := a.openNode(ctx, cfg, r.bus, id)
+	if err != nil {
+		return err
+	}
+	if err := checkWritable(output.folder(id)); err != nil {
+		return bad(err)
+	}
+	run, err := a.work(ctx, n, id, begin)
+	if err != nil {
+		return err
+	}
+	return a.deliver(run, output)
+}
+
+// work runs a node's roles until a run ends, and returns that run.
+func (a *app) work(ctx context.Context, n *node.Node, id string, begin func(*node.Node) error) (*forayv1.Run, error) {
+	if err := n.Claim(ctx); errors.Is(err, node.ErrBusy) {
+		return nil, badf("run %s is going on in another process (see foray status %[1]s, or stop it with foray cancel %[1]s)", id)
+	} else if err != nil {
+		return nil, err
+	}
+	// The run is begun before the roles start, so that a sweep cannot judge it
+	// by the clock and the caps that it had before.
+	if err := begin(n); err != nil {
+		return nil, err
+	}
+	stop := n.Start(ctx)
+	defer stop()
+	p := a.newProgress()
+	err := n.Watch(ctx, id, p.update)
+	p.close()
+	if ctx.Err() == nil && err != nil {
+		return nil, err
+	}
+	after, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if err != nil {
+		a.sayf("Stopping; calls in flight get %s to finish.", drain)
+		soon, cancel := context.WithTimeout(after, drain)
+		defer cancel()
+		_ = n.Pause(soon, id, a.user) // only the run's clock depends on it
+		stop()
+		a.sayf("Stopped; finished work is kept. To go on: %s", a.resumeLine(id))
+		return nil, exit{code: exitInterrupted}
+	}
+	return n.Get(after, id)
+}

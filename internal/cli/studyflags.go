@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/foray/foray/internal/study"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// limitFlags are the caps of a whole run.
+type limitFlags struct {
+	set               *pflag.FlagSet
+	cost, timeout     string
+	tokens, toolCalls int64
+}
+
+func (l *limitFlags) register(f *pflag.FlagSet) {
+	l.set = f
+	f.StringVar(&l.cost, "max-cost", "", "most `dollars` that the run spends (default 5)")
+	f.Int64Var(&l.tokens, "max-tokens", 0, "most `tokens` that the run uses (default: by the study's size)")
+	f.Int64Var(&l.toolCalls, "max-tool-calls", 0, "most fetches, searches and other `calls` (default: by the study's size)")
+	f.StringVar(&l.timeout, "timeout", "", "longest `time` that the run works, such as 10m (default: by the study's size)")
+}
+
+// apply sets in limits the caps that were given.
+func (l *limitFlags) apply(limits *forayv1.Limits) error {
+	if l.cost != "" {
+		micros, err := study.ParseUSD(l.cost)
+		if err != nil {
+			return fmt.Errorf("--max-cost: %w", err)
+		}
+		limits.CostMicros = &micros
+	}
+	if l.timeout != "" {
+		d, err := study.ParseDuration(l.timeout)
+		if err == nil && d <= 0 {
+			err = fmt.Errorf("it must be above zero")
+		}
+		if err != nil {
+			return fmt.Errorf("--timeout: %w", err)
+		}
+		limits.Time = durationpb.New(d)
+	}
+	if l.tokens < 0 || l.toolCalls < 0 {
+		return fmt.Errorf("--max-tokens and --max-tool-calls cannot be negative")
+	}
+	if l.set.Changed("max-tokens") {
+		limits.Tokens = &l.tokens
+	}
+	if l.set.Changed("max-tool-calls") {
+		limits.ToolCalls = &l.toolCalls
+	}
+	return nil
+}
+
+// studyFlags are what a user asks.
+type studyFlags struct {
+	limitFlags
+	file, subjectsFile, language, maxAge    string
+	subjects, aspects, sources, allow, deny []string
+	wikipedia                               bool
+}
+
+func (s *studyFlags) register(f *pflag.FlagSet) {
+	f.StringVarP(&s.file, "file", "f", "", "the study as a YAML `file`; flags override it")
+	f.StringArrayVar(&s.subjects, "subject", nil, "a subject, as `NAME[=URL|DIR]` (repeatable)")
+	f.StringVar(&s.subjectsFile, "subjects", "", "a `file` of subjects: CSV, TSV, XLSX or one name a line")
+	f.StringArrayVar(&s.aspects, "aspect", nil, "a `question` for every subject (repeatable)")
+	f.StringArrayVar(&s.sources, "source", nil, "a `URL or folder` to read for every subject, or for a plain goal (repeatable)")
+	f.StringVar(&s.language, "language", "", "the report's `language`, such as de or ja")
+	f.StringArrayVar(&s.allow, "allow", nil, "read only this `domain`, besides the sites named (repeatable)")
+	f.StringArrayVar(&s.deny, "deny", nil, "never read this `domain` (repeatable)")
+	f.StringVar(&s.maxAge, "max-age", "", "leave out pages older than this `age`, such as 90d")
+	f.BoolVar(&s.wikipedia, "wikipedia", false, "also search Wikipedia")
+	s.limitFlags.register(f)
+}
+
+// build lays the study file, the goal and the flags over base, in that order.
+func (s *studyFlags) build(base *forayv1.Study, goal []string) (st *forayv1.Study, notices []string, err error) {
+	if st = base; s.file != "" {
+		if st, notices, err = study.Load(s.file); err != nil {
+			return nil, nil, err
+		}
+	}
+	if len(goal) > 0 {
+		st.Goal = strings.Join(goal, " ")
+	}
+	var subjects []*forayv1.Subject
+	if s.subjectsFile != "" {
+		var more []string
+		if subjects, more, err = study.LoadSubjects(s.subjectsFile); err != nil {
+			return nil, nil, err
+		}
+		notices = append(notices, more...)
+	}
+	for _, err := range []error{
+		replace(&st.Subjects, subjects, s.subjects, study.ParseSubject),
+		replace(&st.Aspects, nil, s.aspects, study.ParseAspect),
+		replace(&st.Sources, nil, s.sources, study.ParseSource),
+		s.applyRules(st),
+	} {
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	more, err := study.Normalize(st)
+	if err == nil {
+		err = study.CheckFolders(st)
+	}
+	return st, append(notices, more...), err
+}
+
+// replace sets a list of the study to items and the parsed args, if there are any.
+func replace[T any](list *[]T, items []T, args []string, parse func(string) (T, error)) error {
+	for _, arg := range args {
+		item, err := parse(arg)
+		if err != nil {
+			return err
+		}
+		items = append(items, item)
+	}
+	if len(items) > 0 {
+		*list = items
+	}
+	return nil
+}
+
+func (s *studyFlags) applyRules(st *forayv1.Study) error {
+	if st.Rules == nil {
+		st.Rules = &forayv1.SourceRules{}
+	}
+	if st.Limits == nil {
+		st.Limits = &forayv1.Limits{}
+	}
+	if s.language != "" {
+		st.Language = s.language
+	}
+	if len(s.allow) > 0 {
+		st.Rules.Allow = s.allow
+	}
+	if len(s.deny) > 0 {
+		st.Rules.Deny = s.deny
+	}
+	if s.set.Changed("wikipedia") {
+		st.Rules.Wikipedia = s.wikipedia
+	}
+	if s.maxAge != "" {
+		age, err := study.ParseDuration(s.maxAge)
+		if err != nil {
+			return fmt.Errorf("--max-age: %w", err)
+		}
+		st.Rules.MaxAge = durationpb.New(age)
+	}
+	return s.apply(st.Limits)
+}
