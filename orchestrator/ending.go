@@ -29,12 +29,10 @@ func (o *Orchestrator) revoke(ctx context.Context, b *plan.Batch, s *plan.State,
 			j := journal.Open(o.bus, a)
 			revocation := &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Revocation_{Revocation: &forayv1.JournalEntry_Revocation{Reason: reason}}}
 			fenced, err := j.Seize(ctx, a.Attempt, revocation, func() bool { return j.Revoked >= a.Attempt || j.Result(a.Attempt) != nil })
-			if results[i] = j.Result(a.Attempt); results[i] != nil || err != nil {
+			if err != nil {
 				return err
 			}
-			results[i] = &forayv1.Result{
-				Format: forayv1.Format, Address: a, Usage: j.Usage(a.Attempt), Failure: &forayv1.Failure{Code: plan.CodeRevoked, Message: reason},
-			}
+			results[i] = j.Settlement(a, reason)
 			if d := j.Last(); fenced && d != nil && d.Attempt == a.Attempt && !d.Closed() {
 				d.Emit(ctx, o.bus.Tracing(), a, traceparent, d.Ended, results[i])
 			}

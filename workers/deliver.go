@@ -33,11 +33,12 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 		log.Warn("cannot claim the task", "error", err)
 		return bus.HandedBack
 	}
-	result := j.Result(a.Attempt)
+	// An attempt that is over is reported again, in case the log has forgotten it.
+	result := j.Settlement(a, "the attempt was revoked")
 	if claimed {
 		result, err = w.attempt(ctx, draining, task, j, log)
 	}
-	if err == nil && result != nil {
+	if err == nil {
 		err = b.Report(context.WithoutCancel(ctx), result)
 	}
 	switch {

@@ -166,6 +166,17 @@ func (j *Journal) Result(attempt int32) *forayv1.Result {
 	return nil
 }
 
+// Settlement returns the result of an attempt that can make no more calls: the
+// one that it recorded, or else a revocation that charges what the journal holds.
+func (j *Journal) Settlement(a *forayv1.Address, reason string) *forayv1.Result {
+	if r := j.Result(a.Attempt); r != nil {
+		return r
+	}
+	return &forayv1.Result{
+		Format: forayv1.Format, Address: a, Usage: j.Usage(a.Attempt), Failure: &forayv1.Failure{Code: forayv1.CodeRevoked, Message: reason},
+	}
+}
+
 // Usage returns what an attempt is charged, by model, with tools under "".
 func (j *Journal) Usage(attempt int32) map[string]*forayv1.Usage {
 	byModel := map[string]*forayv1.Usage{}

@@ -117,10 +117,12 @@ func (b *Batch) planning(planner *task) *forayv1.Planning {
 		}
 	}
 	for _, t := range b.s.order {
+		orphaned := t.ready() && b.s.pointless(t) != nil
 		switch {
-		case t.plans() || t.spec.Final:
+		// A summary whose search failed stays too, to name the gap.
+		case t.plans() || t.spec.Final || orphaned && t.finds():
 		// A task whose inputs are all in is kept: dropping it would waste them.
-		case t.status == done || t.ready() && len(t.spec.DependsOn) > 0:
+		case t.status == done || t.ready() && len(t.spec.DependsOn) > 0 && !orphaned:
 			p.Kept = append(p.Kept, t.spec)
 		case t.status == pending:
 			p.Replaced = append(p.Replaced, t.spec)

@@ -19,10 +19,6 @@ const (
 	maxLeads    = 2
 )
 
-// CodeRevoked is the failure of an attempt that the orchestrator ended. It does
-// not count against the task.
-const CodeRevoked = "revoked"
-
 // Report settles the attempt that a result answers, checks the result against
 // what counts as done, and adjusts the plan. It returns false, having done
 // nothing, for a result that answers no running attempt.
@@ -45,7 +41,7 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 	case r.Failure == nil:
 	case s.stopping != nil || r.Capped:
 		e.Status = skipped
-	case r.Failure.Code == CodeRevoked:
+	case r.Failure.Code == forayv1.CodeRevoked:
 		e.Status, e.RetryAt = pending, timestamppb.New(b.env.Now)
 	case r.Failure.Permanent || t.failures+1 >= maxAttempts:
 		e.Status = failed

@@ -195,7 +195,7 @@ func (s *State) settle(at time.Time, e *forayv1.Event_Settled) {
 		t.output = r.Output
 		s.merge(t)
 	case pending:
-		if r.Failure.GetCode() != CodeRevoked {
+		if r.Failure.GetCode() != forayv1.CodeRevoked {
 			t.failures++
 		}
 		t.retryAt = e.RetryAt.AsTime()

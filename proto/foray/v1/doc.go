@@ -7,6 +7,10 @@ import "fmt"
 // Format is the version that this build writes, and the newest that it reads.
 const Format = 1
 
+// CodeRevoked is the Failure.Code of an attempt that was ended from outside. It
+// does not count against the task.
+const CodeRevoked = "revoked"
+
 // CheckFormat refuses a record that a newer foray wrote.
 func CheckFormat(format uint32) error {
 	if format > Format {
