@@ -1,0 +1,36 @@
+# .ci/run installs the tools that these targets use.
+
+.PHONY: check lint test generate sim bench-batch test-live
+
+check: lint
+	go test -race -shuffle=on ./...
+
+test:
+	go test ./...
+
+lint:
+	buf lint
+	@out=$$(mktemp -d) && buf generate --output $$out && \
+	  for f in $$(cd $$out && find . -type f); do \
+	    cmp -s $$f $$out/$$f || { echo "$$f is out of date: run make generate"; exit 1; }; \
+	  done; rm -r $$out
+	go mod tidy -diff
+	golangci-lint run
+	ruff check eval
+	ruff format --check eval
+	mypy --strict --ignore-missing-imports eval
+
+generate:
+	buf generate
+
+# The plan and budget code under seeded faults.
+sim:
+	go test ./internal/plan -run TestSimulation -seeds 100000 -timeout 1h -v
+
+# Time and memory of 100 and 1,000 subjects.
+bench-batch:
+	go test ./e2e -run '^$$' -bench Batch -benchtime 1x -count 3 -timeout 1h
+
+# A real small model drives the pipeline. It downloads the model and llama.cpp.
+test-live:
+	eval/live.sh
