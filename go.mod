@@ -4,6 +4,7 @@ go 1.26.8
 
 require (
 	charm.land/catwalk v0.52.1 // indirect
+	connectrpc.com/connect v1.21.1 // indirect
 	github.com/anthropics/anthropic-sdk-go/v2 v2.19.0 // indirect
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
 	github.com/bahlo/generic-list-go v0.2.0 // indirect
@@ -89,4 +90,7 @@ require (
 	pgregory.net/rapid v1.3.0 // indirect
 )
 
-tool google.golang.org/protobuf/cmd/protoc-gen-go
+tool (
+	connectrpc.com/connect/cmd/protoc-gen-connect-go
+	google.golang.org/protobuf/cmd/protoc-gen-go
+)
