@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
@@ -31,6 +32,8 @@ type Config struct {
 	AckWait time.Duration
 	// Tracing receives the spans of everything on this bus. Nil means none.
 	Tracing trace.TracerProvider
+	// Metrics receives the measurements of everything on this bus. Nil means none.
+	Metrics metric.MeterProvider
 	// Logger receives the logs of everything on this bus. Nil means none.
 	Logger *slog.Logger
 }

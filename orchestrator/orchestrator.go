@@ -37,6 +37,8 @@ type Config struct {
 	// Sweep is how often open runs are checked for what a crash or another
 	// process left to do. Zero means 1 s.
 	Sweep time.Duration
+	// Retention is how long the pool's runs are kept after they end. Zero means for ever.
+	Retention time.Duration
 }
 
 // Orchestrator reads and changes runs. Only Run makes them progress.
