@@ -35,7 +35,7 @@ func (b *Bus) PutBlob(ctx context.Context, data []byte) (string, error) {
 	// A chunk shorter than chunkBytes ends the blob, so the last may be empty.
 	for i := 0; i*chunkBytes <= len(data); i++ {
 		msg := &nats.Msg{Subject: chunkSubject(name, i), Data: data[i*chunkBytes : min(len(data), (i+1)*chunkBytes)]}
-		if _, err := b.publishOnce(ctx, msg); err != nil {
+		if _, err := b.publishOnce(ctx, blobStream, msg); err != nil {
 			return "", fmt.Errorf("store blob: %w", err)
 		}
 	}
@@ -43,11 +43,8 @@ func (b *Bus) PutBlob(ctx context.Context, data []byte) (string, error) {
 }
 
 // publishOnce publishes msg unless its subject already holds a message.
-func (b *Bus) publishOnce(ctx context.Context, msg *nats.Msg) (stored bool, err error) {
-	err = b.try(ctx, func(ctx context.Context) error {
-		_, err := b.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequencePerSubject(0))
-		return err
-	})
+func (b *Bus) publishOnce(ctx context.Context, stream string, msg *nats.Msg) (stored bool, err error) {
+	_, _, err = b.publish(ctx, stream, msg, jetstream.WithExpectLastSequencePerSubject(0))
 	if isConflict(err) {
 		return false, nil
 	}
@@ -88,13 +85,11 @@ func (b *Bus) Cached(ctx context.Context, key string) ([]byte, error) {
 
 // Cache keeps a value for up to 90 days. One above 512 KiB is not kept.
 func (b *Bus) Cache(ctx context.Context, key string, value []byte) error {
-	if _, err := b.stream(ctx, cacheStream); err != nil || len(value) > chunkBytes {
-		return err
+	if len(value) > chunkBytes {
+		return nil
 	}
-	return b.try(ctx, func(ctx context.Context) error {
-		_, err := b.js.Publish(ctx, cacheSubject(key), value)
-		return err
-	})
+	_, _, err := b.publish(ctx, cacheStream, &nats.Msg{Subject: cacheSubject(key), Data: value})
+	return err
 }
 
 func cacheSubject(key string) string { return "foray.cache." + digest([]byte(key))[:32] }

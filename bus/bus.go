@@ -5,11 +5,10 @@ package bus
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -27,6 +26,21 @@ type Config struct {
 	// processes that share DataDir share one embedded server.
 	URL     string
 	DataDir string
+	// Replicas is how many copies a new stream has. Zero means 3 in a cluster,
+	// else 1. The embedded server ignores it, and the fields down to Wait.
+	Replicas int
+	// Creds is a .creds file, or a file with a user's nkey seed.
+	Creds          string
+	User, Password string
+	// TLSCA is a PEM file of the authorities to trust in place of the system's.
+	// TLSCert and TLSKey are those of a client certificate. Any turns TLS on.
+	TLSCA, TLSCert, TLSKey string
+	// InboxPrefix starts the subjects of replies. Empty means "_INBOX", or with
+	// a User, "_INBOX_" and its name.
+	InboxPrefix string
+	// Wait makes Open wait for NATS and its JetStream leader until its context
+	// ends, and log why. Settings that are wrong in themselves still fail at once.
+	Wait bool
 	// AckWait is how long a silent worker keeps a task. Zero means 30 s, or
 	// 10 s embedded.
 	AckWait time.Duration
@@ -44,9 +58,21 @@ type Bus struct {
 	nc   *nats.Conn
 	js   jetstream.JetStream
 	host *host
+	// clustered is settled at Open, since a client that is reconnecting cannot tell.
+	clustered bool
+
+	events events
+	// refusedAt is when the server last refused to create a stream.
+	refusedAt atomic.Pointer[time.Time]
+	// life ends at Close, and the background work with it.
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
 
 	mu      sync.Mutex
 	streams map[string]jetstream.Stream
+	// prepared holds the kinds that Prepare was given, by pool.
+	prepared map[string][]string
 	// link ends when the connection drops, so that no request waits for a
 	// reply that cannot come.
 	link context.Context
@@ -59,7 +85,7 @@ const (
 	patience = time.Minute
 )
 
-// Open connects, and creates the streams that are missing.
+// Open connects. A stream is created by Prepare, or by whoever first needs it.
 func Open(ctx context.Context, cfg Config) (*Bus, error) {
 	if cfg.AckWait == 0 {
 		cfg.AckWait = 30 * time.Second
@@ -75,72 +101,19 @@ func Open(ctx context.Context, cfg Config) (*Bus, error) {
 	}
 	b := &Bus{cfg: cfg, streams: map[string]jetstream.Stream{}}
 	b.link, b.cut = context.WithCancel(context.Background())
+	b.life, b.end = context.WithCancel(context.Background())
 	if err := b.connect(ctx); err != nil {
 		b.Close()
 		return nil, err
 	}
-	for _, name := range []string{taskStream, resultStream, blobStream} {
-		if _, err := b.stream(ctx, name); err != nil {
-			b.Close()
-			return nil, err
-		}
-	}
 	return b, nil
-}
-
-func (b *Bus) connect(ctx context.Context) (err error) {
-	opts := []nats.Option{
-		nats.Name("foray"),
-		nats.MaxReconnects(-1),
-		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(100 * time.Millisecond),
-		nats.DisconnectErrHandler(func(*nats.Conn, error) {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			b.cut()
-			b.link, b.cut = context.WithCancel(context.Background())
-		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			b.cfg.Logger.Warn("NATS reported an error", "error", err)
-		}),
-	}
-	if b.cfg.URL == "" {
-		if b.host, err = newHost(b.cfg.DataDir); err != nil {
-			return err
-		}
-		if b.nc, err = b.host.connect(ctx, opts); err != nil {
-			return err
-		}
-	} else if b.nc, err = nats.Connect(b.cfg.URL, opts...); err != nil {
-		return fmt.Errorf("reach NATS at %s: %w (start it, or leave out --nats to use the embedded server)", hosts(b.cfg.URL), err)
-	}
-	if b.js, err = jetstream.New(b.nc); err != nil || b.host != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
-	_, err = b.js.AccountInfo(ctx)
-	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
-		return fmt.Errorf("NATS at %s has JetStream turned off (start it with --jetstream)", hosts(b.cfg.URL))
-	}
-	return nil
-}
-
-// hosts strips the credentials from a list of URLs.
-func hosts(urls string) string {
-	var out []string
-	for one := range strings.SplitSeq(urls, ",") {
-		if u, err := url.Parse(strings.TrimSpace(one)); err == nil && u.Host != "" {
-			one = u.Host
-		}
-		out = append(out, one[strings.LastIndex(one, "@")+1:])
-	}
-	return strings.Join(out, ",")
 }
 
 // Close ends the connection. If this process hosts the embedded server,
 // another that is using it takes over.
 func (b *Bus) Close() {
+	b.end()
+	b.background.Wait()
 	if b.nc != nil {
 		if b.nc.IsConnected() {
 			_ = b.nc.FlushTimeout(time.Second) // acknowledgements only; a lost one is redelivered
@@ -195,7 +168,7 @@ func passing(err error) bool {
 			api.Code >= 500 && strings.Contains(api.Description, "closed")
 	}
 	for _, target := range []error{
-		context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders,
+		errMissing, context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders,
 		nats.ErrDisconnected, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
 	} {
 		if errors.Is(err, target) {

@@ -38,9 +38,6 @@ const Anywhere = math.MaxUint64
 // Append adds a record if the last one is at position after, and returns its
 // position. The record must differ from any that another writer might append.
 func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, error) {
-	if _, err := l.bus.stream(ctx, l.stream); err != nil {
-		return 0, err
-	}
 	msg, err := l.bus.pack(ctx, l.subject, r)
 	if err != nil {
 		return 0, err
@@ -49,13 +46,7 @@ func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, err
 	if after != Anywhere {
 		expect = append(expect, jetstream.WithExpectLastSequencePerSubject(after))
 	}
-	var ack *jetstream.PubAck
-	tries := 0
-	err = l.bus.try(ctx, func(ctx context.Context) (err error) {
-		tries++
-		ack, err = l.bus.js.PublishMsg(ctx, msg, expect...)
-		return err
-	})
+	ack, tries, err := l.bus.publish(ctx, l.stream, msg, expect...)
 	switch {
 	case err == nil:
 		return ack.Sequence, nil

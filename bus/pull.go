@@ -28,6 +28,23 @@ type queue struct {
 	consumer             jetstream.Consumer
 }
 
+func (b *Bus) taskQueue(pool, kind string) queue {
+	return queue{bus: b, stream: taskStream, name: pool + "_" + kind, filter: queueSubject(pool, kind) + ".>"}
+}
+
+func (b *Bus) resultQueue(pool string) queue {
+	return queue{bus: b, stream: resultStream, name: pool, filter: resultSubject(pool, "*")}
+}
+
+// config has no BackOff, which replaces AckWait, and no MaxDeliver, which
+// strands a message: attempts are counted in the log, crashes in the journal.
+func (q *queue) config() jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable: q.name, FilterSubject: q.filter, AckPolicy: jetstream.AckExplicitPolicy,
+		AckWait: q.bus.cfg.AckWait, MaxAckPending: -1, MaxWaiting: 8192,
+	}
+}
+
 // pull asks for up to n messages, and passes them on as they come, in batches
 // of whatever has arrived. After any fault the next pull recreates what is missing.
 func (q *queue) pull(ctx context.Context, n int, handle func([]jetstream.Msg)) {
@@ -74,12 +91,7 @@ func (q *queue) open(ctx context.Context) error {
 		return err
 	}
 	return q.bus.try(ctx, func(ctx context.Context) (err error) {
-		// No BackOff, which replaces AckWait, and no MaxDeliver, which strands
-		// a message: attempts are counted in the log, crashes in the journal.
-		q.consumer, err = s.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-			Durable: q.name, FilterSubject: q.filter, AckPolicy: jetstream.AckExplicitPolicy,
-			AckWait: q.bus.cfg.AckWait, MaxAckPending: -1, MaxWaiting: 8192,
-		})
+		q.consumer, err = s.CreateOrUpdateConsumer(ctx, q.config())
 		return err
 	})
 }

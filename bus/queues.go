@@ -24,7 +24,7 @@ func (b *Bus) Dispatch(ctx context.Context, task *forayv1.Task) error {
 	ctx, span := b.tracer().Start(telemetry.WithTraceparent(ctx, task.Traceparent), telemetry.SendName(a),
 		trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(telemetry.Messaging("send", a)...))
 	msg.Header.Set(traceHeader, telemetry.Traceparent(ctx))
-	stored, err := b.publishOnce(ctx, msg)
+	stored, err := b.publishOnce(ctx, taskStream, msg)
 	if err != nil {
 		return fmt.Errorf("queue task %s: %w", a.TaskId, err)
 	}
@@ -55,7 +55,7 @@ func (b *Bus) Tasks(ctx context.Context, pool, kind string, slots int, work func
 	var running sync.WaitGroup
 	defer running.Wait()
 	busy := make(chan struct{}, slots)
-	q := queue{bus: b, stream: taskStream, name: pool + "_" + kind, filter: queueSubject(pool, kind) + ".>"}
+	q := b.taskQueue(pool, kind)
 	for {
 		// Ask only for what can start now: a prefetched task would sit here
 		// without heartbeats, and be run twice.
@@ -143,17 +143,15 @@ func (b *Bus) Report(ctx context.Context, r *forayv1.Result) error {
 	if err != nil {
 		return err
 	}
-	return b.try(ctx, func(ctx context.Context) error {
-		_, err := b.js.PublishMsg(ctx, msg)
-		return err
-	})
+	_, _, err = b.publish(ctx, resultStream, msg)
+	return err
 }
 
 // Results hands a pool's results to apply in batches, until ctx ends. The
 // results of a run for which apply fails are delivered again. Calls for
 // different runs are concurrent.
 func (b *Bus) Results(ctx context.Context, pool string, apply func(runID string, results []*forayv1.Result) error) {
-	q := queue{bus: b, stream: resultStream, name: pool, filter: resultSubject(pool, "*")}
+	q := b.resultQueue(pool)
 	for ctx.Err() == nil {
 		q.pull(ctx, 512, func(msgs []jetstream.Msg) { b.applyResults(ctx, pool, msgs, apply) })
 	}
@@ -200,6 +198,9 @@ func (b *Bus) Withdraw(ctx context.Context, pool, runKey string) error {
 // lost: an orchestrator rebuilds them from the logs, without waiting for the
 // deliveries of a dead process to time out.
 func (b *Bus) ClearPool(ctx context.Context, pool string, kinds []string) error {
+	b.mu.Lock()
+	delete(b.prepared, pool)
+	b.mu.Unlock()
 	err := errors.Join(b.purge(ctx, taskStream, queueSubject(pool, "*")+".>"),
 		b.purge(ctx, resultStream, resultSubject(pool, "*")), b.deleteConsumer(ctx, resultStream, pool))
 	for _, kind := range kinds {

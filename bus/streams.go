@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -17,11 +18,13 @@ const (
 	resultStream = "FORAY_RESULTS"
 	blobStream   = "FORAY_BLOBS"
 	cacheStream  = "FORAY_CACHE"
+	rateStream   = "FORAY_RATES"
 	logStream    = "FORAY_LOGS"
 	// Each kind has a journal stream of its own, since read permissions are by stream.
 	journalStreamPrefix = "FORAY_JOURNAL_"
 
 	cacheAge = 90 * 24 * time.Hour
+	rateAge  = time.Hour
 )
 
 func queueSubject(pool, kind string) string { return "foray.task." + pool + "." + kind }
@@ -39,7 +42,7 @@ func journalSubject(a *forayv1.Address) string {
 }
 
 func (b *Bus) streamConfig(name string) jetstream.StreamConfig {
-	cfg := jetstream.StreamConfig{Name: name, Storage: jetstream.FileStorage}
+	cfg := jetstream.StreamConfig{Name: name, Storage: jetstream.FileStorage, Replicas: b.replicas()}
 	// The queues can be rebuilt from the logs and journals, and the cache may
 	// forget, so the embedded server need not sync them.
 	unsynced := jetstream.DefaultPersistMode
@@ -53,6 +56,8 @@ func (b *Bus) streamConfig(name string) jetstream.StreamConfig {
 		cfg.Subjects, cfg.Retention, cfg.PersistMode = []string{"foray.result.>"}, jetstream.WorkQueuePolicy, unsynced
 	case cacheStream:
 		cfg.Subjects, cfg.MaxMsgsPerSubject, cfg.MaxAge, cfg.PersistMode = []string{"foray.cache.>"}, 1, cacheAge, unsynced
+	case rateStream:
+		cfg.Subjects, cfg.MaxMsgsPerSubject, cfg.MaxAge, cfg.PersistMode = []string{"foray.rate.>"}, 1, rateAge, unsynced
 	case blobStream:
 		cfg.Subjects = []string{"foray.blob.>"}
 	case logStream:
@@ -63,22 +68,46 @@ func (b *Bus) streamConfig(name string) jetstream.StreamConfig {
 	return cfg
 }
 
-// stream returns a stream, which it creates if need be. One that exists keeps
-// the settings that its operator gave it.
-func (b *Bus) stream(ctx context.Context, name string) (jetstream.Stream, error) {
+func (b *Bus) replicas() int {
+	switch {
+	case b.host != nil:
+		return 1
+	case b.cfg.Replicas > 0:
+		return b.cfg.Replicas
+	case b.clustered:
+		return 3
+	}
+	return 1
+}
+
+// errMissing is about a stream that this user may not create. It is waited for.
+var errMissing = errors.New("it does not exist, and this user may not create it (start foray serve, which does)")
+
+// stream returns a stream, which it creates if need be, or else waits for. One
+// that exists keeps the settings that its operator gave it.
+func (b *Bus) stream(ctx context.Context, name string) (s jetstream.Stream, err error) {
+	err = b.try(ctx, func(ctx context.Context) (err error) {
+		s, err = b.openStream(ctx, name)
+		return err
+	})
+	return s, err
+}
+
+// openStream is one try at stream.
+func (b *Bus) openStream(ctx context.Context, name string) (jetstream.Stream, error) {
 	b.mu.Lock()
 	s := b.streams[name]
 	b.mu.Unlock()
 	if s != nil {
 		return s, nil
 	}
-	err := b.try(ctx, func(ctx context.Context) (err error) {
+	err := b.ask(ctx, "$JS.API.STREAM.INFO."+name, func(ctx context.Context) (err error) {
 		s, err = b.js.Stream(ctx, name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			s, err = b.js.CreateStream(ctx, b.streamConfig(name))
-		}
 		return err
 	})
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		s, err = b.createStream(ctx, name)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open stream %s: %w", name, err)
 	}
@@ -86,6 +115,53 @@ func (b *Bus) stream(ctx context.Context, name string) (jetstream.Stream, error)
 	defer b.mu.Unlock()
 	b.streams[name] = s
 	return s, nil
+}
+
+func (b *Bus) createStream(ctx context.Context, name string) (s jetstream.Stream, err error) {
+	// The server logs each refusal, so one is believed for a while.
+	if at := b.refusedAt.Load(); at != nil && time.Since(*at) < patience {
+		return nil, errMissing
+	}
+	err = b.ask(ctx, "$JS.API.STREAM.CREATE."+name, func(ctx context.Context) (err error) {
+		s, err = b.js.CreateStream(ctx, b.streamConfig(name))
+		return err
+	})
+	switch {
+	case err == nil:
+		b.events.fire(creation)
+	case errors.Is(err, jetstream.ErrStreamNameAlreadyInUse): // just made, with other settings
+		return b.js.Stream(ctx, name)
+	case errors.Is(err, errDenied):
+		b.refusedAt.Store(new(time.Now()))
+		b.cfg.Logger.Warn("waiting for a stream", "stream", name, "error", errMissing)
+		return nil, errMissing
+	}
+	return s, err
+}
+
+// publish stores msg in a stream, which it creates if nothing answers. It also
+// returns how often it sent msg.
+func (b *Bus) publish(ctx context.Context, stream string, msg *nats.Msg, opts ...jetstream.PublishOpt) (ack *jetstream.PubAck, tries int, err error) {
+	opts = append(opts, jetstream.WithRetryAttempts(0))
+	err = b.try(ctx, func(ctx context.Context) error {
+		tries++
+		err := b.ask(ctx, msg.Subject, func(ctx context.Context) (err error) {
+			ack, err = b.js.PublishMsg(ctx, msg, opts...)
+			return err
+		})
+		if !errors.Is(err, jetstream.ErrNoStreamResponse) {
+			return err
+		}
+		// The stream is gone or has no leader. Creating one that exists changes
+		// nothing, and unlike a look-up needs no answer from that leader.
+		b.forget(stream)
+		_, why := b.createStream(ctx, stream)
+		if why != nil {
+			return fmt.Errorf("%w (stream %s: %s)", err, stream, why.Error())
+		}
+		return err
+	})
+	return ack, tries, err
 }
 
 // forget makes the next use of a stream check that it still exists.
@@ -98,18 +174,21 @@ func (b *Bus) forget(name string) {
 // get returns the first message on subject at or after seq, or nil. It asks
 // the stream's leader, so it sees every acknowledged write.
 func (b *Bus) get(ctx context.Context, stream, subject string, seq uint64) (*jetstream.RawStreamMsg, error) {
-	s, err := b.stream(ctx, stream)
-	if err != nil {
-		return nil, err
-	}
 	var msg *jetstream.RawStreamMsg
-	err = b.try(ctx, func(ctx context.Context) (err error) {
-		msg, err = s.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(subject))
+	err := b.try(ctx, func(ctx context.Context) error {
+		s, err := b.openStream(ctx, stream)
+		if err == nil {
+			msg, err = s.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(subject))
+		}
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			b.forget(stream)
+			return nil
+		}
+		if errors.Is(err, jetstream.ErrMsgNotFound) || errors.Is(err, errMissing) {
+			return nil
+		}
 		return err
 	})
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil, nil
-	}
 	return msg, err
 }
 

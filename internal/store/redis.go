@@ -72,6 +72,13 @@ func openRedis(ctx context.Context, address string, log *slog.Logger) (Store, er
 	return s, nil
 }
 
+func (s redisStore) ping(ctx context.Context) error {
+	if err := s.client.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return nil
+}
+
 // Risks names the settings under which a store can lose logs. A Redis that
 // hides its configuration has none that can be seen.
 func Risks(ctx context.Context, s Store) (risks []string) {
