@@ -2,6 +2,7 @@ package orchestrator
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -24,26 +25,34 @@ type Resumption struct {
 // Resume goes on with a run of this pool that was paused or whose process died,
 // or redoes the unfinished work of one that has ended, if it has any.
 func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) error {
+	var holding *forayv1.Run
 	return o.with(ctx, id, func(r *run) error {
 		s := r.state
 		switch {
+		case s.Created() == nil && holding != nil: // it expired under this very call
+			return errors.Join(notFound(id), o.releaseDay(ctx, holding))
 		case s.Created() == nil:
 			return notFound(id)
 		case s.Created().Pool != o.cfg.Pool:
 			return refuse("run %s belongs to pool %s, whose processes must resume it", id, s.Created().Pool)
 		}
 		view := s.View()
-		next := plan.Resumption{User: req.User, Retry: req.Retry, Limits: overlay(view.Study.Limits, req.Limits)}
-		if next.Model, _ = o.models(); !s.Resumable(next) {
+		limits, err := o.limit(view.Study.Limits, req.Limits)
+		if err != nil {
+			return err
+		}
+		next := plan.Resumption{User: req.User, Retry: req.Retry, Limits: limits}
+		if next.Model, _ = o.models(view.Study.Model); !s.Resumable(next) {
 			return nil
 		}
-		if err := o.checkPrices(req.Limits, s.Created().Study.Limits); err != nil {
+		if err := o.checkPrices(view.Study.Model, req.Limits, s.Created().Study.Limits); err != nil {
 			return err
 		}
 		notices, err := o.holdDay(ctx, view.Key, next.Limits, view.Charges)
 		if err != nil {
 			return err
 		}
+		holding = view
 		reopening := &forayv1.Event_Indexed{RunId: id, Epoch: s.Epoch()}
 		if s.Finished() {
 			reopening.Epoch++

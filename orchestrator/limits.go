@@ -1,11 +1,13 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -41,15 +43,51 @@ func overlay(base, top *forayv1.Limits) *forayv1.Limits {
 	return limits
 }
 
-// models returns the pool's main model, or "", and a model of unknown price, or "".
-func (o *Orchestrator) models() (main, unpriced string) {
+// limit returns base with the limits that a user asked for, within the ceiling.
+func (o *Orchestrator) limit(base, asked *forayv1.Limits) (*forayv1.Limits, error) {
+	limits, ceiling := overlay(base, asked), o.cfg.Ceiling
+	if ceiling == nil {
+		return limits, nil
+	}
+	if asked == nil {
+		asked = &forayv1.Limits{}
+	}
+	for _, l := range []struct {
+		name                  string
+		limit, asked, ceiling *int64
+		spell                 func(int64) string
+	}{
+		{"cost", limits.CostMicros, asked.CostMicros, ceiling.CostMicros, dollars},
+		{"tokens", limits.Tokens, asked.Tokens, ceiling.Tokens, digits},
+		{"tool calls", limits.ToolCalls, asked.ToolCalls, ceiling.ToolCalls, digits},
+	} {
+		if l.ceiling != nil && *l.limit > *l.ceiling {
+			if *l.limit = *l.ceiling; l.asked != nil {
+				return nil, refuse("the cap on %s is above this deployment's limit of %s (lower it)", l.name, l.spell(*l.ceiling))
+			}
+		}
+	}
+	if most := ceiling.Time.AsDuration(); most > 0 && limits.Time.AsDuration() > most {
+		if limits.Time = ceiling.Time; asked.Time != nil {
+			return nil, refuse("the cap on time is above this deployment's limit of %s (lower it)", most)
+		}
+	}
+	return limits, nil
+}
+
+func digits(n int64) string { return strconv.FormatInt(n, 10) }
+
+// models returns the pool's model for a study's choice, or "", and a model of
+// unknown price that the study could meet, or "".
+func (o *Orchestrator) models(choice string) (main, unpriced string) {
 	kinds := o.roster.kinds()
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		for _, m := range kinds[kind].Models {
-			if m.Alias == "strong" {
+			chat := m.Alias != "embedding"
+			if chat && (m.Alias == cmp.Or(choice, "strong") || m.Name == choice) {
 				main = m.Name
 			}
-			if m.InputPrice == nil {
+			if m.InputPrice == nil && (!chat || choice != forayv1.NoModel) {
 				unpriced = m.Name
 			}
 		}
@@ -58,9 +96,9 @@ func (o *Orchestrator) models() (main, unpriced string) {
 }
 
 // checkPrices refuses a money cap that could not be kept.
-func (o *Orchestrator) checkPrices(asked ...*forayv1.Limits) error {
-	_, unpriced := o.models()
-	capped := slices.ContainsFunc(asked, func(l *forayv1.Limits) bool { return l != nil && l.CostMicros != nil })
+func (o *Orchestrator) checkPrices(choice string, asked ...*forayv1.Limits) error {
+	_, unpriced := o.models(choice)
+	capped := slices.ContainsFunc(append(asked, o.cfg.Ceiling), func(l *forayv1.Limits) bool { return l != nil && l.CostMicros != nil })
 	if unpriced != "" && (capped || o.cfg.DailyCostMicros > 0) {
 		return refuse("a money cap needs the price of %s (set --price %[1]s=INPUT,OUTPUT in dollars a million tokens, or cap with --max-tokens)", unpriced)
 	}
@@ -103,7 +141,7 @@ func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.
 			return nil, err
 		}
 		got := max(today, min(want, daily-others))
-		if model, _ := o.models(); got == today && got < want && model != "" {
+		if model, _ := o.models(""); got == today && got < want && model != "" {
 			return nil, refuse("today's cap of %s is spent, or held by runs that have not ended (raise --daily-cap, cancel a run, or wait for midnight UTC)", dollars(daily))
 		}
 		if _, err = o.store.Append(ctx, "day."+day, cursor, held(key, got)); errors.Is(err, store.ErrConflict) {

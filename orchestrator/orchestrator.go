@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/foray/foray/bus"
@@ -29,6 +30,8 @@ type Config struct {
 	Workers []*forayv1.Announcement
 	// DailyCostMicros caps what all runs together spend in a UTC day. Zero means no cap.
 	DailyCostMicros int64
+	// Ceiling holds the highest limits that a run may have. An absent field has none.
+	Ceiling *forayv1.Limits
 	// Alerts are percentages of a run's money cap, and of the day's, at which to warn.
 	Alerts []int32
 	// RetryDelay is the pause before a failed task's second attempt; the third
@@ -47,6 +50,8 @@ type Orchestrator struct {
 	bus    *bus.Bus
 	store  store.Store
 	roster *roster
+	// listening is set once the roster follows the pool.
+	listening atomic.Bool
 
 	mu   sync.Mutex
 	runs map[string]*run
@@ -80,10 +85,16 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 		cfg: cfg, bus: cfg.Bus, store: st, roster: newRoster(),
 		runs: map[string]*run{}, open: map[string]int32{}, due: make(chan string, 1024),
 	}
+	o.store = meteredStore{st, o.meter()}
 	for _, a := range cfg.Workers {
 		o.roster.hear(a)
 	}
 	return o, nil
+}
+
+// Ready returns why the orchestrator cannot serve at this moment, or nil.
+func (o *Orchestrator) Ready(ctx context.Context) error {
+	return cmp.Or(o.bus.Ready(), store.Ping(ctx, o.store))
 }
 
 // Close releases the store. Run must have returned.
@@ -94,7 +105,10 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	if err := o.bus.Announcements(ctx, o.cfg.Pool, o.roster.hear); err != nil {
 		return fmt.Errorf("listen for workers: %w", err)
 	}
+	o.listening.Store(true)
+	defer o.watchPool(ctx)()
 	var loops sync.WaitGroup
+	loops.Go(func() { o.expireHourly(ctx) })
 	loops.Go(func() { o.sweep(ctx) })
 	o.bus.Results(ctx, o.cfg.Pool, func(id string, results []*forayv1.Result) error {
 		err := o.update(ctx, id, func(b *plan.Batch, s *plan.State) error {

@@ -15,13 +15,24 @@ import (
 
 // Get returns a run as it stands. The caller must not change it.
 func (o *Orchestrator) Get(ctx context.Context, id string) (run *forayv1.Run, err error) {
-	err = o.read(ctx, id, func(s *plan.State) { run = s.View() })
+	err = o.read(ctx, id, func(s *plan.State) { run = o.showWaits(s.View()) })
+	return run, err
+}
+
+// Summary is Get without the findings, and with only the running tasks.
+func (o *Orchestrator) Summary(ctx context.Context, id string) (run *forayv1.Run, err error) {
+	err = o.read(ctx, id, func(s *plan.State) { run = o.showWaits(s.Summary()) })
 	return run, err
 }
 
 // Runs yields a summary of every run, the newest first. It loads each only
 // when it is asked for.
 func (o *Orchestrator) Runs(ctx context.Context) iter.Seq2[*forayv1.Run, error] {
+	return o.RunsBefore(ctx, "")
+}
+
+// RunsBefore is Runs from the one that was submitted before a given run.
+func (o *Orchestrator) RunsBefore(ctx context.Context, after string) iter.Seq2[*forayv1.Run, error] {
 	return func(yield func(*forayv1.Run, error) bool) {
 		var ids []string
 		if _, err := store.Events(ctx, o.store, runsLog, func(_ time.Time, e *forayv1.Event) { ids = append(ids, e.GetIndexed().GetRunId()) }); err != nil {
@@ -30,12 +41,11 @@ func (o *Orchestrator) Runs(ctx context.Context) iter.Seq2[*forayv1.Run, error] 
 		}
 		seen := map[string]bool{}
 		for _, id := range slices.Backward(ids) {
-			if seen[id] {
+			skip := seen[id] || after != "" && !seen[after]
+			if seen[id] = true; skip {
 				continue
 			}
-			seen[id] = true
-			var run *forayv1.Run
-			err := o.read(ctx, id, func(s *plan.State) { run = s.Summary() })
+			run, err := o.Summary(ctx, id)
 			if !errors.Is(err, ErrNotFound) && !yield(run, err) {
 				return
 			}
@@ -80,7 +90,7 @@ func (o *Orchestrator) Watch(ctx context.Context, id string, see func(summary *f
 	for seen := 0; ; {
 		var summary *forayv1.Run
 		var ended []*forayv1.TaskState
-		err := o.read(ctx, id, func(s *plan.State) { summary, ended = s.Summary(), s.Ended(seen) })
+		err := o.read(ctx, id, func(s *plan.State) { summary, ended = o.showWaits(s.Summary()), s.Ended(seen) })
 		if errors.As(err, &Refusal{}) {
 			return err
 		}

@@ -2,8 +2,10 @@ package orchestrator
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +37,11 @@ type Submission struct {
 	Notices []string
 }
 
+// NewID returns a run id that is unlikely to be taken, and sorts by time.
+func NewID(prefix string) string {
+	return prefix + time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+}
+
 // Last, as Submission.Since, means the latest finished run that shares a
 // subject or the goal. If there is none, the run is compared with nothing.
 const Last = "last"
@@ -56,16 +63,22 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err != nil {
 		return err
 	}
+	if err := o.adoptEvidence(ctx, c); err != nil {
+		return err
+	}
 	notices = append(notices, more...)
 	if more, err = o.holdDay(ctx, c.Key, c.Limits, nil); err != nil {
 		return err
 	}
 	// The indexes go first: a crash then leaves an entry for no run, not a run
 	// that no sweep finds.
-	for _, log := range []string{runsLog, poolLog(o.cfg.Pool)} {
-		if err := o.mark(ctx, log, &forayv1.Event_Indexed{RunId: c.Id}); err != nil {
-			return err
-		}
+	opening := &forayv1.Event_Indexed{RunId: c.Id}
+	if err := o.mark(ctx, runsLog, opening); err != nil {
+		return err
+	}
+	// A deleted run of this id may have been left open at a later epoch.
+	if err := o.mark(ctx, poolLog(o.cfg.Pool), &forayv1.Event_Indexed{RunId: c.Id, Epoch: math.MaxInt32, Closed: true}, opening); err != nil {
+		return err
 	}
 	err = o.with(ctx, sub.ID, func(r *run) error {
 		if err := compare(r.state.Created(), c); err != nil {
@@ -99,18 +112,25 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 	if err != nil {
 		return nil, nil, Refusal{err}
 	}
-	if err := o.checkPrices(asked.Limits); err != nil {
+	if err := o.checkPrices(asked.Model, asked.Limits); err != nil {
 		return nil, nil, err
 	}
 	subjects, _ := plan.Matrix(asked)
-	model, unpriced := o.models()
+	limits, err := o.limit(defaultLimits(len(subjects)), asked.Limits)
+	if err != nil {
+		return nil, nil, err
+	}
+	model, unpriced := o.models(asked.Model)
+	if model == "" && asked.Model != "" && asked.Model != forayv1.NoModel {
+		return nil, nil, refuse("no worker has the model %.80q (see foray workers, or leave out --model)", asked.Model)
+	}
 	if unpriced != "" {
 		notices = append(notices, fmt.Sprintf("The price of %s is unknown, so tokens cap this run instead of money. Set it with --price.", unpriced))
 	}
 	return &forayv1.Event_Created{
 		Id: sub.ID, Key: sub.ID + "-" + root.TraceID().String()[:8], Pool: o.cfg.Pool,
 		Traceparent: telemetry.Traceparent(trace.ContextWithSpanContext(context.Background(), root)),
-		Study:       asked, Limits: overlay(defaultLimits(len(subjects)), asked.Limits),
+		Study:       asked, Limits: limits,
 		User: sub.User, Model: model, Labels: sub.Labels, Alerts: o.cfg.Alerts, NoMemory: sub.NoMemory,
 	}, slices.Concat(sub.Notices, notices), nil
 }
@@ -180,7 +200,7 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 
 // Preview returns the run that a submission would start, and what such a run
 // typically spends, with all tokens counted as input. It stores nothing.
-func (o *Orchestrator) Preview(sub Submission) (*forayv1.Run, *forayv1.Usage, error) {
+func (o *Orchestrator) Preview(_ context.Context, sub Submission) (*forayv1.Run, *forayv1.Usage, error) {
 	c, notices, err := o.prepare(sub, telemetry.NewRoot())
 	if err != nil {
 		return nil, nil, err
@@ -192,7 +212,7 @@ func (o *Orchestrator) Preview(sub Submission) (*forayv1.Run, *forayv1.Usage, er
 		b.Notice(text)
 	}
 	typical := b.Estimate()
-	_, unpriced := o.models()
+	_, unpriced := o.models(c.Study.Model)
 	return s.View(), &forayv1.Usage{
 		CostMicros: typical[budget.Cost], CostUnknown: unpriced != "", InputTokens: typical[budget.Tokens], ToolCalls: typical[budget.ToolCalls],
 	}, nil

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/foray/foray/internal/enum"
+	"github.com/foray/foray/internal/metrics"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/store"
 	"github.com/foray/foray/internal/telemetry"
@@ -20,8 +22,9 @@ import (
 // run is the cached fold of a run's log.
 type run struct {
 	id string
-	// users is guarded by Orchestrator.mu, the rest by mu.
+	// users is guarded by Orchestrator.mu, and what follows mu by mu.
 	users int
+	load  atomic.Pointer[load]
 
 	mu     sync.Mutex
 	state  *plan.State
@@ -122,6 +125,10 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	err := f(b, s)
 	// Only the run's own pool knows its workers, and so may make grants.
 	if err == nil && (s.Created().GetPool() == o.cfg.Pool || s.Stopping() != "") {
+		if s.Model() == "" {
+			model, _ := o.models(s.Created().Study.Model)
+			b.Equip(model)
+		}
 		b.Advance()
 	}
 	if err == nil && len(b.Events) > 0 {
@@ -149,6 +156,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	switch {
 	case s.Finished() && !wasFinished:
 		log.Info("run ended", "status", enum.Word(s.Summary().Status))
+		metrics.For(o.bus.Metrics(), s.Created().Pool).Add(ctx, metrics.RunsEnded, 1, enum.Word(s.Summary().Status))
 		o.traceEnd(ctx, s)
 		o.warn(ctx, r.id, o.wrapUp(context.WithoutCancel(ctx), s))
 	case s.Stopping() != "":

@@ -30,6 +30,11 @@ func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
 	}
 	override(b, w.cfg.Brakes)
 	override(b, task.Brakes)
+	for tool, calls := range w.cfg.Brakes.GetTools() {
+		if calls == 0 { // what the operator forbids, a study cannot allow
+			b.Tools[tool] = 0
+		}
+	}
 	return b
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/journal"
+	"github.com/foray/foray/internal/metrics"
 	"github.com/foray/foray/internal/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -61,8 +62,10 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	if n := len(j.Deliveries); n > 1 {
 		if prior := j.Deliveries[n-2]; prior.Attempt == a.Attempt && !prior.Closed() {
 			prior.Emit(ctx, tracing, a, task.Traceparent, prior.Ended, journal.Lost("the worker stopped without a word"))
+			j.Measure(ctx, w.meter(), a.Kind, prior, prior.Ended, metrics.Lost, nil)
 		}
 	}
+	w = w.equippedFor(task)
 	g := newGate(task, j, w.brakesFor(task))
 	t := &Task{Goal: task.Brief.GetText(), Brief: task.Brief, Inputs: task.Inputs, Log: log, worker: w, gate: g}
 	ctx, g.cancel = context.WithCancel(context.WithValue(ctx, taskKey{}, t))
@@ -72,7 +75,7 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	log.Info("task started", "kind", a.Kind, "recorded_steps", len(j.Steps))
 	var res Result
 	err := Permanent(fmt.Errorf("the task's worker crashed %d times", maxCrashes))
-	if crashes(j, a.Attempt) < maxCrashes {
+	if t.halt = w.cfg.Models.unpriced(task); t.halt == nil && crashes(j, a.Attempt) < maxCrashes {
 		res, err = w.run(trace.ContextWithSpanContext(ctx, mine.Span(g.root, journal.AgentSpan)), t)
 	}
 
@@ -86,6 +89,7 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 			return nil, err
 		}
 		mine.Emit(ctx, tracing, a, task.Traceparent, time.Now(), &forayv1.Result{StopReason: "handed_back"})
+		j.Measure(ctx, w.meter(), a.Kind, mine, time.Now(), metrics.HandedBack, nil)
 	}
 	if g.broken != nil {
 		return nil, g.broken
@@ -95,10 +99,13 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	log.Info("task ended", "stop_reason", result.StopReason, "error", result.Failure.GetMessage())
 	// The spans go first: once the end is recorded, nobody else will emit them.
 	mine.Emit(ctx, tracing, a, task.Traceparent, time.Now(), result)
-	if len(j.Steps) == 0 {
-		return result, nil
+	if len(j.Steps) > 0 {
+		if err := g.write(ctx, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_End{End: result}}); err != nil {
+			return nil, err
+		}
 	}
-	return result, g.write(ctx, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_End{End: result}})
+	w.measureEnd(ctx, j, result)
+	return result, nil
 }
 
 // crashes counts the deliveries of an attempt, before the last, that died

@@ -6,11 +6,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/build"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -96,7 +99,11 @@ func (w *Worker) Run(ctx context.Context) error {
 		case <-work.Done():
 		}
 	})
+	var busy atomic.Int64
+	defer w.watchSlots(ctx, &busy)()
 	w.cfg.Bus.Tasks(ctx, w.cfg.Pool, w.spec.Kind, w.cfg.Slots, func(task *forayv1.Task, sentBy string) bus.Verdict {
+		busy.Add(1)
+		defer busy.Add(-1)
 		return w.deliver(work, ctx, task, sentBy)
 	})
 	cut()
@@ -109,6 +116,8 @@ func (w *Worker) Announcement() *forayv1.Announcement {
 	a := &forayv1.Announcement{
 		Format: forayv1.Format, WorkerId: w.id, Kind: w.spec.Kind, Description: w.spec.Description, Slots: int32(w.cfg.Slots),
 	}
+	a.Host, _ = os.Hostname()
+	a.Version = build.Version()
 	appetite := w.spec.Appetite
 	if appetite == (Appetite{}) {
 		appetite = Appetite{InputTokens: 4000, OutputTokens: 800, ToolCalls: 5 * int64(min(1, len(w.spec.Tools)))}

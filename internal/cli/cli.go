@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"runtime"
-	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/foray/foray/internal/api"
+	"github.com/foray/foray/internal/build"
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -51,7 +52,8 @@ type app struct {
 	// started is set once the arguments have been accepted.
 	started bool
 	// closers run in reverse order at the end.
-	closers []func()
+	closers   []func()
+	listeners []*http.Server
 }
 
 // Main runs a command, and returns the exit code. Ending ctx interrupts it.
@@ -70,7 +72,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case ctx.Err() != nil && (!coded || e.err != nil):
 		return exitInterrupted
 	case coded:
-	case errors.As(err, &orchestrator.Refusal{}):
+	case errors.As(err, &orchestrator.Refusal{}) || errors.As(err, &api.Refused{}):
 		e = exit{exitBadInput, err}
 	case !a.started:
 		e = exit{exitBadInput, fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())}
@@ -84,6 +86,7 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func (a *app) close() {
+	a.stopListening()
 	for i := len(a.closers) - 1; i >= 0; i-- {
 		a.closers[i]()
 	}
@@ -106,7 +109,7 @@ func (a *app) root() *cobra.Command {
 		Long: "Foray turns a goal, or a list of competitors and questions, into a report in which\n" +
 			"every statement opens onto the page that says it. Try: foray demo\n\n" +
 			"Every flag also reads FORAY_<NAME> from the environment.",
-		Version: version(), SilenceUsage: true, SilenceErrors: true,
+		Version: build.Version(), SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.started = true
 			return bad(a.settle(cmd))
@@ -119,7 +122,7 @@ func (a *app) root() *cobra.Command {
 		{"Research", []*cobra.Command{a.demoCommand(), a.runCommand(), a.initCommand(), a.resumeCommand()}},
 		{"Runs", []*cobra.Command{a.listCommand(), a.statusCommand(), a.steerCommand(), a.cancelCommand(), a.traceCommand()}},
 		{"Results", []*cobra.Command{a.exportCommand(), a.diffCommand(), a.verifyCommand(), a.pinCommand(), a.memoryCommand()}},
-		{"Operating", []*cobra.Command{a.usageCommand(), a.doctorCommand()}},
+		{"Operating", []*cobra.Command{a.serveCommand(), a.workerCommand(), a.workersCommand(), a.usageCommand(), a.doctorCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {
@@ -131,15 +134,8 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			a.printf("foray %s (data format %d, %s, %s/%s)\n", version(), forayv1.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			a.printf("foray %s (data format %d, %s, %s/%s)\n", build.Version(), forayv1.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	})
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return strings.TrimPrefix(info.Main.Version, "v")
-	}
-	return "dev"
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foray/foray/internal/demo"
 	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/orchestrator"
 )
 
@@ -29,7 +30,7 @@ func (a *app) demoCommand() *cobra.Command {
 				return bad(err)
 			}
 			cfg, err := a.nodeConfig()
-			if err != nil {
+			if err = cmp.Or(study.CheckFolders(st), err); err != nil {
 				return bad(err)
 			}
 			if err := a.serveDemo(week, &cfg); err != nil {
@@ -43,7 +44,7 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			return a.submit(ctx, runs, cfg, &r, orchestrator.Submission{
-				ID: cmp.Or(r.id, newID("demo-")), Study: st, Notices: notices, Labels: map[string]string{demoLabel: week},
+				ID: cmp.Or(r.id, orchestrator.NewID("demo-")), Study: st, Notices: notices, Labels: map[string]string{demoLabel: week},
 			})
 		},
 	}

@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
 
-const noModel = "none"
+const noModel = forayv1.NoModel
 
 type modelSettings struct {
 	model, smallModel, embeddingModel string

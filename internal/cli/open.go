@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/build"
 	"github.com/foray/foray/internal/node"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/internal/telemetry"
@@ -43,8 +44,9 @@ func (a *app) openBus(ctx context.Context) (*bus.Bus, error) {
 	if err != nil {
 		return nil, bad(err)
 	}
-	cfg := bus.Config{URL: a.nats, DataDir: a.dataDir, Logger: log}
-	tracing, err := telemetry.FromEnv(ctx, version(), log)
+	cfg := a.bus
+	cfg.URL, cfg.DataDir, cfg.Logger, cfg.Password = a.nats, a.dataDir, log, os.Getenv("FORAY_NATS_PASSWORD")
+	tracing, err := telemetry.FromEnv(ctx, build.Version(), log)
 	if err != nil {
 		return nil, bad(err)
 	}
@@ -61,16 +63,21 @@ func (a *app) openBus(ctx context.Context) (*bus.Bus, error) {
 
 // runs is the way to stored runs, for commands that do no research.
 type runs struct {
-	*orchestrator.Orchestrator
+	backend
+	// bus is nil with --server.
 	bus *bus.Bus
 }
 
 func (a *app) openRuns(ctx context.Context) (runs, error) {
+	if a.server != "" {
+		client, err := a.client()
+		return runs{backend: client}, err
+	}
 	b, err := a.openBus(ctx)
 	if err != nil {
 		return runs{}, err
 	}
-	o, err := orchestrator.Open(ctx, orchestrator.Config{Bus: b, Redis: a.redis})
+	o, err := orchestrator.Open(ctx, orchestrator.Config{Bus: b, Redis: a.redis, Pool: a.pool})
 	if err != nil {
 		return runs{}, bad(err)
 	}
@@ -79,7 +86,7 @@ func (a *app) openRuns(ctx context.Context) (runs, error) {
 }
 
 // resolve turns "last" into the id of the newest run.
-func resolve(ctx context.Context, o *orchestrator.Orchestrator, id string) (string, error) {
+func resolve(ctx context.Context, o backend, id string) (string, error) {
 	if id != orchestrator.Last {
 		return id, nil
 	}
@@ -93,11 +100,12 @@ func resolve(ctx context.Context, o *orchestrator.Orchestrator, id string) (stri
 // arguments name runs.
 func (a *app) onRuns(cmd *cobra.Command, n int, do func(ctx context.Context, r runs, args []string) error) *cobra.Command {
 	a.storeFlags(cmd.Flags())
+	a.serverFlags(cmd.Flags())
 	cmd.ValidArgsFunction = a.completeRuns(n)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := a.openRuns(cmd.Context())
 		for i := 0; err == nil && i < n; i++ {
-			args[i], err = resolve(cmd.Context(), r.Orchestrator, args[i])
+			args[i], err = resolve(cmd.Context(), r, args[i])
 		}
 		if err != nil {
 			return err
@@ -155,7 +163,7 @@ func (a *app) nodeConfig() (cfg node.Config, err error) {
 		Brakes:       a.config.Workers, Search: a.search,
 	}
 	s := &cfg.Search
-	s.Version, s.Proxy = version(), http.ProxyFromEnvironment
+	s.Version, s.Proxy = build.Version(), http.ProxyFromEnvironment
 	s.SearXNGURL, s.BraveKey, s.TavilyKey = os.Getenv("SEARXNG_URL"), os.Getenv("BRAVE_API_KEY"), os.Getenv("TAVILY_API_KEY")
 	cfg.Workers.Secrets = []string{s.BraveKey, s.TavilyKey}
 	if a.searchPrice != "" {

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/foray/foray/internal/budget"
-	"github.com/foray/foray/internal/node"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/orchestrator"
@@ -16,8 +16,8 @@ import (
 const mostTasksShown = 40
 
 // preview shows the plan and the estimate of a dry run.
-func (a *app) preview(n *node.Node, sub orchestrator.Submission, asJSON bool) error {
-	run, estimate, err := n.Preview(sub)
+func (a *app) preview(ctx context.Context, n backend, sub orchestrator.Submission, asJSON bool) error {
+	run, estimate, err := n.Preview(ctx, sub)
 	if err != nil {
 		return err
 	}

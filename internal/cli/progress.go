@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -79,6 +80,11 @@ func (p *progress) update(run *forayv1.Run, ended []*forayv1.TaskState) {
 	}
 	for _, notice := range run.Notices[min(p.notices, len(run.Notices)):] {
 		lines = append(lines, "Note: "+notice)
+	}
+	for _, kind := range run.WaitingFor {
+		if !slices.Contains(p.run.GetWaitingFor(), kind) {
+			lines = append(lines, "Waiting for a worker of kind "+kind)
+		}
 	}
 	p.run, p.notices = run, len(run.Notices)
 	if len(lines) > 0 {

@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/foray/foray/internal/evidence"
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/internal/study"
 )
@@ -71,17 +68,12 @@ func (a *app) diffCommand() *cobra.Command {
 func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "verify RUN", Short: "Check every quote of a run against its stored page, offline", Args: takes(1, 1)}
 	return a.onRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
-		run, err := r.Get(ctx, args[0])
+		quotes, wrong, err := r.Verify(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		findings := run.Findings[:len(run.Findings):len(run.Findings)]
-		for _, c := range run.Changes {
-			findings = append(findings, c.Before)
-		}
-		quotes, wrong := evidence.Verify(ctx, findings, r.bus.Blob)
-		for _, w := range wrong {
-			a.printf("%s\n", render.Line(fmt.Sprintf("%s (%s): %s: %v", w.Finding.Id, cmp.Or(w.Finding.Subject, w.Finding.Aspect), w.Evidence.Url, w.Err)))
+		for _, line := range wrong {
+			a.printf("%s\n", render.Line(line))
 		}
 		a.printf("%s of %s are on their stored pages.\n", number(quotes-len(wrong)), count(quotes, "quote"))
 		if len(wrong) > 0 {

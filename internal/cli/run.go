@@ -3,15 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -48,8 +47,12 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return bad(err)
 			}
+			sub := orchestrator.Submission{ID: cmp.Or(r.id, orchestrator.NewID("")), Study: st, Notices: notices}
+			if a.server != "" {
+				return a.handOver(cmd.Context(), &r, sub)
+			}
 			cfg, err := a.nodeConfig()
-			if err != nil {
+			if err = cmp.Or(study.CheckFolders(st), err); err != nil {
 				return bad(err)
 			}
 			if !hasSource(st) && !cfg.Search.HasWebSearch() {
@@ -59,20 +62,17 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.submit(cmd.Context(), runs, cfg, &r, orchestrator.Submission{ID: cmp.Or(r.id, newID("")), Study: st, Notices: notices})
+			return a.submit(cmd.Context(), runs, cfg, &r, sub)
 		},
 	}
 	a.registerRun(cmd, &r)
+	a.serverFlags(cmd.Flags())
 	return cmd
 }
 
 func hasSource(st *forayv1.Study) bool {
 	return len(st.Sources) > 0 || st.Rules.GetWikipedia() ||
 		slices.ContainsFunc(st.Subjects, func(s *forayv1.Subject) bool { return s.Site != "" || s.Folder != "" })
-}
-
-func newID(prefix string) string {
-	return prefix + time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 }
 
 // submit starts a run, or goes on with the one of that id, and sees it through.
@@ -83,7 +83,7 @@ func (a *app) submit(ctx context.Context, r runs, cfg node.Config, flags *runFla
 		if err != nil {
 			return err
 		}
-		return a.preview(n, sub, flags.json)
+		return a.preview(ctx, n, sub, flags.json)
 	}
 	return a.conduct(ctx, r, cfg, sub.ID, flags.outputFlags, func(n *node.Node) error {
 		err := n.Submit(ctx, sub)
@@ -106,15 +106,21 @@ func (a *app) resumeCommand() *cobra.Command {
 		ValidArgsFunction: a.completeRuns(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, req := cmd.Context(), orchestrator.Resumption{User: a.user, Limits: &forayv1.Limits{}, Retry: retry}
+			if err := limits.apply(req.Limits); err != nil {
+				return bad(err)
+			}
+			if a.server != "" {
+				return a.resumeThere(ctx, args[0], req, output)
+			}
 			cfg, err := a.nodeConfig()
-			if err = cmp.Or(err, limits.apply(req.Limits)); err != nil {
+			if err != nil {
 				return bad(err)
 			}
 			r, err := a.openRuns(ctx)
 			if err != nil {
 				return err
 			}
-			id, err := resolve(ctx, r.Orchestrator, args[0])
+			id, err := resolve(ctx, r, args[0])
 			if err != nil {
 				return err
 			}
@@ -134,6 +140,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&retry, "retry", false, "redo only failed and blocked subjects")
 	output.register(cmd.Flags())
 	a.workFlags(cmd.Flags())
+	a.serverFlags(cmd.Flags())
 	return cmd
 }
 

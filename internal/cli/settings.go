@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/workers/search"
 )
@@ -26,6 +27,9 @@ type settings struct {
 
 	dataDir, nats, redis, user string
 	logLevel, logFormat        string
+	bus                        bus.Config
+	server, token              string
+	fleetSettings
 
 	modelSettings
 	search      search.Config
@@ -40,6 +44,13 @@ type settings struct {
 func (s *settings) storeFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.dataDir, "data-dir", defaultDataDir(), "`folder` of the embedded server")
 	f.StringVar(&s.nats, "nats", "", "use the NATS server at this `URL` instead of the embedded one")
+	f.StringVar(&s.bus.User, "nats-user", "", "NATS user `name`; its password is FORAY_NATS_PASSWORD")
+	f.StringVar(&s.bus.Creds, "nats-creds", "", "NATS credentials or nkey seed `file`")
+	f.StringVar(&s.bus.TLSCA, "nats-ca", "", "PEM `file` of the authority that signed NATS's certificate")
+	f.StringVar(&s.bus.TLSCert, "nats-cert", "", "PEM `file` of a client certificate for NATS")
+	f.StringVar(&s.bus.TLSKey, "nats-key", "", "PEM `file` of that certificate's key")
+	f.StringVar(&s.bus.InboxPrefix, "nats-inbox", "", "`prefix` of NATS reply subjects (default _INBOX, or _INBOX_USER)")
+	f.IntVar(&s.bus.Replicas, "nats-replicas", 0, "`copies` of each new stream (default 3 in a cluster)")
 	f.StringVar(&s.redis, "redis", "", "keep run logs in the Redis at this `URL`")
 	f.StringVar(&s.configPath, "config", "", "YAML `file` of settings")
 	f.StringVar(&s.user, "user", "", "the `name` recorded with what you do (default: your login)")
@@ -69,8 +80,10 @@ func (s *settings) workFlags(f *pflag.FlagSet) {
 
 // settingNames lists the flags that the settings file may hold.
 func settingNames() (names []string) {
-	f := pflag.NewFlagSet("", pflag.ContinueOnError)
-	new(settings).workFlags(f)
+	f, s := pflag.NewFlagSet("", pflag.ContinueOnError), new(settings)
+	s.workFlags(f)
+	s.serveFlags(f)
+	f.String("server", "", "")
 	f.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	return names
 }

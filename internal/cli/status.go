@@ -30,8 +30,10 @@ func (a *app) listCommand() *cobra.Command {
 			items = append(items, map[string]any{
 				"run_id": run.Id, "status": status, "created_at": run.CreatedAt.AsTime(), "user": run.User, "goal": run.Study.Goal, "usage": jsonOf(run.Usage),
 			})
-			if abandoned(ctx, r, run) {
+			if r.Abandoned(ctx, run) {
 				status += " (no process)"
+			} else if len(run.WaitingFor) > 0 {
+				status += " (no " + strings.Join(run.WaitingFor, ", ") + " worker)"
 			}
 			rows = append(rows, []string{
 				run.Id, status, localTime(run.CreatedAt.AsTime()), fmt.Sprintf("%d/%d", run.Progress.Done, run.Progress.Total), cost(run.Usage), fmt.Sprintf("%.70s", title(run)),
@@ -54,15 +56,6 @@ func (a *app) listCommand() *cobra.Command {
 
 func title(run *forayv1.Run) string {
 	return cmp.Or(run.Study.Goal, count(len(run.Study.Subjects), "subject")+" × "+count(len(run.Study.Aspects), "aspect"))
-}
-
-// abandoned reports whether a run has not ended and no process is working on it.
-func abandoned(ctx context.Context, r runs, run *forayv1.Run) bool {
-	if run.FinishedAt != nil {
-		return false
-	}
-	served, err := r.bus.Served(ctx, run.Pool)
-	return err == nil && !served
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -88,7 +81,7 @@ func (a *app) statusCommand() *cobra.Command {
 		for _, notice := range run.Notices {
 			lines = append(lines, "Note: "+notice)
 		}
-		if abandoned(ctx, r, run) {
+		if r.Abandoned(ctx, run) {
 			lines = append(lines, "No process is working on it. To go on: "+a.resumeLine(run.Id))
 		}
 		for _, line := range lines {

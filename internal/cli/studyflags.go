@@ -108,9 +108,6 @@ func (s *studyFlags) build(base *forayv1.Study, goal []string) (st *forayv1.Stud
 		}
 	}
 	more, err := study.Normalize(st)
-	if err == nil {
-		err = study.CheckFolders(st)
-	}
 	return st, append(notices, more...), err
 }
 

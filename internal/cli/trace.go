@@ -44,17 +44,15 @@ func (a *app) traceCommand() *cobra.Command {
 		root := &branch{text: join(telemetry.RootName, run.Id, enum.Word(run.Status), duration(run.Elapsed.AsDuration()), used(run.Usage))}
 		root.add(join(telemetry.PlanName, count(len(run.Tasks), "task")))
 		for _, t := range tasks {
-			address := &forayv1.Address{RunKey: run.Key, Kind: t.Spec.Kind, TaskId: t.Spec.Id}
-			j := journal.Open(r.bus, address)
-			if len(t.Attempts) > 0 {
-				if err := j.Read(ctx); err != nil {
-					return err
-				}
+			entries, err := r.Journal(ctx, run.Id, t.Spec.Id, int32(step))
+			if err != nil {
+				return err
 			}
+			j := journal.Of(entries)
 			if step != 0 {
 				return a.showStep(j, task, step)
 			}
-			root.addTask(t, address, j)
+			root.addTask(t, j)
 		}
 		a.printf("trace %s\n", run.TraceId)
 		a.drawTree(root, "", "")
@@ -78,8 +76,8 @@ func join(parts ...string) string {
 }
 
 // addTask adds a branch for each delivery of a task, with its steps.
-func (b *branch) addTask(t *forayv1.TaskState, address *forayv1.Address, j *journal.Journal) {
-	name, _ := telemetry.Agent(address)
+func (b *branch) addTask(t *forayv1.TaskState, j *journal.Journal) {
+	name, _ := telemetry.Agent(&forayv1.Address{Kind: t.Spec.Kind})
 	if len(j.Deliveries) == 0 {
 		b.add(join(name, t.Spec.Id, enum.Word(t.Status), t.Error))
 	}

@@ -62,7 +62,19 @@ func (d *Delivery) Closed() bool { return d.Released || d.Result != nil }
 func Open(b *bus.Bus, a *forayv1.Address) *Journal { return &Journal{ledger: b.Journal(a)} }
 
 // Read catches up with what others have written.
-func (j *Journal) Read(ctx context.Context) error {
+func (j *Journal) Read(ctx context.Context) error { return j.Scan(ctx, j.fold) }
+
+// Of folds entries that were read elsewhere. The result cannot be written to.
+func Of(entries []*forayv1.JournalEntry) *Journal {
+	j := &Journal{}
+	for _, e := range entries {
+		j.fold(e)
+	}
+	return j
+}
+
+// Scan is Read for a caller that wants the entries themselves, unfolded.
+func (j *Journal) Scan(ctx context.Context, visit func(*forayv1.JournalEntry)) error {
 	for {
 		e := &forayv1.JournalEntry{}
 		position, err := j.ledger.Next(ctx, j.position, e)
@@ -70,7 +82,7 @@ func (j *Journal) Read(ctx context.Context) error {
 			return err
 		}
 		j.position = position
-		j.fold(e)
+		visit(e)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package node runs every role of one pool in one process: the orchestrator,
+// Package node runs the roles of one pool in one process: the orchestrator,
 // the planner and the built-in specialists.
 package node
 
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
@@ -25,6 +26,8 @@ type Config struct {
 	// Brakes overrides those of each kind.
 	Brakes map[string]*forayv1.Brakes
 	Search search.Config
+	// PlannerOnly leaves the specialists to other processes.
+	PlannerOnly bool
 }
 
 // Node is an orchestrator with its workers.
@@ -39,25 +42,62 @@ type Node struct {
 // PoolOf names the private pool of a run that one process does by itself.
 func PoolOf(runID string) string { return "run-" + runID }
 
-// Open builds a node and starts nothing.
-func Open(ctx context.Context, cfg Config) (*Node, error) {
-	searcher, err := search.New(cfg.Search)
-	if err != nil {
-		return nil, err
+// Kinds lists the built-in kinds of worker. The first is the orchestrator's own.
+func Kinds() []string {
+	return []string{plan.KindPlan, plan.KindSearch, plan.KindSummarize, plan.KindReport}
+}
+
+// Worker builds a built-in worker on the bus and pool of cfg.Orchestrator.
+func Worker(kind string, cfg Config) (w *workers.Worker, err error) {
+	var spec workers.Spec
+	switch kind {
+	case plan.KindPlan:
+		spec = orchestrator.Planner()
+	case plan.KindSearch:
+		if spec, err = search.New(cfg.Search); err != nil {
+			return nil, err
+		}
+	case plan.KindSummarize:
+		spec = summarize.New()
+	case plan.KindReport:
+		spec = report.New()
 	}
-	n := &Node{bus: cfg.Orchestrator.Bus, pool: cfg.Orchestrator.Pool}
-	cfg.Workers.Bus, cfg.Workers.Pool = n.bus, n.pool
-	for _, spec := range []workers.Spec{orchestrator.Planner(), searcher, summarize.New(), report.New()} {
-		cfg.Workers.Brakes = cfg.Brakes[spec.Kind]
-		w, err := workers.New(spec, cfg.Workers)
+	cfg.Workers.Bus, cfg.Workers.Pool, cfg.Workers.Brakes = cfg.Orchestrator.Bus, cfg.Orchestrator.Pool, cfg.Brakes[kind]
+	return workers.New(spec, cfg.Workers)
+}
+
+// Open builds a node and starts nothing.
+func Open(ctx context.Context, cfg Config) (n *Node, err error) {
+	n = &Node{bus: cfg.Orchestrator.Bus, pool: cfg.Orchestrator.Pool, kinds: Kinds()}
+	if cfg.PlannerOnly {
+		n.kinds = n.kinds[:1]
+	}
+	for _, kind := range n.kinds {
+		w, err := Worker(kind, cfg)
 		if err != nil {
 			return nil, err
 		}
-		n.workers, n.kinds = append(n.workers, w), append(n.kinds, spec.Kind)
-		cfg.Orchestrator.Workers = append(cfg.Orchestrator.Workers, w.Announcement())
+		n.workers, cfg.Orchestrator.Workers = append(n.workers, w), append(cfg.Orchestrator.Workers, w.Announcement())
 	}
 	n.Orchestrator, err = orchestrator.Open(ctx, cfg.Orchestrator)
 	return n, err
+}
+
+// Serve runs the node's roles until ctx ends and the workers have drained.
+func (n *Node) Serve(ctx context.Context) {
+	var roles sync.WaitGroup
+	start := func(run func(context.Context) error) {
+		roles.Go(func() {
+			if err := run(ctx); err != nil {
+				n.bus.Logger().Error("a role stopped", "error", err)
+			}
+		})
+	}
+	start(n.Run)
+	for _, w := range n.workers {
+		start(w.Run)
+	}
+	roles.Wait()
 }
 
 // ErrBusy means that another process is serving the node's private pool.
@@ -82,17 +122,7 @@ func (n *Node) Start(ctx context.Context) (stop func()) {
 	ctx = context.WithoutCancel(ctx)
 	running, cancel := context.WithCancel(ctx)
 	var roles sync.WaitGroup
-	start := func(run func(context.Context) error) {
-		roles.Go(func() {
-			if err := run(running); err != nil {
-				n.bus.Logger().Error("a role stopped", "error", err)
-			}
-		})
-	}
-	start(n.Run)
-	for _, w := range n.workers {
-		start(w.Run)
-	}
+	roles.Go(func() { n.Serve(running) })
 	return sync.OnceFunc(func() {
 		cancel()
 		roles.Wait()

@@ -62,6 +62,13 @@ func (b *Batch) Create(c *forayv1.Event_Created) {
 	b.plan(byRules(c.Study))
 }
 
+// Equip tells a run that has no model yet which one its workers have, if any.
+func (b *Batch) Equip(model string) {
+	if b.s.model == "" && model != "" && b.s.finished == nil {
+		b.emit(&forayv1.Event{Event: &forayv1.Event_Equipped_{Equipped: &forayv1.Event_Equipped{Model: model}}})
+	}
+}
+
 // ErrFinished is returned for a change to a run that has ended.
 var ErrFinished = errors.New("the run has already ended")
 

@@ -40,6 +40,7 @@ func (b *Batch) Task(id string) *forayv1.Task {
 		Format: forayv1.Format, Address: s.address(t), Brief: s.brief(t),
 		Grant: t.grant.Proto(), Share: t.share.Proto(), Brakes: s.study.Workers[t.spec.Kind],
 		Deadline: timestamppb.New(s.deadlineOf(t)), Traceparent: s.created.Traceparent,
+		Model: s.study.Model, NeedsPrice: s.study.Limits != nil && s.study.Limits.CostMicros != nil,
 	}
 	if t.plans() {
 		msg.Brief.Planning = b.planning(t)
@@ -129,4 +130,12 @@ func (b *Batch) planning(planner *task) *forayv1.Planning {
 		}
 	}
 	return p
+}
+
+// Address returns that of a task's latest attempt, or nil if there is no such task.
+func (s *State) Address(id string) *forayv1.Address {
+	if t := s.tasks[id]; t != nil {
+		return s.address(t)
+	}
+	return nil
 }

@@ -111,6 +111,8 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 		s.notice(e.Noticed.Text)
 	case *forayv1.Event_Steered_:
 		s.study.Goal += "\n" + e.Steered.Text
+	case *forayv1.Event_Equipped_:
+		s.model = e.Equipped.Model
 	case *forayv1.Event_Paused_:
 		s.status = runPaused
 	case *forayv1.Event_Resumed_:
@@ -260,6 +262,9 @@ func (s *State) Stopping() string {
 	}
 	return s.stopping.GetReason()
 }
+
+// Model returns the run's main model, or "".
+func (s *State) Model() string { return s.model }
 
 // Epoch counts how often the run was reopened.
 func (s *State) Epoch() int32 { return s.epoch }

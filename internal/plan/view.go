@@ -25,7 +25,7 @@ func (s *State) Summary() *forayv1.Run {
 		Notices: slices.Clip(s.notices), Since: c.Since, SinceAt: c.SinceAt,
 		Study: &forayv1.Study{
 			Goal: s.study.Goal, Subjects: s.study.Subjects, Aspects: s.study.Aspects, Sources: s.study.Sources, Limits: s.limits,
-			Workers: s.study.Workers, Rules: s.study.Rules, Language: s.study.Language, MaxQuotes: s.study.MaxQuotes,
+			Workers: s.study.Workers, Rules: s.study.Rules, Language: s.study.Language, MaxQuotes: s.study.MaxQuotes, Model: s.study.Model,
 		},
 		Progress: &forayv1.Progress{
 			Total: int32(len(s.order)), Running: s.counts[running], Done: s.counts[done], Failed: s.counts[failed], Skipped: s.counts[skipped],

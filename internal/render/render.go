@@ -9,10 +9,12 @@ import (
 	"bufio"
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -29,21 +31,9 @@ func Write(dir string, run *forayv1.Run) ([]string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("create the output folder: %w (choose another with --out)", err)
 	}
-	type file struct {
-		name  string
-		write func(io.Writer) error
-	}
-	files := []file{
-		{"report.md", r.markdown},
-		{"report.html", r.html},
-		{"result.json", func(w io.Writer) error { return JSON(w, run) }},
-	}
-	if r.Matrix != nil {
-		files = append(files, file{"matrix.csv", r.csv}, file{"matrix.xlsx", r.xlsx})
-	}
 	var paths []string
 	var first error
-	for _, f := range files {
+	for _, f := range r.files(run) {
 		path := filepath.Join(dir, f.name)
 		if err := replace(path, f.write); err == nil {
 			paths = append(paths, path)
@@ -52,6 +42,41 @@ func Write(dir string, run *forayv1.Run) ([]string, error) {
 		}
 	}
 	return paths, first
+}
+
+type file struct {
+	name  string
+	write func(io.Writer) error
+}
+
+func (r *report) files(run *forayv1.Run) []file {
+	files := []file{
+		{"report.md", r.markdown},
+		{"report.html", r.html},
+		{"result.json", func(w io.Writer) error { return JSON(w, run) }},
+	}
+	if r.Matrix != nil {
+		files = append(files, file{"matrix.csv", r.csv}, file{"matrix.xlsx", r.xlsx})
+	}
+	return files
+}
+
+// ErrNoFile means that a run has no file of the name asked for.
+var ErrNoFile = errors.New("the run has no such file")
+
+// File writes one of the files that Write would.
+func File(w io.Writer, name string, run *forayv1.Run) error {
+	r, err := newReport(run)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, f := range r.files(run) {
+		if names = append(names, f.name); f.name == name {
+			return f.write(w)
+		}
+	}
+	return fmt.Errorf("%w (it has %s)", ErrNoFile, strings.Join(names, ", "))
 }
 
 // replace writes a file beside path and renames it over path. It avoids

@@ -41,21 +41,14 @@ func ParseSubject(arg string) (*forayv1.Subject, error) {
 	return s, nil
 }
 
-// ParseSource returns an http or https URL, or the absolute path of a folder
-// that exists.
+// ParseSource returns an http or https URL, or the absolute path of a folder,
+// which may be one that only a deployment has.
 func ParseSource(arg string) (string, error) {
 	arg = strings.TrimSpace(arg)
 	if first, _, _ := strings.Cut(arg, "/"); !hasScheme(arg) && isAddress(arg) && checkFolder(first) == nil {
 		return "", fmt.Errorf("%s is both a site and a folder here: write https://%s or ./%[2]s", quote(arg), line(arg))
 	}
-	source, err := locate(arg, ".")
-	if err != nil || hasScheme(source) {
-		return source, err
-	}
-	if err := checkFolder(source); err != nil {
-		return "", err
-	}
-	return source, nil
+	return locate(arg, ".")
 }
 
 // ParseAspect makes a text aspect of a question, in the user's spelling.

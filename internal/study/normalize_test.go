@@ -81,8 +81,11 @@ func TestParseSubject(t *testing.T) {
 		}
 	}
 	for _, folder := range []string{"docs", "docs/acme.com", "./acme.com", "manual.v2", filepath.Join(dir, "gone")} {
-		_, err := study.ParseSubject("Acme=" + folder)
-		refused(t, err, "folder", "does not exist")
+		s, err := study.ParseSubject("Acme=" + folder)
+		if err != nil {
+			t.Fatal(err)
+		}
+		refused(t, study.CheckFolders(&forayv1.Study{Subjects: []*forayv1.Subject{s}}), "folder", "does not exist")
 	}
 	_, err := study.ParseSubject("Acme=")
 	refused(t, err, "incomplete")

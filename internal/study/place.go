@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"net"
 	"net/url"
 	"os"
@@ -176,23 +177,32 @@ func folderPath(s, dir string) (string, error) {
 
 // CheckFolders reports the first folder of a study that is missing or unreadable.
 func CheckFolders(s *forayv1.Study) error {
-	for _, subject := range s.GetSubjects() {
-		if subject.GetFolder() == "" {
-			continue
-		}
-		if err := checkFolder(subject.Folder); err != nil {
-			return fmt.Errorf("subject %s: %w", quote(subject.Name), err)
-		}
-	}
-	for _, source := range s.GetSources() {
-		if hasScheme(source) {
-			continue
-		}
-		if err := checkFolder(source); err != nil {
+	for subject, path := range Folders(s) {
+		err := checkFolder(path)
+		if err != nil && subject != "" {
+			return fmt.Errorf("subject %s: %w", quote(subject), err)
+		} else if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Folders yields each folder of a study after its subject's name, which is
+// empty for a shared source.
+func Folders(s *forayv1.Study) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, subject := range s.GetSubjects() {
+			if subject.GetFolder() != "" && !yield(subject.Name, subject.Folder) {
+				return
+			}
+		}
+		for _, source := range s.GetSources() {
+			if !hasScheme(source) && !yield("", source) {
+				return
+			}
+		}
+	}
 }
 
 func checkFolder(path string) error {

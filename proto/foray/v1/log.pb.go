@@ -110,6 +110,7 @@ type Event struct {
 	//	*Event_Resumed_
 	//	*Event_Stopping_
 	//	*Event_Finished_
+	//	*Event_Equipped_
 	//	*Event_Pinned
 	//	*Event_Indexed_
 	//	*Event_Held_
@@ -265,6 +266,15 @@ func (x *Event) GetFinished() *Event_Finished {
 	return nil
 }
 
+func (x *Event) GetEquipped() *Event_Equipped {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Equipped_); ok {
+			return x.Equipped
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetPinned() *Pin {
 	if x != nil {
 		if x, ok := x.Event.(*Event_Pinned); ok {
@@ -363,6 +373,10 @@ type Event_Finished_ struct {
 	Finished *Event_Finished `protobuf:"bytes,12,opt,name=finished,proto3,oneof"`
 }
 
+type Event_Equipped_ struct {
+	Equipped *Event_Equipped `protobuf:"bytes,13,opt,name=equipped,proto3,oneof"`
+}
+
 type Event_Pinned struct {
 	// In a run's log and in a subject's memory.
 	Pinned *Pin `protobuf:"bytes,20,opt,name=pinned,proto3,oneof"`
@@ -408,6 +422,8 @@ func (*Event_Resumed_) isEvent_Event() {}
 func (*Event_Stopping_) isEvent_Event() {}
 
 func (*Event_Finished_) isEvent_Event() {}
+
+func (*Event_Equipped_) isEvent_Event() {}
 
 func (*Event_Pinned) isEvent_Event() {}
 
@@ -1091,6 +1107,51 @@ func (x *Event_Steered) GetUser() string {
 	return ""
 }
 
+// Equipped names the model of a run that began before its workers were heard of.
+type Event_Equipped struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Model         string                 `protobuf:"bytes,1,opt,name=model,proto3" json:"model,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event_Equipped) Reset() {
+	*x = Event_Equipped{}
+	mi := &file_foray_v1_log_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event_Equipped) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event_Equipped) ProtoMessage() {}
+
+func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event_Equipped.ProtoReflect.Descriptor instead.
+func (*Event_Equipped) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
+}
+
+func (x *Event_Equipped) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
 // Paused stops dispatch and the run's clock.
 type Event_Paused struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1101,7 +1162,7 @@ type Event_Paused struct {
 
 func (x *Event_Paused) Reset() {
 	*x = Event_Paused{}
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1174,7 @@ func (x *Event_Paused) String() string {
 func (*Event_Paused) ProtoMessage() {}
 
 func (x *Event_Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1187,7 @@ func (x *Event_Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Paused.ProtoReflect.Descriptor instead.
 func (*Event_Paused) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
 }
 
 func (x *Event_Paused) GetUser() string {
@@ -1150,7 +1211,7 @@ type Event_Resumed struct {
 
 func (x *Event_Resumed) Reset() {
 	*x = Event_Resumed{}
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1162,7 +1223,7 @@ func (x *Event_Resumed) String() string {
 func (*Event_Resumed) ProtoMessage() {}
 
 func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1175,7 +1236,7 @@ func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Resumed.ProtoReflect.Descriptor instead.
 func (*Event_Resumed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
 }
 
 func (x *Event_Resumed) GetUser() string {
@@ -1219,7 +1280,7 @@ type Event_Stopping struct {
 
 func (x *Event_Stopping) Reset() {
 	*x = Event_Stopping{}
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1231,7 +1292,7 @@ func (x *Event_Stopping) String() string {
 func (*Event_Stopping) ProtoMessage() {}
 
 func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1244,7 +1305,7 @@ func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Stopping.ProtoReflect.Descriptor instead.
 func (*Event_Stopping) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
 }
 
 func (x *Event_Stopping) GetStatus() RunStatus {
@@ -1280,7 +1341,7 @@ type Event_Finished struct {
 
 func (x *Event_Finished) Reset() {
 	*x = Event_Finished{}
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1292,7 +1353,7 @@ func (x *Event_Finished) String() string {
 func (*Event_Finished) ProtoMessage() {}
 
 func (x *Event_Finished) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1305,7 +1366,7 @@ func (x *Event_Finished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Finished.ProtoReflect.Descriptor instead.
 func (*Event_Finished) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
 }
 
 func (x *Event_Finished) GetStatus() RunStatus {
@@ -1343,7 +1404,7 @@ type Event_Indexed struct {
 
 func (x *Event_Indexed) Reset() {
 	*x = Event_Indexed{}
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1355,7 +1416,7 @@ func (x *Event_Indexed) String() string {
 func (*Event_Indexed) ProtoMessage() {}
 
 func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1368,7 +1429,7 @@ func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Indexed.ProtoReflect.Descriptor instead.
 func (*Event_Indexed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
 }
 
 func (x *Event_Indexed) GetRunId() string {
@@ -1403,7 +1464,7 @@ type Event_Held struct {
 
 func (x *Event_Held) Reset() {
 	*x = Event_Held{}
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1415,7 +1476,7 @@ func (x *Event_Held) String() string {
 func (*Event_Held) ProtoMessage() {}
 
 func (x *Event_Held) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1428,7 +1489,7 @@ func (x *Event_Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Held.ProtoReflect.Descriptor instead.
 func (*Event_Held) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
 }
 
 func (x *Event_Held) GetRunKey() string {
@@ -1461,7 +1522,7 @@ type Event_Remembered struct {
 
 func (x *Event_Remembered) Reset() {
 	*x = Event_Remembered{}
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1534,7 @@ func (x *Event_Remembered) String() string {
 func (*Event_Remembered) ProtoMessage() {}
 
 func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1547,7 @@ func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Remembered.ProtoReflect.Descriptor instead.
 func (*Event_Remembered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
 }
 
 func (x *Event_Remembered) GetRunId() string {
@@ -1540,7 +1601,7 @@ type Event_Forgotten struct {
 
 func (x *Event_Forgotten) Reset() {
 	*x = Event_Forgotten{}
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1552,7 +1613,7 @@ func (x *Event_Forgotten) String() string {
 func (*Event_Forgotten) ProtoMessage() {}
 
 func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1565,7 +1626,7 @@ func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Forgotten.ProtoReflect.Descriptor instead.
 func (*Event_Forgotten) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
 }
 
 var File_foray_v1_log_proto protoreflect.FileDescriptor
@@ -1577,7 +1638,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xb2\x17\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x8c\x18\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -1593,7 +1654,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\aresumed\x18\n" +
 	" \x01(\v2\x17.foray.v1.Event.ResumedH\x00R\aresumed\x126\n" +
 	"\bstopping\x18\v \x01(\v2\x18.foray.v1.Event.StoppingH\x00R\bstopping\x126\n" +
-	"\bfinished\x18\f \x01(\v2\x18.foray.v1.Event.FinishedH\x00R\bfinished\x12'\n" +
+	"\bfinished\x18\f \x01(\v2\x18.foray.v1.Event.FinishedH\x00R\bfinished\x126\n" +
+	"\bequipped\x18\r \x01(\v2\x18.foray.v1.Event.EquippedH\x00R\bequipped\x12'\n" +
 	"\x06pinned\x18\x14 \x01(\v2\r.foray.v1.PinH\x00R\x06pinned\x123\n" +
 	"\aindexed\x18\x1e \x01(\v2\x17.foray.v1.Event.IndexedH\x00R\aindexed\x12*\n" +
 	"\x04held\x18\x1f \x01(\v2\x14.foray.v1.Event.HeldH\x00R\x04held\x12<\n" +
@@ -1650,7 +1712,9 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x1a1\n" +
 	"\aSteered\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
-	"\x04user\x18\x02 \x01(\tR\x04user\x1a\x1c\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x1a \n" +
+	"\bEquipped\x12\x14\n" +
+	"\x05model\x18\x01 \x01(\tR\x05model\x1a\x1c\n" +
 	"\x06Paused\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x1ay\n" +
 	"\aResumed\x12\x12\n" +
@@ -1705,7 +1769,7 @@ func file_foray_v1_log_proto_rawDescGZIP() []byte {
 	return file_foray_v1_log_proto_rawDescData
 }
 
-var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_foray_v1_log_proto_goTypes = []any{
 	(*LogEntry)(nil),              // 0: foray.v1.LogEntry
 	(*Event)(nil),                 // 1: foray.v1.Event
@@ -1718,32 +1782,33 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Event_Concerned)(nil),       // 8: foray.v1.Event.Concerned
 	(*Event_Noticed)(nil),         // 9: foray.v1.Event.Noticed
 	(*Event_Steered)(nil),         // 10: foray.v1.Event.Steered
-	(*Event_Paused)(nil),          // 11: foray.v1.Event.Paused
-	(*Event_Resumed)(nil),         // 12: foray.v1.Event.Resumed
-	(*Event_Stopping)(nil),        // 13: foray.v1.Event.Stopping
-	(*Event_Finished)(nil),        // 14: foray.v1.Event.Finished
-	(*Event_Indexed)(nil),         // 15: foray.v1.Event.Indexed
-	(*Event_Held)(nil),            // 16: foray.v1.Event.Held
-	(*Event_Remembered)(nil),      // 17: foray.v1.Event.Remembered
-	(*Event_Forgotten)(nil),       // 18: foray.v1.Event.Forgotten
-	nil,                           // 19: foray.v1.Event.Created.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
-	(*Finding)(nil),               // 21: foray.v1.Finding
-	(*Study)(nil),                 // 22: foray.v1.Study
-	(*Limits)(nil),                // 23: foray.v1.Limits
-	(*Hint)(nil),                  // 24: foray.v1.Hint
-	(*Precedent)(nil),             // 25: foray.v1.Precedent
-	(*TaskSpec)(nil),              // 26: foray.v1.TaskSpec
-	(*Subject)(nil),               // 27: foray.v1.Subject
-	(*Aspect)(nil),                // 28: foray.v1.Aspect
-	(*Amount)(nil),                // 29: foray.v1.Amount
-	(*Result)(nil),                // 30: foray.v1.Result
-	(TaskStatus)(0),               // 31: foray.v1.TaskStatus
-	(RunStatus)(0),                // 32: foray.v1.RunStatus
-	(*Proposal)(nil),              // 33: foray.v1.Proposal
+	(*Event_Equipped)(nil),        // 11: foray.v1.Event.Equipped
+	(*Event_Paused)(nil),          // 12: foray.v1.Event.Paused
+	(*Event_Resumed)(nil),         // 13: foray.v1.Event.Resumed
+	(*Event_Stopping)(nil),        // 14: foray.v1.Event.Stopping
+	(*Event_Finished)(nil),        // 15: foray.v1.Event.Finished
+	(*Event_Indexed)(nil),         // 16: foray.v1.Event.Indexed
+	(*Event_Held)(nil),            // 17: foray.v1.Event.Held
+	(*Event_Remembered)(nil),      // 18: foray.v1.Event.Remembered
+	(*Event_Forgotten)(nil),       // 19: foray.v1.Event.Forgotten
+	nil,                           // 20: foray.v1.Event.Created.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
+	(*Finding)(nil),               // 22: foray.v1.Finding
+	(*Study)(nil),                 // 23: foray.v1.Study
+	(*Limits)(nil),                // 24: foray.v1.Limits
+	(*Hint)(nil),                  // 25: foray.v1.Hint
+	(*Precedent)(nil),             // 26: foray.v1.Precedent
+	(*TaskSpec)(nil),              // 27: foray.v1.TaskSpec
+	(*Subject)(nil),               // 28: foray.v1.Subject
+	(*Aspect)(nil),                // 29: foray.v1.Aspect
+	(*Amount)(nil),                // 30: foray.v1.Amount
+	(*Result)(nil),                // 31: foray.v1.Result
+	(TaskStatus)(0),               // 32: foray.v1.TaskStatus
+	(RunStatus)(0),                // 33: foray.v1.RunStatus
+	(*Proposal)(nil),              // 34: foray.v1.Proposal
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
-	20, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	21, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
 	1,  // 1: foray.v1.LogEntry.events:type_name -> foray.v1.Event
 	3,  // 2: foray.v1.Event.created:type_name -> foray.v1.Event.Created
 	4,  // 3: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
@@ -1753,44 +1818,45 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	8,  // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
 	9,  // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
 	10, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
-	11, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
-	12, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
-	13, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
-	14, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
-	2,  // 14: foray.v1.Event.pinned:type_name -> foray.v1.Pin
-	15, // 15: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
-	16, // 16: foray.v1.Event.held:type_name -> foray.v1.Event.Held
-	17, // 17: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
-	18, // 18: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
-	21, // 19: foray.v1.Pin.basis:type_name -> foray.v1.Finding
-	22, // 20: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	23, // 21: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	19, // 22: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	20, // 23: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	21, // 24: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	24, // 25: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	2,  // 26: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	25, // 27: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	26, // 28: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	27, // 29: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	28, // 30: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	29, // 31: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	29, // 32: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	30, // 33: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	31, // 34: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	20, // 35: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	23, // 36: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	32, // 37: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	32, // 38: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	27, // 39: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	21, // 40: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	24, // 41: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	33, // 42: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	12, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
+	13, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
+	14, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
+	15, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
+	11, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
+	2,  // 15: foray.v1.Event.pinned:type_name -> foray.v1.Pin
+	16, // 16: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
+	17, // 17: foray.v1.Event.held:type_name -> foray.v1.Event.Held
+	18, // 18: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
+	19, // 19: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
+	22, // 20: foray.v1.Pin.basis:type_name -> foray.v1.Finding
+	23, // 21: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	24, // 22: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	20, // 23: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	21, // 24: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	22, // 25: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	25, // 26: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	2,  // 27: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	26, // 28: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	27, // 29: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	28, // 30: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	29, // 31: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	30, // 32: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	30, // 33: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	31, // 34: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	32, // 35: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	21, // 36: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	24, // 37: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	33, // 38: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	33, // 39: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	28, // 40: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	22, // 41: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	25, // 42: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	34, // 43: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	44, // [44:44] is the sub-list for method output_type
+	44, // [44:44] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -1815,6 +1881,7 @@ func file_foray_v1_log_proto_init() {
 		(*Event_Resumed_)(nil),
 		(*Event_Stopping_)(nil),
 		(*Event_Finished_)(nil),
+		(*Event_Equipped_)(nil),
 		(*Event_Pinned)(nil),
 		(*Event_Indexed_)(nil),
 		(*Event_Held_)(nil),
@@ -1827,7 +1894,7 @@ func file_foray_v1_log_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_log_proto_rawDesc), len(file_foray_v1_log_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -179,6 +179,8 @@ type Run struct {
 	// The failure was a setting that a person must mend.
 	Halted  bool      `protobuf:"varint,20,opt,name=halted,proto3" json:"halted,omitempty"`
 	Charges []*Charge `protobuf:"bytes,21,rep,name=charges,proto3" json:"charges,omitempty"`
+	// The kinds for which tasks are queued and no worker is alive.
+	WaitingFor []string `protobuf:"bytes,22,rep,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
@@ -364,6 +366,13 @@ func (x *Run) GetHalted() bool {
 func (x *Run) GetCharges() []*Charge {
 	if x != nil {
 		return x.Charges
+	}
+	return nil
+}
+
+func (x *Run) GetWaitingFor() []string {
+	if x != nil {
+		return x.WaitingFor
 	}
 	return nil
 }
@@ -716,7 +725,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf0\b\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\t\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -742,7 +751,9 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\x05since\x18\x12 \x01(\tR\x05since\x125\n" +
 	"\bsince_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\asinceAt\x12\x16\n" +
 	"\x06halted\x18\x14 \x01(\bR\x06halted\x12*\n" +
-	"\acharges\x18\x15 \x03(\v2\x10.foray.v1.ChargeR\acharges\x12-\n" +
+	"\acharges\x18\x15 \x03(\v2\x10.foray.v1.ChargeR\acharges\x12\x1f\n" +
+	"\vwaiting_for\x18\x16 \x03(\tR\n" +
+	"waitingFor\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +

@@ -99,7 +99,10 @@ type Study struct {
 	// The report's language, as a BCP 47 tag. Empty means English.
 	Language string `protobuf:"bytes,8,opt,name=language,proto3" json:"language,omitempty"`
 	// The most quotes a finding may have. Zero means 3.
-	MaxQuotes     int32 `protobuf:"varint,9,opt,name=max_quotes,json=maxQuotes,proto3" json:"max_quotes,omitempty"`
+	MaxQuotes int32 `protobuf:"varint,9,opt,name=max_quotes,json=maxQuotes,proto3" json:"max_quotes,omitempty"`
+	// "none", or the name or alias of a chat model that the workers announce, to
+	// take the place of their main one. Empty leaves the choice to them.
+	Model         string `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +198,13 @@ func (x *Study) GetMaxQuotes() int32 {
 		return x.MaxQuotes
 	}
 	return 0
+}
+
+func (x *Study) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
 }
 
 // Subject is one row of the matrix.
@@ -756,7 +766,7 @@ var File_foray_v1_study_proto protoreflect.FileDescriptor
 
 const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xa8\x03\n" +
+	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbe\x03\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12-\n" +
 	"\bsubjects\x18\x02 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
@@ -767,7 +777,9 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\x05rules\x18\a \x01(\v2\x15.foray.v1.SourceRulesR\x05rules\x12\x1a\n" +
 	"\blanguage\x18\b \x01(\tR\blanguage\x12\x1d\n" +
 	"\n" +
-	"max_quotes\x18\t \x01(\x05R\tmaxQuotes\x1aL\n" +
+	"max_quotes\x18\t \x01(\x05R\tmaxQuotes\x12\x14\n" +
+	"\x05model\x18\n" +
+	" \x01(\tR\x05model\x1aL\n" +
 	"\fWorkersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"y\n" +

@@ -272,7 +272,11 @@ type Task struct {
 	// No call starts after this, and calls in flight are cut.
 	Deadline *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=deadline,proto3" json:"deadline,omitempty"`
 	// The W3C traceparent of the run's root span.
-	Traceparent   string `protobuf:"bytes,9,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	Traceparent string `protobuf:"bytes,9,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	// The study's choice of model.
+	Model string `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
+	// The user set a cap on money, so a model of unknown price may not be called.
+	NeedsPrice    bool `protobuf:"varint,11,opt,name=needs_price,json=needsPrice,proto3" json:"needs_price,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -368,6 +372,20 @@ func (x *Task) GetTraceparent() string {
 		return x.Traceparent
 	}
 	return ""
+}
+
+func (x *Task) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *Task) GetNeedsPrice() bool {
+	if x != nil {
+		return x.NeedsPrice
+	}
+	return false
 }
 
 // Address names an attempt.
@@ -1182,6 +1200,8 @@ type Announcement struct {
 	TypicalPerAspect *Amount `protobuf:"bytes,9,opt,name=typical_per_aspect,json=typicalPerAspect,proto3" json:"typical_per_aspect,omitempty"`
 	// What one call needs reserved. No smaller grant is made while refunds are due.
 	Floor         *Amount `protobuf:"bytes,10,opt,name=floor,proto3" json:"floor,omitempty"`
+	Host          string  `protobuf:"bytes,11,opt,name=host,proto3" json:"host,omitempty"`
+	Version       string  `protobuf:"bytes,12,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1284,6 +1304,20 @@ func (x *Announcement) GetFloor() *Amount {
 		return x.Floor
 	}
 	return nil
+}
+
+func (x *Announcement) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *Announcement) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
 }
 
 // JournalEntry is one record of a task's journal.
@@ -1868,7 +1902,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\boptional\x18\b \x01(\bR\boptional\x12\x14\n" +
 	"\x05final\x18\t \x01(\bR\x05final\x12\x1b\n" +
 	"\tfollow_up\x18\n" +
-	" \x01(\bR\bfollowUp\"\xef\x02\n" +
+	" \x01(\bR\bfollowUp\"\xa6\x03\n" +
 	"\x04Task\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12%\n" +
@@ -1878,7 +1912,11 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05share\x18\x06 \x01(\v2\x10.foray.v1.AmountR\x05share\x12(\n" +
 	"\x06brakes\x18\a \x01(\v2\x10.foray.v1.BrakesR\x06brakes\x126\n" +
 	"\bdeadline\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bdeadline\x12 \n" +
-	"\vtraceparent\x18\t \x01(\tR\vtraceparent\"\x94\x01\n" +
+	"\vtraceparent\x18\t \x01(\tR\vtraceparent\x12\x14\n" +
+	"\x05model\x18\n" +
+	" \x01(\tR\x05model\x12\x1f\n" +
+	"\vneeds_price\x18\v \x01(\bR\n" +
+	"needsPrice\"\x94\x01\n" +
 	"\aAddress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\arun_key\x18\x02 \x01(\tR\x06runKey\x12\x12\n" +
@@ -1950,7 +1988,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\amessage\x18\x01 \x01(\tR\amessage\x12\x1c\n" +
 	"\tpermanent\x18\x02 \x01(\bR\tpermanent\x12\x1b\n" +
 	"\thalts_run\x18\x03 \x01(\bR\bhaltsRun\x12\x12\n" +
-	"\x04code\x18\x04 \x01(\tR\x04code\"\x92\x04\n" +
+	"\x04code\x18\x04 \x01(\tR\x04code\"\xc0\x04\n" +
 	"\fAnnouncement\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x1b\n" +
 	"\tworker_id\x18\x02 \x01(\tR\bworkerId\x12\x12\n" +
@@ -1962,7 +2000,9 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\atypical\x18\b \x01(\v2\x10.foray.v1.AmountR\atypical\x12>\n" +
 	"\x12typical_per_aspect\x18\t \x01(\v2\x10.foray.v1.AmountR\x10typicalPerAspect\x12&\n" +
 	"\x05floor\x18\n" +
-	" \x01(\v2\x10.foray.v1.AmountR\x05floor\x1a\xa0\x01\n" +
+	" \x01(\v2\x10.foray.v1.AmountR\x05floor\x12\x12\n" +
+	"\x04host\x18\v \x01(\tR\x04host\x12\x18\n" +
+	"\aversion\x18\f \x01(\tR\aversion\x1a\xa0\x01\n" +
 	"\x05Model\x12\x14\n" +
 	"\x05alias\x18\x01 \x01(\tR\x05alias\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12$\n" +

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/foray/foray/internal/api"
+	"github.com/foray/foray/orchestrator"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// backend is an orchestrator in this process, or a deployment's behind its API.
+type backend interface {
+	Submit(ctx context.Context, sub orchestrator.Submission) error
+	Preview(ctx context.Context, sub orchestrator.Submission) (*forayv1.Run, *forayv1.Usage, error)
+	Get(ctx context.Context, id string) (*forayv1.Run, error)
+	Runs(ctx context.Context) iter.Seq2[*forayv1.Run, error]
+	Watch(ctx context.Context, id string, see func(*forayv1.Run, []*forayv1.TaskState)) error
+	Resume(ctx context.Context, id string, req orchestrator.Resumption) error
+	Cancel(ctx context.Context, id, user string) error
+	Steer(ctx context.Context, id, text, user string) error
+	Pin(ctx context.Context, id string, pin *forayv1.Pin) error
+	Diff(ctx context.Context, before, after string) ([]*forayv1.Change, error)
+	Verify(ctx context.Context, id string) (quotes int, wrong []string, err error)
+	Journal(ctx context.Context, id, taskID string, step int32) ([]*forayv1.JournalEntry, error)
+	Workers(ctx context.Context) ([]*forayv1.Announcement, error)
+	Abandoned(ctx context.Context, run *forayv1.Run) bool
+}
+
+func (s *settings) serverFlags(f *pflag.FlagSet) {
+	f.StringVar(&s.server, "server", "", "use the deployment at this `URL`")
+	f.StringVar(&s.token, "token", "", "the `token` for --server")
+}
+
+// client connects to --server. A setting that was typed and could have no
+// effect there is refused, not ignored.
+func (a *app) client() (backend, error) {
+	harmless := []string{"server", "model", "config", "data-dir", "user", "log-level", "log-format"}
+	for _, flag := range a.given {
+		if slices.Contains(settingNames(), flag.Name) && !slices.Contains(harmless, flag.Name) {
+			return nil, badf("--%s belongs to the deployment's own processes, and cannot be used with --server", flag.Name)
+		}
+	}
+	client, err := api.NewClient(a.server, a.token)
+	return client, bad(err)
+}
+
+// handOver gives a study to the deployment, and waits for its report.
+func (a *app) handOver(ctx context.Context, flags *runFlags, sub orchestrator.Submission) error {
+	there, err := a.client()
+	if err != nil {
+		return err
+	}
+	if sub.Since, sub.NoMemory = flags.since, flags.noMemory; a.modelChosen {
+		sub.Study.Model = a.model
+	}
+	if flags.dryRun {
+		return a.preview(ctx, there, sub, flags.json)
+	}
+	return a.follow(ctx, there, sub.ID, flags.outputFlags, func() error {
+		err := there.Submit(ctx, sub)
+		if errors.Is(err, orchestrator.ErrExists) {
+			return there.Resume(ctx, sub.ID, orchestrator.Resumption{Limits: sub.Study.Limits, Retry: flags.retry})
+		}
+		return err
+	})
+}
+
+func (a *app) resumeThere(ctx context.Context, id string, req orchestrator.Resumption, output outputFlags) error {
+	there, err := a.client()
+	if err == nil {
+		id, err = resolve(ctx, there, id)
+	}
+	if err != nil {
+		return err
+	}
+	return a.follow(ctx, there, id, output, func() error { return there.Resume(ctx, id, req) })
+}
+
+// follow begins a run on the deployment, shows its progress and writes its report.
+func (a *app) follow(ctx context.Context, there backend, id string, output outputFlags, begin func() error) error {
+	if err := checkWritable(output.folder(id)); err != nil {
+		return bad(err)
+	}
+	if err := begin(); err != nil {
+		return err
+	}
+	p := a.newProgress()
+	err := there.Watch(ctx, id, p.update)
+	if p.close(); ctx.Err() != nil {
+		a.sayf("Run %s goes on there, until it ends or you cancel it. To wait for it again: %s", id, a.resumeLine(id))
+		return exit{code: exitInterrupted}
+	}
+	if err != nil {
+		return err
+	}
+	run, err := there.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	return a.deliver(run, output)
+}
