@@ -89,8 +89,7 @@ func TestParseSubject(t *testing.T) {
 	}
 	_, err := study.ParseSubject("Acme=")
 	refused(t, err, "incomplete")
-	_, err = study.ParseSource(write(t, "page.html", ""))
-	refused(t, err, "is a file")
+	refused(t, study.CheckFolders(&forayv1.Study{Sources: []string{write(t, "page.html", "")}}), "is a file")
 	_, err = study.ParseAspect(" ")
 	refused(t, err, "no question")
 }
