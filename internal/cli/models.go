@@ -18,7 +18,7 @@ const noModel = forayv1.NoModel
 
 type modelSettings struct {
 	model, smallModel, embeddingModel string
-	fallbackModels, prices            []string
+	fallbackModels, prices, rates     []string
 	baseURL, embeddingURL             string
 	window                            int
 	prompted                          bool
@@ -34,7 +34,8 @@ func (s *modelSettings) modelFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&s.fallbackModels, "fallback-model", nil, "a `model` to try when one fails (repeatable)")
 	f.StringVar(&s.embeddingModel, "embedding-model", "", "an OpenAI-compatible embedding `model`, as openai/NAME")
 	f.StringVar(&s.embeddingURL, "embedding-url", "", "`URL` of the embedding server; its key is FORAY_EMBEDDING_KEY")
-	f.StringArrayVar(&s.prices, "price", nil, "dollars a million tokens, as `[MODEL=]INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]` (repeatable)")
+	f.StringArrayVar(&s.prices, "price", nil, "a `price` in dollars a million tokens: [MODEL=]INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] (repeatable)")
+	f.StringArrayVar(&s.rates, "rate", nil, "a `rate` a minute for all workers together: PROVIDER=REQUESTS[,TOKENS], or MODEL=… for its server (repeatable)")
 	f.IntVar(&s.window, "context-window", 0, "context size of the chat models, in `tokens`")
 	f.BoolVar(&s.prompted, "prompted", false, "ask for tools and JSON by prompt, for a server that ignores the native forms")
 	f.DurationVar(&s.modelTimeout, "model-timeout", 5*time.Minute, "longest wait for one model call")
@@ -55,6 +56,10 @@ func (s *settings) roles() (roles workers.Roles, err error) {
 		return roles, fmt.Errorf("--base-url needs a model (add --model openai/NAME)")
 	}
 	prices, err := s.parsePrices()
+	if err != nil {
+		return roles, err
+	}
+	rates, err := s.parseRates()
 	if err != nil {
 		return roles, err
 	}
@@ -80,6 +85,8 @@ func (s *settings) roles() (roles workers.Roles, err error) {
 			m.Window, m.Prompted, m.Timeout = cmp.Or(int(own.Window), m.Window), m.Prompted || own.Prompted, cmp.Or(own.Timeout, m.Timeout)
 		}
 		m.Key = strings.TrimSpace(m.Key)
+		rate := cmp.Or(rates[name], rates[providerOf(name)])
+		m.RequestsPerMinute, m.TokensPerMinute = rate[0], rate[1]
 		return m
 	}
 	roles = workers.Roles{Strong: resolve(s.model), Small: resolve(s.smallModel), Embedding: resolve(s.embeddingModel)}
@@ -110,4 +117,25 @@ func (s *modelSettings) parsePrices() (map[string]*workers.Price, error) {
 		prices[name] = p
 	}
 	return prices, nil
+}
+
+// parseRates returns requests and tokens a minute, by provider or model.
+func (s *modelSettings) parseRates() (map[string][2]int, error) {
+	rates := map[string][2]int{}
+	for _, arg := range s.rates {
+		name, list, _ := strings.Cut(arg, "=")
+		var rate [2]int
+		parts := strings.Split(list, ",")
+		ok := len(parts) <= len(rate) && (providerOf(name) == "openai" || providerOf(name) == "anthropic")
+		for i := 0; ok && i < len(parts); i++ {
+			var err error
+			rate[i], err = strconv.Atoi(strings.TrimSpace(parts[i]))
+			ok = err == nil && rate[i] >= 0
+		}
+		if !ok {
+			return nil, fmt.Errorf("--rate %q is not a provider's rate (write requests and tokens a minute, such as openai=500,200000)", arg)
+		}
+		rates[name] = rate
+	}
+	return rates, nil
 }

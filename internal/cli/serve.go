@@ -58,6 +58,9 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&tokens, "token", nil, "a caller, as `NAME:ROLE:SECRET` with the role read, run or admin; a bare secret is an admin's (repeatable)")
 	a.serveFlags(cmd.Flags())
 	ceiling.register(cmd.Flags())
+	for name, what := range map[string]string{"max-cost": "`dollars`", "max-tokens": "`tokens`", "max-tool-calls": "tool `calls`", "timeout": "`time`"} {
+		cmd.Flags().Lookup(name).Usage = "most " + what + " that a study may ask for (default: any)"
+	}
 	a.workFlags(cmd.Flags())
 	return cmd
 }
