@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -29,17 +30,43 @@ func digest(data []byte) string {
 
 func chunkSubject(name string, i int) string { return fmt.Sprintf("foray.blob.%s.%d", name, i) }
 
-// PutBlob stores data for good under its hex SHA-256, which it returns.
+// PutBlob stores data under its hex SHA-256, which it returns. The blob lasts as
+// long as a run names it; see CollectBlobs.
 func (b *Bus) PutBlob(ctx context.Context, data []byte) (string, error) {
 	name := digest(data)
 	// A chunk shorter than chunkBytes ends the blob, so the last may be empty.
 	for i := 0; i*chunkBytes <= len(data); i++ {
 		msg := &nats.Msg{Subject: chunkSubject(name, i), Data: data[i*chunkBytes : min(len(data), (i+1)*chunkBytes)]}
-		if _, err := b.publishOnce(ctx, blobStream, msg); err != nil {
+		if err := b.putChunk(ctx, msg); err != nil {
 			return "", fmt.Errorf("store blob: %w", err)
 		}
 	}
 	return name, nil
+}
+
+func (b *Bus) putChunk(ctx context.Context, msg *nats.Msg) error {
+	if stored, err := b.publishOnce(ctx, blobStream, msg); stored || err != nil {
+		return err
+	}
+	have, err := b.get(ctx, blobStream, msg.Subject, 1)
+	if err != nil || have != nil && !b.aged(have) {
+		return err
+	}
+	return b.rewrite(ctx, msg.Subject, msg.Data)
+}
+
+func (b *Bus) aged(chunk *jetstream.RawStreamMsg) bool { return time.Since(chunk.Time) > b.renewal() }
+
+func (b *Bus) rewrite(ctx context.Context, subject string, data []byte) error {
+	_, _, err := b.publish(ctx, blobStream, &nats.Msg{Subject: subject, Data: data})
+	return err
+}
+
+// RenewBlob does for a stored blob what putting it again would. If there is
+// none, the error wraps fs.ErrNotExist.
+func (b *Bus) RenewBlob(ctx context.Context, name string) error {
+	_, err := b.renew(ctx, name, b.aged)
+	return err
 }
 
 // publishOnce publishes msg unless its subject already holds a message.
@@ -54,6 +81,15 @@ func (b *Bus) publishOnce(ctx context.Context, stream string, msg *nats.Msg) (st
 // Blob returns a stored blob, checked against its name. If there is none, the
 // error wraps fs.ErrNotExist.
 func (b *Bus) Blob(ctx context.Context, name string) ([]byte, error) {
+	data, err := b.renew(ctx, name, func(*jetstream.RawStreamMsg) bool { return false })
+	if err == nil && digest(data) != name {
+		return nil, fmt.Errorf("blob %.12s is damaged: its hash differs", name)
+	}
+	return data, err
+}
+
+// renew reads a blob, and writes again those of its chunks that are due.
+func (b *Bus) renew(ctx context.Context, name string, due func(*jetstream.RawStreamMsg) bool) ([]byte, error) {
 	if raw, err := hex.DecodeString(name); err != nil || len(raw) != sha256.Size {
 		return nil, fmt.Errorf("blob %q: %w", name, fs.ErrNotExist)
 	}
@@ -63,13 +99,13 @@ func (b *Bus) Blob(ctx context.Context, name string) ([]byte, error) {
 		if err == nil && msg == nil {
 			err = fs.ErrNotExist
 		}
+		if err == nil && due(msg) {
+			err = b.rewrite(ctx, msg.Subject, msg.Data)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("blob %.12s: %w", name, err)
 		}
 		data = append(data, msg.Data...)
-	}
-	if digest(data) != name {
-		return nil, fmt.Errorf("blob %.12s is damaged: its hash differs", name)
 	}
 	return data, nil
 }

@@ -1,8 +1,17 @@
 package bus
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/metric/noop"
+
+	"github.com/foray/foray/internal/metrics"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // Metrics returns the meter provider of everything on this bus.
@@ -11,4 +20,56 @@ func (b *Bus) Metrics() metric.MeterProvider {
 		return noop.NewMeterProvider()
 	}
 	return b.cfg.Metrics
+}
+
+// measureWait records how long a task was queued, which only its message knows.
+func (b *Bus) measureWait(ctx context.Context, msg jetstream.Msg, a *forayv1.Address) {
+	if meta, err := msg.Metadata(); err == nil && meta.NumDelivered == 1 {
+		metrics.For(b.Metrics(), a.Pool).Record(ctx, metrics.QueueWait, max(0, time.Since(meta.Timestamp).Seconds()), a.Kind)
+	}
+}
+
+// Backlog is the state of a kind's queue.
+type Backlog struct {
+	// Queued tasks have not been delivered. Those InFlight have, and are not finished.
+	Queued, InFlight int
+	// Oldest is how long the first queued task has waited.
+	Oldest time.Duration
+}
+
+// Backlog returns the state of a kind's queue, whether or not it ever had a worker.
+func (b *Bus) Backlog(ctx context.Context, pool, kind string) (Backlog, error) {
+	var backlog Backlog
+	var delivered uint64
+	filter := queueSubject(pool, kind) + ".>"
+	err := b.try(ctx, func(ctx context.Context) error {
+		consumer, err := b.js.Consumer(ctx, taskStream, pool+"_"+kind)
+		if err == nil {
+			info := consumer.CachedInfo()
+			backlog.Queued, backlog.InFlight, delivered = int(info.NumPending), info.NumAckPending, info.Delivered.Stream
+		}
+		if !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return err
+		}
+		// A handle of its own, since Info writes to the one that it is called on.
+		s, err := b.js.Stream(ctx, taskStream)
+		if err != nil {
+			return err
+		}
+		info, err := s.Info(ctx, jetstream.WithSubjectFilter(filter))
+		if err == nil {
+			backlog.Queued = len(info.State.Subjects)
+		}
+		return err
+	})
+	if err == nil && backlog.Queued > 0 {
+		var first *jetstream.RawStreamMsg
+		if first, err = b.get(ctx, taskStream, filter, delivered+1); first != nil {
+			backlog.Oldest = max(0, time.Since(first.Time))
+		}
+	}
+	if err != nil {
+		return Backlog{}, fmt.Errorf("read the %s queue: %w", kind, err)
+	}
+	return backlog, nil
 }

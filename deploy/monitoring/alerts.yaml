@@ -1,0 +1,87 @@
+# Prometheus alert rules. docs/monitoring.md explains them.
+groups:
+  - name: foray
+    rules:
+      - alert: ForayNoOrchestrator
+        expr: |
+          absent(foray_runs_open)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No orchestrator is reporting, so no run advances.
+      - alert: ForayNoWorkers
+        expr: |
+          max by (pool, kind) (foray_backlog_tasks{state=~"queued|in_flight"}) > 0
+          and max by (pool, kind) (foray_workers) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Tasks of kind {{ $labels.kind }} wait, and no worker serves it.
+      - alert: ForayQueueSlow
+        expr: |
+          max by (pool, kind) (foray_oldest_wait_seconds) > 600
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A {{ $labels.kind }} task has been queued for over 10 minutes. Add workers.
+      - alert: ForayQueuesUnreadable
+        expr: |
+          max by (pool) (foray_runs_open)
+          unless max by (pool) (foray_backlog_tasks{state="queued"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No orchestrator can read the queues. Check NATS.
+      - alert: ForayStoreErrors
+        expr: |
+          sum by (pool) (increase(foray_store_errors_total[2m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The orchestrators cannot read or write the logs. Check Redis.
+      - alert: ForayTasksFailing
+        expr: |
+          sum by (pool, kind) (increase(foray_tasks_total{outcome="failed"}[15m]))
+            / sum by (pool, kind) (increase(foray_tasks_total[15m])) > 0.2
+          and sum by (pool, kind) (increase(foray_tasks_total[15m])) >= 10
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over a fifth of {{ $labels.kind }} tasks fail.
+      - alert: ForayWorkersCrashing
+        expr: |
+          sum by (pool, kind) (increase(foray_tasks_total{outcome="lost"}[10m])) > 0
+        for: 20m
+        labels: {severity: warning}
+        annotations:
+          summary: Workers of kind {{ $labels.kind }} keep dying with tasks in hand.
+      - alert: ForayModelErrors
+        expr: |
+          sum by (pool, model) (increase(foray_model_errors_total[15m]))
+            / sum by (pool, model) (increase(foray_model_calls_total[15m])) > 0.2
+          and sum by (pool, model) (increase(foray_model_calls_total[15m])) >= 10
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over a fifth of the calls to {{ $labels.model }} fail.
+      - alert: ForayToolErrors
+        expr: |
+          sum by (pool, tool) (increase(foray_tool_errors_total[15m]))
+            / sum by (pool, tool) (increase(foray_tool_calls_total[15m])) > 0.5
+          and sum by (pool, tool) (increase(foray_tool_calls_total[15m])) >= 20
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Over half of the calls of the tool {{ $labels.tool }} fail.
+      - alert: ForayRunsFailing
+        expr: |
+          sum by (pool) (increase(foray_runs_ended_total{status="failed"}[1h])) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: Three or more runs failed within an hour. See foray list.
+      - alert: ForaySpendHigh
+        expr: |
+          sum by (pool) (increase(foray_cost_dollars_total[1h])) > 20
+        labels: {severity: warning}
+        annotations:
+          summary: The pool spent over $20 within an hour.

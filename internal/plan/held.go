@@ -1,0 +1,20 @@
+package plan
+
+import "time"
+
+// Held counts, for each kind in the plan, the tasks that are ready but not
+// dispatched: for the window, for refunds or for a planner. A paused run holds none.
+func (s *State) Held(now time.Time) map[string]int {
+	held := map[string]int{}
+	for _, t := range s.order {
+		n := 0
+		if s.status == runRunning && t.lane != nil && t.ready() && !t.retryAt.After(now) {
+			n = 1
+		}
+		held[t.spec.Kind] += n
+	}
+	return held
+}
+
+// Paused reports whether the run waits to be resumed.
+func (s *State) Paused() bool { return s.status == runPaused }
