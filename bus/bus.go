@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,6 +46,9 @@ type Config struct {
 	// AckWait is how long a silent worker keeps a task. Zero means 30 s, or
 	// 10 s embedded.
 	AckWait time.Duration
+	// BlobRenewal is how old a blob must be for PutBlob to write it again. Zero
+	// means 12 h. All processes on a server must agree on it.
+	BlobRenewal time.Duration
 	// Tracing receives the spans of everything on this bus. Nil means none.
 	Tracing trace.TracerProvider
 	// Metrics receives the measurements of everything on this bus. Nil means none.
@@ -62,6 +67,7 @@ type Bus struct {
 	clustered bool
 
 	events events
+	lines  lines
 	// refusedAt is when the server last refused to create a stream.
 	refusedAt atomic.Pointer[time.Time]
 	// life ends at Close, and the background work with it.
@@ -146,9 +152,18 @@ func (b *Bus) linked(ctx context.Context, timeout time.Duration) (context.Contex
 // try repeats op while the server is away. op must be safe to repeat.
 func (b *Bus) try(ctx context.Context, op func(context.Context) error) error {
 	giveUp := time.Now().Add(patience)
+	// A request that reaches a server as it dies gets no answer, so the first
+	// tries are short where another server can take over.
+	timeout := tryTimeout
+	if b.clustered {
+		timeout = 2 * time.Second
+	}
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, 500*time.Millisecond) {
-		once, cancel := b.linked(ctx, tryTimeout)
+		once, cancel := b.linked(ctx, timeout)
 		err := op(once)
+		if errors.Is(once.Err(), context.DeadlineExceeded) {
+			timeout = min(timeout*3/2, tryTimeout)
+		}
 		cancel()
 		if err == nil || !passing(err) || time.Now().After(giveUp) {
 			return err
@@ -163,19 +178,37 @@ func (b *Bus) try(ctx context.Context, op func(context.Context) error) error {
 func passing(err error) bool {
 	var api *jetstream.APIError
 	if errors.As(err, &api) {
-		const temporarilyUnavailable, tooManyRequests = 10008, 429
-		return api.ErrorCode == temporarilyUnavailable || api.Code == tooManyRequests ||
-			api.Code >= 500 && strings.Contains(api.Description, "closed")
+		return passingCode(api)
 	}
 	for _, target := range []error{
 		errMissing, context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders,
-		nats.ErrDisconnected, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
+		nats.ErrDisconnected, nats.ErrConnectionReconnecting, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
 	} {
 		if errors.Is(err, target) {
 			return true
 		}
 	}
 	return false
+}
+
+func passingCode(api *jetstream.APIError) bool {
+	const (
+		noPeers, notAssigned, unavailable, notLeader, raft = 10005, 10007, 10008, 10009, 10041
+		streamOffline, consumerOffline, sequenceNotReady   = 10118, 10119, 10163
+	)
+	switch api.ErrorCode {
+	case noPeers, notAssigned, unavailable, notLeader, raft, streamOffline, consumerOffline, sequenceNotReady:
+		return true
+	case jetstream.JSErrCodeStreamWrongLastSequenceConstant:
+		// Another write to the subject is being replicated. It may be our own
+		// earlier try, and it may yet be lost, so this is no conflict so far.
+		return true
+	}
+	// A server that is stopping or stepping down passes its inner error on.
+	return api.Code == http.StatusTooManyRequests || api.Code >= http.StatusInternalServerError &&
+		slices.ContainsFunc([]string{"closed", "raft:", "stream not valid", "shutting down"}, func(words string) bool {
+			return strings.Contains(api.Description, words)
+		})
 }
 
 // pause waits, and reports whether ctx is still alive.

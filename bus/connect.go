@@ -72,8 +72,12 @@ func (b *Bus) dial(ctx context.Context, opts []nats.Option) (err error) {
 			return err
 		}
 	}
-	// An election takes a few seconds.
-	ctx, cancel := context.WithTimeout(ctx, 2*tryTimeout)
+	// An election takes a few seconds. A caller that waits asks again, after saying why.
+	timeout := 2 * tryTimeout
+	if b.cfg.Wait {
+		timeout = 3 * time.Second
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err = b.try(ctx, func(ctx context.Context) error {
 		return b.ask(ctx, "$JS.API.INFO", func(ctx context.Context) error {

@@ -2,6 +2,8 @@ package bus
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -85,13 +87,22 @@ func (q *queue) fetch(ctx context.Context, n int, handle func([]jetstream.Msg)) 
 	return batch.Error()
 }
 
+// open goes straight to the consumer, so that a worker needs no right to the
+// stream that all kinds share.
 func (q *queue) open(ctx context.Context) error {
-	s, err := q.bus.stream(ctx, q.stream)
-	if err != nil {
-		return err
-	}
-	return q.bus.try(ctx, func(ctx context.Context) (err error) {
-		q.consumer, err = s.CreateOrUpdateConsumer(ctx, q.config())
-		return err
+	b := q.bus
+	return b.try(ctx, func(ctx context.Context) error {
+		create := func(ctx context.Context) (err error) {
+			q.consumer, err = b.js.CreateOrUpdateConsumer(ctx, q.stream, q.config())
+			return err
+		}
+		subject := "$JS.API.CONSUMER.CREATE." + q.stream + "." + q.name + "." + q.filter
+		if err := b.ask(ctx, subject, create); !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		if _, err := b.createStream(ctx, q.stream); err != nil {
+			return fmt.Errorf("open stream %s: %w", q.stream, err)
+		}
+		return b.ask(ctx, subject, create)
 	})
 }

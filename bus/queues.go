@@ -92,6 +92,7 @@ func (b *Bus) deliver(ctx context.Context, msg jetstream.Msg, work func(*forayv1
 		b.reject(msg, err)
 		return
 	}
+	b.measureWait(ctx, msg, task.Address)
 	verdict := work(task, header(msg.Headers(), traceHeader))
 	stop()
 	// A lost reply only means a redelivery.
@@ -214,12 +215,17 @@ func (b *Bus) purge(ctx context.Context, stream, subject string) error {
 	if err != nil {
 		return err
 	}
-	return b.try(ctx, func(ctx context.Context) error { return s.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
+	err = b.try(ctx, func(ctx context.Context) error { return s.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		b.forget(stream)
+		return nil
+	}
+	return err
 }
 
 func (b *Bus) deleteConsumer(ctx context.Context, stream, name string) error {
 	err := b.try(ctx, func(ctx context.Context) error { return b.js.DeleteConsumer(ctx, stream, name) })
-	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+	if errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil
 	}
 	return err

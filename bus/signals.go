@@ -21,7 +21,8 @@ func rollCallSubject(pool string) string       { return "foray.rollcall." + pool
 func changedSubject(runID string) string       { return "foray.changed." + runID }
 
 // Announce tells a pool about a worker: now, at every roll call and
-// periodically. When ctx ends it announces no slots, and returns.
+// reconnection, and periodically. When ctx ends it announces no slots, and
+// returns.
 func (b *Bus) Announce(ctx context.Context, pool string, a *forayv1.Announcement) error {
 	say := func(a *forayv1.Announcement) {
 		if data, err := proto.Marshal(a); err == nil {
@@ -37,8 +38,16 @@ func (b *Bus) Announce(ctx context.Context, pool string, a *forayv1.Announcement
 	if err != nil {
 		return err
 	}
-	for alive := true; alive; alive = pause(ctx, AnnounceEvery) {
+	// A roll call made while this process was away went unheard.
+	back, stop := b.events.wakeOn(reconnection)
+	defer stop()
+	for ctx.Err() == nil {
 		say(a)
+		select {
+		case <-ctx.Done():
+		case <-back:
+		case <-time.After(AnnounceEvery):
+		}
 	}
 	_ = sub.Unsubscribe()
 	leaving := proto.CloneOf(a)
@@ -59,6 +68,8 @@ func (b *Bus) Announcements(ctx context.Context, pool string, hear func(*forayv1
 	if err != nil {
 		return err
 	}
+	stop := b.events.on(reconnection, func() { _ = b.nc.Publish(rollCallSubject(pool), nil) })
+	context.AfterFunc(ctx, stop)
 	return b.nc.Publish(rollCallSubject(pool), nil)
 }
 
@@ -68,7 +79,7 @@ func (b *Bus) Served(ctx context.Context, pool string) (bool, error) {
 	defer cancel()
 	_, err := b.nc.RequestWithContext(ctx, rollCallSubject(pool), nil)
 	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, context.DeadlineExceeded) {
-		return false, nil
+		return false, b.Ready() // without a connection, silence says nothing
 	}
 	return err == nil, err
 }
@@ -79,6 +90,7 @@ func (b *Bus) Changed(runID string) { _ = b.nc.Publish(changedSubject(runID), ni
 // Changes calls notify whenever a run is said to have changed, until ctx ends.
 // It does not block.
 func (b *Bus) Changes(ctx context.Context, runID string, notify func()) error {
+	context.AfterFunc(ctx, b.events.on(reconnection, func() { go notify() }))
 	return b.listen(ctx, changedSubject(runID), func(*nats.Msg) { notify() })
 }
 

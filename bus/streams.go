@@ -59,7 +59,7 @@ func (b *Bus) streamConfig(name string) jetstream.StreamConfig {
 	case rateStream:
 		cfg.Subjects, cfg.MaxMsgsPerSubject, cfg.MaxAge, cfg.PersistMode = []string{"foray.rate.>"}, 1, rateAge, unsynced
 	case blobStream:
-		cfg.Subjects = []string{"foray.blob.>"}
+		cfg.Subjects, cfg.MaxMsgsPerSubject = []string{"foray.blob.>"}, 1 // a renewed chunk replaces the old
 	case logStream:
 		cfg.Subjects = []string{"foray.log.>"}
 	default:
@@ -194,6 +194,5 @@ func (b *Bus) get(ctx context.Context, stream, subject string, seq uint64) (*jet
 
 func isConflict(err error) bool {
 	var api *jetstream.APIError
-	return errors.As(err, &api) && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
-		api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+	return errors.As(err, &api) && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
 }

@@ -95,8 +95,8 @@ type rung struct {
 	req   llm.Request
 }
 
-// rungs lists the ways that fit a window, in the order of stepping down: the
-// model asked for, a cheaper one, then ever smaller contexts.
+// rungs lists the ways that fit a window and a token rate, in the order of
+// stepping down: the model asked for, a cheaper one, then ever smaller contexts.
 func (l *ladder) rungs(m *model) (rungs []rung) {
 	models := []*model{m}
 	if all := l.task.worker.cfg.Models; m == all.strong && all.small != m {
@@ -110,7 +110,7 @@ func (l *ladder) rungs(m *model) (rungs []rung) {
 				req.System += "\n\nYour last answer was cut off. Think less, and answer as briefly as you can."
 			}
 			req.MaxOutput = min(req.MaxOutput, m.Window()/3)
-			if m.Estimate(req).Input+int64(req.MaxOutput) <= int64(m.Window()) {
+			if tokens := m.Estimate(req).Input + int64(req.MaxOutput); tokens <= int64(m.Window()) && m.limits.admits(tokens) {
 				rungs = append(rungs, rung{m, form, req})
 			}
 		}
@@ -164,6 +164,7 @@ func (l *ladder) call(r rung) modelCall {
 	}
 	return modelCall{
 		model: r.model, kind: forayv1.StepKind_STEP_KIND_CHAT, request: r.req, most: r.model.Bound(r.req), attrs: attrs,
+		tokens: r.model.Estimate(r.req).Input + int64(r.req.MaxOutput),
 		do: func(ctx context.Context) (any, map[string]string, llm.Usage, error) {
 			reply, used, err := r.model.Chat(ctx, r.req)
 			attrs := map[string]string{}

@@ -54,9 +54,21 @@ func (t *Task) embed(ctx context.Context, m *model, texts []string) (packed [][]
 	for i, text := range texts {
 		masked[i] = t.Mask(text)
 	}
+	// About four bytes a token; what the server counts beyond that is charged later.
+	tokens := m.BoundEmbed(masked).Input / 4
+	if half := len(texts) / 2; !m.limits.admits(tokens) {
+		if half == 0 {
+			return nil, ErrTooLarge
+		}
+		if packed, err = t.embed(ctx, m, texts[:half]); err != nil {
+			return nil, err
+		}
+		rest, err := t.embed(ctx, m, texts[half:])
+		return append(packed, rest...), err
+	}
 	key := sha256.Sum256(fmt.Appendf(nil, "embed %s %q", m.Model(), masked))
 	call := modelCall{
-		model: m, kind: forayv1.StepKind_STEP_KIND_EMBEDDINGS, request: masked, most: m.BoundEmbed(masked),
+		model: m, kind: forayv1.StepKind_STEP_KIND_EMBEDDINGS, request: masked, most: m.BoundEmbed(masked), tokens: max(1, tokens),
 		do: func(ctx context.Context) (any, map[string]string, llm.Usage, error) {
 			vectors, used, err := m.Embed(ctx, masked)
 			if err == nil && len(vectors) != len(masked) {

@@ -23,8 +23,10 @@ type modelCall struct {
 	kind    forayv1.StepKind
 	request any
 	most    llm.Usage
-	attrs   map[string]string
-	do      func(context.Context) (response any, attrs map[string]string, used llm.Usage, err error)
+	// tokens is what the call counts against its provider's rate.
+	tokens int64
+	attrs  map[string]string
+	do     func(context.Context) (response any, attrs map[string]string, used llm.Usage, err error)
 }
 
 // persist gets an answer to one request through the gate, trying each model of
@@ -71,7 +73,8 @@ func (t *Task) persist(ctx context.Context, key []byte, chain []*model, next fun
 	return nil, t.giveUp(last)
 }
 
-// try makes one call, after the pause that errs failures and the model's rest call for.
+// try makes one call, in its turn, after the pause that errs failures and the
+// model's rest call for.
 func (t *Task) try(ctx context.Context, key []byte, c modelCall, errs int, lastResort bool) (*outcome, error) {
 	var pause time.Duration
 	if errs > 0 {
@@ -84,7 +87,11 @@ func (t *Task) try(ctx context.Context, key []byte, c modelCall, errs int, lastR
 			return &outcome{Failure: &forayv1.Failure{Code: string(why.Class), Message: why.Message}}, nil
 		}
 		if pause = max(pause, rest); pause <= 0 {
-			break
+			if taken, err := t.turn(ctx, c); err != nil {
+				return nil, err
+			} else if taken {
+				break
+			}
 		}
 		if err := t.gate.wait(ctx, pause); err != nil {
 			return nil, err
@@ -103,6 +110,7 @@ func (t *Task) try(ctx context.Context, key []byte, c modelCall, errs int, lastR
 	maps.Copy(in.Attributes, c.attrs)
 	return t.gate.step(ctx, in, c.model.timeout, func(ctx context.Context) *outcome {
 		response, attrs, used, err := c.do(ctx)
+		t.share(ctx, c, used, err)
 		out := &outcome{Usage: c.model.usage(used), Attributes: attrs}
 		if err == nil {
 			out.Response, err = json.Marshal(response)

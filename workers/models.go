@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"sync"
@@ -31,6 +32,10 @@ type Model struct {
 	Prompted bool
 	// Timeout bounds a call. Zero means 5 minutes.
 	Timeout time.Duration
+	// RequestsPerMinute and TokensPerMinute bound the calls of all processes on
+	// the bus together, to all models with this provider and BaseURL. A call
+	// counts its estimated input and its output limit. Zero means no limit.
+	RequestsPerMinute, TokensPerMinute int
 }
 
 // Price is in US dollars for a million tokens. A cache price of zero means Input.
@@ -60,6 +65,7 @@ type Models struct {
 type model struct {
 	*llm.Client
 	timeout time.Duration
+	limits  limits
 
 	mu sync.Mutex
 	// resting is the last failure that makes further calls pointless until then.
@@ -87,8 +93,11 @@ func NewModels(roles Roles) (*Models, error) {
 		if err != nil {
 			errs = append(errs, err)
 		}
+		if m.RequestsPerMinute < 0 || m.TokensPerMinute < 0 {
+			errs = append(errs, fmt.Errorf("the rate of %s is below zero (use 0 for no limit)", m.Name))
+		}
 		ms.keys = append(ms.keys, m.Key)
-		return &model{Client: client, timeout: cmp.Or(m.Timeout, 5*time.Minute)}
+		return &model{Client: client, timeout: cmp.Or(m.Timeout, 5*time.Minute), limits: limits{int64(m.RequestsPerMinute), int64(m.TokensPerMinute)}}
 	}
 	ms.strong, ms.embedding = build(roles.Strong), build(roles.Embedding)
 	ms.small = cmp.Or(build(roles.Small), ms.strong)
@@ -103,6 +112,7 @@ func NewModels(roles Roles) (*Models, error) {
 	if ms.strong == nil && (ms.small != nil || len(ms.fallbacks) > 0) {
 		return nil, errors.New("a small or fallback model needs a main one (set --model)")
 	}
+	ms.shareLimits()
 	return ms, nil
 }
 

@@ -116,6 +116,9 @@ func (c *Client) Model() string { return c.cfg.Model }
 // Provider is "openai" or "anthropic".
 func (c *Client) Provider() string { return c.provider }
 
+// Endpoint is the same for all clients of one server, however its URL was written.
+func (c *Client) Endpoint() string { return c.provider + " " + c.base.Host + c.base.Path }
+
 func (c *Client) keyName() string { return strings.ToUpper(c.provider) + "_API_KEY" }
 
 // Check asks for the list of models, which is free. It fails, with class Setup,

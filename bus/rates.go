@@ -1,0 +1,168 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// rateSlack is how late a turn may be taken without delaying the next. Without
+// it, the trips to the server would eat into a high rate.
+const rateSlack = 20 * time.Millisecond
+
+// Rate spaces the requests that all processes make to one outside service.
+// A turn is taken only once it is due, so a caller that gives up delays nobody.
+type Rate struct {
+	bus     *Bus
+	subject string
+}
+
+// Rate returns the rate of the service that key names.
+func (b *Bus) Rate(key string) Rate { return Rate{b, "foray.rate." + digest([]byte(key))[:32]} }
+
+type rateState struct {
+	// Next is when the next turn is due.
+	Next time.Time `json:"next,omitzero"`
+	// Paused holds when each pause ends, by part.
+	Paused map[string]time.Time `json:"paused,omitempty"`
+}
+
+// Take waits for a turn, and makes the next one due after cost. If the service
+// or the named part of it is paused, Take takes no turn and returns for how
+// much longer. With no cost it is a single read that never waits.
+func (r Rate) Take(ctx context.Context, part string, cost time.Duration) (paused time.Duration, err error) {
+	if cost > 0 {
+		leave, err := r.bus.lines.join(ctx, r.subject)
+		if err != nil {
+			return 0, err
+		}
+		defer leave()
+	}
+	for {
+		var early time.Duration
+		err := r.update(ctx, func(s *rateState, now time.Time) bool {
+			paused, early = max(0, s.Paused[""].Sub(now), s.Paused[part].Sub(now)), s.Next.Sub(now)
+			if paused > 0 || early > 0 || cost <= 0 {
+				return false
+			}
+			s.Next = later(s.Next, now.Add(-rateSlack)).Add(cost)
+			return true
+		})
+		if err != nil || paused > 0 || early <= 0 || cost <= 0 {
+			return paused, err
+		}
+		// The jitter keeps the process nearest the server from winning every turn.
+		if !pause(ctx, early+rand.N(rateSlack/2)) {
+			return 0, ctx.Err()
+		}
+	}
+}
+
+// Charge puts the next turn off, for a request that cost more than it took.
+func (r Rate) Charge(ctx context.Context, cost time.Duration) error {
+	return r.update(ctx, func(s *rateState, now time.Time) bool {
+		s.Next = later(s.Next, now).Add(cost)
+		return true
+	})
+}
+
+// Pause stops the turns of a part of the service, or with "" of all of it, for
+// up to an hour. It never shortens a pause.
+func (r Rate) Pause(ctx context.Context, part string, d time.Duration) error {
+	until := time.Now().Add(min(d, rateAge))
+	return r.update(ctx, func(s *rateState, _ time.Time) bool {
+		longer := until.After(s.Paused[part])
+		s.Paused[part] = until
+		return longer
+	})
+}
+
+// update reads the state, and if change says so stores it by compare-and-swap.
+func (r Rate) update(ctx context.Context, change func(s *rateState, now time.Time) bool) error {
+	for {
+		last, err := r.bus.get(ctx, rateStream, r.subject, 1)
+		if err != nil {
+			return fmt.Errorf("read a shared rate: %w", err)
+		}
+		var s rateState
+		var at uint64
+		if last != nil {
+			at = last.Sequence
+			_ = json.Unmarshal(last.Data, &s) // what cannot be read is overwritten
+		}
+		if s.Paused == nil {
+			s.Paused = map[string]time.Time{}
+		}
+		now := time.Now()
+		maps.DeleteFunc(s.Paused, func(_ string, until time.Time) bool { return until.Before(now) })
+		if !change(&s, now) {
+			return nil
+		}
+		data, err := json.Marshal(s)
+		if err != nil {
+			return err
+		}
+		_, _, err = r.bus.publish(ctx, rateStream, &nats.Msg{Subject: r.subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(at))
+		if err == nil {
+			return nil
+		}
+		if !isConflict(err) {
+			return fmt.Errorf("write a shared rate: %w", err)
+		}
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// lines serves a process's callers in order of arrival, so that only the first
+// for each rate competes on the server.
+type lines struct {
+	mu     sync.Mutex
+	byName map[string]*line
+}
+
+type line struct {
+	front   chan struct{}
+	waiting int
+}
+
+// join returns when the caller is first in the named line.
+func (ls *lines) join(ctx context.Context, name string) (leave func(), err error) {
+	ls.mu.Lock()
+	if ls.byName == nil {
+		ls.byName = map[string]*line{}
+	}
+	l := ls.byName[name]
+	if l == nil {
+		l = &line{front: make(chan struct{}, 1)}
+		ls.byName[name] = l
+	}
+	l.waiting++
+	ls.mu.Unlock()
+	quit := func() {
+		ls.mu.Lock()
+		defer ls.mu.Unlock()
+		if l.waiting--; l.waiting == 0 {
+			delete(ls.byName, name)
+		}
+	}
+	select {
+	case l.front <- struct{}{}:
+		return func() { <-l.front; quit() }, nil
+	case <-ctx.Done():
+		quit()
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,124 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/llm"
+)
+
+// shortPause follows a 429 that names none.
+const shortPause = time.Second
+
+// limits are a provider's, by the minute. Zero means none.
+type limits struct{ requests, tokens int64 }
+
+// shareLimits gives each model the strictest limits set on any at its server.
+func (ms *Models) shareLimits() {
+	strictest := func(a, b int64) int64 { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+	ms.each(func(_ string, m *model) {
+		ms.each(func(_ string, other *model) {
+			if other.Endpoint() == m.Endpoint() {
+				m.limits = limits{strictest(m.limits.requests, other.limits.requests), strictest(m.limits.tokens, other.limits.tokens)}
+			}
+		})
+	})
+}
+
+// admits reports whether a request can ever fit the token rate.
+func (l limits) admits(tokens int64) bool { return l.tokens == 0 || tokens <= l.tokens }
+
+// cost is the part of a minute that a request uses up.
+func (l limits) cost(tokens int64) (d time.Duration) {
+	if l.tokens > 0 {
+		d = time.Duration(float64(time.Minute) * min(1, float64(tokens)/float64(l.tokens)))
+	}
+	if l.requests > 0 {
+		d = max(d, time.Minute/time.Duration(l.requests))
+	}
+	return d
+}
+
+func (t *Task) rateOf(m *model) bus.Rate { return t.worker.cfg.Bus.Rate("model " + m.Endpoint()) }
+
+// turn waits for a call's turn at its provider. If a 429 has paused the
+// provider it takes none, and makes the model rest.
+func (t *Task) turn(ctx context.Context, c modelCall) (taken bool, err error) {
+	paused, err := t.gate.take(ctx, t.rateOf(c.model), c.model.Model(), c.model.limits.cost(c.tokens))
+	if paused > 0 {
+		c.model.rest(&llm.Error{
+			Class: llm.Throttled, RetryAfter: paused,
+			Message: fmt.Sprintf("the provider of %s answered 429 to another call, and asked for a pause", c.model.Model()),
+		})
+	}
+	return err == nil && paused == 0, err
+}
+
+// share tells the other processes what a call showed about its provider.
+func (t *Task) share(ctx context.Context, c modelCall, used llm.Usage, failure error) {
+	rate, limits := t.rateOf(c.model), c.model.limits
+	var err error
+	if e, ok := errors.AsType[*llm.Error](failure); ok && e.Class == llm.Throttled {
+		pause := cmp.Or(e.RetryAfter, shortPause)
+		// A long pause is most often one model's daily limit, and must leave a
+		// fallback at the same provider free to answer.
+		if pause > longestRest {
+			err, pause = rate.Pause(ctx, c.model.Model(), pause), shortPause
+		}
+		err = cmp.Or(err, rate.Pause(ctx, "", pause))
+	} else if over := limits.cost(used.Input+used.Output) - limits.cost(c.tokens); over > 0 {
+		err = rate.Charge(ctx, over)
+	}
+	if err != nil {
+		t.Log.Debug("cannot update a shared rate", "error", err)
+	}
+}
+
+// take is Rate.Take, ended early when no call may start any more. A rate that
+// cannot be kept ends the delivery, as a journal that cannot be written does.
+func (g *gate) take(ctx context.Context, rate bus.Rate, part string, cost time.Duration) (paused time.Duration, err error) {
+	waiting, cancel := context.WithDeadline(ctx, g.deadline)
+	defer cancel()
+	defer context.AfterFunc(g.draining, cancel)()
+	paused, err = rate.Take(waiting, part, cost)
+	if why := g.check(ctx); why != nil {
+		return 0, why
+	}
+	if err == nil || cost == 0 {
+		return paused, nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.broken = cmp.Or(g.broken, err)
+	g.cancel()
+	return 0, err
+}
+
+// Pace returns when gap has passed since any task, in any process, had its turn
+// at the named service, such as a host. It waits out a Pause of up to 30 s, and
+// fails at once on a longer one. Use it inside a tool, before each request.
+func (t *Task) Pace(ctx context.Context, service string, gap time.Duration) error {
+	for {
+		paused, err := t.gate.take(ctx, t.worker.cfg.Bus.Rate("service "+service), "", gap)
+		if paused > longestRest {
+			return fmt.Errorf("%s asked for a pause, which lasts another %s", service, paused.Round(time.Second))
+		}
+		if paused == 0 {
+			return err
+		}
+		if err := t.gate.wait(ctx, paused); err != nil {
+			return err
+		}
+	}
+}
+
+// Pause holds back every task's Pace at the named service, for up to an hour.
+func (t *Task) Pause(ctx context.Context, service string, d time.Duration) {
+	if err := t.worker.cfg.Bus.Rate("service "+service).Pause(ctx, "", d); err != nil {
+		t.Log.Debug("cannot update a shared rate", "error", err)
+	}
+}
