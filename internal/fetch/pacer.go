@@ -14,6 +14,11 @@ type Pacer interface {
 	Wait(ctx context.Context, host string, gap time.Duration) error
 }
 
+// Pauser is a Pacer whose Wait also holds requests back after a 429.
+type Pauser interface {
+	Pause(ctx context.Context, host string, d time.Duration)
+}
+
 // gap is the least time between two requests to host.
 func (c *Client) gap(host string, crawlDelay time.Duration) time.Duration {
 	var gap time.Duration

@@ -44,8 +44,8 @@ type Config struct {
 	Chromium string
 	// Contact and Version go into the User-Agent.
 	Contact, Version string
-	// HostRate is the most requests a second to one host. Zero means 2, with no
-	// limit on loopback; a negative rate means no limit.
+	// HostRate is the most requests a second to one host, from all workers
+	// together. Zero means 2, with no limit on loopback; a negative rate means no limit.
 	HostRate float64
 
 	// WebSearch is "searxng", "brave", "tavily" or "none". Empty means the first
@@ -116,7 +116,7 @@ func New(cfg Config) (workers.Spec, error) {
 	}
 	s.client = fetch.New(fetch.Config{
 		Version: cfg.Version, Contact: cfg.Contact, AllowPrivate: cfg.AllowPrivate, Resolve: cfg.Resolve, Proxy: cfg.Proxy,
-		HostRate: cfg.HostRate, Render: cfg.Render, Chromium: cfg.Chromium,
+		HostRate: cfg.HostRate, Pacer: sharedPacer{}, Render: cfg.Render, Chromium: cfg.Chromium,
 	})
 	spec := workers.Spec{
 		Kind:        "search",
