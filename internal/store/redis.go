@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -41,30 +40,31 @@ return 1`)
 
 const readPage = 256
 
-type redisStore struct{ client *redis.Client }
+type redisStore struct {
+	client redis.UniversalClient
+	log    *slog.Logger
+	// where names the servers, without credentials.
+	where string
+}
 
 // The client's own logger writes past ours; its errors reach us anyway.
 var silence = sync.OnceFunc(logging.Disable)
 
 func openRedis(ctx context.Context, address string, log *slog.Logger) (Store, error) {
 	silence()
-	if !strings.Contains(address, "://") {
-		address = "redis://" + address
-	}
-	opts, err := redis.ParseURL(address)
-	if bad, ok := errors.AsType[*url.Error](err); ok {
-		err = bad.Err // without the URL, which may hold a password
-	}
+	u, err := parseRedisURL(address)
 	if err != nil {
-		return nil, fmt.Errorf("read the Redis URL: %w (write it as redis://HOST:PORT)", err)
+		return nil, err
 	}
-	opts.ContextTimeoutEnabled, opts.DialerRetries = true, 1
-	s := redisStore{redis.NewClient(opts)}
+	s := redisStore{log: log, where: strings.Join(u.addrs, ",")}
+	if s.client, err = u.client(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if err := s.client.Ping(ctx).Err(); err != nil {
+	if err := s.ping(ctx); err != nil {
 		_ = s.Close()
-		return nil, fmt.Errorf("reach Redis at %s: %w (start it, or leave out --redis to use the embedded store)", opts.Addr, err)
+		return nil, fmt.Errorf("%w (%s)", err, advice(err))
 	}
 	for _, risk := range Risks(ctx, s) {
 		log.Warn(risk)
@@ -72,11 +72,46 @@ func openRedis(ctx context.Context, address string, log *slog.Logger) (Store, er
 	return s, nil
 }
 
+// ping names a key, since PING itself succeeds in a cluster that is down.
 func (s redisStore) ping(ctx context.Context) error {
-	if err := s.client.Ping(ctx).Err(); err != nil {
-		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	return s.explain(s.client.XLen(ctx, key("runs")).Err())
+}
+
+// explain names the servers in an error, and marks one that waiting may mend.
+func (s redisStore) explain(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
 	}
-	return nil
+	_, answered := errors.AsType[redis.Error](err)
+	busy := redis.IsLoadingError(err) || redis.IsClusterDownError(err) || redis.IsMasterDownError(err) || redis.IsReadOnlyError(err) ||
+		redis.IsTryAgainError(err) || redis.IsMaxClientsError(err) || redis.IsNoReplicasError(err)
+	if answered && !busy || strings.Contains(err.Error(), "tls: ") {
+		return fmt.Errorf("use Redis at %s: %w", s.where, oneLine{err})
+	}
+	return fmt.Errorf("%w at %s: %w", ErrUnreachable, s.where, oneLine{err})
+}
+
+// oneLine keeps the first of the errors that several sentinels gave.
+type oneLine struct{ error }
+
+func (e oneLine) Unwrap() error { return e.error }
+
+func (e oneLine) Error() string {
+	first, _, _ := strings.Cut(e.error.Error(), "\n")
+	return first
+}
+
+func advice(err error) string {
+	_, moved := redis.IsMovedError(err)
+	switch {
+	case errors.Is(err, ErrUnreachable):
+		return "start it, or leave out --redis to use the embedded store"
+	case moved:
+		return "it is a cluster, so use redis+cluster://"
+	case errors.Is(err, redis.Nil):
+		return "the sentinels know no primary of that name"
+	}
+	return "check the URL's user, password and TLS files against docs/redis.md"
 }
 
 // Risks names the settings under which a store can lose logs. A Redis that
@@ -86,7 +121,11 @@ func Risks(ctx context.Context, s Store) (risks []string) {
 	if !ok {
 		return nil
 	}
-	setting := func(name string) string { return r.client.ConfigGet(ctx, name).Val()[name] }
+	primary, err := r.primary(ctx, key("runs"))
+	if err != nil {
+		return nil
+	}
+	setting := func(name string) string { return primary.ConfigGet(ctx, name).Val()[name] }
 	if setting("appendonly") == "no" {
 		risks = append(risks, "Redis has appendonly off, so a restart loses runs (set appendonly yes and appendfsync always)")
 	} else if sync := setting("appendfsync"); sync != "" && sync != "always" {
@@ -113,9 +152,14 @@ func (s redisStore) append(ctx context.Context, name string, at int64, token str
 	if err != nil {
 		return err
 	}
-	added, err := appendScript.Run(ctx, s.client, []string{key(name)}, at, token, entry.Token, data).Bool()
+	var added bool
+	if args := []any{at, token, entry.Token, data}; at >= 0 && precious(entry) {
+		added, err = s.runReplicated(ctx, key(name), args)
+	} else {
+		added, err = appendScript.Run(ctx, s.client, []string{key(name)}, args...).Bool()
+	}
 	if err != nil {
-		return fmt.Errorf("append to %s in Redis: %w", name, err)
+		return fmt.Errorf("append to %s: %w", name, s.explain(err))
 	}
 	if !added {
 		return ErrConflict
@@ -128,7 +172,7 @@ func (s redisStore) Read(ctx context.Context, name string, after Cursor, visit f
 		// The page starts at the cursor's own entry, to see that it is still there.
 		page, err := s.client.XRangeN(ctx, key(name), fmt.Sprint("0-", after.position), "+", readPage).Result()
 		if err != nil {
-			return after, fmt.Errorf("read %s from Redis: %w", name, err)
+			return after, fmt.Errorf("read %s: %w", name, s.explain(err))
 		}
 		more := len(page) == readPage
 		if after.position > 0 {
