@@ -1,0 +1,130 @@
+//go:build unix
+
+package e2e
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/foray/foray/internal/demo/demomodel"
+	"github.com/foray/foray/orchestrator"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const shortChaos = 20
+
+var (
+	chaosRuns = flag.Int("chaos-runs", shortChaos, "runs that TestChaos submits; above the default, the batch of 10,000 tasks is also run to its end")
+	chaosSeed = flag.Uint64("chaos-seed", 0, "seed of the order, targets and lengths of the faults (default: random)")
+)
+
+func fullChaos() bool { return *chaosRuns > shortChaos }
+
+// TestChaos is not parallel: its twelve processes need the machine.
+func TestChaos(t *testing.T) {
+	seed := cmp.Or(*chaosSeed, rand.Uint64())
+	t.Logf("-chaos-seed %d -chaos-runs %d", seed, *chaosRuns)
+	book, vendors := &callBook{}, newMarket(t, 2)
+	m := newModel(t, book.script(demomodel.Reader(), seed))
+	c := &chaos{
+		deployment: planDeployment(newDesk(t), 3, append(m.flags(), "--allow-private", "--ack-wait", chaosAckWait.String())...),
+		rand:       rand.New(rand.NewPCG(seed, 0)), book: book,
+	}
+	c.startStores()
+	for range 2 {
+		c.up("serve", "search", "summarize", "report")
+	}
+	// A run's id is in the names of its subjects, so no two runs make the same call.
+	study := func(id string) *forayv1.Study { return vendors.study(3, " "+id) }
+	found := func(run *forayv1.Run) string { return strings.ReplaceAll(essence(run), run.Id, "") }
+	c.submit("calm", study("calm"))
+	runs := []*forayv1.Run{c.wantComplete("calm", 6)}
+	callsOfOne := len(m.Requests())
+
+	ids := c.storm(func(id string) error {
+		return c.client.Submit(t.Context(), orchestrator.Submission{ID: id, Study: study(id), NoMemory: true})
+	})
+	for _, id := range ids {
+		run := c.ended(id)
+		if runs = append(runs, run); found(run) != found(runs[0]) {
+			t.Errorf("run %s found:\n%s\nwith the notices %q, and the calm run:\n%s", id, found(run), run.Notices, found(runs[0]))
+		}
+		if _, wrong, err := c.client.Verify(t.Context(), id); err != nil || len(wrong) > 0 {
+			t.Errorf("the evidence of run %s: %v %q", id, err, wrong)
+		}
+	}
+	counted, redelivered := c.readJournals(runs)
+	a := book.audit(c.blows)
+	t.Logf("%d runs, %d faults, %d redeliveries; calls: %+v; the runs count %d", len(ids), len(c.blows), redelivered, a, counted)
+	if a.all-a.repeated != len(runs)*callsOfOne {
+		t.Errorf("there were %d different calls, want %d for each of %d runs", a.all-a.repeated, callsOfOne, len(runs))
+	}
+	if a.repeated > a.inFlight || a.needless > 0 {
+		t.Errorf("%d calls were repeated, %d of them after their answer was journalled; %d were in flight at the faults", a.repeated, a.needless, a.inFlight)
+	}
+	if counted < a.all {
+		t.Errorf("the runs count %d calls, and the server %d", counted, a.all)
+	}
+	if redelivered == 0 {
+		t.Error("no fault interrupted a task")
+	}
+	c.stopAll()
+}
+
+// storm submits the runs, a few before each fault, while it deals every fault
+// in a shuffled order as often as it takes. It returns the ids.
+func (c *chaos) storm(submit func(id string) error) (ids []string) {
+	var submissions sync.WaitGroup
+	defer submissions.Wait()
+	defer c.frozen.Wait()
+	faults := c.faults()
+	perFault := min(max(*chaosRuns/len(faults), 1), 4)
+	for len(ids) < *chaosRuns {
+		c.frozen.Wait()
+		c.rand.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+		for _, f := range faults {
+			for range min(perFault, *chaosRuns-len(ids)) {
+				id, wait := fmt.Sprintf("r%04d", len(ids)+1), c.upTo(longestCall)
+				ids = append(ids, id)
+				submissions.Go(func() {
+					<-time.After(wait)
+					// The client submits again when a reply is lost.
+					if err := submit(id); err != nil && !errors.Is(err, orchestrator.ErrExists) {
+						c.t.Errorf("run %s was not accepted: %v", id, err)
+					}
+				})
+			}
+			c.inflict(f)
+		}
+	}
+	return ids
+}
+
+// readJournals notes in the book when each answer was journalled. It returns the
+// model calls that the runs count, and the deliveries after each task's first.
+func (c *chaos) readJournals(runs []*forayv1.Run) (calls, redelivered int) {
+	for _, run := range runs {
+		calls += int(run.Usage.ModelCalls)
+		for _, task := range run.Tasks {
+			entries, err := c.client.Journal(c.t.Context(), run.Id, task.Spec.Id, 0)
+			must(c.t, err)
+			c.book.mu.Lock()
+			for i, e := range entries {
+				if out := e.GetOutcome(); out.GetUsage().GetModelCalls() > 0 && out.Failure == nil {
+					c.book.calls[out.Usage.InputTokens-1].journalled = e.Time.AsTime()
+				} else if e.GetClaim() != nil && i > 0 {
+					redelivered++
+				}
+			}
+			c.book.mu.Unlock()
+		}
+	}
+	return calls, redelivered
+}
