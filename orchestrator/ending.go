@@ -11,6 +11,7 @@ import (
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/journal"
 	"github.com/foray/foray/internal/memory"
+	"github.com/foray/foray/internal/metrics"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -35,6 +36,7 @@ func (o *Orchestrator) revoke(ctx context.Context, b *plan.Batch, s *plan.State,
 			results[i] = j.Settlement(a, reason)
 			if d := j.Last(); fenced && d != nil && d.Attempt == a.Attempt && !d.Closed() {
 				d.Emit(ctx, o.bus.Tracing(), a, traceparent, d.Ended, results[i])
+				j.Measure(ctx, metrics.For(o.bus.Metrics(), a.Pool), a.Kind, d, time.Now(), metrics.Revoked, nil)
 			}
 			return nil
 		})

@@ -24,10 +24,16 @@ const runsLog = "runs"
 func poolLog(pool string) string { return "pool." + pool }
 
 // mark records in an index that a run is open, or that it has been wrapped up.
-func (o *Orchestrator) mark(ctx context.Context, log string, e *forayv1.Event_Indexed) error {
-	err := o.store.Add(ctx, log, store.Entry(time.Now(), &forayv1.Event{Event: &forayv1.Event_Indexed_{Indexed: e}}))
+func (o *Orchestrator) mark(ctx context.Context, log string, marks ...*forayv1.Event_Indexed) error {
+	entry := store.Entry(time.Now())
+	for _, e := range marks {
+		entry.Events = append(entry.Events, &forayv1.Event{Event: &forayv1.Event_Indexed_{Indexed: e}})
+	}
+	err := o.store.Add(ctx, log, entry)
 	if err == nil && log == poolLog(o.cfg.Pool) {
-		o.noteMark(e)
+		for _, e := range marks {
+			o.noteMark(e)
+		}
 	}
 	return err
 }
@@ -96,6 +102,7 @@ func (o *Orchestrator) openRuns(ctx context.Context, cursor *store.Cursor) []str
 // tend advances a run, and queues again its attempts from before resend.
 func (o *Orchestrator) tend(ctx context.Context, id string, resend time.Time) {
 	o.warn(ctx, id, o.with(ctx, id, func(r *run) error {
+		defer r.noteLoad()
 		o.mu.Lock()
 		epoch, open := o.open[id]
 		o.mu.Unlock()

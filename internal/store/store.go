@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -41,6 +42,9 @@ type Store interface {
 	Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error)
 	// Add adds an entry whatever the log holds. After a lost reply it may add it twice.
 	Add(ctx context.Context, name string, entry *forayv1.LogEntry) error
+	// Delete empties a log if it ends at the cursor. A reader with an older
+	// cursor then gets ErrRewound.
+	Delete(ctx context.Context, name string, at Cursor) error
 	Close() error
 }
 
@@ -92,8 +96,12 @@ func (s stream) Read(ctx context.Context, name string, after Cursor, visit func(
 		if position == 0 {
 			return after, err
 		}
-		after = Cursor{position, entry.Token}
-		visit(entry)
+		if isTombstone(entry) && after.position > 0 {
+			return after, cmp.Or(s.bus.Log(name).DropBefore(ctx, position), ErrRewound)
+		}
+		if after = (Cursor{position, entry.Token}); !isTombstone(entry) {
+			visit(entry)
+		}
 	}
 }
 
