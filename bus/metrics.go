@@ -9,9 +9,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/metric/noop"
-
-	"github.com/foray/foray/internal/metrics"
-	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // Metrics returns the meter provider of everything on this bus.
@@ -22,11 +19,22 @@ func (b *Bus) Metrics() metric.MeterProvider {
 	return b.cfg.Metrics
 }
 
-// measureWait records how long a task was queued, which only its message knows.
-func (b *Bus) measureWait(ctx context.Context, msg jetstream.Msg, a *forayv1.Address) {
-	if meta, err := msg.Metadata(); err == nil && meta.NumDelivered == 1 {
-		metrics.For(b.Metrics(), a.Pool).Record(ctx, metrics.QueueWait, max(0, time.Since(meta.Timestamp).Seconds()), a.Kind)
+// Arrival says how a task came.
+type Arrival struct {
+	// SentBy is the traceparent of the span that sent it.
+	SentBy string
+	// First is false for a message that was delivered before.
+	First bool
+	// Waited is the time since the message was queued.
+	Waited time.Duration
+}
+
+func arrivalOf(msg jetstream.Msg) Arrival {
+	how := Arrival{SentBy: header(msg.Headers(), traceHeader)}
+	if meta, err := msg.Metadata(); err == nil {
+		how.First, how.Waited = meta.NumDelivered == 1, max(0, time.Since(meta.Timestamp))
 	}
+	return how
 }
 
 // Backlog is the state of a kind's queue.

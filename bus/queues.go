@@ -52,6 +52,11 @@ const (
 // traceparent of the span that sent each. It keeps a task alive while work
 // runs. When ctx ends it stops pulling, and returns once all work has.
 func (b *Bus) Tasks(ctx context.Context, pool, kind string, slots int, work func(task *forayv1.Task, sentBy string) Verdict) {
+	b.Arrivals(ctx, pool, kind, slots, func(task *forayv1.Task, how Arrival) Verdict { return work(task, how.SentBy) })
+}
+
+// Arrivals is Tasks, with all that is known of each task's message.
+func (b *Bus) Arrivals(ctx context.Context, pool, kind string, slots int, work func(*forayv1.Task, Arrival) Verdict) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	busy := make(chan struct{}, slots)
@@ -80,7 +85,7 @@ func (b *Bus) Tasks(ctx context.Context, pool, kind string, slots int, work func
 	}
 }
 
-func (b *Bus) deliver(ctx context.Context, msg jetstream.Msg, work func(*forayv1.Task, string) Verdict) {
+func (b *Bus) deliver(ctx context.Context, msg jetstream.Msg, work func(*forayv1.Task, Arrival) Verdict) {
 	stop := b.keepAlive(msg)
 	task := &forayv1.Task{}
 	err := b.unpack(ctx, msg.Headers(), msg.Data(), task)
@@ -92,8 +97,7 @@ func (b *Bus) deliver(ctx context.Context, msg jetstream.Msg, work func(*forayv1
 		b.reject(msg, err)
 		return
 	}
-	b.measureWait(ctx, msg, task.Address)
-	verdict := work(task, header(msg.Headers(), traceHeader))
+	verdict := work(task, arrivalOf(msg))
 	stop()
 	// A lost reply only means a redelivery.
 	switch verdict {

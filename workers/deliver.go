@@ -59,10 +59,11 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 // attempt runs a claimed task, and closes its delivery in the journal.
 func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *journal.Journal, log *slog.Logger) (*forayv1.Result, error) {
 	a, tracing, mine := task.Address, w.cfg.Bus.Tracing(), j.Last()
+	meter := w.measureStart(ctx, j)
 	if n := len(j.Deliveries); n > 1 {
 		if prior := j.Deliveries[n-2]; prior.Attempt == a.Attempt && !prior.Closed() {
 			prior.Emit(ctx, tracing, a, task.Traceparent, prior.Ended, journal.Lost("the worker stopped without a word"))
-			j.Measure(ctx, w.meter(), a.Kind, prior, prior.Ended, metrics.Lost, nil)
+			j.Measure(ctx, meter, a.Kind, prior, prior.Ended, metrics.Lost, nil)
 		}
 	}
 	w = w.equippedFor(task)
@@ -89,7 +90,7 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 			return nil, err
 		}
 		mine.Emit(ctx, tracing, a, task.Traceparent, time.Now(), &forayv1.Result{StopReason: "handed_back"})
-		j.Measure(ctx, w.meter(), a.Kind, mine, time.Now(), metrics.HandedBack, nil)
+		j.Measure(ctx, meter, a.Kind, mine, time.Now(), metrics.HandedBack, nil)
 	}
 	if g.broken != nil {
 		return nil, g.broken
@@ -104,7 +105,7 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 			return nil, err
 		}
 	}
-	w.measureEnd(ctx, j, result)
+	j.Measure(ctx, meter, a.Kind, mine, time.Now(), outcomeOf(result), result)
 	return result, nil
 }
 

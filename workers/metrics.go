@@ -3,8 +3,10 @@ package workers
 import (
 	"context"
 	"sync/atomic"
-	"time"
 
+	"go.opentelemetry.io/otel/metric/noop"
+
+	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/journal"
 	"github.com/foray/foray/internal/metrics"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -28,11 +30,27 @@ func (w *Worker) watchSlots(ctx context.Context, busy *atomic.Int64) (stop func(
 	}, metrics.Slots, metrics.BusySlots)
 }
 
-// measureEnd records the journal's last delivery, which finished its attempt.
-func (w *Worker) measureEnd(ctx context.Context, j *journal.Journal, result *forayv1.Result) {
-	outcome := metrics.Done
-	if result.Failure != nil {
-		outcome = metrics.Failed
+// arrivalKey finds a delivery's bus.Arrival in its context.
+type arrivalKey struct{}
+
+// measureStart records the wait of an attempt's first claim, and returns the
+// meter for the rest of the delivery.
+func (w *Worker) measureStart(ctx context.Context, j *journal.Journal) metrics.Meter {
+	how, _ := ctx.Value(arrivalKey{}).(bus.Arrival)
+	switch n := len(j.Deliveries); {
+	case n == 1 || j.Deliveries[n-2].Attempt != j.Last().Attempt:
+		w.meter().Record(ctx, metrics.QueueWait, how.Waited.Seconds(), w.spec.Kind)
+	case how.First && len(j.Steps) == 0 && !j.Deliveries[n-2].Closed():
+		// A task that makes no call journals no end, and the sweep queues it again
+		// while its result waits. A crash would have brought the same message back.
+		return metrics.For(noop.NewMeterProvider(), "")
 	}
-	j.Measure(ctx, w.meter(), w.spec.Kind, j.Last(), time.Now(), outcome, result)
+	return w.meter()
+}
+
+func outcomeOf(result *forayv1.Result) string {
+	if result.Failure != nil {
+		return metrics.Failed
+	}
+	return metrics.Done
 }

@@ -101,10 +101,10 @@ func (w *Worker) Run(ctx context.Context) error {
 	})
 	var busy atomic.Int64
 	defer w.watchSlots(ctx, &busy)()
-	w.cfg.Bus.Tasks(ctx, w.cfg.Pool, w.spec.Kind, w.cfg.Slots, func(task *forayv1.Task, sentBy string) bus.Verdict {
+	w.cfg.Bus.Arrivals(ctx, w.cfg.Pool, w.spec.Kind, w.cfg.Slots, func(task *forayv1.Task, how bus.Arrival) bus.Verdict {
 		busy.Add(1)
 		defer busy.Add(-1)
-		return w.deliver(work, ctx, task, sentBy)
+		return w.deliver(context.WithValue(work, arrivalKey{}, how), ctx, task, how.SentBy)
 	})
 	cut()
 	helpers.Wait()

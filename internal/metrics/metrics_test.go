@@ -237,3 +237,27 @@ func TestStoreErrorsAreCounted(t *testing.T) {
 	}
 	p.shows(map[string]float64{"foray_store_errors_total": 1})
 }
+
+func TestAnAttemptThatIsQueuedAgainCountsOnce(t *testing.T) {
+	t.Parallel()
+	for name, spec := range map[string]workers.Spec{
+		"with calls": threeCalls(func(context.Context) {}),
+		"without":    {Run: func(context.Context, *workers.Task) (workers.Result, error) { return workers.Result{}, nil }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := connect(t, "")
+			p.worker(1, spec)
+			for range 3 {
+				oneTask(t, p)
+				for tick := time.Tick(10 * time.Millisecond); ; <-tick {
+					q, err := p.Backlog(t.Context(), "default", "search")
+					if must(t, err); q.Queued+q.InFlight == 0 {
+						break
+					}
+				}
+			}
+			p.shows(map[string]float64{`foray_tasks_total outcome="done"`: 1, "foray_tasks_total": 1, "foray_queue_wait_seconds_count": 1})
+		})
+	}
+}
