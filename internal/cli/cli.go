@@ -119,7 +119,7 @@ func (a *app) root() *cobra.Command {
 		{"Research", []*cobra.Command{a.demoCommand(), a.runCommand(), a.initCommand(), a.resumeCommand()}},
 		{"Runs", []*cobra.Command{a.listCommand(), a.statusCommand(), a.steerCommand(), a.cancelCommand(), a.traceCommand()}},
 		{"Results", []*cobra.Command{a.exportCommand(), a.diffCommand(), a.verifyCommand(), a.pinCommand(), a.memoryCommand()}},
-		{"Operating", []*cobra.Command{a.usageCommand(), a.doctorCommand()}},
+		{"Operating", []*cobra.Command{a.usageCommand(), a.doctorCommand(), a.evalCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {
