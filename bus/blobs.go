@@ -123,8 +123,8 @@ func (b *Bus) pack(ctx context.Context, subject string, r Record) (*nats.Msg, er
 	return msg, err
 }
 
-func (b *Bus) unpack(ctx context.Context, header nats.Header, data []byte, into Record) (err error) {
-	if name := header.Get(blobHeader); name != "" {
+func (b *Bus) unpack(ctx context.Context, h nats.Header, data []byte, into Record) (err error) {
+	if name := header(h, blobHeader); name != "" {
 		if data, err = b.Blob(ctx, name); err != nil {
 			return err
 		}

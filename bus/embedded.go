@@ -142,6 +142,13 @@ func (h *host) close() {
 func (h *host) stop() {
 	if h.srv != nil {
 		_ = os.Remove(h.addressFile()) // the next host removes it too
+		// While it shuts down, a server answers that streams and messages do not
+		// exist. Its clients must be gone by then, to ask the next host instead.
+		if clients, err := h.srv.Connz(nil); err == nil {
+			for _, c := range clients.Conns {
+				_ = h.srv.DisconnectClientByID(c.Cid) // it may have left
+			}
+		}
 		h.srv.Shutdown()
 		h.srv.WaitForShutdown()
 		h.srv = nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 	"time"
 
@@ -126,11 +127,11 @@ func (b *Bus) keepAlive(msg jetstream.Msg) (stop func()) {
 	}
 }
 
-// reject drops a message that nobody can read, and leaves any other for a
-// newer build or a better moment.
+// reject drops a message that nobody can read or whose blob is missing, and
+// leaves any other for a newer build or a better moment.
 func (b *Bus) reject(msg jetstream.Msg, err error) {
 	b.cfg.Logger.Error("cannot read a message", "subject", msg.Subject(), "error", err)
-	if errors.Is(err, errUnreadable) {
+	if errors.Is(err, errUnreadable) || errors.Is(err, fs.ErrNotExist) {
 		_ = msg.Term()
 		return
 	}
