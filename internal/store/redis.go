@@ -39,9 +39,22 @@ end
 redis.call('XADD', KEYS[1], '0-' .. (at + 1), 't', ARGV[3], 'e', ARGV[4])
 return 1`)
 
-const readPage = 256
+const (
+	readPage = 256
+	// replicaWait is how long an append waits for a replica. Past it the append
+	// stands, so that a lost replica slows runs down but does not stop them.
+	replicaWait = time.Second
+	// replicaCheck is how long the presence of replicas is remembered.
+	replicaCheck = 10 * time.Second
+)
 
-type redisStore struct{ client *redis.Client }
+type redisStore struct {
+	client *redis.Client
+
+	mu       sync.Mutex
+	replicas bool
+	checked  time.Time
+}
 
 // The client's own logger writes past ours; its errors reach us anyway.
 var silence = sync.OnceFunc(logging.Disable)
@@ -59,7 +72,7 @@ func openRedis(ctx context.Context, address string, log *slog.Logger) (Store, er
 		return nil, fmt.Errorf("read the Redis URL: %w (write it as redis://HOST:PORT)", err)
 	}
 	opts.ContextTimeoutEnabled, opts.DialerRetries = true, 1
-	s := redisStore{redis.NewClient(opts)}
+	s := &redisStore{client: redis.NewClient(opts)}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if err := s.client.Ping(ctx).Err(); err != nil {
@@ -75,7 +88,7 @@ func openRedis(ctx context.Context, address string, log *slog.Logger) (Store, er
 // Risks names the settings under which a store can lose logs. A Redis that
 // hides its configuration has none that can be seen.
 func Risks(ctx context.Context, s Store) (risks []string) {
-	r, ok := s.(redisStore)
+	r, ok := s.(*redisStore)
 	if !ok {
 		return nil
 	}
@@ -93,20 +106,35 @@ func Risks(ctx context.Context, s Store) (risks []string) {
 
 func key(name string) string { return "foray:{" + name + "}" }
 
-func (s redisStore) Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error) {
-	return Cursor{at.position + 1, entry.Token}, s.append(ctx, name, int64(at.position), at.token, entry)
+func (s *redisStore) Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error) {
+	if err := s.append(ctx, name, int64(at.position), at.token, entry); err != nil {
+		return at, err
+	}
+	return Cursor{at.position + 1, entry.Token}, nil
 }
 
-func (s redisStore) Add(ctx context.Context, name string, entry *forayv1.LogEntry) error {
+func (s *redisStore) Add(ctx context.Context, name string, entry *forayv1.LogEntry) error {
 	return s.append(ctx, name, -1, "", entry)
 }
 
-func (s redisStore) append(ctx context.Context, name string, at int64, token string, entry *forayv1.LogEntry) error {
+func (s *redisStore) append(ctx context.Context, name string, at int64, token string, entry *forayv1.LogEntry) error {
 	data, err := proto.Marshal(entry)
 	if err != nil {
 		return err
 	}
-	added, err := appendScript.Run(ctx, s.client, []string{key(name)}, at, token, entry.Token, data).Bool()
+	var reply *redis.Cmd
+	keys, args := []string{key(name)}, []any{at, token, entry.Token, data}
+	if s.replicated(ctx) {
+		// A failover must not forget a grant that a worker is spending. WAIT
+		// covers the writes of its own connection, hence the pipeline.
+		pipe := s.client.Pipeline()
+		reply = appendScript.Eval(ctx, pipe, keys, args...)
+		pipe.Do(ctx, "wait", 1, replicaWait.Milliseconds())
+		_, _ = pipe.Exec(ctx) // the append's error is in reply
+	} else {
+		reply = appendScript.Run(ctx, s.client, keys, args...)
+	}
+	added, err := reply.Bool()
 	if err != nil {
 		return fmt.Errorf("append to %s in Redis: %w", name, err)
 	}
@@ -116,7 +144,22 @@ func (s redisStore) append(ctx context.Context, name string, at int64, token str
 	return nil
 }
 
-func (s redisStore) Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error) {
+// replicated reports whether the server has a replica that is in step.
+func (s *redisStore) replicated(ctx context.Context) bool {
+	s.mu.Lock()
+	replicas, fresh := s.replicas, time.Since(s.checked) < replicaCheck
+	s.mu.Unlock()
+	if fresh {
+		return replicas
+	}
+	replicas = strings.Contains(s.client.Info(ctx, "replication").Val(), "state=online")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.replicas, s.checked = replicas, time.Now()
+	return replicas
+}
+
+func (s *redisStore) Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error) {
 	for {
 		// The page starts at the cursor's own entry, to see that it is still there.
 		page, err := s.client.XRangeN(ctx, key(name), fmt.Sprint("0-", after.position), "+", readPage).Result()
@@ -133,7 +176,10 @@ func (s redisStore) Read(ctx context.Context, name string, after Cursor, visit f
 		for _, item := range page {
 			data, _ := item.Values["e"].(string)
 			entry := &forayv1.LogEntry{}
-			if err := errors.Join(proto.Unmarshal([]byte(data), entry), forayv1.CheckFormat(entry.Format)); err != nil {
+			if err = proto.Unmarshal([]byte(data), entry); err == nil {
+				err = forayv1.CheckFormat(entry.Format)
+			}
+			if err != nil {
 				return after, fmt.Errorf("read %s from Redis: %w", name, err)
 			}
 			after = Cursor{after.position + 1, entry.Token}
@@ -145,4 +191,4 @@ func (s redisStore) Read(ctx context.Context, name string, after Cursor, visit f
 	}
 }
 
-func (s redisStore) Close() error { return s.client.Close() }
+func (s *redisStore) Close() error { return s.client.Close() }

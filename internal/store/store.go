@@ -31,7 +31,8 @@ type Cursor struct {
 // Store holds logs. A name is made of letters, digits, "-" and "_", in parts
 // joined by dots.
 type Store interface {
-	// Append adds an entry if the log ends at the cursor.
+	// Append adds an entry if the log ends at the cursor. With an error, it
+	// returns that cursor.
 	Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error)
 	// Read visits the entries after the cursor. Even with an error, it returns
 	// the cursor of the last one visited.
@@ -68,7 +69,10 @@ type stream struct{ bus *bus.Bus }
 
 func (s stream) Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error) {
 	position, err := s.bus.Log(name).Append(ctx, at.position, entry)
-	return Cursor{position, entry.Token}, err
+	if err != nil {
+		return at, err
+	}
+	return Cursor{position, entry.Token}, nil
 }
 
 func (s stream) Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error) {
