@@ -5,6 +5,8 @@ package mask
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,13 +41,27 @@ var (
 	}
 )
 
-// Text masks what looks like a secret, and each of known wherever it stands.
-func Text(s string, known ...string) string {
-	for _, secret := range known {
-		if len(secret) >= 8 { // a dummy key such as "none" is also a word
-			s = strings.ReplaceAll(s, secret, Mark)
+// Known masks each of secrets wherever it stands, also as a URL spells it, and
+// nothing else.
+func Known(s string, secrets ...string) string {
+	var found []string
+	for _, secret := range secrets {
+		// A dummy key such as "none" is also a word.
+		if secret = strings.TrimSpace(secret); len(secret) >= 8 {
+			found = append(found, secret, url.QueryEscape(secret))
 		}
 	}
+	// The longest goes first, in case one holds another.
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range found {
+		s = strings.ReplaceAll(s, secret, Mark)
+	}
+	return s
+}
+
+// Text masks what looks like a secret, and each of known wherever it stands.
+func Text(s string, known ...string) string {
+	s = Known(s, known...)
 	lower := strings.ToLower(s)
 	for _, r := range rules {
 		if slices.ContainsFunc(r.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
@@ -97,12 +113,16 @@ func JSON(doc []byte, known ...string) []byte {
 			return masked
 		case []any:
 			for i := range v {
-				v[i] = walk("", v[i])
+				v[i] = walk(name, v[i])
 			}
 		case map[string]any:
-			for key := range v {
-				v[key] = walk(key, v[key])
+			fields := make(map[string]any, len(v))
+			for _, key := range slices.Sorted(maps.Keys(v)) {
+				masked := Text(key, known...)
+				changed = changed || masked != key
+				fields[masked] = walk(key, v[key])
 			}
+			return fields
 		}
 		return v
 	}

@@ -20,6 +20,7 @@ const (
 	ToolName      = "gen_ai.tool.name"
 	ToolCallID    = "gen_ai.tool.call.id"
 	PromptName    = "foray.prompt.name"
+	PromptForm    = "foray.prompt.form"
 	PromptHash    = "foray.prompt.sha256"
 )
 
