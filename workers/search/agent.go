@@ -289,7 +289,7 @@ func (a *agent) observePage(ctx context.Context, l *lead, doc document) (string,
 	delete(a.unread, l.url.String())
 	p := a.take(l, doc)
 	if doc.Unread != "" {
-		return "", &workers.ToolError{Code: "unread", Why: doc.Unread, Try: "Read another page."}
+		return "", &workers.ToolError{Code: codeGone, Why: doc.Unread, Try: "Read another page."}
 	}
 	var b strings.Builder
 	for i, aspect := range a.aspects {

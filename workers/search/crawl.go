@@ -107,6 +107,9 @@ func (r *research) fetchAll(ctx context.Context, urls []string) []fetched {
 	for i := range results {
 		calls.Go(func() {
 			results[i].document, results[i].err = workers.Call[document](ctx, r.task, toolFetch, fetchArgs{urls[i]})
+			if failure, ok := asToolError(results[i].err); ok && (failure.Code == codeUnread || failure.Code == codeGone) {
+				results[i] = fetched{document: document{Unread: failure.Why, Gone: failure.Code == codeGone}}
+			}
 		})
 	}
 	calls.Wait()

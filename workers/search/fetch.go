@@ -39,8 +39,14 @@ func (a fetchArgs) Validate() error {
 	return nil
 }
 
-// document is the result of a fetch. A refusal that another try would meet
-// again is a result too, so that no later attempt repeats the request.
+// The codes of a page that could not be read, and of a named site that is not
+// there. They are failures, which a later attempt, such as a retry, does not replay.
+const (
+	codeUnread = "unread"
+	codeGone   = "gone"
+)
+
+// document is the result of a fetch.
 type document struct {
 	At   time.Time  `json:"at"`
 	Page *page.Page `json:"page,omitempty"`
@@ -96,6 +102,13 @@ func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) 
 	if err != nil {
 		if doc, err = s.refusal(ctx, err); err != nil {
 			return doc, err
+		}
+		if !doc.Gone {
+			return document{}, &workers.ToolError{Code: codeUnread, Why: doc.Unread, Try: "Read another page."}
+		}
+		// A missing page is an answer, unless it is where the user said to start.
+		if slices.ContainsFunc(rules.named, func(u *url.URL) bool { return identity(u) == identity(parseWeb(args.URL)) }) {
+			return document{}, &workers.ToolError{Code: codeGone, Why: doc.Unread, Try: "Read another page."}
 		}
 	}
 	if doc.Page != nil {
