@@ -39,7 +39,7 @@ func New() workers.Spec {
 		Description: "Writes the takeaways from all the checked findings, citing them. It runs once, last, and reads no pages.",
 		Prompts:     prompts,
 		Brakes:      &forayv1.Brakes{Tokens: 400_000, Time: durationpb.New(15 * time.Minute)},
-		Appetite:    workers.Appetite{InputTokens: 6000, OutputTokens: 800, ModelOptional: true},
+		Appetite:    workers.Appetite{InputTokens: 6000, OutputTokens: 800},
 		Run:         run,
 	}
 }

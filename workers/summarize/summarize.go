@@ -33,7 +33,7 @@ func New() workers.Spec {
 		Brakes: &forayv1.Brakes{Tokens: 600_000, Time: durationpb.New(15 * time.Minute)},
 		Appetite: workers.Appetite{
 			InputTokens: 900, OutputTokens: 50, InputTokensPerAspect: 1200, OutputTokensPerAspect: 100,
-			Small: true, ModelOptional: true,
+			Small: true,
 		},
 		Run: run,
 	}
