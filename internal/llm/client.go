@@ -65,7 +65,7 @@ func New(cfg Config) (*Client, error) {
 	if c.provider == providerAnthropic {
 		c.protocol = newAnthropic(c.name, c.base, cfg.Key)
 	} else {
-		c.protocol = newOpenAI(c.name, c.base, cfg.Key)
+		c.protocol = newOpenAI(c.name, c.base, cfg.Key, cfg.Temperature)
 	}
 	c.learned = c.firstForm()
 	c.facts = sync.OnceValue(c.lookUp)
@@ -83,6 +83,8 @@ func (c *Client) validate() error {
 		return fmt.Errorf("the key for %s holds a line break or another stray character: copy it again", cfg.Model)
 	case cfg.Window < 0:
 		return fmt.Errorf("the window of %s is negative: give its context size in tokens", cfg.Model)
+	case cfg.Temperature != nil && !(*cfg.Temperature >= 0 && *cfg.Temperature <= 2):
+		return fmt.Errorf("the temperature of %s is out of range: give a number from 0 to 2", cfg.Model)
 	case cfg.Price != nil && !cfg.Price.valid():
 		return fmt.Errorf("the price of %s is negative or too large: give what a million tokens cost", cfg.Model)
 	}
@@ -119,11 +121,14 @@ func (c *Client) Provider() string { return c.provider }
 func (c *Client) keyName() string { return strings.ToUpper(c.provider) + "_API_KEY" }
 
 // Check asks for the list of models, which is free. It fails, with class Setup,
-// only for a server that cannot be reached or that rejects the key.
+// only for a server that cannot be reached, hangs up or rejects the key.
 func (c *Client) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	x := c.exchange(ctx, http.MethodGet, "models", nil, maxReplyBytes)
+	if x.status == 0 && x.connected.Load() && ctx.Err() == nil { // such as a forwarded port with nothing behind it
+		return c.errorf(Setup, "%s hung up without an answer (start the server, or correct the base URL)", c.base)
+	}
 	if x.status == 0 && !x.connected.Load() && !errors.Is(ctx.Err(), context.Canceled) {
 		e := c.broken(x)
 		e.Class = Setup
