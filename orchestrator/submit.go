@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +36,8 @@ type Submission struct {
 	Notices []string
 }
 
-// Last, as Submission.Since, means the latest finished run that shares a
-// subject or the goal. If there is none, the run is compared with nothing.
+// Last, as Submission.Since, means the latest finished run that shares a cell
+// or, with no subjects, the goal. If there is none, the run is compared with nothing.
 const Last = "last"
 
 // ErrExists is returned by Submit when the same study already runs, or ran, under that id.
@@ -132,6 +133,10 @@ func compare(have, want *forayv1.Event_Created) error {
 		differs = "other aspects"
 	case !slices.Equal(a.Sources, b.Sources):
 		differs = "other sources"
+	case !proto.Equal(cmp.Or(a.Rules, &forayv1.SourceRules{}), cmp.Or(b.Rules, &forayv1.SourceRules{})):
+		differs = "other rules on what may be read"
+	case a.Language != b.Language:
+		differs = "another language"
 	default:
 		return ErrExists
 	}
@@ -140,7 +145,7 @@ func compare(have, want *forayv1.Event_Created) error {
 
 // recall gives a new run what it may know of earlier ones.
 func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Event_Created) (notices []string, err error) {
-	subjects, _ := plan.Matrix(c.Study)
+	subjects, aspects := plan.Matrix(c.Study)
 	if !sub.NoMemory {
 		if err := memory.Recall(ctx, o.store, c, subjects, time.Now()); err != nil {
 			return nil, err
@@ -151,6 +156,9 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 		names[strings.ToLower(subject.Name)] = true
 	}
 	shared := func(subject *forayv1.Subject) bool { return names[strings.ToLower(subject.Name)] }
+	asked := func(aspect *forayv1.Aspect) bool {
+		return slices.ContainsFunc(aspects, func(own *forayv1.Aspect) bool { return strings.EqualFold(own.Question, aspect.Question) })
+	}
 	if c.Since = sub.Since; c.Since == Last {
 		c.Since = ""
 		for run, err := range o.Runs(ctx) {
@@ -158,7 +166,8 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 				return nil, err
 			}
 			ended := run.Status == forayv1.RunStatus_RUN_STATUS_COMPLETE || run.Status == forayv1.RunStatus_RUN_STATUS_PARTIAL
-			if ended && (slices.ContainsFunc(run.Study.Subjects, shared) || len(subjects) == 0 && run.Study.Goal == c.Study.Goal) {
+			sharesCell := slices.ContainsFunc(run.Study.Subjects, shared) && slices.ContainsFunc(run.Study.Aspects, asked)
+			if ended && (sharesCell || len(subjects) == 0 && run.Study.Goal == c.Study.Goal) {
 				c.Since = run.Id
 				break
 			}
