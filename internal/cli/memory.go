@@ -47,7 +47,7 @@ func (a *app) pinCommand() *cobra.Command {
 		if remove {
 			done = "Unpinned"
 		}
-		a.sayf("%s %s: %s To write the report again: foray export %s", done, pin.Subject, pin.Aspect, run.Id)
+		a.sayf("%s %s, %q. To write the report again: foray export %s", done, pin.Subject, pin.Aspect, run.Id)
 		return nil
 	})
 }
@@ -144,9 +144,7 @@ func (a *app) showMemory(ctx context.Context, st store.Store, known, names []str
 		if len(s.Lessons) > 0 {
 			latest = localTime(s.Lessons[0].At) + " " + s.Lessons[0].RunId
 		}
-		if len(s.Lessons)+len(s.Pins) > 0 {
-			rows = append(rows, []string{cmp.Or(name, plainGoals), number(len(s.Facts())), number(len(s.Pins)), number(len(s.Lessons)), latest})
-		}
+		rows = append(rows, []string{cmp.Or(name, plainGoals), number(len(s.Facts())), number(len(s.Pins)), number(len(s.Lessons)), latest})
 	}
 	if len(rows) == 1 {
 		a.sayf("Nothing is remembered.")

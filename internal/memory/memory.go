@@ -75,7 +75,7 @@ func (s Subject) Facts() (facts []Fact) {
 	return facts
 }
 
-// Names lists the subjects of which anything was ever kept, in alphabetical order.
+// Names lists the subjects of which anything is remembered, in alphabetical order.
 func Names(ctx context.Context, st store.Store) ([]string, error) {
 	seen := map[string]bool{}
 	var names []string
@@ -83,6 +83,14 @@ func Names(ctx context.Context, st store.Store) ([]string, error) {
 		if name := e.GetRemembered().GetSubject().GetName(); !seen[strings.ToLower(name)] {
 			seen[strings.ToLower(name)], names = true, append(names, name)
 		}
+	})
+	// The index only grows, so it still holds those that were forgotten.
+	names = slices.DeleteFunc(names, func(name string) bool {
+		var s Subject
+		if err == nil {
+			s, err = Load(ctx, st, name)
+		}
+		return len(s.Lessons)+len(s.Pins) == 0
 	})
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	return names, err
