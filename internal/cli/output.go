@@ -72,7 +72,7 @@ const mostChangesShown = 20
 // deliver writes an ended run's report, sums it up, and gives the exit code.
 func (a *app) deliver(run *forayv1.Run, o outputFlags) error {
 	if run.Halted {
-		return badf("%s; then: foray resume %s", strings.TrimSuffix(run.Error, "."), run.Id)
+		return badf("%s; then: %s", strings.TrimSuffix(run.Error, "."), a.resumeLine(run.Id))
 	}
 	a.sayf("%s", outcome(run))
 	a.sayf("%s", spend(run))
@@ -146,6 +146,8 @@ func (a *app) resumeLine(id string) string {
 				line += " --" + flag.Name + " " + value
 			case value == "true":
 				line += " --" + flag.Name
+			default: // it overrides a variable or the settings file
+				line += " --" + flag.Name + "=false"
 			}
 		}
 	}

@@ -80,6 +80,9 @@ func (a *app) submit(ctx context.Context, r runs, cfg node.Config, flags *runFla
 	sub.User, sub.Since, sub.NoMemory = a.user, flags.since, flags.noMemory
 	if flags.dryRun {
 		n, err := a.openNode(ctx, cfg, r.bus, sub.ID)
+		if err == nil && sub.Since != "" && sub.Since != orchestrator.Last {
+			_, err = r.Get(ctx, sub.Since)
+		}
 		if err != nil {
 			return err
 		}
@@ -142,13 +145,21 @@ func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrato
 	if err != nil {
 		return err
 	}
-	if run.Model != "" && !a.modelChosen {
-		if run.Status == forayv1.RunStatus_RUN_STATUS_COMPLETE && run.StopReason == "" {
-			return nil
-		}
-		return badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", id, run.Model)
+	switch {
+	case run.Model == "" || a.modelChosen:
+		err = n.Resume(ctx, id, req)
+	case run.Status != forayv1.RunStatus_RUN_STATUS_COMPLETE || run.StopReason != "":
+		err = badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", id, run.Model)
 	}
-	return n.Resume(ctx, id, req)
+	if err != nil || run.FinishedAt == nil {
+		return err
+	}
+	// A script that reuses an id must not take an old report for a new one.
+	now, err := n.Get(ctx, id)
+	if err == nil && now.FinishedAt.AsTime().Equal(run.FinishedAt.AsTime()) {
+		a.sayf("Run %s ended on %s, and nothing was done again. For fresh findings, start a run with another --id.", id, localTime(run.FinishedAt.AsTime()))
+	}
+	return err
 }
 
 // conduct sees a run through in this process, from begin to its report.
