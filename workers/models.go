@@ -29,6 +29,8 @@ type Model struct {
 	// Prompted asks for tools and JSON by prompt, for a server that accepts
 	// the native forms and then ignores them.
 	Prompted bool
+	// Temperature is sent to an OpenAI-compatible server. Nil leaves it to the server.
+	Temperature *float64
 	// Timeout bounds a call. Zero means 5 minutes.
 	Timeout time.Duration
 }
@@ -65,6 +67,9 @@ type model struct {
 	// resting is the last failure that makes further calls pointless until then.
 	resting *llm.Error
 	until   time.Time
+	// overrun is the longest answer that lately passed its output limit.
+	overrun   int64
+	overrunAt time.Time
 }
 
 // NewModels checks the settings of models. It contacts none.
@@ -75,7 +80,7 @@ func NewModels(roles Roles) (*Models, error) {
 		if m.Name == "" {
 			return nil
 		}
-		cfg := llm.Config{Model: m.Name, BaseURL: m.BaseURL, Key: m.Key, Window: m.Window, Prompted: m.Prompted}
+		cfg := llm.Config{Model: m.Name, BaseURL: m.BaseURL, Key: m.Key, Window: m.Window, Prompted: m.Prompted, Temperature: m.Temperature}
 		if p := m.Price; p != nil {
 			micros := func(usd float64) int64 { return int64(math.Round(usd * 1e6)) }
 			cfg.Price = &llm.Price{
@@ -207,6 +212,28 @@ func (m *model) rested() (time.Duration, *llm.Error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return time.Until(m.until), m.resting
+}
+
+// overrunMemory is how long a server is distrusted after it ignored an output limit.
+const overrunMemory = 10 * time.Minute
+
+// most returns what a request must reserve. Once a server has ignored an output
+// limit, that is room for as long an answer again: a task that lacks it stops.
+func (m *model) most(req llm.Request) llm.Usage {
+	m.mu.Lock()
+	if time.Since(m.overrunAt) < overrunMemory {
+		req.MaxOutput = max(req.MaxOutput, int(m.overrun))
+	}
+	m.mu.Unlock()
+	return m.Bound(req)
+}
+
+func (m *model) noteOverrun(req llm.Request, used llm.Usage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if used.Output > int64(req.MaxOutput) && (used.Output >= m.overrun || time.Since(m.overrunAt) >= overrunMemory) {
+		m.overrun, m.overrunAt = used.Output, time.Now()
+	}
 }
 
 // backoff is the pause after the nth failure: about 0.25 s, doubling up to 8 s.

@@ -16,12 +16,12 @@ import (
 const noModel = "none"
 
 type modelSettings struct {
-	model, smallModel, embeddingModel string
-	fallbackModels, prices            []string
-	baseURL, embeddingURL             string
-	window                            int
-	prompted                          bool
-	modelTimeout                      time.Duration
+	model, smallModel, embeddingModel  string
+	fallbackModels, prices             []string
+	baseURL, embeddingURL, temperature string
+	window                             int
+	prompted                           bool
+	modelTimeout                       time.Duration
 	// modelChosen tells an explicit --model none from the default.
 	modelChosen bool
 }
@@ -36,6 +36,7 @@ func (s *modelSettings) modelFlags(f *pflag.FlagSet) {
 	f.StringArrayVar(&s.prices, "price", nil, "dollars a million tokens, as `[MODEL=]INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]` (repeatable)")
 	f.IntVar(&s.window, "context-window", 0, "context size of the chat models, in `tokens`")
 	f.BoolVar(&s.prompted, "prompted", false, "ask for tools and JSON by prompt, for a server that ignores the native forms")
+	f.StringVar(&s.temperature, "temperature", "", "a `number` from 0 to 2 for OpenAI-compatible servers; 0 suits small local models (default: the server's)")
 	f.DurationVar(&s.modelTimeout, "model-timeout", 5*time.Minute, "longest wait for one model call")
 }
 
@@ -57,6 +58,14 @@ func (s *settings) roles() (roles workers.Roles, err error) {
 	if err != nil {
 		return roles, err
 	}
+	var temperature *float64
+	if s.temperature != "" {
+		t, err := strconv.ParseFloat(s.temperature, 64)
+		if err != nil {
+			return roles, fmt.Errorf("--temperature %q is not a number from 0 to 2", s.temperature)
+		}
+		temperature = &t
+	}
 	main := providerOf(s.model)
 	if s.model == noModel {
 		main = "openai"
@@ -65,7 +74,7 @@ func (s *settings) roles() (roles workers.Roles, err error) {
 		if name == noModel || name == "" {
 			return workers.Model{}
 		}
-		m := workers.Model{Name: name, Price: prices[name], Window: s.window, Prompted: s.prompted, Timeout: s.modelTimeout}
+		m := workers.Model{Name: name, Price: prices[name], Window: s.window, Prompted: s.prompted, Temperature: temperature, Timeout: s.modelTimeout}
 		m.Key = os.Getenv(map[string]string{"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}[providerOf(name)])
 		if name == s.embeddingModel && s.embeddingURL != "" {
 			m.BaseURL, m.Key = s.embeddingURL, os.Getenv("FORAY_EMBEDDING_KEY")

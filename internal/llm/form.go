@@ -14,6 +14,7 @@ const (
 	completionCap  form = 1 << iota // max_completion_tokens instead of max_tokens
 	noEffort                        // reasoning_effort "none" beside tools
 	noThinking                      // enable_thinking false
+	noTemperature                   // no temperature
 	noCache                         // no cache_control
 	noSystem                        // the system prompt opens the first user turn
 	promptTools                     // tools are described in the prompt
@@ -37,6 +38,9 @@ func (c *Client) firstForm() form {
 	}
 	if c.provider == providerAnthropic {
 		f |= noJSONMode
+	}
+	if c.provider == providerAnthropic || c.cfg.Temperature == nil {
+		f |= noTemperature
 	}
 	if c.cfg.Prompted {
 		f |= promptTools | promptSchema | noJSONMode
@@ -116,6 +120,7 @@ func remedy(fault fault, req Request, f form) form {
 		{refuses && fault.mentions("max_completion_tokens"), completionCap},
 		{offered && fault.mentions("reasoning_effort"), noEffort},
 		{fault.mentions("enable_thinking"), noThinking},
+		{fault.mentions("temperature"), noTemperature},
 		{fault.mentions("cache_control"), noCache},
 		{refuses && says(namesSystem), noSystem},
 		{echoed && (says(staleReasoning) || refuses && says(namesReasoning)), noRaw | foreignHistory},

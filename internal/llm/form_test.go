@@ -132,3 +132,37 @@ func TestPromptedCalls(t *testing.T) {
 		chat(t, mustNew(t, llm.Config{Model: "openai/m", BaseURL: s.URL}), answered(req, reply))
 	}
 }
+
+func TestTemperatureIsSentOnlyWhereItIsTaken(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		model       string
+		temperature *float64
+		want        []bool
+	}{
+		{"openai/m", nil, []bool{false, false}},
+		{"openai/m", new(0.0), []bool{true, true}},
+		{"openai/reasoner", new(0.0), []bool{true, false, false}},
+		{"anthropic/m", new(0.0), []bool{false, false}},
+	} {
+		s := llmtest.New(t, func(r llmtest.Request) llmtest.Response {
+			if r.Model == "reasoner" && strings.Contains(string(r.Body), "temperature") {
+				return llmtest.Response{Status: 400, Error: "Unsupported value: 'temperature' does not support 0 with this model."}
+			}
+			return llmtest.Response{Text: "hi"}
+		})
+		client := mustNew(t, llm.Config{Model: c.model, BaseURL: s.URL, Temperature: c.temperature})
+		chat(t, client, ask("hello"))
+		chat(t, client, ask("hello"))
+		var sent []bool
+		for _, r := range s.Requests() {
+			sent = append(sent, strings.Contains(string(r.Body), `"temperature":0`))
+		}
+		if !slices.Equal(sent, c.want) {
+			t.Errorf("%s: sent %v, want %v", c.model, sent, c.want)
+		}
+	}
+	if _, err := llm.New(llm.Config{Model: "openai/m", Key: "k", Temperature: new(2.5)}); err == nil {
+		t.Error("a temperature of 2.5 was taken")
+	}
+}

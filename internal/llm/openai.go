@@ -18,16 +18,17 @@ import (
 // openAIProtocol is Chat Completions. Bodies are built here, not from the SDK's
 // types, which have no place for the fields of compatible servers.
 type openAIProtocol struct {
-	name string
-	sdk  *openai.Client
+	name        string
+	sdk         *openai.Client
+	temperature *float64
 }
 
-func newOpenAI(name string, base *url.URL, key string) openAIProtocol {
+func newOpenAI(name string, base *url.URL, key string, temperature *float64) openAIProtocol {
 	// openai.NewClient would add keys and headers from the environment.
 	sdk := &openai.Client{Options: []option.RequestOption{
 		option.WithBaseURL(base.String()), option.WithAPIKey(key), option.WithMaxRetries(0),
 	}}
-	return openAIProtocol{name: name, sdk: sdk}
+	return openAIProtocol{name: name, sdk: sdk, temperature: temperature}
 }
 
 func (openAIProtocol) chatPath() string { return "chat/completions" }
@@ -44,6 +45,9 @@ func (p openAIProtocol) encode(req Request, f form) any {
 		body["max_completion_tokens"] = req.MaxOutput
 	} else {
 		body["max_tokens"] = req.MaxOutput
+	}
+	if p.temperature != nil && !f.has(noTemperature) {
+		body["temperature"] = *p.temperature
 	}
 	if f.has(noThinking) {
 		body["enable_thinking"] = false

@@ -24,6 +24,9 @@ type Config struct {
 	// Prompted asks for tools and JSON through the prompt from the start,
 	// instead of after the server has refused them.
 	Prompted bool
+	// Temperature, from 0 to 2, is sent to an OpenAI-compatible server until the
+	// server refuses it. Nil sends none, as reasoning models require.
+	Temperature *float64
 }
 
 // DefaultWindow is assumed for a model that the catalogue does not know.
