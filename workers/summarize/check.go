@@ -41,6 +41,9 @@ func (j *job) claims(ctx context.Context, c *cell, entries []entry, passages []*
 			continue
 		}
 		cl := &claim{Finding: j.finding(c, supported, ""), conflict: e.Conflict}
+		if c.aspect.Type == forayv1.AspectType_ASPECT_TYPE_UNSPECIFIED {
+			e.Typed = "" // no form was asked for, and small models echo the prompt's "none"
+		}
 		cl.Value = oneLine(cmp.Or(e.Value, e.Typed))
 		cl.TypedValue = cmp.Or(evidence.Parse(c.aspect, e.Typed), evidence.Parse(c.aspect, e.Value))
 		if p := cl.TypedValue.GetPrice(); p != nil && p.Amount == 0 && !strings.Contains(cl.Value, "0") {

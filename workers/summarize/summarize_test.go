@@ -249,3 +249,14 @@ func TestOneCellsTroubleSparesTheOthers(t *testing.T) {
 		t.Errorf("got %v", res)
 	}
 }
+
+func TestAnEchoOfThePromptIsNoAnswer(t *testing.T) {
+	t.Parallel()
+	echo := reply(nil, said{quote: teamPrice})
+	echo.Text = strings.Replace(echo.Text, `"typed":""`, `"typed":"none"`, 1)
+	b, brief := start(t, scripted(echo, nil)), priceBrief()
+	brief.Aspects[0].Type = forayv1.AspectType_ASPECT_TYPE_UNSPECIFIED
+	if f := b.one(b.task(brief, dossier(b.page("pricing", teamPrice)))); status(f) != "excerpt" || !strings.Contains(f.Reason, "empty") {
+		t.Errorf("got %v", f)
+	}
+}
