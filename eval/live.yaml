@@ -1,0 +1,7 @@
+# Settings for a small model on a CPU, as eval/live.sh serves it.
+temperature: 0
+context-window: 8192
+slots: 1
+model-timeout: 10m
+workers:
+  search: {rounds: 2, time: 10m}
