@@ -82,7 +82,7 @@ func (t *Task) Loop(ctx context.Context, a Agent) (string, error) {
 		}
 	}
 	if err == nil {
-		err = t.stopped(&Stop{Reason: "rounds"})
+		err = t.noteStop(&Stop{Reason: "rounds"})
 	}
 	if _, braked := errors.AsType[*Stop](err); braked {
 		return said, nil
@@ -95,7 +95,7 @@ func (l *loop) round(ctx context.Context, turn llm.Message) error {
 	results, errs := make([]json.RawMessage, len(turn.Calls)), make([]error, len(turn.Calls))
 	var calls sync.WaitGroup
 	for i, call := range turn.Calls {
-		args := json.RawMessage(cmp.Or(strings.TrimSpace(call.Args), "{}"))
+		args := arguments(call)
 		if errs[i] = l.admit(i, call.Name, args); errs[i] == nil {
 			calls.Go(func() { results[i], errs[i] = l.task.call(ctx, call.Name, call.ID, args) })
 		}
@@ -108,7 +108,7 @@ func (l *loop) round(ctx context.Context, turn llm.Message) error {
 	for i, call := range turn.Calls {
 		text, err := string(results[i]), errs[i]
 		if err == nil && l.Observe != nil {
-			text, err = l.Observe(call.Name, json.RawMessage(call.Args), results[i])
+			text, err = l.Observe(call.Name, arguments(call), results[i])
 		} else if err == nil {
 			_ = json.Unmarshal(results[i], &text) // a string is shown without its quotes
 		}
@@ -119,13 +119,17 @@ func (l *loop) round(ctx context.Context, turn llm.Message) error {
 			end = cmp.Or(end, err)
 		}
 		room := l.history.resultBytes(min(len(turn.Calls), maxParallelCalls))
-		answer.Results = append(answer.Results, llm.CallResult{ID: call.ID, Text: envelope(text, failure, room), Failed: err != nil})
+		answer.Results = append(answer.Results, llm.CallResult{ID: call.ID, Text: envelope(l.task.hide(text), failure, room), Failed: err != nil})
 	}
 	l.history.add(turn, answer)
 	if end == nil && l.errs >= int(l.task.gate.brakes.Errors) {
 		return &Stop{Reason: "errors"}
 	}
 	return end
+}
+
+func arguments(call llm.Call) json.RawMessage {
+	return json.RawMessage(cmp.Or(strings.TrimSpace(call.Args), "{}"))
 }
 
 // admit applies the checks that depend on this loop to the ith call of a turn.
@@ -159,7 +163,10 @@ func (l *loop) explain(err error) (*ToolError, bool) {
 		l.task.stopped(stop)
 		return &ToolError{Code: "limit", Why: "this tool may not be called again in this task", Try: "Use another tool, or give your answer."}, true
 	}
-	return errors.AsType[*ToolError](err)
+	if _, ok := errors.AsType[*ToolError](err); ok {
+		return l.task.toolError(err, "failed", ""), true
+	}
+	return nil, false
 }
 
 // signature is the same for calls that differ only in key order, letter case,

@@ -58,7 +58,7 @@ func (t *Task) chat(ctx context.Context, q question) (llm.Reply, error) {
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "chat %s %s", first.Model(), fullest))
 	l := &ladder{task: t, question: q}
-	response, err := t.persist(ctx, key[:], append([]*model{first}, models.fallbacks...), l.next)
+	response, err := t.persist(ctx, key[:], append([]*model{first}, models.fallbacks...), l)
 	if stop, ok := errors.AsType[*Stop](err); ok && q.optional && stop.Capped && stop.Reason != reasonTime {
 		t.Notice("The budget is low: optional model calls were left out.")
 		return reply, err
@@ -74,18 +74,16 @@ func (t *Task) chat(ctx context.Context, q question) (llm.Reply, error) {
 	return got.Reply, err
 }
 
-// learn rules out what the last try showed to be too large.
-func (l *ladder) learn(failed *llm.Error) {
-	switch {
-	case failed == nil: // a new model, whose limits may be wider
-		l.form, l.truncations = 0, 0
-	case failed.Class == llm.TooLarge:
-		l.form++
-	case failed.Class == llm.Truncated && l.truncations == 0:
-		l.form, l.truncations = min(l.form+1, len(l.forms)-1), 1
-	case failed.Class == llm.Truncated:
-		l.form = len(l.forms)
+func (l *ladder) restart() { l.form, l.truncations = 0, 0 }
+
+func (l *ladder) shrink(m *model, failed *outcome) bool {
+	tried, _ := strconv.Atoi(failed.Attributes[telemetry.PromptForm]) // absent for the fullest
+	l.form = max(l.form, tried) + 1
+	if llm.Class(failed.Failure.Code) == llm.Truncated {
+		l.form = min(l.form, len(l.forms)-1)
+		l.truncations++
 	}
+	return l.truncations < 2 && len(l.rungs(m)) > 0
 }
 
 // rung is one way to ask.
@@ -118,8 +116,7 @@ func (l *ladder) rungs(m *model) (rungs []rung) {
 	return rungs
 }
 
-func (l *ladder) next(m *model, failed *llm.Error) (modelCall, error) {
-	l.learn(failed)
+func (l *ladder) next(m *model) (modelCall, error) {
 	rungs := l.rungs(m)
 	if len(rungs) == 0 {
 		return modelCall{}, ErrTooLarge
@@ -128,7 +125,7 @@ func (l *ladder) next(m *model, failed *llm.Error) (modelCall, error) {
 	var refusal *Stop
 	for i, r := range rungs {
 		impossible, unfair := l.task.gate.afford(
-			budget.Used(r.model.usage(r.model.Bound(r.req))), budget.Used(r.model.usage(r.model.Estimate(r.req))))
+			budget.Used(r.model.usage(r.model.most(r.req))), budget.Used(r.model.usage(r.model.Estimate(r.req))))
 		if impossible == nil && unfair == nil {
 			chosen = i
 			break
@@ -163,10 +160,14 @@ func (l *ladder) call(r rung) modelCall {
 		attrs[telemetry.PromptName] = l.prompt
 	}
 	return modelCall{
-		model: r.model, kind: forayv1.StepKind_STEP_KIND_CHAT, request: r.req, most: r.model.Bound(r.req), attrs: attrs,
+		model: r.model, kind: forayv1.StepKind_STEP_KIND_CHAT, request: r.req, most: r.model.most(r.req), attrs: attrs,
 		do: func(ctx context.Context) (any, map[string]string, llm.Usage, error) {
 			reply, used, err := r.model.Chat(ctx, r.req)
+			r.model.noteOverrun(r.req, used)
 			attrs := map[string]string{}
+			if r.form > 0 {
+				attrs[telemetry.PromptForm] = strconv.Itoa(r.form)
+			}
 			for name, value := range map[string]string{telemetry.ResponseID: reply.ID, telemetry.ResponseModel: reply.Model, telemetry.FinishReasons: reply.Finish} {
 				if value != "" {
 					attrs[name] = l.task.line(value)

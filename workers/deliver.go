@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,10 @@ import (
 
 // maxCrashes is how many deliveries of an attempt may die without progress.
 const maxCrashes = 4
+
+// defaultOvertime is how long past its deadline a task may take to put its
+// result together, before its context ends.
+const defaultOvertime = 2 * time.Minute
 
 // deliver takes one delivery from claim to result. ctx ends when calls must be
 // cut, and draining when none may start.
@@ -65,19 +70,28 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	}
 	g := newGate(task, j, w.brakesFor(task))
 	t := &Task{Goal: task.Brief.GetText(), Brief: task.Brief, Inputs: task.Inputs, Log: log, worker: w, gate: g}
-	ctx, g.cancel = context.WithCancel(context.WithValue(ctx, taskKey{}, t))
-	defer g.cancel()
+	var running context.Context
+	running, g.cancel = context.WithTimeout(context.WithValue(ctx, taskKey{}, t), max(0, time.Until(g.deadline))+w.overtime)
 	g.draining = draining
 
 	log.Info("task started", "kind", a.Kind, "recorded_steps", len(j.Steps))
 	var res Result
 	err := Permanent(fmt.Errorf("the task's worker crashed %d times", maxCrashes))
 	if crashes(j, a.Attempt) < maxCrashes {
-		res, err = w.run(trace.ContextWithSpanContext(ctx, mine.Span(g.root, journal.AgentSpan)), t)
+		res, err = w.run(trace.ContextWithSpanContext(running, mine.Span(g.root, journal.AgentSpan)), t)
+	}
+	if errors.Is(err, context.DeadlineExceeded) && running.Err() != nil {
+		err = g.timeStop
 	}
 
+	// Calls that the task left behind are cut and recorded, and no more may start.
+	g.cancel()
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	for g.modelCalls > 0 {
+		g.refund.Wait()
+	}
+	defer func() { g.broken = errEnded }()
 	if g.broken == nil && ctx.Err() != nil {
 		g.broken = errDraining
 	}
@@ -89,6 +103,10 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	}
 	if g.broken != nil {
 		return nil, g.broken
+	}
+	// Whoever has fenced this delivery emits its spans and answers for the attempt.
+	if err := j.Held(context.WithoutCancel(ctx)); err != nil {
+		return nil, err
 	}
 	result := t.result(res, err)
 	result.Address, result.Usage = a, j.Usage(a.Attempt)
@@ -131,9 +149,11 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 		t.stopped(stop)
 		err = nil
 	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	r := &forayv1.Result{Format: forayv1.Format, Output: &forayv1.Output{
 		Text: res.Text, Findings: res.Findings, Takeaways: res.Takeaways, Artifact: res.Artifact,
-		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: t.notices,
+		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: slices.Clone(t.notices),
 	}}
 	if t.stop != nil {
 		r.StopReason, r.Capped = t.stop.Reason, t.stop.Capped
@@ -144,7 +164,7 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 		_, final := errors.AsType[permanent](err)
 		r.Failure = &forayv1.Failure{Message: t.line(err.Error()), Code: "failed", Permanent: final}
 	}
-	mendText(r.ProtoReflect())
+	mendText(r.ProtoReflect(), t.hide)
 	return r
 }
 

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
+	"github.com/foray/foray/internal/journal"
 	"github.com/foray/foray/internal/llm"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -22,14 +24,22 @@ func (t *Task) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if m == nil {
 		return nil, ErrNoModel
 	}
-	cacheKey := func(text string) string { return "embedding " + m.Model() + " " + text }
+	masked := make([]string, len(texts))
+	for i, text := range texts {
+		masked[i] = t.Mask(strings.ToValidUTF8(text, "\uFFFD"))
+	}
 	packed := map[string][]byte{}
 	var missing []string
-	for _, text := range texts {
-		if _, seen := packed[text]; !seen {
-			if packed[text] = t.Cached(ctx, cacheKey(text)); packed[text] == nil {
-				missing = append(missing, text)
-			}
+	for _, text := range masked {
+		if _, seen := packed[text]; seen {
+			continue
+		}
+		key := vectorKey(m.Model(), text)
+		if packed[text] = t.gate.vectors[key]; packed[text] == nil {
+			packed[text] = t.Cached(ctx, key)
+		}
+		if packed[text] == nil {
+			missing = append(missing, text)
 		}
 	}
 	for batch := range slices.Chunk(missing, embedBatch) {
@@ -39,21 +49,44 @@ func (t *Task) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 		}
 		for i, text := range batch {
 			packed[text] = vectors[i]
-			t.Cache(ctx, cacheKey(text), vectors[i])
+			t.Cache(ctx, vectorKey(m.Model(), text), vectors[i])
 		}
 	}
 	vectors := make([][]float32, len(texts))
-	for i, text := range texts {
+	for i, text := range masked {
 		vectors[i] = unpackVector(packed[text])
 	}
 	return vectors, nil
 }
 
-func (t *Task) embed(ctx context.Context, m *model, texts []string) (packed [][]byte, err error) {
-	masked := make([]string, len(texts))
-	for i, text := range texts {
-		masked[i] = t.Mask(text)
+func vectorKey(model, text string) string { return "embedding " + model + " " + text }
+
+// recordedVectors returns what a journal has paid to embed. It is looked up by
+// text, because batches depend on the cache, and so differ between deliveries.
+func recordedVectors(j *journal.Journal) map[string][]byte {
+	vectors := map[string][]byte{}
+	for _, s := range j.Steps {
+		var texts []string
+		var packed [][]byte
+		if s.Intent.Kind != forayv1.StepKind_STEP_KIND_EMBEDDINGS || s.Failure() != nil ||
+			json.Unmarshal(s.Intent.Request, &texts) != nil || json.Unmarshal(s.Outcome.Response, &packed) != nil {
+			continue
+		}
+		for i := range min(len(texts), len(packed)) {
+			vectors[vectorKey(s.Intent.Name, texts[i])] = packed[i]
+		}
 	}
+	return vectors
+}
+
+// fixed is a request that has one form only.
+type fixed struct{ call modelCall }
+
+func (fixed) restart()                         {}
+func (f fixed) next(*model) (modelCall, error) { return f.call, nil }
+func (fixed) shrink(*model, *outcome) bool     { return false }
+
+func (t *Task) embed(ctx context.Context, m *model, masked []string) (packed [][]byte, err error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "embed %s %q", m.Model(), masked))
 	call := modelCall{
 		model: m, kind: forayv1.StepKind_STEP_KIND_EMBEDDINGS, request: masked, most: m.BoundEmbed(masked),
@@ -69,16 +102,12 @@ func (t *Task) embed(ctx context.Context, m *model, texts []string) (packed [][]
 			return packed, nil, used, err
 		},
 	}
-	response, err := t.persist(ctx, key[:], []*model{m}, func(_ *model, failed *llm.Error) (modelCall, error) {
-		if failed != nil && (failed.Class == llm.TooLarge || failed.Class == llm.Truncated) {
-			return call, ErrTooLarge
-		}
-		return call, nil
-	})
+	response, err := t.persist(ctx, key[:], []*model{m}, fixed{call})
 	if err != nil {
 		return nil, err
 	}
-	return packed, json.Unmarshal(response, &packed)
+	err = json.Unmarshal(response, &packed)
+	return packed, err
 }
 
 // packVector keeps a vector's direction in one signed byte a dimension, which

@@ -24,7 +24,10 @@ type (
 // it is never replayed.
 const codeCut = "cut"
 
-var errDraining = errors.New("the worker is stopping")
+var (
+	errDraining = errors.New("the worker is stopping")
+	errEnded    = errors.New("the task has ended")
+)
 
 // gate is what every call of a delivery passes: brakes, reservation, intent,
 // the call, outcome.
@@ -39,6 +42,8 @@ type gate struct {
 	draining context.Context
 	// cancel cuts the calls in flight.
 	cancel context.CancelFunc
+	// vectors holds what earlier deliveries embedded, by vectorKey.
+	vectors map[string][]byte
 
 	mu      sync.Mutex
 	refund  *sync.Cond
@@ -58,7 +63,7 @@ func newGate(task *forayv1.Task, j *journal.Journal, brakes *forayv1.Brakes) *ga
 	g := &gate{
 		task: task, brakes: brakes, journal: j, root: telemetry.Parse(task.Traceparent),
 		deadline: time.Now().Add(brakes.Time.AsDuration()), timeStop: &Stop{Reason: reasonTime},
-		recorded: map[string][]*outcome{}, toolCalls: map[string]int32{},
+		recorded: map[string][]*outcome{}, toolCalls: map[string]int32{}, vectors: recordedVectors(j),
 	}
 	g.refund = sync.NewCond(&g.mu)
 	if task.Deadline != nil && task.Deadline.AsTime().Before(g.deadline) {
@@ -162,6 +167,11 @@ func (g *gate) step(ctx context.Context, in *intent, timeout time.Duration, do f
 func (g *gate) check(ctx context.Context) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.barred(ctx)
+}
+
+// barred is check with g.mu held.
+func (g *gate) barred(ctx context.Context) error {
 	if g.broken == nil && g.draining.Err() != nil {
 		g.broken = errDraining
 	}
@@ -176,14 +186,14 @@ func (g *gate) check(ctx context.Context) error {
 
 func (g *gate) open(ctx context.Context, in *intent) (span trace.SpanContext, err error) {
 	need, tool := budget.Used(in.Reserved), in.Kind == forayv1.StepKind_STEP_KIND_TOOL
-	if err := g.check(ctx); err != nil {
-		return span, err
-	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	// Only model calls are waited for: a tool may be the caller of this step.
 	for g.lacks(need) != nil && g.modelCalls > 0 {
 		g.refund.Wait()
+	}
+	if err := g.barred(ctx); err != nil {
+		return span, err
 	}
 	if tool && g.toolCalls[in.Name] >= g.brakes.Tools[in.Name] {
 		return span, &Stop{Reason: "tool:" + in.Name}
@@ -211,8 +221,7 @@ func (g *gate) close(ctx context.Context, in *intent, out *outcome) error {
 		g.modelCalls--
 		g.refund.Broadcast()
 	}
-	// Below zero if a server ignored the output limit: the truth is recorded,
-	// and the next reservation fails.
+	// Below zero if a server ignored the output limit: the truth is recorded.
 	unspent := budget.Used(in.Reserved).Minus(budget.Used(out.Usage))
 	g.spent, g.lifetime = g.spent.Minus(unspent), g.lifetime.Minus(unspent)
 	out.Step = in.Step

@@ -41,7 +41,7 @@ func newHistory(t *Task, a Agent, tools []llm.Tool) (*history, error) {
 	if a.Small {
 		h.model = t.worker.cfg.Models.small
 	}
-	h.req = llm.Request{System: system, Tools: tools, MaxOutput: cmp.Or(a.MaxOutput, defaultMaxOutput)}
+	h.req = llm.Request{System: t.hide(system), Tools: tools, MaxOutput: cmp.Or(a.MaxOutput, defaultMaxOutput)}
 	h.limit = int64(min(foldAtTokens, h.model.Window()*3/5))
 	h.restart()
 	return h, err
@@ -60,7 +60,7 @@ func (h *history) restart() {
 	if len(h.rounds) > 0 {
 		parts = append(parts, "Your latest rounds:\n"+strings.Join(h.rounds, "\n"))
 	}
-	h.req.Messages = []llm.Message{{Role: llm.User, Text: strings.Join(parts, "\n\n")}}
+	h.req.Messages = []llm.Message{{Role: llm.User, Text: h.task.hide(strings.Join(parts, "\n\n"))}}
 }
 
 // resultBytes is the room for each of a round's n results: together about a

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/llm"
+	"github.com/foray/foray/internal/mask"
 	"github.com/foray/foray/internal/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -27,21 +28,31 @@ type modelCall struct {
 	do      func(context.Context) (response any, attrs map[string]string, used llm.Usage, err error)
 }
 
+// tries plans the tries at one request.
+type tries interface {
+	// restart forgets what was learnt, for a model whose limits may be wider.
+	restart()
+	// next plans a try, perhaps with a stand-in for the model. It returns
+	// ErrTooLarge to give the model up.
+	next(*model) (modelCall, error)
+	// shrink learns from a try, new or replayed, whose request or answer was
+	// too large. It reports whether another is worth making.
+	shrink(*model, *outcome) bool
+}
+
 // persist gets an answer to one request through the gate, trying each model of
-// chain in turn, and each as often as the brake on errors allows. next plans a
-// try, knowing how the last one failed; it may use a stand-in for the model,
-// and returns ErrTooLarge to give the model up.
+// chain in turn, and each as often as the brake on errors allows.
 //
 // All tries share one key, so that a replay finds the answer whichever model
 // and form of the request got it.
-func (t *Task) persist(ctx context.Context, key []byte, chain []*model, next func(*model, *llm.Error) (modelCall, error)) (json.RawMessage, error) {
+func (t *Task) persist(ctx context.Context, key []byte, chain []*model, plan tries) (json.RawMessage, error) {
 	var last error
 	for i, m := range chain {
-		var failed *llm.Error
+		plan.restart()
 		for errs := 0; errs < int(t.gate.brakes.Errors); {
 			out := t.gate.replay(key, true)
 			if out == nil {
-				call, err := next(m, failed)
+				call, err := plan.next(m)
 				if errors.Is(err, ErrTooLarge) {
 					last = err
 					break
@@ -59,11 +70,14 @@ func (t *Task) persist(ctx context.Context, key []byte, chain []*model, next fun
 				}
 				return out.Response, nil
 			}
-			failed = &llm.Error{Class: llm.Class(out.Failure.Code), Message: out.Failure.Message}
+			failed := &llm.Error{Class: llm.Class(out.Failure.Code), Message: out.Failure.Message}
 			last = failed
 			if failed.Class == llm.Transient || failed.Class == llm.Throttled {
 				errs++
 			} else if failed.Class != llm.TooLarge && failed.Class != llm.Truncated {
+				break
+			} else if !plan.shrink(m, out) {
+				last = ErrTooLarge
 				break
 			}
 		}
@@ -97,7 +111,7 @@ func (t *Task) try(ctx context.Context, key []byte, c modelCall, errs int, lastR
 	}
 	_, name, _ := strings.Cut(c.model.Model(), "/")
 	in := &intent{
-		Key: key, Kind: c.kind, Name: c.model.Model(), Request: request, Reserved: c.model.usage(c.most),
+		Key: key, Kind: c.kind, Name: c.model.Model(), Request: mask.JSON(request, t.worker.secrets...), Reserved: c.model.usage(c.most),
 		Attributes: map[string]string{telemetry.ProviderName: c.model.Provider(), telemetry.RequestModel: name},
 	}
 	maps.Copy(in.Attributes, c.attrs)
@@ -108,6 +122,8 @@ func (t *Task) try(ctx context.Context, key []byte, c modelCall, errs int, lastR
 			out.Response, err = json.Marshal(response)
 		}
 		if err == nil {
+			// Reasoning must go back as it came, so nothing is masked on a guess.
+			out.Response = []byte(t.hide(string(out.Response)))
 			return out
 		}
 		e, ok := errors.AsType[*llm.Error](err)

@@ -66,17 +66,19 @@ func (t *Task) Stopped() *Stop {
 	return t.stop
 }
 
-func (t *Task) stopped(s *Stop) *Stop {
+func (t *Task) stopped(s *Stop) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.stop == nil || s.Capped && !t.stop.Capped {
 		t.stop = s
 	}
-	return s
 }
 
 // Mask hides keys and passwords, as the kit does in every tool's result.
 func (t *Task) Mask(text string) string { return mask.Text(text, t.worker.secrets...) }
+
+// hide masks only the process's own secrets, in text that must otherwise stay as it is.
+func (t *Task) hide(text string) string { return mask.Known(text, t.worker.secrets...) }
 
 // Store keeps a blob and returns its name, the hex SHA-256 of data.
 func (t *Task) Store(ctx context.Context, data []byte) (string, error) {
@@ -105,7 +107,7 @@ func (t *Task) Cache(ctx context.Context, key string, value []byte) {
 	}
 }
 
-var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*untrusted)`)
+var fenceTag = regexp.MustCompile(`(?i)<([\s\pZ\p{Cf}/]*untrusted)`)
 
 // Fence wraps text from outside so that a model can tell it from instructions.
 // The text cannot close the fence. Every system prompt that the kit sends says

@@ -15,16 +15,16 @@ func clip(text string, n int) (string, bool) {
 }
 
 // mendText replaces invalid UTF-8, which protobuf refuses to encode, so that
-// one bad byte does not cost a task its result.
-func mendText(m protoreflect.Message) {
+// one bad byte does not cost a task its result. It passes every string through hide.
+func mendText(m protoreflect.Message, hide func(string) string) {
 	mend := func(field protoreflect.FieldDescriptor, v protoreflect.Value, set func(protoreflect.Value)) {
 		switch field.Kind() {
 		case protoreflect.StringKind:
-			if valid := strings.ToValidUTF8(v.String(), "\uFFFD"); valid != v.String() {
+			if valid := hide(strings.ToValidUTF8(v.String(), "\uFFFD")); valid != v.String() {
 				set(protoreflect.ValueOfString(valid))
 			}
 		case protoreflect.MessageKind:
-			mendText(v.Message())
+			mendText(v.Message(), hide)
 		}
 	}
 	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {

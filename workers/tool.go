@@ -130,7 +130,7 @@ func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json
 	args, err := tool.validator.check(args, false)
 	var run func(context.Context) (any, error)
 	if err == nil {
-		run, err = tool.bind(args)
+		err = safely(func() (err error) { run, err = tool.bind(args); return err })
 	}
 	if err != nil {
 		return nil, t.toolError(err, "bad_arguments", "Mend the arguments and call again.")
@@ -138,10 +138,8 @@ func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json
 	key := sha256.Sum256(fmt.Appendf(nil, "tool %s %s", name, args))
 	out := t.gate.replay(key[:], false)
 	if out == nil {
-		if tool.Preflight != nil {
-			if err := tool.Preflight(ctx, args); err != nil {
-				return nil, t.toolError(err, "refused", "Do not repeat this call.")
-			}
+		if err := t.preflight(ctx, tool, args); err != nil {
+			return nil, err
 		}
 		in := &intent{
 			Key: key[:], Kind: forayv1.StepKind_STEP_KIND_TOOL, Name: name, Request: mask.JSON(args, t.worker.secrets...),
@@ -162,6 +160,30 @@ func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json
 	return nil, failure
 }
 
+// preflight runs a tool's last check, within the tool's timeout.
+func (t *Task) preflight(ctx context.Context, tool *Tool, args []byte) error {
+	if tool.Preflight == nil {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, min(tool.Timeout, time.Until(t.gate.deadline)))
+	defer cancel()
+	_, err := guarded(limited, func(ctx context.Context) (any, error) { return nil, tool.Preflight(ctx, args) })
+	if err == nil {
+		return nil
+	}
+	if limited.Err() == nil {
+		return t.toolError(err, "refused", "Do not repeat this call.")
+	}
+	if err := t.gate.check(ctx); err != nil {
+		return err
+	}
+	return tool.timedOut()
+}
+
+func (tool *Tool) timedOut() *ToolError {
+	return &ToolError{Code: "timeout", Why: fmt.Sprintf("no answer within %s", tool.Timeout), Try: "Try something smaller, or another source.", Transient: true}
+}
+
 func unknownTool(name string, known []string) *ToolError {
 	name, _ = clip(name, 64)
 	return &ToolError{Code: "unknown_tool", Why: fmt.Sprintf("there is no tool %q", name), Try: "Use one of: " + strings.Join(known, ", ") + "."}
@@ -178,7 +200,7 @@ func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context
 		}
 		failure := t.toolError(err, "failed", "Go on without it, or try another way.")
 		if ctx.Err() != nil { // it may have been served and billed
-			failure = &ToolError{Code: "timeout", Why: fmt.Sprintf("no answer within %s", tool.Timeout), Try: "Try something smaller, or another source.", Transient: true}
+			failure = tool.timedOut()
 		} else if failure.Transient && try < tool.Tries && t.gate.wait(ctx, backoff(try)) == nil {
 			continue
 		} else {
@@ -199,16 +221,14 @@ func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.
 	done := make(chan answer, 1)
 	go func() {
 		var a answer
-		defer func() {
-			if p := recover(); p != nil {
-				a.err = fmt.Errorf("the tool crashed: %v", p)
+		a.err = safely(func() error {
+			value, err := run(ctx)
+			if err == nil {
+				a.result, err = json.Marshal(value)
 			}
-			done <- a
-		}()
-		var value any
-		if value, a.err = run(ctx); a.err == nil {
-			a.result, a.err = json.Marshal(value)
-		}
+			return err
+		})
+		done <- a
 	}()
 	select {
 	case a := <-done:
@@ -218,11 +238,22 @@ func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.
 	}
 }
 
+// safely turns a panic in a tool's code into an error. That code runs on
+// goroutines of its own, where a panic would end the process.
+func safely(run func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the tool crashed: %v", p)
+		}
+	}()
+	return run()
+}
+
 // toolError gives err the short form that a model may see.
 func (t *Task) toolError(err error, code, try string) *ToolError {
 	e, ok := errors.AsType[*ToolError](err)
 	if !ok {
 		e = &ToolError{Why: err.Error()}
 	}
-	return &ToolError{Code: cmp.Or(e.Code, code), Why: t.line(e.Why), Try: t.line(cmp.Or(e.Try, try)), Transient: e.Transient}
+	return &ToolError{Code: t.line(cmp.Or(e.Code, code)), Why: t.line(e.Why), Try: t.line(cmp.Or(e.Try, try)), Transient: e.Transient}
 }

@@ -36,12 +36,13 @@ type Config struct {
 
 // Worker serves one kind in one process.
 type Worker struct {
-	id      string
-	spec    Spec
-	cfg     Config
-	tools   map[string]*Tool
-	prompts map[string]string
-	secrets []string
+	id       string
+	spec     Spec
+	cfg      Config
+	tools    map[string]*Tool
+	prompts  map[string]string
+	secrets  []string
+	overtime time.Duration
 }
 
 // manyTools is where models begin to choose badly among tools.
@@ -59,7 +60,7 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 	}
 	cfg.Pool, cfg.Slots, cfg.Drain = cmp.Or(cfg.Pool, "default"), cmp.Or(max(cfg.Slots, 0), 16), cmp.Or(cfg.Drain, 20*time.Second)
 	cfg.Models = cmp.Or(cfg.Models, &Models{})
-	w := &Worker{id: spec.Kind + "-" + rand.Text()[:8], spec: spec, cfg: cfg, tools: map[string]*Tool{}}
+	w := &Worker{id: spec.Kind + "-" + rand.Text()[:8], spec: spec, cfg: cfg, tools: map[string]*Tool{}, overtime: defaultOvertime}
 	w.secrets = append(append(w.secrets, cfg.Secrets...), cfg.Models.keys...)
 	for _, tool := range spec.Tools {
 		if err := tool.prepare(); err != nil {
