@@ -69,9 +69,15 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 }
 
 // Cancel stops a run of any pool. When it returns, no worker can start another
-// call for the run.
+// call for the run. Cancelling twice is harmless.
 func (o *Orchestrator) Cancel(ctx context.Context, id, user string) error {
-	return o.update(ctx, id, func(b *plan.Batch, _ *plan.State) error { return refusing(id, b.Cancel(user)) })
+	return o.update(ctx, id, func(b *plan.Batch, s *plan.State) error {
+		// Another process may have finished what this very call began.
+		if s.Summary().Status == forayv1.RunStatus_RUN_STATUS_CANCELLED {
+			return nil
+		}
+		return refusing(id, b.Cancel(user))
+	})
 }
 
 // Pause stops dispatch and the run's clock until Resume.
