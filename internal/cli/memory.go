@@ -37,6 +37,9 @@ func (a *app) pinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(run.Study.Subjects) == 0 {
+			return badf("run %s has no subjects, and only a cell of a matrix can be pinned", run.Id)
+		}
 		if pin.Aspect, err = findAspect(run, args[2]); err != nil {
 			return err
 		}
@@ -53,8 +56,9 @@ func (a *app) pinCommand() *cobra.Command {
 }
 
 func findAspect(run *forayv1.Run, part string) (string, error) {
-	var matches []string
+	var all, matches []string
 	for _, aspect := range run.Study.Aspects {
+		all = append(all, aspect.Question)
 		if strings.EqualFold(aspect.Question, part) {
 			return aspect.Question, nil
 		}
@@ -62,10 +66,13 @@ func findAspect(run *forayv1.Run, part string) (string, error) {
 			matches = append(matches, aspect.Question)
 		}
 	}
-	if len(matches) != 1 {
-		return "", badf("%q is part of %s of run %s (give enough of one question to tell it apart)", part, count(len(matches), "aspect"), run.Id)
+	switch len(matches) {
+	case 0:
+		return "", badf("no aspect of run %s holds %q (give part of one of: %.600s)", run.Id, part, strings.Join(all, " | "))
+	case 1:
+		return matches[0], nil
 	}
-	return matches[0], nil
+	return "", badf("%q is part of several aspects (give enough to tell one apart: %.600s)", part, strings.Join(matches, " | "))
 }
 
 func (a *app) memoryCommand() *cobra.Command {
