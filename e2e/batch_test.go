@@ -85,6 +85,7 @@ func TestPinSurvivesRerunsAndIsFlagged(t *testing.T) {
 		}
 		price()
 		d.run(2, "pin", "last", "Nobody", "cost", "$11").wantOneLine("Nobody")
+		d.run(2, "pin", "last", "Acme", "price", "$11").wantOneLine(topics[0].question)
 		d.run(0, "pin", "last", "acme", "cost", "$11 for us")
 		wantPin(d.run(0, "export", "last", "--json").result().Findings[0], false)
 		wantPin(price(), false)

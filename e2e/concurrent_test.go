@@ -48,6 +48,7 @@ func TestCancelStartsNoFurtherCall(t *testing.T) {
 		fetched := sites.requests()
 		h.release()
 		r := p.wait(1).result()
+		d.run(0, "cancel", "big")
 		if got := len(m.Requests()); got != 10 || sites.requests() != fetched {
 			t.Errorf("%d model calls and %d fetches started after the cancel", got-10, sites.requests()-fetched)
 		}

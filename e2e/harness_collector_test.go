@@ -23,7 +23,7 @@ type collector struct {
 	spans map[string]*tracev1.Span
 }
 
-func newCollector(t *testing.T) *collector {
+func newCollector(t testing.TB) *collector {
 	c := &collector{spans: map[string]*tracev1.Span{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/traces", func(w http.ResponseWriter, r *http.Request) {
@@ -65,7 +65,7 @@ func (c *collector) named(prefix string) (spans []*tracev1.Span) {
 }
 
 // wantOneTree requires one trace with one root, and the parent of every other span.
-func (c *collector) wantOneTree(t *testing.T, traceID string) {
+func (c *collector) wantOneTree(t testing.TB, traceID string) {
 	t.Helper()
 	c.mu.Lock()
 	defer c.mu.Unlock()

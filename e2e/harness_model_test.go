@@ -23,7 +23,7 @@ type model struct {
 	name string
 }
 
-func newModel(t *testing.T, s script) model { return model{llmtest.New(t, s), "openai/scripted"} }
+func newModel(t testing.TB, s script) model { return model{llmtest.New(t, s), "openai/scripted"} }
 
 func (m model) flags() []string {
 	return []string{"--model", m.name, "--base-url", m.URL, "--price", "1,4"}
@@ -51,7 +51,7 @@ func (m model) repeats() int {
 }
 
 // wantBill requires that usage equals the server's own bill.
-func (m model) wantBill(t *testing.T, u usage) {
+func (m model) wantBill(t testing.TB, u usage) {
 	t.Helper()
 	if got := (llmtest.Bill{Calls: u.ModelCalls, Input: u.InputTokens, Output: u.OutputTokens}); got != m.Bill() || u.micros() != m.micros() {
 		t.Errorf("usage is %+v and %d micro-dollars, but the server billed %+v and %d", got, u.micros(), m.Bill(), m.micros())

@@ -40,12 +40,12 @@ func TestMain(m *testing.M) {
 // desk is one user's machine: an empty home, which is also the working folder,
 // and an environment that holds nothing of the real one.
 type desk struct {
-	t   *testing.T
+	t   testing.TB
 	dir string
 	env []string
 }
 
-func newDesk(t *testing.T) desk {
+func newDesk(t testing.TB) desk {
 	dir := t.TempDir()
 	d := desk{t, dir, []string{asForay + "=1", "HOME=" + dir, "AppData=" + dir, "GORACE=atexit_sleep_ms=0"}}
 	for _, name := range []string{"GOCOVERDIR", "SYSTEMROOT"} {
@@ -141,7 +141,7 @@ func (d desk) launch(program string, args ...string) *process {
 
 // process is a foray that was started.
 type process struct {
-	t              *testing.T
+	t              testing.TB
 	cmd            *exec.Cmd
 	stdout, stderr stream
 	exited         chan struct{}
@@ -262,7 +262,7 @@ func (s *stream) grown() <-chan struct{} {
 	return s.next
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

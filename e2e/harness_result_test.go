@@ -72,7 +72,7 @@ func (r result) statuses(subjects ...string) map[string]int {
 }
 
 // wantAll requires n findings of some subjects, or of all, each with that status.
-func (r result) wantAll(t *testing.T, n int, status string, subjects ...string) {
+func (r result) wantAll(t testing.TB, n int, status string, subjects ...string) {
 	t.Helper()
 	if got := r.statuses(subjects...); len(got) != 1 || got[status] != n {
 		t.Errorf("findings %v are %v, want %d %s; notices: %q", subjects, got, n, status, r.Notices)
@@ -99,7 +99,7 @@ func (d desk) outputs(folder string) map[string]string {
 	return files
 }
 
-func unzip(t *testing.T, data string) string {
+func unzip(t testing.TB, data string) string {
 	archive, err := zip.NewReader(strings.NewReader(data), int64(len(data)))
 	must(t, err)
 	var all strings.Builder

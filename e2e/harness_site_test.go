@@ -36,13 +36,13 @@ func aspects(n int) (flags []string) {
 type site struct {
 	name, url string
 
-	mu       sync.Mutex
-	pages    map[string]string
-	refusal  int
-	hits     map[string]int
+	mu      sync.Mutex
+	pages   map[string]string
+	refusal int
+	hits    map[string]int
 }
 
-func newSite(t *testing.T, name string) *site {
+func newSite(t testing.TB, name string) *site {
 	s := &site{name: name, hits: map[string]int{}, pages: map[string]string{"/": "<p>Welcome to " + name + ", the diary that clinics like.</p>"}}
 	for _, topic := range topics {
 		if s.pages[topic.path] == "" {
@@ -101,7 +101,7 @@ func (s *site) edit(before, after string) {
 type market []*site
 
 // newMarket serves n vendors: Acme, Birch, Cedar, Dunlin, Elder, then made-up names.
-func newMarket(t *testing.T, n int) (m market) {
+func newMarket(t testing.TB, n int) (m market) {
 	names := []string{"Acme", "Birch", "Cedar", "Dunlin", "Elder"}
 	for i := range n {
 		if i >= len(names) {
@@ -131,7 +131,7 @@ func (m market) requests() (total int) {
 }
 
 // wantNoRefetch requires that pages were read, and none twice.
-func (m market) wantNoRefetch(t *testing.T) {
+func (m market) wantNoRefetch(t testing.TB) {
 	t.Helper()
 	for _, s := range m {
 		hits := s.requests()
@@ -148,7 +148,7 @@ func (m market) wantNoRefetch(t *testing.T) {
 
 // deadAddress returns an address that hangs up on every caller. Unlike a closed
 // port, it cannot be taken by another test.
-func deadAddress(t *testing.T) string {
+func deadAddress(t testing.TB) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = l.Close() })
