@@ -36,8 +36,8 @@ type Submission struct {
 	Notices []string
 }
 
-// Last, as Submission.Since, means the latest finished run that shares a cell
-// or, with no subjects, the goal. If there is none, the run is compared with nothing.
+// Last as Submission.Since means the latest finished run that shares a cell or,
+// with no subjects, the goal. If there is none, the run is compared with nothing.
 const Last = "last"
 
 // ErrExists is returned by Submit when the same study already runs, or ran, under that id.
