@@ -99,7 +99,7 @@ func TestRulesPlanWithoutAModel(t *testing.T) {
 	if !slices.Equal(cells, []string{"Acme price", "Acme backups", "Birch price", "Birch backups"}) {
 		t.Errorf("the cells are %q", cells)
 	}
-	const goal = "Who keeps backups for a year?"
+	const goal = "How long are backups kept?"
 	r := d.run(0, "run", goal, "--source", "notes", "--json").result()
 	if f := r.Findings[0]; f.Subject != "" || f.Aspect != goal || !strings.Contains(f.Value, "keeps backups") {
 		t.Errorf("the finding is %+v", f)

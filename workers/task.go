@@ -3,10 +3,12 @@ package workers
 import (
 	"context"
 	"log/slog"
+	"math"
 	"regexp"
 	"slices"
 	"sync"
 
+	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/internal/mask"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -48,6 +50,14 @@ func (t *Task) CanEmbed() bool { return t.worker.cfg.Models.embedding != nil }
 
 // Limit returns how often this task may call a tool, all told.
 func (t *Task) Limit(tool string) int { return int(t.gate.brakes.Tools[tool]) }
+
+// CallsLeft returns how many more tool calls the run's budget grants now. It
+// differs between deliveries: use it to order calls, never to choose them.
+func (t *Task) CallsLeft() int {
+	t.gate.mu.Lock()
+	defer t.gate.mu.Unlock()
+	return int(min(t.gate.task.Grant.GetToolCalls()-t.gate.spent[budget.ToolCalls], math.MaxInt32))
+}
 
 // Notice adds a line for the user to the run. Equal lines are shown once.
 func (t *Task) Notice(line string) {

@@ -48,7 +48,7 @@ func (a *app) evalCommand() *cobra.Command {
 	f.BoolVar(&e.secondCrawl, "second-crawl", false, "with --sites, run again with what the first run learnt, in a temporary store")
 	f.BoolVar(&e.misses, "misses", false, "list the misses and false answers, with their quotes")
 	f.BoolVar(&e.json, "json", false, "print the scores and every cell as JSON")
-	e.limitFlags.register(f)
+	e.register(f)
 	a.workFlags(f)
 	return cmd
 }

@@ -144,22 +144,15 @@ func TestBaselineIsPlain(t *testing.T) {
 	}
 }
 
-func TestLinkScore(t *testing.T) {
+func TestOneSharedWordOfThreeIsWorthShowing(t *testing.T) {
 	t.Parallel()
-	previous := 1.1
-	for _, link := range []page.Link{
-		{URL: "https://acme.example/pricing.html"},
-		{URL: "https://acme.example/blog/7", Text: "Ten thoughts on prices"},
-		{URL: "https://acme.example/pricelist"},
-		{URL: "https://price.example/about", Text: "What is the team?"},
-	} {
-		score := passage.LinkScore("What is the price?", link)
-		if score >= previous {
-			t.Errorf("%v: got %v, want under %v", link, score, previous)
+	ix := passage.NewIndex([]*page.Page{
+		{URL: "https://acme.example/security", Blocks: []page.Block{{Text: "Acme keeps backups for a year."}}},
+		{URL: "https://acme.example/about", Blocks: []page.Block{{Text: "The head office is in Tallinn."}}},
+	})
+	for question, want := range map[string]bool{"How long are backups kept?": true, "Is there a mobile app?": false} {
+		if hits, err := ix.Search(t.Context(), passage.Query{Question: question}); err != nil || passage.Relevant(hits) != want {
+			t.Errorf("%s: got %v, %v; want relevant to be %v", question, hits, err, want)
 		}
-		previous = score
-	}
-	if previous != 0 {
-		t.Errorf("an unrelated link got %v", previous)
 	}
 }

@@ -104,7 +104,11 @@ func (r *research) fetchAll(ctx context.Context, urls []string) []fetched {
 	results := make([]fetched, len(head(urls, r.left(toolFetch))))
 	r.calls[toolFetch] += len(results)
 	var calls sync.WaitGroup
+	granted := r.task.CallsLeft()
 	for i := range results {
+		if i == granted { // the less promising must not race the others for the last of the grant
+			calls.Wait()
+		}
 		calls.Go(func() {
 			results[i].document, results[i].err = workers.Call[document](ctx, r.task, toolFetch, fetchArgs{urls[i]})
 			if failure, ok := asToolError(results[i].err); ok && (failure.Code == codeUnread || failure.Code == codeGone) {
