@@ -3,10 +3,12 @@ package workers
 import (
 	"context"
 	"log/slog"
+	"math"
 	"regexp"
 	"slices"
 	"sync"
 
+	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/internal/mask"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -49,6 +51,14 @@ func (t *Task) CanEmbed() bool { return t.worker.cfg.Models.embedding != nil }
 // Limit returns how often this task may call a tool, all told.
 func (t *Task) Limit(tool string) int { return int(t.gate.brakes.Tools[tool]) }
 
+// CallsLeft returns how many more tool calls the run's budget grants now. It
+// differs between deliveries: use it to order calls, never to choose them.
+func (t *Task) CallsLeft() int {
+	t.gate.mu.Lock()
+	defer t.gate.mu.Unlock()
+	return int(min(t.gate.task.Grant.GetToolCalls()-t.gate.spent[budget.ToolCalls], math.MaxInt32))
+}
+
 // Notice adds a line for the user to the run. Equal lines are shown once.
 func (t *Task) Notice(line string) {
 	t.mu.Lock()
@@ -66,17 +76,19 @@ func (t *Task) Stopped() *Stop {
 	return t.stop
 }
 
-func (t *Task) stopped(s *Stop) *Stop {
+func (t *Task) stopped(s *Stop) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.stop == nil || s.Capped && !t.stop.Capped {
 		t.stop = s
 	}
-	return s
 }
 
 // Mask hides keys and passwords, as the kit does in every tool's result.
 func (t *Task) Mask(text string) string { return mask.Text(text, t.worker.secrets...) }
+
+// hide masks only the process's own secrets, in text that must otherwise stay as it is.
+func (t *Task) hide(text string) string { return mask.Known(text, t.worker.secrets...) }
 
 // Store keeps a blob and returns its name, the hex SHA-256 of data.
 func (t *Task) Store(ctx context.Context, data []byte) (string, error) {
@@ -105,7 +117,7 @@ func (t *Task) Cache(ctx context.Context, key string, value []byte) {
 	}
 }
 
-var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*untrusted)`)
+var fenceTag = regexp.MustCompile(`(?i)<([\s\pZ\p{Cf}/]*untrusted)`)
 
 // Fence wraps text from outside so that a model can tell it from instructions.
 // The text cannot close the fence. Every system prompt that the kit sends says

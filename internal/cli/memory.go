@@ -37,6 +37,9 @@ func (a *app) pinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(run.Study.Subjects) == 0 {
+			return badf("run %s has no subjects, and only a cell of a matrix can be pinned", run.Id)
+		}
 		if pin.Aspect, err = findAspect(run, args[2]); err != nil {
 			return err
 		}
@@ -47,14 +50,15 @@ func (a *app) pinCommand() *cobra.Command {
 		if remove {
 			done = "Unpinned"
 		}
-		a.sayf("%s %s: %s To write the report again: foray export %s", done, pin.Subject, pin.Aspect, run.Id)
+		a.sayf("%s %s, %q. To write the report again: foray export %s", done, pin.Subject, pin.Aspect, run.Id)
 		return nil
 	})
 }
 
 func findAspect(run *forayv1.Run, part string) (string, error) {
-	var matches []string
+	var all, matches []string
 	for _, aspect := range run.Study.Aspects {
+		all = append(all, aspect.Question)
 		if strings.EqualFold(aspect.Question, part) {
 			return aspect.Question, nil
 		}
@@ -62,10 +66,13 @@ func findAspect(run *forayv1.Run, part string) (string, error) {
 			matches = append(matches, aspect.Question)
 		}
 	}
-	if len(matches) != 1 {
-		return "", badf("%q is part of %s of run %s (give enough of one question to tell it apart)", part, count(len(matches), "aspect"), run.Id)
+	switch len(matches) {
+	case 0:
+		return "", badf("no aspect of run %s holds %q (give part of one of: %.600s)", run.Id, part, strings.Join(all, " | "))
+	case 1:
+		return matches[0], nil
 	}
-	return matches[0], nil
+	return "", badf("%q is part of several aspects (give enough to tell one apart: %.600s)", part, strings.Join(matches, " | "))
 }
 
 func (a *app) memoryCommand() *cobra.Command {
@@ -144,9 +151,7 @@ func (a *app) showMemory(ctx context.Context, st store.Store, known, names []str
 		if len(s.Lessons) > 0 {
 			latest = localTime(s.Lessons[0].At) + " " + s.Lessons[0].RunId
 		}
-		if len(s.Lessons)+len(s.Pins) > 0 {
-			rows = append(rows, []string{cmp.Or(name, plainGoals), number(len(s.Facts())), number(len(s.Pins)), number(len(s.Lessons)), latest})
-		}
+		rows = append(rows, []string{cmp.Or(name, plainGoals), number(len(s.Facts())), number(len(s.Pins)), number(len(s.Lessons)), latest})
 	}
 	if len(rows) == 1 {
 		a.sayf("Nothing is remembered.")
