@@ -188,7 +188,7 @@ func (a *app) useTemporaryStore() error {
 }
 
 func (a *app) scoreRun(ctx context.Context, r runs, v evaluation, withMemory bool) (s scoredRun, err error) {
-	sub := orchestrator.Submission{ID: newID("eval-"), Study: v.study, User: a.user, NoMemory: !withMemory}
+	sub := orchestrator.Submission{ID: orchestrator.NewID("eval-"), Study: v.study, User: a.user, NoMemory: !withMemory}
 	n, err := a.openNode(ctx, v.cfg, r.bus, sub.ID)
 	if err != nil {
 		return s, err

@@ -140,7 +140,10 @@ func Risks(ctx context.Context, s Store) (risks []string) {
 func key(name string) string { return "foray:{" + name + "}" }
 
 func (s redisStore) Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error) {
-	return Cursor{at.position + 1, entry.Token}, s.append(ctx, name, int64(at.position), at.token, entry)
+	if err := s.append(ctx, name, int64(at.position), at.token, entry); err != nil {
+		return at, err
+	}
+	return Cursor{at.position + 1, entry.Token}, nil
 }
 
 func (s redisStore) Add(ctx context.Context, name string, entry *forayv1.LogEntry) error {
