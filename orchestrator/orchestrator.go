@@ -50,6 +50,8 @@ type Orchestrator struct {
 	bus    *bus.Bus
 	store  store.Store
 	roster *roster
+	// bare is store without its metering, which would hide its type from Ping.
+	bare store.Store
 	// listening is set once the roster follows the pool.
 	listening atomic.Bool
 
@@ -82,7 +84,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 		return nil, err
 	}
 	o := &Orchestrator{
-		cfg: cfg, bus: cfg.Bus, store: st, roster: newRoster(),
+		cfg: cfg, bus: cfg.Bus, bare: st, roster: newRoster(),
 		runs: map[string]*run{}, open: map[string]int32{}, due: make(chan string, 1024),
 	}
 	o.store = meteredStore{st, o.meter()}
@@ -94,7 +96,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 
 // Ready returns why the orchestrator cannot serve at this moment, or nil.
 func (o *Orchestrator) Ready(ctx context.Context) error {
-	return cmp.Or(o.bus.Ready(), store.Ping(ctx, o.store))
+	return cmp.Or(o.bus.Ready(), store.Ping(ctx, o.bare))
 }
 
 // Close releases the store. Run must have returned.
