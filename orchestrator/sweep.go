@@ -31,8 +31,12 @@ func (o *Orchestrator) mark(ctx context.Context, log string, marks ...*forayv1.E
 	}
 	err := o.store.Add(ctx, log, entry)
 	if err == nil && log == poolLog(o.cfg.Pool) {
+		// A close counts only once the sweep has read it, since the sweep can
+		// tell that a failover lost an entry only if its cursor had passed it.
 		for _, e := range marks {
-			o.noteMark(e)
+			if !e.Closed {
+				o.noteMark(e)
+			}
 		}
 	}
 	return err
