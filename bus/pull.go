@@ -72,20 +72,38 @@ func (q *queue) fetch(ctx context.Context, n int, handle func([]jetstream.Msg)) 
 	}
 	ctx, cancel := q.bus.linked(ctx, 20*time.Second)
 	defer cancel()
+	asked := time.Now()
 	batch, err := q.consumer.Fetch(n, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(2*time.Second))
 	if err != nil {
 		return err
 	}
-	arrivals := batch.Messages()
-	for first := range arrivals {
-		msgs := []jetstream.Msg{first}
-		for range len(arrivals) {
-			msgs = append(msgs, <-arrivals)
+	// What the server sent while this process stood still may be another's by
+	// now. To start on it would fence that one, and waste its calls.
+	arrivals, pulse := batch.Messages(), time.NewTicker(q.bus.cfg.AckWait/6)
+	defer pulse.Stop()
+	for awake := asked; ; awake = time.Now() {
+		var msgs []jetstream.Msg
+		select {
+		case <-pulse.C:
+		case first, open := <-arrivals:
+			if !open {
+				return batch.Error()
+			}
+			msgs = append(msgs, first)
+			for range len(arrivals) {
+				msgs = append(msgs, <-arrivals)
+			}
 		}
-		handle(msgs)
+		if time.Since(awake) > q.bus.cfg.AckWait/2 {
+			return errStoodStill
+		}
+		if len(msgs) > 0 {
+			handle(msgs)
+		}
 	}
-	return batch.Error()
 }
+
+var errStoodStill = errors.New("the process was suspended, so it leaves what it was sent meanwhile")
 
 // open goes straight to the consumer, so that a worker needs no right to the
 // stream that all kinds share.
