@@ -18,8 +18,14 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// maxCrashes is how many deliveries of an attempt may die without progress.
-const maxCrashes = 4
+const (
+	// maxCrashes is how many deliveries of an attempt may die without progress.
+	maxCrashes = 4
+	// suspectCrashes is how many make a task a suspect. A task that kills its
+	// worker takes those beside it along, and they come back together, so a
+	// worker runs one suspect at a time.
+	suspectCrashes = 2
+)
 
 // deliver takes one delivery from claim to result. ctx ends when calls must be
 // cut, and draining when none may start.
@@ -27,9 +33,21 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 	a, b := task.Address, w.cfg.Bus
 	log := telemetry.RunLogger(b.Logger(), a.RunId, task.Traceparent).With("task_id", a.TaskId, "attempt", a.Attempt)
 	j := journal.Open(b, a)
-	claimed, err := j.Seize(ctx, a.Attempt, journal.NewClaim(w.id, sentBy), func() bool {
+	over := func() bool {
 		return j.Revoked >= a.Attempt || j.Result(a.Attempt) != nil || j.Last() != nil && j.Last().Attempt > a.Attempt
-	})
+	}
+	claim := journal.NewClaim(w.id, sentBy)
+	claimed, err := j.Seize(ctx, a.Attempt, claim, func() bool { return over() || crashes(j.Deliveries, a.Attempt) >= suspectCrashes })
+	if err == nil && !claimed && !over() {
+		// It waits unclaimed, so that another's crash is not counted against it.
+		select {
+		case w.suspect <- struct{}{}:
+			defer func() { <-w.suspect }()
+		case <-draining.Done():
+			return bus.HandedBack
+		}
+		claimed, err = j.Seize(ctx, a.Attempt, claim, over)
+	}
 	if err != nil {
 		log.Warn("cannot claim the task", "error", err)
 		return bus.HandedBack
@@ -76,7 +94,7 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	log.Info("task started", "kind", a.Kind, "recorded_steps", len(j.Steps))
 	var res Result
 	err := Permanent(fmt.Errorf("the task's worker crashed %d times", maxCrashes))
-	if t.halt = w.cfg.Models.unpriced(task); t.halt == nil && crashes(j, a.Attempt) < maxCrashes {
+	if t.halt = w.cfg.Models.unpriced(task); t.halt == nil && crashes(j.Deliveries[:len(j.Deliveries)-1], a.Attempt) < maxCrashes {
 		res, err = w.run(trace.ContextWithSpanContext(ctx, mine.Span(g.root, journal.AgentSpan)), t)
 	}
 
@@ -109,10 +127,9 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 	return result, nil
 }
 
-// crashes counts the deliveries of an attempt, before the last, that died
-// without finishing a step.
-func crashes(j *journal.Journal, attempt int32) (n int) {
-	for _, d := range j.Deliveries[:len(j.Deliveries)-1] {
+// crashes counts the deliveries of an attempt that died without finishing a step.
+func crashes(deliveries []*journal.Delivery, attempt int32) (n int) {
+	for _, d := range deliveries {
 		progress := d.Closed()
 		for _, s := range d.Steps {
 			progress = progress || s.Outcome != nil

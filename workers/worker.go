@@ -45,6 +45,8 @@ type Worker struct {
 	tools   map[string]*Tool
 	prompts map[string]string
 	secrets []string
+	// suspect is full while a task runs that may be killing its workers.
+	suspect chan struct{}
 }
 
 // manyTools is where models begin to choose badly among tools.
@@ -62,7 +64,7 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 	}
 	cfg.Pool, cfg.Slots, cfg.Drain = cmp.Or(cfg.Pool, "default"), cmp.Or(max(cfg.Slots, 0), 16), cmp.Or(cfg.Drain, 20*time.Second)
 	cfg.Models = cmp.Or(cfg.Models, &Models{})
-	w := &Worker{id: spec.Kind + "-" + rand.Text()[:8], spec: spec, cfg: cfg, tools: map[string]*Tool{}}
+	w := &Worker{id: spec.Kind + "-" + rand.Text()[:8], spec: spec, cfg: cfg, tools: map[string]*Tool{}, suspect: make(chan struct{}, 1)}
 	w.secrets = append(append(w.secrets, cfg.Secrets...), cfg.Models.keys...)
 	for _, tool := range spec.Tools {
 		if err := tool.prepare(); err != nil {
