@@ -21,11 +21,16 @@ import (
 // Client offers the operations of an orchestrator, done by a deployment. The
 // server takes the user's name from the token, so those given here are unused.
 type Client struct {
+	// Waiting, if set, is told once of each outage that a call waits out.
+	Waiting func(why error)
+
 	api  forayv1connect.ForayServiceClient
 	host string
 	// reached is set once the server has answered. Until then, its absence is
 	// a wrong address; after, a restart to wait out.
 	reached atomic.Bool
+	// absent is set during an outage.
+	absent atomic.Bool
 }
 
 // Refused is an error of the caller's own making, or a server that was never reached.
@@ -73,7 +78,10 @@ func call[Req, Res any](ctx context.Context, c *Client, repeatable bool, method 
 			c.reached.Store(true)
 		}
 		busy := connect.CodeOf(err) == connect.CodeResourceExhausted && strings.Contains(err.Error(), "slow down")
-		if err == nil || !busy && (!repeatable || !c.away(err)) || time.Now().After(giveUp) || !pause(ctx) {
+		if err == nil {
+			c.absent.Store(false)
+		}
+		if err == nil || !busy && (!repeatable || !c.away(err)) || time.Now().After(giveUp) || !c.pause(ctx, err) {
 			return res, c.explain(err)
 		}
 	}
@@ -84,7 +92,11 @@ func (c *Client) away(err error) bool {
 	return c.reached.Load() && (!connect.IsWireError(err) || connect.CodeOf(err) == connect.CodeUnavailable)
 }
 
-func pause(ctx context.Context) bool {
+// pause waits before the try that follows err, and reports whether ctx is still alive.
+func (c *Client) pause(ctx context.Context, err error) bool {
+	if err != nil && ctx.Err() == nil && c.away(err) && !c.absent.Swap(true) && c.Waiting != nil {
+		c.Waiting(c.explain(err))
+	}
 	select {
 	case <-ctx.Done():
 	case <-time.After(500 * time.Millisecond):
@@ -161,6 +173,8 @@ func (c *Client) Watch(ctx context.Context, id string, see func(*forayv1.Run, []
 			ended := false
 			for stream.Receive() {
 				m := stream.Msg()
+				c.reached.Store(true)
+				c.absent.Store(false)
 				see(m.Summary, m.Ended)
 				req.Cursor, ended = m.Cursor, m.Summary.GetFinishedAt() != nil
 			}
@@ -172,7 +186,7 @@ func (c *Client) Watch(ctx context.Context, id string, see func(*forayv1.Run, []
 		if err != nil && !c.away(err) && connect.CodeOf(err) != connect.CodeResourceExhausted {
 			return c.explain(err)
 		}
-		if !pause(ctx) {
+		if !c.pause(ctx, err) {
 			return ctx.Err()
 		}
 	}

@@ -39,6 +39,12 @@ type Config struct {
 	Logger  *slog.Logger
 }
 
+// Check returns the error that Handler would.
+func (c Config) Check() error {
+	_, err := newGatekeeper(c)
+	return err
+}
+
 // Handler returns the API of an orchestrator. Streams end when stopping does,
 // so that their clients move to another replica.
 func Handler(stopping context.Context, o *orchestrator.Orchestrator, cfg Config) (http.Handler, error) {

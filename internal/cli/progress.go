@@ -92,6 +92,13 @@ func (p *progress) update(run *forayv1.Run, ended []*forayv1.TaskState) {
 	}
 }
 
+// say adds a line above the panel.
+func (p *progress) say(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.draw([]string{line}, p.panel())
+}
+
 func taskLine(t *forayv1.TaskState) string {
 	last := t.Attempts[len(t.Attempts)-1]
 	line := fmt.Sprintf("%s %s in %s", t.Spec.Id, enum.Word(t.Status), duration(last.EndedAt.AsTime().Sub(last.DispatchedAt.AsTime())))

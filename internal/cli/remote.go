@@ -38,7 +38,7 @@ func (s *settings) serverFlags(f *pflag.FlagSet) {
 
 // client connects to --server. A setting that was typed and could have no
 // effect there is refused, not ignored.
-func (a *app) client() (backend, error) {
+func (a *app) client() (*api.Client, error) {
 	harmless := []string{"server", "model", "config", "data-dir", "user", "log-level", "log-format"}
 	for _, flag := range a.given {
 		if slices.Contains(settingNames(), flag.Name) && !slices.Contains(harmless, flag.Name) {
@@ -46,8 +46,14 @@ func (a *app) client() (backend, error) {
 		}
 	}
 	client, err := api.NewClient(a.server, a.token)
-	return client, bad(err)
+	if err != nil {
+		return nil, bad(err)
+	}
+	client.Waiting = func(why error) { a.sayf("%s", waitingLine(why)) }
+	return client, nil
 }
+
+func waitingLine(why error) string { return "No answer from " + why.Error() + "; trying again." }
 
 // handOver gives a study to the deployment, and waits for its report.
 func (a *app) handOver(ctx context.Context, flags *runFlags, sub orchestrator.Submission) error {
@@ -82,15 +88,17 @@ func (a *app) resumeThere(ctx context.Context, id string, req orchestrator.Resum
 }
 
 // follow begins a run on the deployment, shows its progress and writes its report.
-func (a *app) follow(ctx context.Context, there backend, id string, output outputFlags, begin func() error) error {
+func (a *app) follow(ctx context.Context, there *api.Client, id string, output outputFlags, begin func() error) error {
 	if err := checkWritable(output.folder(id)); err != nil {
 		return bad(err)
 	}
 	if err := begin(); err != nil {
 		return err
 	}
-	p := a.newProgress()
+	p, say := a.newProgress(), there.Waiting
+	there.Waiting = func(why error) { p.say(waitingLine(why)) }
 	err := there.Watch(ctx, id, p.update)
+	there.Waiting = say
 	if p.close(); ctx.Err() != nil {
 		a.sayf("Run %s goes on there, until it ends or you cancel it. To wait for it again: %s", id, a.resumeLine(id))
 		return exit{code: exitInterrupted}

@@ -109,7 +109,10 @@ func (a *app) policy(s *service, tokens []string, ceiling *limitFlags) (cfg api.
 	if s.cfg.PlannerOnly = a.nats != ""; !s.cfg.PlannerOnly || len(a.search.Roots) > 0 {
 		cfg.CheckFolder = a.underRoots
 	}
-	return cfg, nil
+	if !s.cfg.PlannerOnly {
+		s.checkRoots()
+	}
+	return cfg, cfg.Check()
 }
 
 // underRoots looks at the path alone, so that its answer says nothing of the
@@ -148,6 +151,7 @@ func (a *app) serve(ctx context.Context, s *service, policy api.Config) (err err
 	if s.cfg.Orchestrator.Bus, err = a.openBus(ctx); err != nil {
 		return err
 	}
+	s.bus.Store(s.cfg.Orchestrator.Bus)
 	n, err := awaitNode(ctx, s)
 	if err != nil {
 		return bad(err)
@@ -176,8 +180,10 @@ func awaitNode(ctx context.Context, s *service) (*node.Node, error) {
 	for try := 0; ; try++ {
 		n, err := node.Open(ctx, s.cfg)
 		if !errors.Is(err, store.ErrUnreachable) {
+			s.check.Store(nil)
 			return n, err
 		}
+		s.check.Store(new(func(context.Context) error { return err }))
 		if try%30 == 0 {
 			s.log.Warn("waiting for Redis", "error", err)
 		}

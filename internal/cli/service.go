@@ -9,12 +9,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"regexp"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/metrics"
 	"github.com/foray/foray/internal/node"
 )
@@ -41,8 +43,10 @@ type service struct {
 	cfg     node.Config
 	log     *slog.Logger
 	metrics http.Handler
-	// stopping ends on SIGTERM, and check is set once the servers have been reached.
+	// stopping ends on SIGTERM. bus is set once NATS has been reached, and check
+	// tells whether the store answers.
 	stopping context.Context
+	bus      atomic.Pointer[bus.Bus]
 	check    atomic.Pointer[func(context.Context) error]
 }
 
@@ -85,16 +89,37 @@ func (s *service) routes() *http.ServeMux {
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 		defer cancel()
-		switch check := s.check.Load(); {
-		case s.stopping.Err() != nil:
-			http.Error(w, "stopping", http.StatusServiceUnavailable)
-		case check == nil || (*check)(ctx) != nil:
-			http.Error(w, "waiting for NATS or Redis", http.StatusServiceUnavailable)
-		default:
-			_, _ = io.WriteString(w, "ok\n")
+		if why := s.unready(ctx); why != "" {
+			http.Error(w, why, http.StatusServiceUnavailable)
+			return
 		}
+		_, _ = io.WriteString(w, "ok\n")
 	})
 	return mux
+}
+
+// unready says why the service cannot work, without the addresses that its log has.
+func (s *service) unready(ctx context.Context) string {
+	switch b, check := s.bus.Load(), s.check.Load(); {
+	case s.stopping.Err() != nil:
+		return "stopping"
+	case b == nil || b.Ready() != nil:
+		return "waiting for NATS"
+	case check == nil:
+		return "starting"
+	case (*check)(ctx) != nil:
+		return "waiting for Redis"
+	}
+	return ""
+}
+
+// checkRoots warns of a root that is not there, which may yet be mounted.
+func (s *service) checkRoots() {
+	for _, root := range s.cfg.Search.Roots {
+		if _, err := os.Stat(root); err != nil {
+			s.log.Warn("a --root cannot be read", "error", err)
+		}
+	}
 }
 
 // listenOn serves HTTP/1 and HTTP/2 until the command ends.

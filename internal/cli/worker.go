@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/internal/plan"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -28,6 +29,9 @@ func (a *app) workerCommand() *cobra.Command {
 			if err != nil {
 				return bad(err)
 			}
+			if kind == plan.KindSearch {
+				s.checkRoots()
+			}
 			b, err := a.openBus(ctx)
 			if err != nil {
 				return stopped(ctx, err)
@@ -37,7 +41,8 @@ func (a *app) workerCommand() *cobra.Command {
 			if err != nil {
 				return bad(err)
 			}
-			s.check.Store(new(func(context.Context) error { return b.Ready() }))
+			s.bus.Store(b)
+			s.check.Store(new(func(context.Context) error { return nil }))
 			s.log.Info("ready", "pool", a.pool, "kind", kind, "slots", a.slots)
 			return stopped(ctx, w.Run(ctx))
 		},
