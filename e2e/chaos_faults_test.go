@@ -78,9 +78,14 @@ func (c *chaos) inflict(f fault) {
 	for _, d := range victims {
 		b.victims = append(b.victims, d.name)
 	}
-	c.blows = append(c.blows, b)
 	c.t.Logf("%s %s (%s had a call)", b.from.Format("15:04:05.000"), f.name, name)
 	<-time.After(outage)
+	// A service that is dead, frozen or deaf starts no call, but one that it had
+	// just sent may take a moment to arrive.
+	if len(victims) == 1 {
+		b.until = time.Now()
+	}
+	c.blows = append(c.blows, b)
 	mend()
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/foray/foray/internal/demo/demomodel"
 	"github.com/foray/foray/internal/llm/llmtest"
@@ -129,6 +130,28 @@ func TestDrainThatIsCutShortLosesOnlyCallsInFlight(t *testing.T) {
 	}
 }
 
+// The frozen worker has asked for tasks, so NATS sends it some that it cannot read.
+func TestWokenWorkerLeavesTasksThatMovedOn(t *testing.T) {
+	t.Parallel()
+	h := newHold(2)
+	m := newModel(t, h.at(asks(demomodel.Extract, " second"), demomodel.Reader()))
+	f, vendors := newDeployment(t, m, "serve", "search", "report"), newMarket(t, 2)
+	frozen := f.add("summarize", "--ack-wait", "4s", "--slots", "2")
+	f.submit("first", vendors.study(1, " first"))
+	f.wantComplete("first", 2)
+	frozen.signal(syscall.SIGSTOP)
+	f.submit("second", vendors.study(1, " second"))
+	eventually(t, "both searches have ended", func() bool { return f.get("second").Progress.Done == 2 })
+	f.add("summarize", "--ack-wait", "4s", "--slots", "2").await(h.reached)
+	frozen.signal(syscall.SIGCONT)
+	// The other worker's slots are taken, so this run shows that the woken one is at work.
+	f.submit("third", vendors.study(1, " third"))
+	f.wantComplete("third", 2)
+	h.release()
+	f.wantComplete("second", 2)
+	m.wantRepeats(t, 0, 0)
+}
+
 func TestTaskWithoutAWorkerWaitsForItsKind(t *testing.T) {
 	t.Parallel()
 	f := newDeployment(t, newModel(t, demomodel.Reader()), "serve", "search", "report")
@@ -146,16 +169,21 @@ func TestTaskWithoutAWorkerWaitsForItsKind(t *testing.T) {
 	run.wait(0).result().wantAll(t, 2, "supported")
 }
 
-func TestTaskThatKillsItsWorkerFails(t *testing.T) {
+func TestTaskThatKillsItsWorkerFailsAlone(t *testing.T) {
 	t.Parallel()
 	poison, struck := asks(demomodel.Extract, "Birch"), make(chan struct{}, 100)
+	// The other tasks of its worker are slower than it, and die with it.
+	slow := when(asks(demomodel.Extract, ""), func(r llmtest.Request) llmtest.Response {
+		<-time.After(time.Second)
+		return demomodel.Reader()(r)
+	}, demomodel.Reader())
 	m := newModel(t, when(poison, func(r llmtest.Request) llmtest.Response {
 		struck <- struct{}{}
 		<-r.Context.Done()
 		return llmtest.Response{}
-	}, demomodel.Reader()))
+	}, slow))
 	f := newDeployment(t, m, "serve", "search", "report")
-	worker := f.add("summarize", "--ack-wait", "1s", "--slots", "1")
+	worker := f.add("summarize", "--ack-wait", "3s")
 	f.submit("poisoned", newMarket(t, 3).study(2, ""))
 	eventually(t, "the run ends", func() bool {
 		select {

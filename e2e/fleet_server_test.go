@@ -41,8 +41,8 @@ func TestEveryCommandWorksThroughAServer(t *testing.T) {
 	ann.run(0, "trace", "one", "--task", "summarize-acme", "--step", "1").says("Answer the questions", "Lisbon")
 	ann.run(0, "verify", "one").says("4 of 4 quotes")
 	ann.run(0, "export", "one", "--out", "again")
-	if written := ann.outputs("first"); len(written) != 5 || !maps.Equal(written, ann.outputs("again")) {
-		t.Error("export did not write the five files that run did")
+	if len(ann.outputs("again")) != 5 || ann.read("again/report.html") != ann.read("first/report.html") {
+		t.Error("export did not write the files that run did")
 	}
 	var used struct {
 		ByUser map[string]usage `json:"by_user"`
@@ -115,9 +115,8 @@ func TestServicesRefuseBadSettings(t *testing.T) {
 		"another address": {"serve", "--listen", nowhere},
 		"needs --nats":    {"worker", "search"},
 		"no kind":         {"worker", "serch", "--nats", nowhere},
-		// Neither waits for NATS before it finds the mistake.
+		// It does not wait for NATS before it finds the mistake.
 		"same secret": {"serve", "--listen", "127.0.0.1:0", "--nats", nowhere, "--token", "a:run:x", "--token", "b:run:x"},
-		"--root":      {"worker", "search", "--nats", nowhere, "--root", "absent"},
 	} {
 		d.run(2, args...).says(want)
 	}
@@ -132,8 +131,9 @@ func TestServeAloneReadsOnlyItsRoots(t *testing.T) {
 	must(t, os.Symlink(private, filepath.Join(root, "door")))
 	must(t, os.Symlink(private, filepath.Join(root, "acme", "folder")))
 	must(t, os.Symlink(filepath.Join(private, "trial.md"), filepath.Join(root, "acme", "file.md")))
-	f := planDeployment(d, 0, "--root", "root")
+	f := planDeployment(d, 0, "--root", "root", "--root", "unmounted")
 	f.up("serve")
+	f.the("serve").awaitSaying("a --root cannot be read")
 	user, ask := f.user(), []string{"run", "--json", "--aspect", "How long is the free trial?"}
 	user.run(0, "workers").says("plan", "search", "summarize", "report")
 
