@@ -1,6 +1,6 @@
 # .ci/run installs the tools that these targets use.
 
-.PHONY: check lint test generate sim bench-batch test-live
+.PHONY: check lint test generate sim chaos bench-batch test-live
 
 check: lint
 	go test -race -shuffle=on ./...
@@ -26,6 +26,10 @@ generate:
 # The plan and budget code under seeded faults.
 sim:
 	go test ./internal/plan -run TestSimulation -seeds 100000 -timeout 1h -v
+
+# Real processes, killed, frozen and cut off, through 200 runs.
+chaos:
+	go test ./e2e -run 'TestChaos|TestASmallRun' -chaos-runs 200 -timeout 1h -v
 
 # Time and memory of 100 and 1,000 subjects.
 bench-batch:

@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -11,6 +10,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // rateSlack is how late a turn may be taken without delaying the next. Without
@@ -27,13 +30,6 @@ type Rate struct {
 // Rate returns the rate of the service that key names.
 func (b *Bus) Rate(key string) Rate { return Rate{b, "foray.rate." + digest([]byte(key))[:32]} }
 
-type rateState struct {
-	// Next is when the next turn is due.
-	Next time.Time `json:"next,omitzero"`
-	// Paused holds when each pause ends, by part.
-	Paused map[string]time.Time `json:"paused,omitempty"`
-}
-
 // Take waits for a turn, and makes the next one due after cost. If the service
 // or the named part of it is paused, Take takes no turn and returns for how
 // much longer. With no cost it is a single read that never waits.
@@ -47,12 +43,12 @@ func (r Rate) Take(ctx context.Context, part string, cost time.Duration) (paused
 	}
 	for {
 		var early time.Duration
-		err := r.update(ctx, func(s *rateState, now time.Time) bool {
-			paused, early = max(0, s.Paused[""].Sub(now), s.Paused[part].Sub(now)), s.Next.Sub(now)
+		err := r.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+			paused, early = max(0, s.Paused[""].AsTime().Sub(now), s.Paused[part].AsTime().Sub(now)), s.Next.AsTime().Sub(now)
 			if paused > 0 || early > 0 || cost <= 0 {
 				return false
 			}
-			s.Next = later(s.Next, now.Add(-rateSlack)).Add(cost)
+			s.Next = timestamppb.New(later(s.Next.AsTime(), now.Add(-rateSlack)).Add(cost))
 			return true
 		})
 		if err != nil || paused > 0 || early <= 0 || cost <= 0 {
@@ -67,8 +63,8 @@ func (r Rate) Take(ctx context.Context, part string, cost time.Duration) (paused
 
 // Charge puts the next turn off, for a request that cost more than it took.
 func (r Rate) Charge(ctx context.Context, cost time.Duration) error {
-	return r.update(ctx, func(s *rateState, now time.Time) bool {
-		s.Next = later(s.Next, now).Add(cost)
+	return r.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+		s.Next = timestamppb.New(later(s.Next.AsTime(), now).Add(cost))
 		return true
 	})
 }
@@ -77,35 +73,35 @@ func (r Rate) Charge(ctx context.Context, cost time.Duration) error {
 // up to an hour. It never shortens a pause.
 func (r Rate) Pause(ctx context.Context, part string, d time.Duration) error {
 	until := time.Now().Add(min(d, rateAge))
-	return r.update(ctx, func(s *rateState, _ time.Time) bool {
-		longer := until.After(s.Paused[part])
-		s.Paused[part] = until
+	return r.update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
+		longer := until.After(s.Paused[part].AsTime())
+		s.Paused[part] = timestamppb.New(until)
 		return longer
 	})
 }
 
 // update reads the state, and if change says so stores it by compare-and-swap.
-func (r Rate) update(ctx context.Context, change func(s *rateState, now time.Time) bool) error {
+func (r Rate) update(ctx context.Context, change func(s *forayv1.RateState, now time.Time) bool) error {
 	for {
 		last, err := r.bus.get(ctx, rateStream, r.subject, 1)
 		if err != nil {
 			return fmt.Errorf("read a shared rate: %w", err)
 		}
-		var s rateState
+		s := &forayv1.RateState{}
 		var at uint64
 		if last != nil {
 			at = last.Sequence
-			_ = json.Unmarshal(last.Data, &s) // what cannot be read is overwritten
+			_ = proto.Unmarshal(last.Data, s) // what cannot be read is overwritten
 		}
-		if s.Paused == nil {
-			s.Paused = map[string]time.Time{}
+		if s.Format = forayv1.Format; s.Paused == nil {
+			s.Paused = map[string]*timestamppb.Timestamp{}
 		}
 		now := time.Now()
-		maps.DeleteFunc(s.Paused, func(_ string, until time.Time) bool { return until.Before(now) })
-		if !change(&s, now) {
+		maps.DeleteFunc(s.Paused, func(_ string, until *timestamppb.Timestamp) bool { return until.AsTime().Before(now) })
+		if !change(s, now) {
 			return nil
 		}
-		data, err := json.Marshal(s)
+		data, err := proto.Marshal(s)
 		if err != nil {
 			return err
 		}

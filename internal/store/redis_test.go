@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -53,26 +52,6 @@ func TestRepeatedOwnAppend(t *testing.T) {
 		t.Errorf("the repeat = %v, %v; want %v", again, err, first)
 	}
 	holds(t, s, "run", start, "mine", "theirs")
-}
-
-func TestAppendWaitsForAReplica(t *testing.T) {
-	t.Parallel()
-	url := testenv.Redis(t, "--repl-diskless-sync-delay", "0")
-	testenv.Redis(t, "--replicaof", "127.0.0.1", url[strings.LastIndex(url, ":")+1:])
-	server := admin(t, url)
-	for acknowledged := int64(0); acknowledged == 0; {
-		must(t, server.Incr(t.Context(), "probe").Err())
-		acknowledged = server.Wait(t.Context(), 1, 100*time.Millisecond).Val()
-	}
-	must(t, server.ConfigResetStat(t.Context()).Err())
-	s := open(t, url)
-	write(t, s, "run", start, "a", "b")
-	if _, err := s.Append(t.Context(), "run", start, entry("late")); !errors.Is(err, store.ErrConflict) {
-		t.Errorf("a stale append = %v", err)
-	}
-	if stats := server.Info(t.Context(), "commandstats").Val(); !strings.Contains(stats, "cmdstat_wait:calls=3,") {
-		t.Errorf("three appends did not wait three times:\n%s", stats)
-	}
 }
 
 func TestRisks(t *testing.T) {

@@ -1493,6 +1493,69 @@ func (*JournalEntry_End) isJournalEntry_Entry() {}
 
 func (*JournalEntry_Revocation_) isJournalEntry_Entry() {}
 
+// RateState is what processes share of one outside service's rate.
+type RateState struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Format uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	// When the next turn is due.
+	Next *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
+	// When each pause ends, by the part of the service; "" is all of it.
+	Paused        map[string]*timestamppb.Timestamp `protobuf:"bytes,3,rep,name=paused,proto3" json:"paused,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RateState) Reset() {
+	*x = RateState{}
+	mi := &file_foray_v1_task_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RateState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RateState) ProtoMessage() {}
+
+func (x *RateState) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_task_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RateState.ProtoReflect.Descriptor instead.
+func (*RateState) Descriptor() ([]byte, []int) {
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RateState) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
+}
+
+func (x *RateState) GetNext() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Next
+	}
+	return nil
+}
+
+func (x *RateState) GetPaused() map[string]*timestamppb.Timestamp {
+	if x != nil {
+		return x.Paused
+	}
+	return nil
+}
+
 type Announcement_Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "strong", "small", "fallback" or "embedding".
@@ -1507,7 +1570,7 @@ type Announcement_Model struct {
 
 func (x *Announcement_Model) Reset() {
 	*x = Announcement_Model{}
-	mi := &file_foray_v1_task_proto_msgTypes[14]
+	mi := &file_foray_v1_task_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1519,7 +1582,7 @@ func (x *Announcement_Model) String() string {
 func (*Announcement_Model) ProtoMessage() {}
 
 func (x *Announcement_Model) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[14]
+	mi := &file_foray_v1_task_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1577,7 +1640,7 @@ type JournalEntry_Claim struct {
 
 func (x *JournalEntry_Claim) Reset() {
 	*x = JournalEntry_Claim{}
-	mi := &file_foray_v1_task_proto_msgTypes[15]
+	mi := &file_foray_v1_task_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1589,7 +1652,7 @@ func (x *JournalEntry_Claim) String() string {
 func (*JournalEntry_Claim) ProtoMessage() {}
 
 func (x *JournalEntry_Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[15]
+	mi := &file_foray_v1_task_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1648,7 +1711,7 @@ type JournalEntry_Intent struct {
 
 func (x *JournalEntry_Intent) Reset() {
 	*x = JournalEntry_Intent{}
-	mi := &file_foray_v1_task_proto_msgTypes[16]
+	mi := &file_foray_v1_task_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1660,7 +1723,7 @@ func (x *JournalEntry_Intent) String() string {
 func (*JournalEntry_Intent) ProtoMessage() {}
 
 func (x *JournalEntry_Intent) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[16]
+	mi := &file_foray_v1_task_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1740,7 +1803,7 @@ type JournalEntry_Outcome struct {
 
 func (x *JournalEntry_Outcome) Reset() {
 	*x = JournalEntry_Outcome{}
-	mi := &file_foray_v1_task_proto_msgTypes[17]
+	mi := &file_foray_v1_task_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1752,7 +1815,7 @@ func (x *JournalEntry_Outcome) String() string {
 func (*JournalEntry_Outcome) ProtoMessage() {}
 
 func (x *JournalEntry_Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[17]
+	mi := &file_foray_v1_task_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1812,7 +1875,7 @@ type JournalEntry_Release struct {
 
 func (x *JournalEntry_Release) Reset() {
 	*x = JournalEntry_Release{}
-	mi := &file_foray_v1_task_proto_msgTypes[18]
+	mi := &file_foray_v1_task_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1824,7 +1887,7 @@ func (x *JournalEntry_Release) String() string {
 func (*JournalEntry_Release) ProtoMessage() {}
 
 func (x *JournalEntry_Release) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[18]
+	mi := &file_foray_v1_task_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1850,7 +1913,7 @@ type JournalEntry_Revocation struct {
 
 func (x *JournalEntry_Revocation) Reset() {
 	*x = JournalEntry_Revocation{}
-	mi := &file_foray_v1_task_proto_msgTypes[19]
+	mi := &file_foray_v1_task_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1862,7 +1925,7 @@ func (x *JournalEntry_Revocation) String() string {
 func (*JournalEntry_Revocation) ProtoMessage() {}
 
 func (x *JournalEntry_Revocation) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[19]
+	mi := &file_foray_v1_task_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2055,7 +2118,14 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"Revocation\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reasonB\a\n" +
-	"\x05entry*m\n" +
+	"\x05entry\"\xe3\x01\n" +
+	"\tRateState\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\rR\x06format\x12.\n" +
+	"\x04next\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04next\x127\n" +
+	"\x06paused\x18\x03 \x03(\v2\x1f.foray.v1.RateState.PausedEntryR\x06paused\x1aU\n" +
+	"\vPausedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x120\n" +
+	"\x05value\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05value:\x028\x01*m\n" +
 	"\bDoneWhen\x12\x19\n" +
 	"\x15DONE_WHEN_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12DONE_WHEN_ARTIFACT\x10\x01\x12\x16\n" +
@@ -2080,7 +2150,7 @@ func file_foray_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_foray_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_foray_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_foray_v1_task_proto_goTypes = []any{
 	(DoneWhen)(0),                   // 0: foray.v1.DoneWhen
 	(StepKind)(0),                   // 1: foray.v1.StepKind
@@ -2097,84 +2167,89 @@ var file_foray_v1_task_proto_goTypes = []any{
 	(*Failure)(nil),                 // 12: foray.v1.Failure
 	(*Announcement)(nil),            // 13: foray.v1.Announcement
 	(*JournalEntry)(nil),            // 14: foray.v1.JournalEntry
-	nil,                             // 15: foray.v1.Result.UsageEntry
-	(*Announcement_Model)(nil),      // 16: foray.v1.Announcement.Model
-	(*JournalEntry_Claim)(nil),      // 17: foray.v1.JournalEntry.Claim
-	(*JournalEntry_Intent)(nil),     // 18: foray.v1.JournalEntry.Intent
-	(*JournalEntry_Outcome)(nil),    // 19: foray.v1.JournalEntry.Outcome
-	(*JournalEntry_Release)(nil),    // 20: foray.v1.JournalEntry.Release
-	(*JournalEntry_Revocation)(nil), // 21: foray.v1.JournalEntry.Revocation
-	nil,                             // 22: foray.v1.JournalEntry.Intent.AttributesEntry
-	nil,                             // 23: foray.v1.JournalEntry.Outcome.AttributesEntry
-	(*Amount)(nil),                  // 24: foray.v1.Amount
-	(*Brakes)(nil),                  // 25: foray.v1.Brakes
-	(*timestamppb.Timestamp)(nil),   // 26: google.protobuf.Timestamp
-	(*Subject)(nil),                 // 27: foray.v1.Subject
-	(*Aspect)(nil),                  // 28: foray.v1.Aspect
-	(*SourceRules)(nil),             // 29: foray.v1.SourceRules
-	(*Finding)(nil),                 // 30: foray.v1.Finding
-	(*Hint)(nil),                    // 31: foray.v1.Hint
-	(*Change)(nil),                  // 32: foray.v1.Change
-	(*Takeaway)(nil),                // 33: foray.v1.Takeaway
-	(*Usage)(nil),                   // 34: foray.v1.Usage
+	(*RateState)(nil),               // 15: foray.v1.RateState
+	nil,                             // 16: foray.v1.Result.UsageEntry
+	(*Announcement_Model)(nil),      // 17: foray.v1.Announcement.Model
+	(*JournalEntry_Claim)(nil),      // 18: foray.v1.JournalEntry.Claim
+	(*JournalEntry_Intent)(nil),     // 19: foray.v1.JournalEntry.Intent
+	(*JournalEntry_Outcome)(nil),    // 20: foray.v1.JournalEntry.Outcome
+	(*JournalEntry_Release)(nil),    // 21: foray.v1.JournalEntry.Release
+	(*JournalEntry_Revocation)(nil), // 22: foray.v1.JournalEntry.Revocation
+	nil,                             // 23: foray.v1.JournalEntry.Intent.AttributesEntry
+	nil,                             // 24: foray.v1.JournalEntry.Outcome.AttributesEntry
+	nil,                             // 25: foray.v1.RateState.PausedEntry
+	(*Amount)(nil),                  // 26: foray.v1.Amount
+	(*Brakes)(nil),                  // 27: foray.v1.Brakes
+	(*timestamppb.Timestamp)(nil),   // 28: google.protobuf.Timestamp
+	(*Subject)(nil),                 // 29: foray.v1.Subject
+	(*Aspect)(nil),                  // 30: foray.v1.Aspect
+	(*SourceRules)(nil),             // 31: foray.v1.SourceRules
+	(*Finding)(nil),                 // 32: foray.v1.Finding
+	(*Hint)(nil),                    // 33: foray.v1.Hint
+	(*Change)(nil),                  // 34: foray.v1.Change
+	(*Takeaway)(nil),                // 35: foray.v1.Takeaway
+	(*Usage)(nil),                   // 36: foray.v1.Usage
 }
 var file_foray_v1_task_proto_depIdxs = []int32{
 	0,  // 0: foray.v1.TaskSpec.done_when:type_name -> foray.v1.DoneWhen
 	4,  // 1: foray.v1.Task.address:type_name -> foray.v1.Address
 	5,  // 2: foray.v1.Task.brief:type_name -> foray.v1.Brief
 	9,  // 3: foray.v1.Task.inputs:type_name -> foray.v1.Input
-	24, // 4: foray.v1.Task.grant:type_name -> foray.v1.Amount
-	24, // 5: foray.v1.Task.share:type_name -> foray.v1.Amount
-	25, // 6: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
-	26, // 7: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
-	27, // 8: foray.v1.Brief.subject:type_name -> foray.v1.Subject
-	28, // 9: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
-	29, // 10: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
-	30, // 11: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
-	31, // 12: foray.v1.Brief.hints:type_name -> foray.v1.Hint
-	30, // 13: foray.v1.Brief.findings:type_name -> foray.v1.Finding
-	32, // 14: foray.v1.Brief.changes:type_name -> foray.v1.Change
+	26, // 4: foray.v1.Task.grant:type_name -> foray.v1.Amount
+	26, // 5: foray.v1.Task.share:type_name -> foray.v1.Amount
+	27, // 6: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
+	28, // 7: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
+	29, // 8: foray.v1.Brief.subject:type_name -> foray.v1.Subject
+	30, // 9: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
+	31, // 10: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
+	32, // 11: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
+	33, // 12: foray.v1.Brief.hints:type_name -> foray.v1.Hint
+	32, // 13: foray.v1.Brief.findings:type_name -> foray.v1.Finding
+	34, // 14: foray.v1.Brief.changes:type_name -> foray.v1.Change
 	6,  // 15: foray.v1.Brief.planning:type_name -> foray.v1.Planning
 	13, // 16: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
 	2,  // 17: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
 	2,  // 18: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
 	7,  // 19: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
 	8,  // 20: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
-	27, // 21: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	28, // 22: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	29, // 21: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	30, // 22: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
 	2,  // 23: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
 	10, // 24: foray.v1.Input.output:type_name -> foray.v1.Output
-	30, // 25: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	33, // 26: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	32, // 25: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	35, // 26: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
 	8,  // 27: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	31, // 28: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	33, // 28: foray.v1.Output.hints:type_name -> foray.v1.Hint
 	4,  // 29: foray.v1.Result.address:type_name -> foray.v1.Address
 	10, // 30: foray.v1.Result.output:type_name -> foray.v1.Output
 	12, // 31: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	15, // 32: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	16, // 33: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	24, // 34: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	24, // 35: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	24, // 36: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	26, // 37: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	17, // 38: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	18, // 39: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	19, // 40: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	20, // 41: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	16, // 32: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	17, // 33: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	26, // 34: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	26, // 35: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	26, // 36: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	28, // 37: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	18, // 38: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	19, // 39: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	20, // 40: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	21, // 41: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
 	11, // 42: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	21, // 43: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	34, // 44: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 45: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	34, // 46: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	22, // 47: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	12, // 48: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	34, // 49: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	23, // 50: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	51, // [51:51] is the sub-list for method output_type
-	51, // [51:51] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	22, // 43: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	28, // 44: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
+	25, // 45: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
+	36, // 46: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 47: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	36, // 48: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	23, // 49: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	12, // 50: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	36, // 51: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	24, // 52: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	28, // 53: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
+	54, // [54:54] is the sub-list for method output_type
+	54, // [54:54] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }
@@ -2192,14 +2267,14 @@ func file_foray_v1_task_proto_init() {
 		(*JournalEntry_End)(nil),
 		(*JournalEntry_Revocation_)(nil),
 	}
-	file_foray_v1_task_proto_msgTypes[14].OneofWrappers = []any{}
+	file_foray_v1_task_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_task_proto_rawDesc), len(file_foray_v1_task_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   22,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
