@@ -4,4 +4,5 @@ context-window: 8192
 slots: 1
 model-timeout: 10m
 workers:
-  search: {rounds: 2, time: 10m}
+  # The agent is optional, and so small a model can repeat itself up to its output limit.
+  search: {rounds: 2, time: 90s}

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	liveTokens    = 30_000
-	liveToolCalls = 30
+	liveTokens    = 60_000
+	liveToolCalls = 200
 )
 
 // meter stands before the model server, and adds up what that server says it did.
@@ -87,7 +87,7 @@ func TestLive(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			u, m, out := newUser(t), startMeter(t), t.TempDir()
 			code, stdout, progress := u.run(append(c.args, "--json", "--out", out, "--config", "../../eval/live.yaml",
-				"--model", "openai/"+os.Getenv("LIVE_MODEL"), "--base-url", m.url, "--timeout", "15m",
+				"--model", "openai/"+os.Getenv("LIVE_MODEL"), "--base-url", m.url, "--timeout", "18m",
 				"--max-tokens", strconv.Itoa(liveTokens), "--max-tool-calls", strconv.Itoa(liveToolCalls))...)
 			if t.Log(progress); code != 0 && code != 3 {
 				t.Fatalf("exit code %d, want a complete or partial run", code)
@@ -101,7 +101,7 @@ func TestLive(t *testing.T) {
 			}
 			m.mu.Lock()
 			defer m.mu.Unlock()
-			checkResult(t, stdout, m.bill)
+			checkResult(t, stdout, m.bill, strings.Contains(trace, "cut short"))
 			t.Log(u.must("verify", "last"))
 			for _, name := range []string{"report.md", "report.html", "result.json"} {
 				if info, err := os.Stat(filepath.Join(out, name)); err != nil || info.Size() == 0 {
@@ -112,7 +112,9 @@ func TestLive(t *testing.T) {
 	}
 }
 
-func checkResult(t *testing.T, text string, bill usage) {
+// checkResult lets usage exceed the bill only if a call was cut short, for which
+// the server gives no count and foray charges the most that it could have cost.
+func checkResult(t *testing.T, text string, bill usage, cut bool) {
 	t.Helper()
 	var result struct {
 		Usage    usage
@@ -128,11 +130,13 @@ func checkResult(t *testing.T, text string, bill usage) {
 	if err := json.Unmarshal([]byte(text), &result); err != nil {
 		t.Fatal(err)
 	}
-	if bill.ToolCalls = result.Usage.ToolCalls; bill != result.Usage {
-		t.Errorf("foray counted %+v, and the server %+v", result.Usage, bill)
+	used := result.Usage
+	bill.ToolCalls = used.ToolCalls
+	if used.InputTokens < bill.InputTokens || used.OutputTokens < bill.OutputTokens || !cut && used != bill {
+		t.Errorf("foray counted %+v, and the server %+v", used, bill)
 	}
-	if bill.InputTokens+bill.OutputTokens > liveTokens || bill.ToolCalls > liveToolCalls {
-		t.Errorf("%+v is over a cap", bill)
+	if used.InputTokens+used.OutputTokens > liveTokens || used.ToolCalls > liveToolCalls {
+		t.Errorf("%+v is over a cap", used)
 	}
 	var cited []string
 	for _, f := range result.Findings {
