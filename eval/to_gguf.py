@@ -73,7 +73,8 @@ def interleave(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
 def add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
     """Record the matrices in 8 bits, and the vectors as they are."""
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors = dict(safetensors.deserialize((folder / "model.safetensors").read_bytes()))
+    data = (folder / "model.safetensors").read_bytes()
+    tensors = dict(safetensors.deserialize(data))  # type: ignore[no-untyped-call, unused-ignore]
     q8 = gguf.GGMLQuantizationType.Q8_0
     for source in sorted(tensors):
         name = names.get_name(source, try_suffixes=[".weight"])
