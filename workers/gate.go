@@ -24,6 +24,10 @@ type (
 // it is never replayed.
 const codeCut = "cut"
 
+// staleAfter is how late the acknowledgement of an intent may be. A later one,
+// as after a freeze or an outage, no longer shows that the task is still ours.
+const staleAfter = 500 * time.Millisecond
+
 var errDraining = errors.New("the worker is stopping")
 
 // gate is what every call of a delivery passes: brakes, reservation, intent,
@@ -225,7 +229,11 @@ func (g *gate) write(ctx context.Context, e *forayv1.JournalEntry) error {
 		return g.broken
 	}
 	// A call that was paid for is recorded even when the task is being cut.
-	err := g.journal.Append(context.WithoutCancel(ctx), g.task.Address.Attempt, e)
+	ctx, began := context.WithoutCancel(ctx), time.Now()
+	err := g.journal.Append(ctx, g.task.Address.Attempt, e)
+	if err == nil && e.GetIntent() != nil && time.Since(began) > staleAfter {
+		err = g.journal.Held(ctx)
+	}
 	if err != nil {
 		g.broken = err
 		g.cancel()

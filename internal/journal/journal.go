@@ -102,6 +102,15 @@ func (j *Journal) Append(ctx context.Context, attempt int32, e *forayv1.JournalE
 	return nil
 }
 
+// Held checks the fence without writing: it returns bus.ErrConflict if Append would.
+func (j *Journal) Held(ctx context.Context) error {
+	position, err := j.ledger.Next(ctx, j.position, &forayv1.JournalEntry{})
+	if position != 0 {
+		return bus.ErrConflict
+	}
+	return err
+}
+
 // Seize appends an entry whatever others have written, unless needless says
 // that, after what they wrote, there is no point. It reports whether it wrote.
 func (j *Journal) Seize(ctx context.Context, attempt int32, e *forayv1.JournalEntry, needless func() bool) (bool, error) {
