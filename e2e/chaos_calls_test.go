@@ -79,14 +79,24 @@ type blow struct {
 	victims     []string
 }
 
+// thawed reports whether a call was frozen with its worker just before it was
+// sent. It arrives after the call that replaced it, and counts as a repeat.
+func (c *paidCall) thawed(blows []blow) bool {
+	return c.journalled.IsZero() && slices.ContainsFunc(blows, func(f blow) bool {
+		since := c.arrived.Sub(f.from.Add(freezeTime))
+		return f.name == freezing && f.victims[0] == c.caller && since >= 0 && since < chaosAckWait/2
+	})
+}
+
 // callAudit counts calls.
 type callAudit struct {
-	// repeated had been received before, and needless after their answer was journalled.
+	// repeated were sent again, and needless though their answer was journalled.
 	all, repeated, needless int
 	// inFlight were at the server, or answered but not yet journalled, when a
 	// fault struck their worker. atServer is the first sort alone.
 	inFlight, atServer int
-	// lostLater were repeated, though they began after the fault that cost them.
+	// lostLater were repeated, though they were in flight at no fault: an outage
+	// of NATS can also cost the calls that begin during it.
 	lostLater int
 }
 
@@ -114,7 +124,7 @@ func (b *callBook) audit(blows []blow) (a callAudit) {
 		}
 		a.all++
 		count(&a.repeated, again != nil)
-		count(&a.needless, again != nil && !c.journalled.IsZero())
+		count(&a.needless, again != nil && !c.journalled.IsZero() && !again.thawed(blows))
 		count(&a.inFlight, struckBefore(landed))
 		count(&a.atServer, struckBefore(c.answered))
 		count(&a.lostLater, again != nil && !struckBefore(landed))

@@ -11,8 +11,12 @@ import (
 	"time"
 )
 
-// chaosAckWait is above the time that NATS takes to replace a leader.
-const chaosAckWait = 12 * time.Second
+const (
+	// chaosAckWait is above the time that NATS takes to replace a leader.
+	chaosAckWait = 12 * time.Second
+	freezeTime   = chaosAckWait * 5 / 4
+	freezing     = "freeze a worker"
+)
 
 // chaos does harm to a deployment, and mends it.
 type chaos struct {
@@ -48,7 +52,7 @@ func (c *chaos) faults() []fault {
 			_, mend := kill(c.pick(c.nats))
 			return c.workers(), func() { mend(); c.awaitCluster() }
 		}},
-		{"freeze a worker", "summarize", c.freeze},
+		{freezing, "summarize", c.freeze},
 		{"cut a worker off", "summarize", func(d *daemon) ([]*daemon, func()) { return []*daemon{d}, deafen(d) }},
 		{"cut an orchestrator off", "search", func(*daemon) ([]*daemon, func()) { return nil, deafen(c.pick(c.services["serve"])) }},
 		{"cut every connection", "search", func(*daemon) ([]*daemon, func()) {
@@ -95,7 +99,7 @@ func (c *chaos) freeze(d *daemon) ([]*daemon, func()) {
 	p := d.process
 	p.signal(syscall.SIGSTOP)
 	c.frozen.Go(func() {
-		<-time.After(chaosAckWait * 5 / 4)
+		<-time.After(freezeTime)
 		_ = p.cmd.Process.Signal(syscall.SIGCONT) // it may have been killed
 	})
 	return []*daemon{d}, func() {}

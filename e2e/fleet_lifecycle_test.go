@@ -152,6 +152,24 @@ func TestWokenWorkerLeavesTasksThatMovedOn(t *testing.T) {
 	m.wantRepeats(t, 0, 0)
 }
 
+// A worker's intent is stored, but it hears so only after another has taken over.
+func TestLateAcknowledgementStartsNoCall(t *testing.T) {
+	t.Parallel()
+	m := newModel(t, demomodel.Reader())
+	f := newDeployment(t, m, "serve", "search", "report")
+	late := f.add("summarize", "--ack-wait", "2s", "--slots", "1").ready()
+	intended := late.links[0].stallAfter("Answer the questions")
+	f.submit("late", newMarket(t, 1).study(1, ""))
+	late.await(intended)
+	late.signal(syscall.SIGSTOP)
+	late.links[0].resume()
+	f.add("summarize", "--ack-wait", "2s", "--slots", "1")
+	f.wantComplete("late", 1)
+	late.signal(syscall.SIGCONT)
+	late.awaitSaying("the task was taken over")
+	m.wantRepeats(t, 0, 0)
+}
+
 func TestTaskWithoutAWorkerWaitsForItsKind(t *testing.T) {
 	t.Parallel()
 	f := newDeployment(t, newModel(t, demomodel.Reader()), "serve", "search", "report")

@@ -20,6 +20,10 @@ type proxy struct {
 	links map[*link]bool
 	// muted picks, by what the client said first, the links that get no replies.
 	muted func(greeting []byte) bool
+	// overhear, if set, is shown what clients send.
+	overhear func([]byte)
+	// stalled is locked while replies are held back.
+	stalled sync.RWMutex
 }
 
 type link struct {
@@ -64,6 +68,9 @@ func (p *proxy) carry(client net.Conn) {
 	p.mu.Unlock()
 	go p.pump(l, server, client, func(data []byte) bool {
 		l.greeting = append(l.greeting, data[:min(len(data), 256-len(l.greeting))]...)
+		if p.overhear != nil {
+			p.overhear(data)
+		}
 		return true
 	})
 	p.pump(l, client, server, func([]byte) bool { return p.muted == nil || !p.muted(l.greeting) })
@@ -74,6 +81,9 @@ func (p *proxy) pump(l *link, to, from net.Conn, passes func([]byte) bool) {
 	buf := make([]byte, 32<<10)
 	for {
 		n, err := from.Read(buf)
+		if from == l.server {
+			p.awaitFlow()
+		}
 		p.mu.Lock()
 		passed := passes(buf[:n])
 		p.mu.Unlock()
@@ -96,6 +106,29 @@ func (p *proxy) mute(greeting string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.muted = func(said []byte) bool { return bytes.Contains(said, []byte(greeting)) }
+}
+
+// stallAfter holds back all replies once a client has sent some words, until
+// resume. It then closes the channel that it returns.
+func (p *proxy) stallAfter(words string) <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	said := make(chan struct{})
+	p.overhear = func(data []byte) {
+		if bytes.Contains(data, []byte(words)) {
+			p.overhear = nil
+			p.stalled.Lock()
+			close(said)
+		}
+	}
+	return said
+}
+
+func (p *proxy) resume() { p.stalled.Unlock() }
+
+func (p *proxy) awaitFlow() {
+	p.stalled.RLock()
+	defer p.stalled.RUnlock()
 }
 
 // cut closes every connection. New ones work.
