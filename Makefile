@@ -29,12 +29,12 @@ sim:
 
 # Real processes, killed, frozen and cut off, through 200 runs.
 chaos:
-	go test ./e2e -run 'TestChaos|TestASmallRun' -chaos-runs 200 -timeout 1h -v
+	go test ./e2e -run 'TestChaos|TestSmallRun' -chaos-runs 200 -timeout 1h -v
 
 # Time and memory of 100 and 1,000 subjects.
 bench-batch:
 	go test ./e2e -run '^$$' -bench Batch -benchtime 1x -count 3 -timeout 1h
 
-# A real small model drives the pipeline. It downloads the model and llama.cpp.
+# A real small model drives the pipeline. It downloads the model and Ollama.
 test-live:
 	eval/live.sh

@@ -185,7 +185,7 @@ func TestUnusableResultsAreDropped(t *testing.T) {
 		{Subject: resultSubject("pool", "kind")},
 		{Subject: resultSubject("pool", "kind"), Header: nats.Header{blobHeader: {digest([]byte("absent"))}}},
 	} {
-		_, err := b.js.PublishMsg(t.Context(), msg)
+		_, _, err := b.publish(t.Context(), resultStream, msg)
 		must(t, err)
 	}
 	must(t, b.Report(t.Context(), &forayv1.Result{Address: task("good").Address}))
@@ -216,7 +216,7 @@ func TestHeadersInAnyCase(t *testing.T) {
 	must(t, err)
 	name, err := b.PutBlob(t.Context(), data)
 	must(t, err)
-	_, err = b.js.PublishMsg(t.Context(), &nats.Msg{
+	_, _, err = b.publish(t.Context(), taskStream, &nats.Msg{
 		Subject: taskSubject(task("a").Address), Header: nats.Header{"Traceparent": {traceparent}, "foray-blob": {name}},
 	})
 	must(t, err)

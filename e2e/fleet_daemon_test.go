@@ -58,7 +58,7 @@ type daemon struct {
 }
 
 // newDaemon starts nothing. With go test -artifacts, its logs are kept.
-func newDaemon(t *testing.T, name string) *daemon {
+func newDaemon(t testing.TB, name string) *daemon {
 	d, dir := &daemon{name: name}, t.ArtifactDir()
 	t.Cleanup(func() {
 		log := d.log()
@@ -140,7 +140,7 @@ func (d *daemon) awaitProbe(path string, status int) *daemon {
 func (d *daemon) ready() *daemon { return d.awaitProbe("/readyz", http.StatusOK) }
 
 // eventually waits for a state of another process that nothing announces.
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	poll, giveUp := time.NewTicker(50*time.Millisecond), time.After(patience)
 	defer poll.Stop()

@@ -136,19 +136,37 @@ func TestWokenWorkerLeavesTasksThatMovedOn(t *testing.T) {
 	h := newHold(2)
 	m := newModel(t, h.at(asks(demomodel.Extract, " second"), demomodel.Reader()))
 	f, vendors := newDeployment(t, m, "serve", "search", "report"), newMarket(t, 2)
-	frozen := f.add("summarize", "--ack-wait", "4s", "--slots", "2")
+	frozen := f.add("summarize", "--ack-wait", "3s", "--slots", "2")
 	f.submit("first", vendors.study(1, " first"))
 	f.wantComplete("first", 2)
 	frozen.signal(syscall.SIGSTOP)
 	f.submit("second", vendors.study(1, " second"))
 	eventually(t, "both searches have ended", func() bool { return f.get("second").Progress.Done == 2 })
-	f.add("summarize", "--ack-wait", "4s", "--slots", "2").await(h.reached)
+	f.add("summarize", "--ack-wait", "3s", "--slots", "2").await(h.reached)
 	frozen.signal(syscall.SIGCONT)
 	// The other worker's slots are taken, so this run shows that the woken one is at work.
 	f.submit("third", vendors.study(1, " third"))
 	f.wantComplete("third", 2)
 	h.release()
 	f.wantComplete("second", 2)
+	m.wantRepeats(t, 0, 0)
+}
+
+// A worker's intent is stored, but it hears so only after another has taken over.
+func TestLateAcknowledgementStartsNoCall(t *testing.T) {
+	t.Parallel()
+	m := newModel(t, demomodel.Reader())
+	f := newDeployment(t, m, "serve", "search", "report")
+	late := f.add("summarize", "--ack-wait", "2s", "--slots", "1").ready()
+	intended := late.links[0].stallAfter("Answer the questions")
+	f.submit("late", newMarket(t, 1).study(1, ""))
+	late.await(intended)
+	late.signal(syscall.SIGSTOP)
+	late.links[0].resume()
+	f.add("summarize", "--ack-wait", "2s", "--slots", "1")
+	f.wantComplete("late", 1)
+	late.signal(syscall.SIGCONT)
+	late.awaitSaying("the task was taken over")
 	m.wantRepeats(t, 0, 0)
 }
 
