@@ -1,6 +1,7 @@
 package study
 
 import (
+	"errors"
 	"time"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -46,7 +47,9 @@ func (c *Config) load(data []byte, flags []string) error {
 		return err
 	}
 	root, err := parseYAML(text)
-	if err != nil {
+	if errors.Is(err, errEmpty) { // every setting has a default
+		return nil
+	} else if err != nil {
 		return err
 	}
 	l := loader{study: &forayv1.Study{}}

@@ -77,7 +77,8 @@ func (j *job) retrieved(c *cell) *forayv1.Finding {
 func (j *job) excerpt(c *cell, reason string) *forayv1.Finding {
 	f := j.finding(c, forayv1.FindingStatus_FINDING_STATUS_EXCERPT, reason)
 	f.Evidence = c.passages[:min(len(c.passages), j.maxQuotes())]
-	f.Value = bestSentence(c.aspect.Question, f.Evidence[0])
+	// A tab between the cells of a row would be shown as a mere space.
+	f.Value = strings.ReplaceAll(bestSentence(c.aspect.Question, f.Evidence[0]), "\t", " | ")
 	return f
 }
 
