@@ -37,7 +37,11 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 			return refuse("run %s belongs to pool %s, whose processes must resume it", id, s.Created().Pool)
 		}
 		view := s.View()
-		limits, err := o.limit(view.Study.Limits, req.Limits)
+		base := view.Study.Limits
+		if view.AskedCostMicros > 0 {
+			base = overlay(base, &forayv1.Limits{CostMicros: &view.AskedCostMicros})
+		}
+		limits, err := o.limit(base, req.Limits)
 		if err != nil {
 			return err
 		}
@@ -48,8 +52,8 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 		if err := o.checkPrices(view.Study.Model, req.Limits, s.Created().Study.Limits); err != nil {
 			return err
 		}
-		notices, err := o.holdDay(ctx, view.Key, next.Limits, view.Charges)
-		if err != nil {
+		var notices []string
+		if next.AskedCost, notices, err = o.holdDay(ctx, view.Key, next.Limits, view.Charges); err != nil {
 			return err
 		}
 		holding = view
@@ -113,6 +117,17 @@ func (o *Orchestrator) Steer(ctx context.Context, id, text, user string) error {
 		return err
 	}
 	return o.update(ctx, id, func(b *plan.Batch, _ *plan.State) error { return refusing(id, b.Steer(text, user)) })
+}
+
+// PinnedBy returns who set the pin that later runs would get for a cell, or "".
+func (o *Orchestrator) PinnedBy(ctx context.Context, subject, aspect string) (string, error) {
+	known, err := memory.Load(ctx, o.store, subject)
+	for _, pin := range known.Pins {
+		if strings.EqualFold(pin.Aspect, aspect) {
+			return pin.User, err
+		}
+	}
+	return "", err
 }
 
 // Pin sets a cell by hand, in a run and in later runs with that subject and

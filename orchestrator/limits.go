@@ -127,36 +127,36 @@ func spentOn(day string, charges []*forayv1.Charge) (that, others int64) {
 }
 
 // holdDay sets aside today's part of a run's money cap. If the day has less
-// left, it lowers the cap. It returns what to tell the user.
-func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.Limits, charges []*forayv1.Charge) (notices []string, err error) {
+// left, it lowers the cap and returns what that was. It also returns what to tell the user.
+func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.Limits, charges []*forayv1.Charge) (asked int64, notices []string, err error) {
 	day := dayOf(time.Now())
 	today, before := spentOn(day, charges)
 	want, daily := max(today, limits.GetCostMicros()-before), o.cfg.DailyCostMicros
 	if daily == 0 {
-		return nil, o.store.Add(ctx, "day."+day, held(key, want))
+		return 0, nil, o.store.Add(ctx, "day."+day, held(key, want))
 	}
 	for {
 		others, cursor, err := o.heldByOthers(ctx, day, key)
 		if err != nil {
-			return nil, err
+			return 0, nil, err
 		}
 		got := max(today, min(want, daily-others))
 		if model, _ := o.models(""); got == today && got < want && model != "" {
-			return nil, refuse("today's cap of %s is spent, or held by runs that have not ended (raise --daily-cap, cancel a run, or wait for midnight UTC)", dollars(daily))
+			return 0, nil, refuse("today's cap of %s is spent, or held by runs that have not ended (raise --daily-cap, cancel a run, or wait for midnight UTC)", dollars(daily))
 		}
 		if _, err = o.store.Append(ctx, "day."+day, cursor, held(key, got)); errors.Is(err, store.ErrConflict) {
 			continue
 		}
 		if got < want {
-			limits.CostMicros = new(before + got)
+			asked, limits.CostMicros = limits.GetCostMicros(), new(before+got)
 			notices = append(notices, fmt.Sprintf("The daily cap leaves this run %s.", dollars(got)))
 		}
 		for _, percent := range slices.Backward(slices.Sorted(slices.Values(o.cfg.Alerts))) {
 			if (others+today)*100 >= daily*int64(percent) {
-				return append(notices, fmt.Sprintf("Cost alert: %d%% of today's cap of %s is spent or held.", percent, dollars(daily))), err
+				return asked, append(notices, fmt.Sprintf("Cost alert: %d%% of today's cap of %s is spent or held.", percent, dollars(daily))), err
 			}
 		}
-		return notices, err
+		return asked, notices, err
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/budget"
-	"github.com/foray/foray/internal/memory"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/internal/telemetry"
@@ -43,7 +42,7 @@ func NewID(prefix string) string {
 	return prefix + time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 }
 
-// Last as Submission.Since means the latest finished run that shares a cell or,
+// Last as Submission.Since means the latest finished run that shares most cells or,
 // with no subjects, the goal. If there is none, the run is compared with nothing.
 const Last = "last"
 
@@ -68,7 +67,7 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 		return err
 	}
 	notices = append(notices, more...)
-	if more, err = o.holdDay(ctx, c.Key, c.Limits, nil); err != nil {
+	if c.AskedCostMicros, more, err = o.holdDay(ctx, c.Key, c.Limits, nil); err != nil {
 		return err
 	}
 	// The indexes go first: a crash then leaves an entry for no run, not a run
@@ -161,50 +160,6 @@ func compare(have, want *forayv1.Event_Created) error {
 		return ErrExists
 	}
 	return refuse("run %s exists with %s (choose another --id)", have.Id, differs)
-}
-
-// recall gives a new run what it may know of earlier ones.
-func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Event_Created) (notices []string, err error) {
-	subjects, aspects := plan.Matrix(c.Study)
-	if !sub.NoMemory {
-		if err := memory.Recall(ctx, o.store, c, subjects, time.Now()); err != nil {
-			return nil, err
-		}
-	}
-	names := map[string]bool{}
-	for _, subject := range subjects {
-		names[strings.ToLower(subject.Name)] = true
-	}
-	shared := func(subject *forayv1.Subject) bool { return names[strings.ToLower(subject.Name)] }
-	asked := func(aspect *forayv1.Aspect) bool {
-		return slices.ContainsFunc(aspects, func(own *forayv1.Aspect) bool { return strings.EqualFold(own.Question, aspect.Question) })
-	}
-	if c.Since = sub.Since; c.Since == Last {
-		c.Since = ""
-		for run, err := range o.Runs(ctx) {
-			if err != nil {
-				return nil, err
-			}
-			ended := run.Status == forayv1.RunStatus_RUN_STATUS_COMPLETE || run.Status == forayv1.RunStatus_RUN_STATUS_PARTIAL
-			sharesCell := slices.ContainsFunc(run.Study.Subjects, shared) && slices.ContainsFunc(run.Study.Aspects, asked)
-			if ended && (sharesCell || len(subjects) == 0 && run.Study.Goal == c.Study.Goal) {
-				c.Since = run.Id
-				break
-			}
-		}
-		if c.Since == "" {
-			return []string{"There is no earlier run of this study to compare with."}, nil
-		}
-	}
-	if c.Since == "" {
-		return nil, nil
-	}
-	return nil, o.read(ctx, c.Since, func(s *plan.State) {
-		c.SinceAt = s.Summary().CreatedAt
-		c.Earlier = slices.DeleteFunc(s.Researched(), func(f *forayv1.Finding) bool {
-			return len(names) > 0 && !names[strings.ToLower(f.Subject)]
-		})
-	})
 }
 
 // Preview returns the run that a submission would start, and what such a run

@@ -61,6 +61,7 @@ func (t *Task) chat(ctx context.Context, q question) (llm.Reply, error) {
 	response, err := t.persist(ctx, key[:], append([]*model{first}, models.fallbacks...), l)
 	if stop, ok := errors.AsType[*Stop](err); ok && q.optional && stop.Capped && stop.Reason != reasonTime {
 		t.Notice("The budget is low: optional model calls were left out.")
+		t.omitted.Store(stop)
 		return reply, err
 	}
 	if err != nil {

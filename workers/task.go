@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/internal/mask"
@@ -30,6 +31,8 @@ type Task struct {
 	mu      sync.Mutex
 	notices []string
 	stop    *Stop
+	// omitted is the cap for which an optional call was left out.
+	omitted atomic.Pointer[Stop]
 	// halt is a setting that no task of the run can get past.
 	halt error
 }
@@ -75,6 +78,9 @@ func (t *Task) Stopped() *Stop {
 	defer t.mu.Unlock()
 	return t.stop
 }
+
+// Omitted returns the cap for which an optional call was left out, or nil.
+func (t *Task) Omitted() *Stop { return t.omitted.Load() }
 
 func (t *Task) stopped(s *Stop) {
 	t.mu.Lock()

@@ -134,15 +134,15 @@ func Loopback(address string) bool {
 	return strings.EqualFold(address, "localhost") || err == nil && ip.IsLoopback()
 }
 
-// mayChange returns the caller's name if it may change a run that owner
-// started, or with no owner, start one.
+// mayChange returns the caller's name if it may change what belongs to owner,
+// or with no owner, make something new.
 func mayChange(ctx context.Context, owner string) (string, error) {
 	c, _ := ctx.Value(callerKey{}).(*caller)
 	switch {
 	case c == nil || c.role < Run:
 		return "", connect.NewError(connect.CodePermissionDenied, errors.New("this token may only read (ask for one with the role run)"))
 	case c.role < Admin && owner != "" && owner != c.name:
-		return "", connect.NewError(connect.CodePermissionDenied, fmt.Errorf("the run belongs to %s, and only an admin may change another's", owner))
+		return "", connect.NewError(connect.CodePermissionDenied, fmt.Errorf("that belongs to %s, and only an admin may change another's", owner))
 	}
 	return c.name, nil
 }

@@ -199,6 +199,20 @@ func TestRolesAndTasksThatNoWorkerServes(t *testing.T) {
 	}
 }
 
+func TestOnlyAnAdminChangesAnothersPin(t *testing.T) {
+	s := serve(t, api.Config{Tokens: tokens}, node.Config{PlannerOnly: true})
+	for _, c := range []struct {
+		token   string
+		allowed bool
+	}{{"team-a", true}, {"team-b", false}, {"team-a", true}, {"ops", true}} {
+		must(s.as(c.token).SubmitRun(t.Context(), &forayv1.SubmitRunRequest{Study: s.study, RunId: c.token}))
+		pin := &forayv1.Pin{Subject: "acme", Aspect: s.study.Aspects[0].Question, Value: "$1"}
+		if _, err := s.as(c.token).PinCell(t.Context(), &forayv1.PinCellRequest{RunId: c.token, Pin: pin}); (err == nil) != c.allowed {
+			t.Errorf("pinning as %s gave %v", c.token, err)
+		}
+	}
+}
+
 func TestWithoutATokenOnlyLoopbackNamesAndOriginsAreServed(t *testing.T) {
 	s := serve(t, api.Config{}, node.Config{})
 	for _, c := range []struct {

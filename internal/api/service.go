@@ -159,6 +159,14 @@ func (s *service) SteerRun(ctx context.Context, req *forayv1.SteerRunRequest) (*
 func (s *service) PinCell(ctx context.Context, req *forayv1.PinCellRequest) (*forayv1.PinCellResponse, error) {
 	return &forayv1.PinCellResponse{}, s.change(ctx, req.RunId, func(ctx context.Context, run *forayv1.Run, user string) error {
 		p := req.Pin
+		// A pin reaches everyone's later runs, so it has an owner as a run does.
+		owner, err := s.o.PinnedBy(ctx, p.GetSubject(), p.GetAspect())
+		if err == nil {
+			_, err = mayChange(ctx, owner)
+		}
+		if err != nil {
+			return err
+		}
 		return s.o.Pin(ctx, run.Id, &forayv1.Pin{Subject: p.GetSubject(), Aspect: p.GetAspect(), Value: p.GetValue(), Note: p.GetNote(), User: user})
 	})
 }

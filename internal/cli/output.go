@@ -115,6 +115,8 @@ func (a *app) explainGaps(run *forayv1.Run) {
 	}
 	flag := map[string]string{"cost": "--max-cost", "tokens": "--max-tokens", "tool_calls": "--max-tool-calls", "time": "--timeout"}[run.StopReason]
 	switch {
+	case run.StopReason == "cost" && run.AskedCostMicros > 0:
+		a.sayf("The daily cap cut the work short. To do the rest, raise --daily-cap or wait for midnight UTC, then: %s", a.resumeLine(run.Id))
 	case flag != "":
 		a.sayf("The cap on %s cut the work short. To do the rest, add a higher %s to: %s", run.StopReason, flag, a.resumeLine(run.Id))
 	case retry:

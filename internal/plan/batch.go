@@ -55,11 +55,13 @@ func (b *Batch) plan(p *forayv1.Event_Planned) {
 // Create starts a run. Code plans it, unless it has a plain goal and a model.
 func (b *Batch) Create(c *forayv1.Event_Created) {
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Created_{Created: c}})
-	if c.Model != "" && len(c.Study.Subjects)+len(c.Study.Aspects) == 0 {
+	if p, err := Expand(c.Plan, c.Study.Goal, b.planning(&task{})); err == nil {
+		b.plan(p)
+	} else if c.Model != "" && len(c.Study.Subjects)+len(c.Study.Aspects) == 0 {
 		b.addPlanner()
-		return
+	} else {
+		b.plan(byRules(c.Study))
 	}
-	b.plan(byRules(c.Study))
 }
 
 // Equip tells a run that has no model yet which one its workers have, if any.
@@ -115,6 +117,8 @@ type Resumption struct {
 	// Limits are those in force from now on, with every field set. If they are
 	// below what is committed, the running attempts must be revoked first.
 	Limits *forayv1.Limits
+	// AskedCost is the money cap before the day's budget lowered it, or zero.
+	AskedCost int64
 	// Retry redoes failed and blocked subjects, and nothing else unless the limits change.
 	Retry bool
 }
@@ -125,7 +129,7 @@ func (s *State) Resumable(r Resumption) bool {
 	if s.finished == nil {
 		return true
 	}
-	if s.status == runComplete && proto.Equal(r.Limits, s.limits) && (r.Model == "" || s.model != "") {
+	if s.status == runComplete && proto.Equal(r.Limits, s.limits) && (r.Model == "" || s.model != "") && !slices.ContainsFunc(s.order, (*task).outOfQuota) {
 		return false
 	}
 	return len(s.unfinished(r)) > 0
@@ -133,7 +137,7 @@ func (s *State) Resumable(r Resumption) bool {
 
 // Resume goes on with a run that is Resumable.
 func (b *Batch) Resume(r Resumption) {
-	e := &forayv1.Event_Resumed{User: r.User, Limits: r.Limits, Model: r.Model}
+	e := &forayv1.Event_Resumed{User: r.User, Limits: r.Limits, Model: r.Model, AskedCostMicros: r.AskedCost}
 	if b.s.finished != nil {
 		e.Reopened = b.s.unfinished(r)
 	}
@@ -172,16 +176,18 @@ func (s *State) unfinished(r Resumption) (ids []string) {
 			again[t] = len(s.order) == 1
 			continue
 		}
-		if cut := t.cap != "" || t.stopReason == "quota"; cut && topUp || !cut && t.status != done {
+		if t.outOfQuota() || t.cap != "" && topUp || t.cap == "" && t.status != done {
 			reopen(t)
 		}
 		for _, f := range t.output.GetFindings() {
-			if f.Status == blocked && r.Retry {
+			// What the search lacked, only another search can make up.
+			if f.Status == blocked && r.Retry || f.Status == notDone || f.Status == outOfBudget && (topUp || t.outOfQuota()) {
+				reopen(t)
 				for _, id := range t.spec.DependsOn {
 					reopen(s.tasks[id])
 				}
 			}
-			if f.Status == blocked && r.Retry || f.Status == notDone || f.Status != blocked && topUp && isGap(f, r.Model) {
+			if f.Status == excerpt && topUp && r.Model != "" {
 				reopen(t)
 			}
 		}

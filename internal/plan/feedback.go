@@ -131,7 +131,7 @@ func (s *State) brakedShort(t *task) string {
 		return ""
 	}
 	for _, id := range append([]string{t.spec.Id}, t.spec.DependsOn...) {
-		if other := s.tasks[id]; other.stopReason != "" && other.cap == "" && other.stopReason != "quota" {
+		if other := s.tasks[id]; other.stopReason != "" && other.cap == "" && !other.outOfQuota() {
 			return other.stopReason
 		}
 	}

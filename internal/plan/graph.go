@@ -39,10 +39,11 @@ type attempt struct {
 	err                   string
 }
 
-func (t *task) ended() bool { return t.status == done || t.status == failed || t.status == skipped }
-func (t *task) ready() bool { return t.status == pending && t.waits == 0 }
-func (t *task) plans() bool { return t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_PROPOSAL }
-func (t *task) finds() bool { return t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_FINDINGS }
+func (t *task) ended() bool      { return t.status == done || t.status == failed || t.status == skipped }
+func (t *task) ready() bool      { return t.status == pending && t.waits == 0 }
+func (t *task) outOfQuota() bool { return t.stopReason == "quota" }
+func (t *task) plans() bool      { return t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_PROPOSAL }
+func (t *task) finds() bool      { return t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_FINDINGS }
 
 // lane holds the tasks of one kind that are all required or all optional, so
 // that an optional task waiting for budget holds up no required one.

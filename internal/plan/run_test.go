@@ -145,6 +145,9 @@ func TestTheClockStopsWhilePausedOrDeadAndTheCapEndsTheRun(t *testing.T) {
 	d.step(func(b *Batch) { _ = b.Pause("u") })
 	for range 2 { // after the pause, then after a death
 		d.env.Now = d.env.Now.Add(48 * time.Hour)
+		b := d.Begin(d.env) // from another process, which does not advance the run
+		_ = b.Steer("more", "u")
+		d.log = append(d.log, encode(b))
 		d.step(func(b *Batch) { b.Resume(Resumption{Limits: d.limits}) })
 	}
 	if left := d.task("search-s1").Deadline.AsTime().Sub(d.env.Now); left != 50*time.Minute {

@@ -41,11 +41,12 @@ type State struct {
 	created   *forayv1.Event_Created
 	createdAt time.Time
 	// study is the one submitted, with what planning and steering have added.
-	study    *forayv1.Study
-	subjects map[string]*forayv1.Subject
-	limits   *forayv1.Limits
-	model    string
-	recalled recalled
+	study     *forayv1.Study
+	subjects  map[string]*forayv1.Subject
+	limits    *forayv1.Limits
+	askedCost int64
+	model     string
+	recalled  recalled
 
 	status   forayv1.RunStatus
 	stopping *forayv1.Event_Stopping
@@ -83,13 +84,7 @@ func (s *State) Apply(entry *forayv1.LogEntry) {
 }
 
 func (s *State) apply(at time.Time, e *forayv1.Event) {
-	// A resume or a cancel may come long after the run's process died.
-	if s.status == runRunning && at.After(s.last) && e.GetResumed() == nil && e.GetStopping().GetStatus() != runCancelled {
-		s.elapsed += at.Sub(s.last)
-	}
-	if at.After(s.last) {
-		s.last = at
-	}
+	s.tick(at, e)
 	switch e := e.Event.(type) {
 	case *forayv1.Event_Created_:
 		s.create(at, e.Created)
@@ -127,10 +122,22 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 	}
 }
 
+// tick moves the run's clock. Only the work of its own pool shows that it was
+// running: a user's word may come long after its process died.
+func (s *State) tick(at time.Time, e *forayv1.Event) {
+	if !at.After(s.last) || e.GetSteered() != nil || e.GetPinned() != nil || e.GetConcerned() != nil || e.GetNoticed() != nil {
+		return
+	}
+	if s.status == runRunning && e.GetResumed() == nil && e.GetStopping().GetStatus() != runCancelled {
+		s.elapsed += at.Sub(s.last)
+	}
+	s.last = at
+}
+
 func (s *State) create(at time.Time, c *forayv1.Event_Created) {
 	*s = State{
 		created: c, createdAt: at, last: at, status: runRunning,
-		study: proto.CloneOf(c.Study), limits: c.Limits, model: c.Model, recalled: recall(c),
+		study: proto.CloneOf(c.Study), limits: c.Limits, askedCost: c.AskedCostMicros, model: c.Model, recalled: recall(c),
 		subjects: map[string]*forayv1.Subject{}, graph: newGraph(), usage: &forayv1.Usage{},
 		charges: map[charge]*forayv1.Usage{}, cells: map[cellKey]cell{}, noticed: map[string]bool{}, repinned: map[cellKey]bool{},
 	}
@@ -228,7 +235,7 @@ func (s *State) resume(r *forayv1.Event_Resumed) {
 		delete(s.noticed, noticeSkipped)
 		s.notices = slices.DeleteFunc(slices.Clone(s.notices), func(text string) bool { return !s.noticed[text] })
 	}
-	s.status, s.limits, s.model = runRunning, r.Limits, r.Model
+	s.status, s.limits, s.askedCost, s.model = runRunning, r.Limits, r.AskedCostMicros, r.Model
 	for _, id := range r.Reopened {
 		t := s.tasks[id]
 		t.failures, t.err, t.cap, t.stopReason, t.retryAt = 0, "", "", "", time.Time{}

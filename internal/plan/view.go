@@ -22,7 +22,7 @@ func (s *State) Summary() *forayv1.Run {
 		Status: s.status, StopReason: s.finished.GetStopReason(), Error: s.finished.GetError(),
 		Halted:    s.status == runFailed && s.stopping != nil,
 		CreatedAt: timestamppb.New(s.createdAt), Elapsed: durationpb.New(s.elapsed), Usage: proto.CloneOf(s.usage),
-		Notices: slices.Clip(s.notices), Since: c.Since, SinceAt: c.SinceAt,
+		Notices: slices.Clip(s.notices), Since: c.Since, SinceAt: c.SinceAt, AskedCostMicros: s.askedCost,
 		Study: &forayv1.Study{
 			Goal: s.study.Goal, Subjects: s.study.Subjects, Aspects: s.study.Aspects, Sources: s.study.Sources, Limits: s.limits,
 			Workers: s.study.Workers, Rules: s.study.Rules, Language: s.study.Language, MaxQuotes: s.study.MaxQuotes, Model: s.study.Model,
@@ -85,12 +85,17 @@ func (s *State) Ended(skip int) (tasks []*forayv1.TaskState) {
 	return tasks
 }
 
-// Precedent returns the plan that a model made, if the run ended complete.
+// Proposal returns the run's first plan, if a model made it.
+func (s *State) Proposal() *forayv1.Proposal {
+	return cmp.Or(s.created.Plan, s.order[0].output.GetProposal())
+}
+
+// Precedent is Proposal for a run that ended complete.
 func (s *State) Precedent() *forayv1.Proposal {
-	if s.status != runComplete || s.plans == 0 {
+	if s.status != runComplete {
 		return nil
 	}
-	return s.order[0].output.GetProposal()
+	return s.Proposal()
 }
 
 // TaskState returns how far a task has come.

@@ -17,6 +17,6 @@ func TestLoadConfig(t *testing.T) {
 	if c, err = study.LoadConfig(write(t, "b.yaml", "# nothing yet\n"), flags); err != nil || len(c.Flags) > 0 {
 		t.Errorf("a file of comments gave %+v, %v", c, err)
 	}
-	_, err = study.LoadConfig(write(t, "c.yaml", "modle: none\n"), flags)
-	refused(t, err, "line 1", `did you mean "model"`)
+	_, err = study.LoadConfig(write(t, "c.yaml", "alert_at: 50\n"), flags)
+	refused(t, err, "line 1", `did you mean "alert-at"`)
 }

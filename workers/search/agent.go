@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/foray/foray/internal/passage"
 	"github.com/foray/foray/internal/websearch"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
 
@@ -101,7 +103,7 @@ func (r *research) consult(ctx context.Context) error {
 	r.rank(ctx)
 	r.pages()
 	a := &agent{research: r, seen: map[string]bool{}}
-	_, err := r.task.Loop(context.WithValue(ctx, corpusKey{}, &r.corpus), workers.Agent{
+	said, err := r.task.Loop(context.WithValue(ctx, corpusKey{}, &r.corpus), workers.Agent{
 		Prompt: workers.Prompt{Name: "agent", User: a.brief(), Optional: true},
 		Facts:  func() string { return a.facts(ctx) },
 		Tools:  a.tools(), Allow: a.allow, Done: a.done,
@@ -115,8 +117,22 @@ func (r *research) consult(ctx context.Context) error {
 	if err != nil {
 		r.task.Notice("Search went on without the model: " + err.Error())
 	}
+	if said == "" && a.rounds == 0 {
+		r.unaided = unaided(cmp.Or(r.task.Omitted(), r.task.Stopped()), err)
+	}
 	if a.asked {
 		return r.searchFolders(ctx)
+	}
+	return nil
+}
+
+// unaided says why the model never answered, if that was not of its own choice.
+func unaided(stop *workers.Stop, err error) *forayv1.Dossier_Unaided {
+	switch {
+	case err != nil:
+		return &forayv1.Dossier_Unaided{Reason: valid(err.Error())}
+	case stop != nil && (stop.Capped || stop.Reason == "quota"):
+		return &forayv1.Dossier_Unaided{Reason: stop.Error(), Cap: stop.Reason}
 	}
 	return nil
 }

@@ -45,6 +45,7 @@ type research struct {
 	unread  map[string]string
 	// obstacle is the first reason why something could not be read.
 	obstacle string
+	unaided  *forayv1.Dossier_Unaided
 
 	// corpus indexes the first indexed pages of read. Tools look at it too.
 	corpus  atomic.Pointer[corpus]
@@ -191,7 +192,7 @@ func (r *research) result(ctx context.Context) (workers.Result, error) {
 
 // coverage returns a dossier that says what was and was not read.
 func (r *research) coverage() *forayv1.Dossier {
-	d := &forayv1.Dossier{Visited: slices.Clone(r.first.GetVisited()), Unread: map[string]string{}}
+	d := &forayv1.Dossier{Visited: slices.Clone(r.first.GetVisited()), Unread: map[string]string{}, Unaided: r.unaided}
 	for url, why := range r.first.GetUnread() {
 		d.Unread[url] = why
 	}

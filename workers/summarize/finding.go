@@ -42,6 +42,10 @@ func (j *job) unanswered(c *cell) *forayv1.Finding {
 		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET, fmt.Sprintf("the run's cap on %s cut the search short", j.cutShort))
 	case j.failed != "" && nothingRead:
 		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_FAILED, j.failed)
+	case j.unjudged(c) && j.unaided.Cap != "":
+		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET, unjudgedReason+j.unaided.Reason)
+	case j.unjudged(c):
+		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_FAILED, unjudgedReason+j.unaided.Reason)
 	}
 	f := j.finding(c, notFound, "")
 	if j.HasModel() {
@@ -51,6 +55,12 @@ func (j *job) unanswered(c *cell) *forayv1.Finding {
 	}
 	return f
 }
+
+const unjudgedReason = "no page has the question's words, and the model could not look for others: "
+
+// unjudged reports whether no model has had a say on a cell. Its words alone
+// do not show that the pages are silent.
+func (j *job) unjudged(c *cell) bool { return len(c.passages) == 0 && j.unaided != nil }
 
 // lostSource names a page that answered before and could not be read now.
 func (j *job) lostSource(c *cell) string {

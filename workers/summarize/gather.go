@@ -32,6 +32,7 @@ type cell struct {
 type gathered struct {
 	pagesRead                 int32
 	blocked, cutShort, failed string
+	unaided                   *forayv1.Dossier_Unaided
 	unread                    map[string]string
 	// current holds a passage of each page that was stored, by URL.
 	current map[string]*forayv1.Evidence
@@ -54,6 +55,7 @@ func (j *job) gather(ctx context.Context) ([]*cell, error) {
 			}
 			j.pagesRead += d.PagesRead
 			j.blocked, j.cutShort = cmp.Or(j.blocked, d.Blocked), cmp.Or(j.cutShort, d.CutShort)
+			j.unaided = cmp.Or(j.unaided, d.Unaided)
 			maps.Copy(j.unread, d.Unread)
 			selections = append(selections, d.Selections...)
 			continue

@@ -6,6 +6,7 @@ package summarize
 import (
 	"context"
 	"embed"
+	"slices"
 	"sync"
 	"time"
 
@@ -80,6 +81,9 @@ func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	res := workers.Result{Leads: j.leads}
 	for _, c := range cells {
 		res.Findings = append(res.Findings, c.findings...)
+	}
+	if limit := j.unaided.GetCap(); limit != "" && slices.ContainsFunc(cells, j.unjudged) {
+		return res, &workers.Stop{Reason: limit, Capped: limit != "quota"}
 	}
 	return res, nil
 }

@@ -826,7 +826,10 @@ type Dossier struct {
 	Visited []string `protobuf:"bytes,5,rep,name=visited,proto3" json:"visited,omitempty"`
 	// The URLs that were tried and could not be read, with the reason. A page
 	// that is gone (404, 410) is not among them.
-	Unread        map[string]string `protobuf:"bytes,6,rep,name=unread,proto3" json:"unread,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Unread map[string]string `protobuf:"bytes,6,rep,name=unread,proto3" json:"unread,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Set if a model was to help and never answered, so that an aspect with no
+	// passages may only be worded otherwise.
+	Unaided       *Dossier_Unaided `protobuf:"bytes,7,opt,name=unaided,proto3" json:"unaided,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -899,6 +902,13 @@ func (x *Dossier) GetVisited() []string {
 func (x *Dossier) GetUnread() map[string]string {
 	if x != nil {
 		return x.Unread
+	}
+	return nil
+}
+
+func (x *Dossier) GetUnaided() *Dossier_Unaided {
+	if x != nil {
+		return x.Unaided
 	}
 	return nil
 }
@@ -1205,6 +1215,59 @@ func (x *Hint_Survey) GetFetches() int32 {
 	return 0
 }
 
+type Dossier_Unaided struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Reason string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The run's cap that kept the model out, or "quota".
+	Cap           string `protobuf:"bytes,2,opt,name=cap,proto3" json:"cap,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Dossier_Unaided) Reset() {
+	*x = Dossier_Unaided{}
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Dossier_Unaided) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Dossier_Unaided) ProtoMessage() {}
+
+func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Dossier_Unaided.ProtoReflect.Descriptor instead.
+func (*Dossier_Unaided) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{6, 1}
+}
+
+func (x *Dossier_Unaided) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Dossier_Unaided) GetCap() string {
+	if x != nil {
+		return x.Cap
+	}
+	return ""
+}
+
 // Selection is the passages for one aspect, best first.
 type Dossier_Selection struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1217,7 +1280,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1229,7 +1292,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1242,7 +1305,7 @@ func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Selection.ProtoReflect.Descriptor instead.
 func (*Dossier_Selection) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{6, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{6, 2}
 }
 
 func (x *Dossier_Selection) GetAspect() string {
@@ -1345,7 +1408,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\n" +
 	"PagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\aR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\aR\x05value:\x028\x01\"\x97\x03\n" +
+	"\x05value\x18\x02 \x01(\aR\x05value:\x028\x01\"\x81\x04\n" +
 	"\aDossier\x12;\n" +
 	"\n" +
 	"selections\x18\x01 \x03(\v2\x1b.foray.v1.Dossier.SelectionR\n" +
@@ -1355,10 +1418,14 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\ablocked\x18\x03 \x01(\tR\ablocked\x12\x1b\n" +
 	"\tcut_short\x18\x04 \x01(\tR\bcutShort\x12\x18\n" +
 	"\avisited\x18\x05 \x03(\tR\avisited\x125\n" +
-	"\x06unread\x18\x06 \x03(\v2\x1d.foray.v1.Dossier.UnreadEntryR\x06unread\x1a9\n" +
+	"\x06unread\x18\x06 \x03(\v2\x1d.foray.v1.Dossier.UnreadEntryR\x06unread\x123\n" +
+	"\aunaided\x18\a \x01(\v2\x19.foray.v1.Dossier.UnaidedR\aunaided\x1a9\n" +
 	"\vUnreadEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1am\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a3\n" +
+	"\aUnaided\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x10\n" +
+	"\x03cap\x18\x02 \x01(\tR\x03cap\x1am\n" +
 	"\tSelection\x12\x16\n" +
 	"\x06aspect\x18\x01 \x01(\tR\x06aspect\x12.\n" +
 	"\bpassages\x18\x02 \x03(\v2\x12.foray.v1.EvidenceR\bpassages\x12\x18\n" +
@@ -1396,7 +1463,7 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
@@ -1415,12 +1482,13 @@ var file_foray_v1_finding_proto_goTypes = []any{
 	(*Hint_Survey)(nil),           // 14: foray.v1.Hint.Survey
 	nil,                           // 15: foray.v1.Hint.Survey.PagesEntry
 	nil,                           // 16: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Selection)(nil),     // 17: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Dossier_Unaided)(nil),       // 17: foray.v1.Dossier.Unaided
+	(*Dossier_Selection)(nil),     // 18: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	18, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	18, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	19, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	19, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
 	1,  // 3: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
 	5,  // 4: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
@@ -1433,15 +1501,16 @@ var file_foray_v1_finding_proto_depIdxs = []int32{
 	4,  // 11: foray.v1.Change.after:type_name -> foray.v1.Finding
 	13, // 12: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
 	14, // 13: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	17, // 14: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	18, // 14: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
 	16, // 15: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	15, // 16: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
-	3,  // 17: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	17, // 16: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
+	15, // 17: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	3,  // 18: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_finding_proto_init() }
@@ -1463,7 +1532,7 @@ func file_foray_v1_finding_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -545,11 +545,16 @@ type Event_Created struct {
 	// The run neither reads memory nor adds to it.
 	NoMemory bool `protobuf:"varint,14,opt,name=no_memory,json=noMemory,proto3" json:"no_memory,omitempty"`
 	// What memory offered.
-	Hints         []*Hint      `protobuf:"bytes,15,rep,name=hints,proto3" json:"hints,omitempty"`
-	Pins          []*Pin       `protobuf:"bytes,16,rep,name=pins,proto3" json:"pins,omitempty"`
-	Precedents    []*Precedent `protobuf:"bytes,17,rep,name=precedents,proto3" json:"precedents,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Hints      []*Hint      `protobuf:"bytes,15,rep,name=hints,proto3" json:"hints,omitempty"`
+	Pins       []*Pin       `protobuf:"bytes,16,rep,name=pins,proto3" json:"pins,omitempty"`
+	Precedents []*Precedent `protobuf:"bytes,17,rep,name=precedents,proto3" json:"precedents,omitempty"`
+	// What a model planned for the same goal in the run to compare with. It is
+	// taken as it is, since another wording would make other cells.
+	Plan *Proposal `protobuf:"bytes,18,opt,name=plan,proto3" json:"plan,omitempty"`
+	// The money cap before the day's budget lowered it, or zero.
+	AskedCostMicros int64 `protobuf:"varint,19,opt,name=asked_cost_micros,json=askedCostMicros,proto3" json:"asked_cost_micros,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Event_Created) Reset() {
@@ -699,6 +704,20 @@ func (x *Event_Created) GetPrecedents() []*Precedent {
 		return x.Precedents
 	}
 	return nil
+}
+
+func (x *Event_Created) GetPlan() *Proposal {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *Event_Created) GetAskedCostMicros() int64 {
+	if x != nil {
+		return x.AskedCostMicros
+	}
+	return 0
 }
 
 // Planned adds tasks to the plan.
@@ -1204,9 +1223,11 @@ type Event_Resumed struct {
 	Limits *Limits                `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`
 	Model  string                 `protobuf:"bytes,3,opt,name=model,proto3" json:"model,omitempty"`
 	// Ended tasks that become pending again.
-	Reopened      []string `protobuf:"bytes,4,rep,name=reopened,proto3" json:"reopened,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Reopened []string `protobuf:"bytes,4,rep,name=reopened,proto3" json:"reopened,omitempty"`
+	// As in Created.
+	AskedCostMicros int64 `protobuf:"varint,5,opt,name=asked_cost_micros,json=askedCostMicros,proto3" json:"asked_cost_micros,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Event_Resumed) Reset() {
@@ -1265,6 +1286,13 @@ func (x *Event_Resumed) GetReopened() []string {
 		return x.Reopened
 	}
 	return nil
+}
+
+func (x *Event_Resumed) GetAskedCostMicros() int64 {
+	if x != nil {
+		return x.AskedCostMicros
+	}
+	return 0
 }
 
 // Stopping revokes what is running; the run finishes once that is settled.
@@ -1638,7 +1666,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x8c\x18\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x8d\x19\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -1662,7 +1690,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"remembered\x18  \x01(\v2\x1a.foray.v1.Event.RememberedH\x00R\n" +
 	"remembered\x129\n" +
-	"\tforgotten\x18! \x01(\v2\x19.foray.v1.Event.ForgottenH\x00R\tforgotten\x1a\x81\x05\n" +
+	"\tforgotten\x18! \x01(\v2\x19.foray.v1.Event.ForgottenH\x00R\tforgotten\x1a\xd5\x05\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -1683,7 +1711,9 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x04pins\x18\x10 \x03(\v2\r.foray.v1.PinR\x04pins\x123\n" +
 	"\n" +
 	"precedents\x18\x11 \x03(\v2\x13.foray.v1.PrecedentR\n" +
-	"precedents\x1a9\n" +
+	"precedents\x12&\n" +
+	"\x04plan\x18\x12 \x01(\v2\x12.foray.v1.ProposalR\x04plan\x12*\n" +
+	"\x11asked_cost_micros\x18\x13 \x01(\x03R\x0faskedCostMicros\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xaa\x01\n" +
@@ -1716,12 +1746,13 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\bEquipped\x12\x14\n" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x1a\x1c\n" +
 	"\x06Paused\x12\x12\n" +
-	"\x04user\x18\x01 \x01(\tR\x04user\x1ay\n" +
+	"\x04user\x18\x01 \x01(\tR\x04user\x1a\xa5\x01\n" +
 	"\aResumed\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12(\n" +
 	"\x06limits\x18\x02 \x01(\v2\x10.foray.v1.LimitsR\x06limits\x12\x14\n" +
 	"\x05model\x18\x03 \x01(\tR\x05model\x12\x1a\n" +
-	"\breopened\x18\x04 \x03(\tR\breopened\x1ac\n" +
+	"\breopened\x18\x04 \x03(\tR\breopened\x12*\n" +
+	"\x11asked_cost_micros\x18\x05 \x01(\x03R\x0faskedCostMicros\x1ac\n" +
 	"\bStopping\x12+\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x13.foray.v1.RunStatusR\x06status\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
@@ -1798,14 +1829,14 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Limits)(nil),                // 24: foray.v1.Limits
 	(*Hint)(nil),                  // 25: foray.v1.Hint
 	(*Precedent)(nil),             // 26: foray.v1.Precedent
-	(*TaskSpec)(nil),              // 27: foray.v1.TaskSpec
-	(*Subject)(nil),               // 28: foray.v1.Subject
-	(*Aspect)(nil),                // 29: foray.v1.Aspect
-	(*Amount)(nil),                // 30: foray.v1.Amount
-	(*Result)(nil),                // 31: foray.v1.Result
-	(TaskStatus)(0),               // 32: foray.v1.TaskStatus
-	(RunStatus)(0),                // 33: foray.v1.RunStatus
-	(*Proposal)(nil),              // 34: foray.v1.Proposal
+	(*Proposal)(nil),              // 27: foray.v1.Proposal
+	(*TaskSpec)(nil),              // 28: foray.v1.TaskSpec
+	(*Subject)(nil),               // 29: foray.v1.Subject
+	(*Aspect)(nil),                // 30: foray.v1.Aspect
+	(*Amount)(nil),                // 31: foray.v1.Amount
+	(*Result)(nil),                // 32: foray.v1.Result
+	(TaskStatus)(0),               // 33: foray.v1.TaskStatus
+	(RunStatus)(0),                // 34: foray.v1.RunStatus
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
 	21, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
@@ -1837,26 +1868,27 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	25, // 26: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
 	2,  // 27: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
 	26, // 28: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	27, // 29: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	28, // 30: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	29, // 31: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	30, // 32: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	30, // 33: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	31, // 34: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	32, // 35: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	21, // 36: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	24, // 37: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	33, // 38: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	33, // 39: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	28, // 40: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	22, // 41: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	25, // 42: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	34, // 43: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	44, // [44:44] is the sub-list for method output_type
-	44, // [44:44] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	27, // 29: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	28, // 30: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	29, // 31: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	30, // 32: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	31, // 33: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	31, // 34: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	32, // 35: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	33, // 36: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	21, // 37: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	24, // 38: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	34, // 39: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	34, // 40: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	29, // 41: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	22, // 42: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	25, // 43: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	27, // 44: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }

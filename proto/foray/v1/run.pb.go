@@ -181,6 +181,8 @@ type Run struct {
 	Charges []*Charge `protobuf:"bytes,21,rep,name=charges,proto3" json:"charges,omitempty"`
 	// The kinds for which tasks are queued and no worker is alive.
 	WaitingFor []string `protobuf:"bytes,22,rep,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
+	// The money cap before the day's budget lowered it, or zero.
+	AskedCostMicros int64 `protobuf:"varint,23,opt,name=asked_cost_micros,json=askedCostMicros,proto3" json:"asked_cost_micros,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
@@ -375,6 +377,13 @@ func (x *Run) GetWaitingFor() []string {
 		return x.WaitingFor
 	}
 	return nil
+}
+
+func (x *Run) GetAskedCostMicros() int64 {
+	if x != nil {
+		return x.AskedCostMicros
+	}
+	return 0
 }
 
 func (x *Run) GetFindings() []*Finding {
@@ -725,7 +734,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\t\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbd\t\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -753,7 +762,8 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\x06halted\x18\x14 \x01(\bR\x06halted\x12*\n" +
 	"\acharges\x18\x15 \x03(\v2\x10.foray.v1.ChargeR\acharges\x12\x1f\n" +
 	"\vwaiting_for\x18\x16 \x03(\tR\n" +
-	"waitingFor\x12-\n" +
+	"waitingFor\x12*\n" +
+	"\x11asked_cost_micros\x18\x17 \x01(\x03R\x0faskedCostMicros\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +
