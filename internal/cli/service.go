@@ -163,8 +163,8 @@ func (a *app) stopListening() {
 
 // stopped makes a stop that was asked for a success.
 func stopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
