@@ -42,9 +42,10 @@ func serveVendors(b *testing.B, n int) string {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			var body string
 			for _, topic := range topics {
-				if r.URL.Path == "/" {
+				switch r.URL.Path {
+				case "/":
 					body += fmt.Sprintf(`<p><a href="%s">%s</a> of %s, the diary that clinics like.</p>`, topic.path, topic.path[1:], name)
-				} else if r.URL.Path == topic.path {
+				case topic.path:
 					body += "<h2>" + name + "</h2><p>" + fmt.Sprintf(topic.sentence, name) + "</p>"
 				}
 			}

@@ -25,8 +25,10 @@ import (
 )
 
 var tokens = []api.Token{
-	{Name: "viewer", Role: api.Read, Secret: "viewer"}, {Name: "team-a", Role: api.Run, Secret: "team-a"},
-	{Name: "team-b", Role: api.Run, Secret: "team-b"}, {Name: "ops", Role: api.Admin, Secret: "ops"},
+	{Name: "viewer", Role: api.Read, Secret: "viewer"},
+	{Name: "team-a", Role: api.Run, Secret: "team-a"},
+	{Name: "team-b", Role: api.Run, Secret: "team-b"},
+	{Name: "ops", Role: api.Admin, Secret: "ops"},
 }
 
 type server struct {
@@ -219,8 +221,13 @@ func TestWithoutATokenOnlyLoopbackNamesAndOriginsAreServed(t *testing.T) {
 		header, value string
 		want          int
 	}{
-		{"Origin", s.URL, 200}, {"Host", "localhost:8080", 200}, {"Host", "[::1]:8080", 200},
-		{"Host", "rebound.example:8080", 403}, {"Origin", "https://other.example", 403}, {"Origin", "http://localhost:1", 403}, {"Origin", "null", 403},
+		{"Origin", s.URL, 200},
+		{"Host", "localhost:8080", 200},
+		{"Host", "[::1]:8080", 200},
+		{"Host", "rebound.example:8080", 403},
+		{"Origin", "https://other.example", 403},
+		{"Origin", "http://localhost:1", 403},
+		{"Origin", "null", 403},
 	} {
 		if code, text := s.curl(forayv1connect.ForayServiceListRunsProcedure, "{}", c.header, c.value); code != c.want {
 			t.Errorf("%s: %s gave %d %s, want %d", c.header, c.value, code, text, c.want)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -108,6 +109,9 @@ func (a *app) onMemory(cmd *cobra.Command, do func(ctx context.Context, st store
 	a.storeFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		ctx := cmd.Context()
+		if os.Getenv("FORAY_SERVER") != "" && a.nats == "" {
+			a.sayf("This is the memory of %s. For a deployment's, give its --nats and --redis.", a.dataDir)
+		}
 		b, err := a.openBus(ctx)
 		if err != nil {
 			return err

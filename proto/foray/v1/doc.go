@@ -7,7 +7,7 @@ import "fmt"
 // Format is the version that this build writes, and the newest that it reads.
 const Format = 1
 
-// NoModel, as Study.Model, asks for no chat model.
+// NoModel as Study.Model asks for no chat model.
 const NoModel = "none"
 
 // CodeRevoked is the Failure.Code of an attempt that was ended from outside. It
