@@ -17,7 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
@@ -31,7 +31,7 @@ def locate(model: str, name: str) -> str:
     """Return the path of one of the model's files, downloading it if need be."""
     if Path(model).is_dir():
         return str(Path(model, name))
-    return hf_hub_download(model, name)
+    return str(hf_hub_download(model, name))
 
 
 class Encoder:
