@@ -44,7 +44,7 @@ const (
 	// maxExtra caps the other wordings of one question.
 	maxExtra = 12
 	// leastCoverage is the share of a wording, by the rarity of its words, that a relevant passage has.
-	leastCoverage = 0.2
+	leastCoverage = 0.15
 
 	namedBoost       = 1.3
 	samePageDiscount = 0.92
