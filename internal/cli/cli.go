@@ -101,8 +101,10 @@ func (a *app) sayf(format string, args ...any) {
 // printf writes to standard output. Text from outside must have passed render.Line.
 func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }
 
+// Help lists commands in the order in which a newcomer needs them.
+func init() { cobra.EnableCommandSorting = false }
+
 func (a *app) root() *cobra.Command {
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "foray",
 		Short: "Research in which every statement opens onto its evidence",

@@ -44,7 +44,7 @@ const (
 	// maxExtra caps the other wordings of one question.
 	maxExtra = 12
 	// leastCoverage is the share of a wording, by the rarity of its words, that a relevant passage has.
-	leastCoverage = 0.15
+	leastCoverage = 0.2
 
 	namedBoost       = 1.3
 	samePageDiscount = 0.92
@@ -75,10 +75,22 @@ func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	taken := slices.Clone(picked)
 	var hits []Hit
 	for _, i := range picked {
-		covered := slices.ContainsFunc(wordings, func(terms []term) bool { return ix.coverage(terms, i) >= leastCoverage })
+		covered := slices.ContainsFunc(wordings, func(terms []term) bool { return ix.speaksOf(terms, i) })
 		hits = append(hits, Hit{Passage: ix.widen(i, &taken), Score: scores[i], Weak: !covered && !m.isClose(i)})
 	}
 	return hits, nil
+}
+
+// speaksOf reports whether a passage has enough of a wording. A third of its
+// words is enough however common they are, as on a small site all words are.
+func (ix *Index) speaksOf(terms []term, passage int) bool {
+	shared := 0
+	for i := range terms {
+		if ix.coverage(terms[i:i+1], passage) > 0 {
+			shared++
+		}
+	}
+	return shared > 0 && 3*shared >= len(terms) || ix.coverage(terms, passage) >= leastCoverage
 }
 
 // rank rates every passage by words alone. A passage gains both from being
