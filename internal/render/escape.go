@@ -7,7 +7,7 @@ import (
 
 var (
 	// autolink matches what a Markdown renderer would turn into a link by itself.
-	autolink = regexp.MustCompile(`(?i)(?:[a-z][a-z0-9+.-]*://|www\.|[\w.+-]+@\w)[\w./:?=&%#@~+-]*`)
+	autolink = regexp.MustCompile(`(?i)(?:[a-z][a-z0-9+.-]*://|www\.|@\w)[\w./:?=&%#~+-]*`)
 	// listMarker matches the number that would start an ordered list.
 	listMarker = regexp.MustCompile(`^\d+[.)](?: |$)`)
 	entity     = regexp.MustCompile(`^&#?\w+;`)
@@ -28,6 +28,9 @@ func escape(s string) string {
 	}
 	if strings.Contains(s, "://") || strings.Contains(s, "@") || strings.Contains(strings.ToLower(s), "www.") {
 		for _, span := range autolink.FindAllStringIndex(s, -1) {
+			if s[span[0]] == '@' { // a backtick may stand in a mailbox's name, but not in its domain
+				span[0]++
+			}
 			escapeRange(&b, s, at, span[0])
 			b.WriteString("`" + s[span[0]:span[1]] + "`")
 			at = span[1]

@@ -49,6 +49,15 @@ func TestEscapedMarkdownReadsAsItself(t *testing.T) {
 	})
 }
 
+func TestAnAddressAfterOtherTextIsNoLink(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{"a!me@c.example", "a!www.b@c.example"} {
+		if got := markdownToHTML(t, escape(text)); strings.Contains(got, "<a ") {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
 func TestOrdinaryTextIsNotEscaped(t *testing.T) {
 	t.Parallel()
 	const text = "AT&T and C# cost $15 (per seat), 20% off: see max_size > 3.5!"
