@@ -10,7 +10,7 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-const defaultToolCalls = 60
+const defaultToolCalls, defaultQuestions = 60, 2
 
 // brakesFor layers the kit's defaults, the kind's, the operator's and the study's.
 func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
@@ -19,7 +19,9 @@ func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
 		Time: durationpb.New(10 * time.Minute), Tools: map[string]int32{},
 	}
 	for _, tool := range w.spec.Tools {
-		b.Tools[tool.Name] = defaultToolCalls
+		if b.Tools[tool.Name] = defaultToolCalls; tool.asks {
+			b.Tools[tool.Name] = defaultQuestions
+		}
 	}
 	override(b, w.spec.Brakes)
 	if w.cfg.Models.embedding != nil {

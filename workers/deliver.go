@@ -41,7 +41,13 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 	over := func() bool {
 		return j.Revoked >= a.Attempt || j.Result(a.Attempt) != nil || j.Last() != nil && j.Last().Attempt > a.Attempt
 	}
-	claim := journal.NewClaim(w.id, sentBy)
+	w = w.equippedFor(task)
+	claim, brakes := journal.NewClaim(w.id, sentBy), w.brakesFor(task)
+	for _, tool := range w.spec.Tools {
+		if brakes.Tools[tool.Name] > 0 {
+			claim.GetClaim().Tools = append(claim.GetClaim().Tools, tool.Name)
+		}
+	}
 	claimed, err := j.Seize(ctx, a.Attempt, claim, func() bool { return over() || crashes(j.Deliveries, a.Attempt) >= suspectCrashes })
 	if err == nil && !claimed && !over() {
 		// It waits unclaimed, so that another's crash is not counted against it.
@@ -60,7 +66,7 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 	// An attempt that is over is reported again, in case the log has forgotten it.
 	result := j.Settlement(a, "the attempt was revoked")
 	if claimed {
-		result, err = w.attempt(ctx, draining, task, j, log)
+		result, err = w.attempt(ctx, draining, task, brakes, j, log)
 	}
 	if err == nil {
 		err = b.Report(context.WithoutCancel(ctx), result)
@@ -80,7 +86,7 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 }
 
 // attempt runs a claimed task, and closes its delivery in the journal.
-func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *journal.Journal, log *slog.Logger) (*forayv1.Result, error) {
+func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, brakes *forayv1.Brakes, j *journal.Journal, log *slog.Logger) (*forayv1.Result, error) {
 	a, tracing, mine := task.Address, w.cfg.Bus.Tracing(), j.Last()
 	meter := w.measureStart(ctx, j)
 	if n := len(j.Deliveries); n > 1 {
@@ -89,8 +95,7 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 			j.Measure(ctx, meter, a.Kind, prior, prior.Ended, metrics.Lost, nil)
 		}
 	}
-	w = w.equippedFor(task)
-	g := newGate(task, j, w.brakesFor(task))
+	g := newGate(task, j, brakes, w.tools)
 	t := &Task{Goal: task.Brief.GetText(), Brief: task.Brief, Inputs: task.Inputs, Log: log, worker: w, gate: g}
 	var running context.Context
 	running, g.cancel = context.WithTimeout(context.WithValue(ctx, taskKey{}, t), max(0, time.Until(g.deadline))+w.overtime)
@@ -132,6 +137,11 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, j *j
 		return nil, err
 	}
 	result := t.result(res, err)
+	if len(g.waits) > 0 {
+		slices.SortFunc(g.waits, func(a, b *forayv1.Wait) int { return strings.Compare(a.Arguments+a.ActionId, b.Arguments+b.ActionId) })
+		result = &forayv1.Result{Format: forayv1.Format, Waits: g.waits}
+		mendText(result.ProtoReflect(), t.hide)
+	}
 	result.Address, result.Usage = a, j.Usage(a.Attempt)
 	log.Info("task ended", "stop_reason", result.StopReason, "error", result.Failure.GetMessage())
 	// The spans go first: once the end is recorded, nobody else will emit them.
@@ -188,6 +198,9 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 	} else if err != nil {
 		_, final := errors.AsType[permanent](err)
 		r.Failure = &forayv1.Failure{Message: t.line(err.Error()), Code: "failed", Permanent: final}
+		if failed, ok := errors.AsType[*ToolError](err); ok && (failed.Code == forayv1.CodeRejected || failed.Code == forayv1.CodeUnknownOutcome) {
+			r.Failure.Code, r.Failure.Permanent = failed.Code, true // another attempt would meet the same answer
+		}
 	}
 	mendText(r.ProtoReflect(), t.hide)
 	return r

@@ -48,6 +48,7 @@ type gate struct {
 	cancel context.CancelFunc
 	// vectors holds what earlier deliveries embedded, by vectorKey.
 	vectors map[string][]byte
+	tools   map[string]*Tool
 
 	mu      sync.Mutex
 	refund  *sync.Cond
@@ -59,31 +60,43 @@ type gate struct {
 	spent, lifetime budget.Amount
 	toolCalls       map[string]int32
 	modelCalls      int
+	// occurrences counts this delivery's tool calls by key.
+	occurrences map[string]int
+	// waits is what a person must answer before the task can go on.
+	waits []*forayv1.Wait
 	// broken is why this delivery cannot go on; its result is then discarded.
 	broken error
 }
 
-func newGate(task *forayv1.Task, j *journal.Journal, brakes *forayv1.Brakes) *gate {
+func newGate(task *forayv1.Task, j *journal.Journal, brakes *forayv1.Brakes, tools map[string]*Tool) *gate {
 	g := &gate{
-		task: task, brakes: brakes, journal: j, root: telemetry.Parse(task.Traceparent),
+		task: task, brakes: brakes, journal: j, tools: tools, root: telemetry.Parse(task.Traceparent),
 		deadline: time.Now().Add(brakes.Time.AsDuration()), timeStop: &Stop{Reason: reasonTime},
-		recorded: map[string][]*outcome{}, toolCalls: map[string]int32{}, vectors: recordedVectors(j),
+		recorded: map[string][]*outcome{}, toolCalls: map[string]int32{}, occurrences: map[string]int{}, vectors: recordedVectors(j),
 	}
 	g.refund = sync.NewCond(&g.mu)
 	if task.Deadline != nil && task.Deadline.AsTime().Before(g.deadline) {
 		g.deadline, g.timeStop.Capped = task.Deadline.AsTime(), true
 	}
+	// An attempt that follows a wait goes on with the one that was suspended.
+	first := task.Address.Attempt
+	for len(j.Result(first-1).GetWaits()) > 0 {
+		first--
+	}
 	for _, s := range j.Steps {
-		used, current := budget.Used(s.Usage()), s.Attempt == task.Address.Attempt
+		used := budget.Used(s.Usage())
 		g.lifetime = g.lifetime.Plus(used)
-		if current {
+		if s.Attempt == task.Address.Attempt {
 			g.spent = g.spent.Plus(used)
 		}
 		// A redelivery must retrace its steps, failures too. A new attempt
 		// exists to try the failed ones again.
-		f := s.Failure()
-		if f == nil || s.Outcome != nil && f.Code != codeCut && (current || f.Permanent) {
-			g.recorded[string(s.Intent.Key)] = append(g.recorded[string(s.Intent.Key)], s.Outcome)
+		out := s.Outcome
+		if out == nil && g.once(s.Intent) {
+			out = &outcome{Failure: &forayv1.Failure{Code: unknownOutcome.Code, Message: unknownOutcome.Why, Permanent: true}}
+		}
+		if f := out.GetFailure(); out != nil && (f == nil || f.Code != codeCut && (s.Attempt >= first || f.Permanent)) {
+			g.recorded[string(s.Intent.Key)] = append(g.recorded[string(s.Intent.Key)], out)
 			if s.Intent.Kind == forayv1.StepKind_STEP_KIND_TOOL {
 				g.toolCalls[s.Intent.Name]++
 			}
@@ -92,11 +105,21 @@ func newGate(task *forayv1.Task, j *journal.Journal, brakes *forayv1.Brakes) *ga
 	return g
 }
 
+func (g *gate) once(in *intent) bool {
+	tool := g.tools[in.Name]
+	return in.Kind == forayv1.StepKind_STEP_KIND_TOOL && tool != nil && tool.Once
+}
+
 // replay returns the next recorded outcome of a request, or nil. With
 // skipFailures, a recorded success comes before the failed tries that led to it.
 func (g *gate) replay(key []byte, skipFailures bool) *outcome {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.unqueue(key, skipFailures)
+}
+
+// unqueue is replay with g.mu held.
+func (g *gate) unqueue(key []byte, skipFailures bool) *outcome {
 	queue := g.recorded[string(key)]
 	if len(queue) == 0 {
 		return nil
@@ -150,9 +173,9 @@ func (g *gate) step(ctx context.Context, in *intent, timeout time.Duration, do f
 	call, cancel := context.WithTimeout(task, timeout)
 	defer cancel()
 	out := do(call)
-	// While draining, a tool may have failed only because a call of its own was held back.
-	cut := out.Failure != nil && (task.Err() != nil || in.Kind == forayv1.StepKind_STEP_KIND_TOOL && g.draining.Err() != nil)
-	if cut {
+	// While draining or suspended, a tool may have failed only because a call of its own was held back.
+	cut := out.Failure != nil && (task.Err() != nil || in.Kind == forayv1.StepKind_STEP_KIND_TOOL && g.check(task) != nil)
+	if cut = cut && (!g.once(in) || out.Failure.Code != forayv1.CodeUnknownOutcome); cut {
 		out.Failure = &forayv1.Failure{Code: codeCut, Message: "cut short by the deadline or a shutdown"}
 	}
 	if err := g.close(ctx, in, out); err != nil {
@@ -182,6 +205,8 @@ func (g *gate) barred(ctx context.Context) error {
 	switch {
 	case g.broken != nil:
 		return g.broken
+	case len(g.waits) > 0:
+		return errSuspended
 	case !time.Now().Before(g.deadline):
 		return g.timeStop
 	}

@@ -26,7 +26,7 @@ type Spec struct {
 	// Tools is the allow-list: a task can call nothing else.
 	Tools []Tool
 	// Brakes are the kind's defaults. Unset ones are 15 rounds, 3 errors,
-	// 3 repeats, 10 minutes, 400,000 tokens, and 60 calls of each tool.
+	// 3 repeats, 10 minutes, 400,000 tokens, 60 calls of each tool and 2 questions.
 	Brakes *forayv1.Brakes
 	// EmbeddingBrakes override Brakes in a process that has an embedding model.
 	EmbeddingBrakes *forayv1.Brakes

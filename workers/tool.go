@@ -36,7 +36,15 @@ type Tool struct {
 	CallsPerAspect int
 	// Volatile names arguments that do not make a repeated call a new one.
 	Volatile []string
+	// Review makes each call wait until a person has approved its arguments.
+	Review bool
+	// Once is for an effect that must not happen twice. After a crash or a
+	// timeout the call is not repeated: it fails with the code "unknown_outcome".
+	Once bool
+	// Free calls do not count against the run's cap on tool calls.
+	Free bool
 
+	asks      bool
 	schema    json.RawMessage
 	broken    error
 	validator validator
@@ -136,14 +144,18 @@ func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json
 		return nil, t.toolError(err, "bad_arguments", "Mend the arguments and call again.")
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "tool %s %s", name, args))
-	out := t.gate.replay(key[:], false)
+	act, out := t.gate.nextAction(key[:])
 	if out == nil {
 		if err := t.preflight(ctx, tool, args); err != nil {
 			return nil, err
 		}
+		if err := t.consent(tool, act, args); err != nil {
+			return nil, err
+		}
+		ctx = context.WithValue(ctx, actionKey{}, act)
 		in := &intent{
 			Key: key[:], Kind: forayv1.StepKind_STEP_KIND_TOOL, Name: name, Request: mask.JSON(args, t.worker.secrets...),
-			Reserved: &forayv1.Usage{ToolCalls: 1, CostMicros: tool.CostMicros}, Attributes: map[string]string{telemetry.ToolName: name},
+			Reserved: tool.usage(), Attributes: map[string]string{telemetry.ToolName: name},
 		}
 		if callID != "" {
 			in.Attributes[telemetry.ToolCallID] = t.line(callID)
@@ -180,6 +192,18 @@ func (t *Task) preflight(ctx context.Context, tool *Tool, args []byte) error {
 	return tool.timedOut()
 }
 
+func (tool *Tool) usage() *forayv1.Usage {
+	if tool.Free {
+		return &forayv1.Usage{CostMicros: tool.CostMicros}
+	}
+	return &forayv1.Usage{ToolCalls: 1, CostMicros: tool.CostMicros}
+}
+
+// unknownOutcome is what a call of a Once tool comes to if it was cut short.
+var unknownOutcome = &ToolError{
+	Code: forayv1.CodeUnknownOutcome, Why: "the call was interrupted and may have had its effect, so it is not repeated", Try: "Check whether it did.",
+}
+
 func (tool *Tool) timedOut() *ToolError {
 	return &ToolError{Code: "timeout", Why: fmt.Sprintf("no answer within %s", tool.Timeout), Try: "Try something smaller, or another source.", Transient: true}
 }
@@ -191,7 +215,7 @@ func unknownTool(name string, known []string) *ToolError {
 
 // execute runs a call to its end, through transient errors.
 func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context) (any, error)) *outcome {
-	out := &outcome{Usage: &forayv1.Usage{ToolCalls: 1, CostMicros: tool.CostMicros}}
+	out := &outcome{Usage: tool.usage()}
 	for try := 1; ; try++ {
 		result, err := guarded(ctx, run)
 		if err == nil {
@@ -199,14 +223,16 @@ func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context
 			return out
 		}
 		failure := t.toolError(err, "failed", "Go on without it, or try another way.")
-		if ctx.Err() != nil { // it may have been served and billed
+		if ctx.Err() != nil && tool.Once {
+			failure = unknownOutcome
+		} else if ctx.Err() != nil { // it may have been served and billed
 			failure = tool.timedOut()
 		} else if failure.Transient && try < tool.Tries && t.gate.wait(ctx, backoff(try)) == nil {
 			continue
 		} else {
 			out.Usage.CostMicros = 0
 		}
-		out.Failure = &forayv1.Failure{Code: failure.Code, Message: failure.Why}
+		out.Failure = &forayv1.Failure{Code: failure.Code, Message: failure.Why, Permanent: failure.Code == forayv1.CodeUnknownOutcome}
 		out.Response, _ = json.Marshal(failure) // plain fields
 		return out
 	}

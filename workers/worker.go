@@ -76,7 +76,7 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 		}
 		w.tools[tool.Name] = &tool
 	}
-	if len(spec.Tools) > manyTools {
+	if len(spec.Tools) > manyTools && cfg.Models.strong != nil {
 		cfg.Bus.Logger().Warn("a model chooses badly among so many tools; split the kind", "kind", spec.Kind, "tools", len(spec.Tools))
 	}
 	var err error

@@ -1319,11 +1319,766 @@ func (x *ListWorkersResponse) GetWorkers() []*Announcement {
 	return nil
 }
 
+type PauseRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseRunRequest) Reset() {
+	*x = PauseRunRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseRunRequest) ProtoMessage() {}
+
+func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
+func (*PauseRunRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *PauseRunRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type PauseRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseRunResponse) Reset() {
+	*x = PauseRunResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseRunResponse) ProtoMessage() {}
+
+func (x *PauseRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseRunResponse.ProtoReflect.Descriptor instead.
+func (*PauseRunResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{27}
+}
+
+type ForkRunRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The new run's name. If empty, one is made.
+	NewRunId string `protobuf:"bytes,2,opt,name=new_run_id,json=newRunId,proto3" json:"new_run_id,omitempty"`
+	// What differs. Each field that is set replaces the run's; limits do so one by one.
+	Changes *Study `protobuf:"bytes,3,opt,name=changes,proto3" json:"changes,omitempty"`
+	// An addition to the goal, as in SteerRun.
+	Steer         string `protobuf:"bytes,4,opt,name=steer,proto3" json:"steer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForkRunRequest) Reset() {
+	*x = ForkRunRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForkRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForkRunRequest) ProtoMessage() {}
+
+func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForkRunRequest.ProtoReflect.Descriptor instead.
+func (*ForkRunRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ForkRunRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *ForkRunRequest) GetNewRunId() string {
+	if x != nil {
+		return x.NewRunId
+	}
+	return ""
+}
+
+func (x *ForkRunRequest) GetChanges() *Study {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *ForkRunRequest) GetSteer() string {
+	if x != nil {
+		return x.Steer
+	}
+	return ""
+}
+
+type ForkRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForkRunResponse) Reset() {
+	*x = ForkRunResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForkRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForkRunResponse) ProtoMessage() {}
+
+func (x *ForkRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForkRunResponse.ProtoReflect.Descriptor instead.
+func (*ForkRunResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ForkRunResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+type ListWaitsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWaitsRequest) Reset() {
+	*x = ListWaitsRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWaitsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWaitsRequest) ProtoMessage() {}
+
+func (x *ListWaitsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWaitsRequest.ProtoReflect.Descriptor instead.
+func (*ListWaitsRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{30}
+}
+
+type ListWaitsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 100 of each run.
+	Waits         []*Wait `protobuf:"bytes,1,rep,name=waits,proto3" json:"waits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWaitsResponse) Reset() {
+	*x = ListWaitsResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWaitsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWaitsResponse) ProtoMessage() {}
+
+func (x *ListWaitsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWaitsResponse.ProtoReflect.Descriptor instead.
+func (*ListWaitsResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ListWaitsResponse) GetWaits() []*Wait {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
+type AnswerWaitRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// May be empty if the run has one open wait that the verdict fits.
+	WaitId string `protobuf:"bytes,2,opt,name=wait_id,json=waitId,proto3" json:"wait_id,omitempty"`
+	// Approved or rejected for a review, and answered for a question.
+	Verdict Verdict `protobuf:"varint,3,opt,name=verdict,proto3,enum=foray.v1.Verdict" json:"verdict,omitempty"`
+	// The answer, or the reason for a rejection.
+	Text string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
+	// With the approval of a plan: the subjects, aspects and tasks to take its place.
+	Edit *Study `protobuf:"bytes,5,opt,name=edit,proto3" json:"edit,omitempty"`
+	// Answer every open wait that the verdict fits.
+	All bool `protobuf:"varint,6,opt,name=all,proto3" json:"all,omitempty"`
+	// Any text that is unique to this answer, for a caller that retries.
+	IdempotencyKey string `protobuf:"bytes,7,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *AnswerWaitRequest) Reset() {
+	*x = AnswerWaitRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerWaitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerWaitRequest) ProtoMessage() {}
+
+func (x *AnswerWaitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerWaitRequest.ProtoReflect.Descriptor instead.
+func (*AnswerWaitRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *AnswerWaitRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *AnswerWaitRequest) GetWaitId() string {
+	if x != nil {
+		return x.WaitId
+	}
+	return ""
+}
+
+func (x *AnswerWaitRequest) GetVerdict() Verdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return Verdict_VERDICT_UNSPECIFIED
+}
+
+func (x *AnswerWaitRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *AnswerWaitRequest) GetEdit() *Study {
+	if x != nil {
+		return x.Edit
+	}
+	return nil
+}
+
+func (x *AnswerWaitRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *AnswerWaitRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+type AnswerWaitResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The waits that were closed.
+	Waits         []*Wait `protobuf:"bytes,1,rep,name=waits,proto3" json:"waits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerWaitResponse) Reset() {
+	*x = AnswerWaitResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerWaitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerWaitResponse) ProtoMessage() {}
+
+func (x *AnswerWaitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerWaitResponse.ProtoReflect.Descriptor instead.
+func (*AnswerWaitResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *AnswerWaitResponse) GetWaits() []*Wait {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
+type GetAuditRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAuditRequest) Reset() {
+	*x = GetAuditRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAuditRequest) ProtoMessage() {}
+
+func (x *GetAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAuditRequest.ProtoReflect.Descriptor instead.
+func (*GetAuditRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *GetAuditRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type GetAuditResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Records       []*AuditRecord         `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAuditResponse) Reset() {
+	*x = GetAuditResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAuditResponse) ProtoMessage() {}
+
+func (x *GetAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAuditResponse.ProtoReflect.Descriptor instead.
+func (*GetAuditResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *GetAuditResponse) GetRecords() []*AuditRecord {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+type SaveStudyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Saved         *SavedStudy            `protobuf:"bytes,1,opt,name=saved,proto3" json:"saved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveStudyRequest) Reset() {
+	*x = SaveStudyRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveStudyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveStudyRequest) ProtoMessage() {}
+
+func (x *SaveStudyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveStudyRequest.ProtoReflect.Descriptor instead.
+func (*SaveStudyRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *SaveStudyRequest) GetSaved() *SavedStudy {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+type SaveStudyResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Saved         *SavedStudy            `protobuf:"bytes,1,opt,name=saved,proto3" json:"saved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SaveStudyResponse) Reset() {
+	*x = SaveStudyResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SaveStudyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SaveStudyResponse) ProtoMessage() {}
+
+func (x *SaveStudyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SaveStudyResponse.ProtoReflect.Descriptor instead.
+func (*SaveStudyResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *SaveStudyResponse) GetSaved() *SavedStudy {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+type ListStudiesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStudiesRequest) Reset() {
+	*x = ListStudiesRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStudiesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStudiesRequest) ProtoMessage() {}
+
+func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStudiesRequest.ProtoReflect.Descriptor instead.
+func (*ListStudiesRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{38}
+}
+
+type ListStudiesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Saved         []*SavedStudy          `protobuf:"bytes,1,rep,name=saved,proto3" json:"saved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStudiesResponse) Reset() {
+	*x = ListStudiesResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStudiesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStudiesResponse) ProtoMessage() {}
+
+func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStudiesResponse.ProtoReflect.Descriptor instead.
+func (*ListStudiesResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *ListStudiesResponse) GetSaved() []*SavedStudy {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+type DeleteStudyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteStudyRequest) Reset() {
+	*x = DeleteStudyRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteStudyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteStudyRequest) ProtoMessage() {}
+
+func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteStudyRequest.ProtoReflect.Descriptor instead.
+func (*DeleteStudyRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *DeleteStudyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type DeleteStudyResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteStudyResponse) Reset() {
+	*x = DeleteStudyResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteStudyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteStudyResponse) ProtoMessage() {}
+
+func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteStudyResponse.ProtoReflect.Descriptor instead.
+func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{41}
+}
+
 var File_foray_v1_api_proto protoreflect.FileDescriptor
 
 const file_foray_v1_api_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\"\xdf\x01\n" +
+	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\"\xdf\x01\n" +
 	"\x10SubmitRunRequest\x12%\n" +
 	"\x05study\x18\x01 \x01(\v2\x0f.foray.v1.StudyR\x05study\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12'\n" +
@@ -1393,7 +2148,45 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\aentries\x18\x01 \x03(\v2\x16.foray.v1.JournalEntryR\aentries\"\x14\n" +
 	"\x12ListWorkersRequest\"G\n" +
 	"\x13ListWorkersResponse\x120\n" +
-	"\aworkers\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\aworkers2\xc5\a\n" +
+	"\aworkers\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\aworkers\"(\n" +
+	"\x0fPauseRunRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\"\x12\n" +
+	"\x10PauseRunResponse\"\x86\x01\n" +
+	"\x0eForkRunRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1c\n" +
+	"\n" +
+	"new_run_id\x18\x02 \x01(\tR\bnewRunId\x12)\n" +
+	"\achanges\x18\x03 \x01(\v2\x0f.foray.v1.StudyR\achanges\x12\x14\n" +
+	"\x05steer\x18\x04 \x01(\tR\x05steer\"2\n" +
+	"\x0fForkRunResponse\x12\x1f\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"\x12\n" +
+	"\x10ListWaitsRequest\"9\n" +
+	"\x11ListWaitsResponse\x12$\n" +
+	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"\xe4\x01\n" +
+	"\x11AnswerWaitRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
+	"\await_id\x18\x02 \x01(\tR\x06waitId\x12+\n" +
+	"\averdict\x18\x03 \x01(\x0e2\x11.foray.v1.VerdictR\averdict\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\tR\x04text\x12#\n" +
+	"\x04edit\x18\x05 \x01(\v2\x0f.foray.v1.StudyR\x04edit\x12\x10\n" +
+	"\x03all\x18\x06 \x01(\bR\x03all\x12'\n" +
+	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey\":\n" +
+	"\x12AnswerWaitResponse\x12$\n" +
+	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"(\n" +
+	"\x0fGetAuditRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\"C\n" +
+	"\x10GetAuditResponse\x12/\n" +
+	"\arecords\x18\x01 \x03(\v2\x15.foray.v1.AuditRecordR\arecords\">\n" +
+	"\x10SaveStudyRequest\x12*\n" +
+	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\"?\n" +
+	"\x11SaveStudyResponse\x12*\n" +
+	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\"\x14\n" +
+	"\x12ListStudiesRequest\"A\n" +
+	"\x13ListStudiesResponse\x12*\n" +
+	"\x05saved\x18\x01 \x03(\v2\x14.foray.v1.SavedStudyR\x05saved\"(\n" +
+	"\x12DeleteStudyRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
+	"\x13DeleteStudyResponse2\x89\f\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -1401,14 +2194,23 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\bWatchRun\x12\x19.foray.v1.WatchRunRequest\x1a\x1a.foray.v1.WatchRunResponse\"\x03\x90\x02\x010\x01\x12D\n" +
 	"\tCancelRun\x12\x1a.foray.v1.CancelRunRequest\x1a\x1b.foray.v1.CancelRunResponse\x12D\n" +
 	"\tResumeRun\x12\x1a.foray.v1.ResumeRunRequest\x1a\x1b.foray.v1.ResumeRunResponse\x12A\n" +
-	"\bSteerRun\x12\x19.foray.v1.SteerRunRequest\x1a\x1a.foray.v1.SteerRunResponse\x12>\n" +
+	"\bSteerRun\x12\x19.foray.v1.SteerRunRequest\x1a\x1a.foray.v1.SteerRunResponse\x12A\n" +
+	"\bPauseRun\x12\x19.foray.v1.PauseRunRequest\x1a\x1a.foray.v1.PauseRunResponse\x12>\n" +
+	"\aForkRun\x12\x18.foray.v1.ForkRunRequest\x1a\x19.foray.v1.ForkRunResponse\x12I\n" +
+	"\tListWaits\x12\x1a.foray.v1.ListWaitsRequest\x1a\x1b.foray.v1.ListWaitsResponse\"\x03\x90\x02\x01\x12G\n" +
+	"\n" +
+	"AnswerWait\x12\x1b.foray.v1.AnswerWaitRequest\x1a\x1c.foray.v1.AnswerWaitResponse\x12>\n" +
 	"\aPinCell\x12\x18.foray.v1.PinCellRequest\x1a\x19.foray.v1.PinCellResponse\x12Z\n" +
 	"\x0eDownloadOutput\x12\x1f.foray.v1.DownloadOutputRequest\x1a .foray.v1.DownloadOutputResponse\"\x03\x90\x02\x010\x01\x12F\n" +
 	"\bDiffRuns\x12\x19.foray.v1.DiffRunsRequest\x1a\x1a.foray.v1.DiffRunsResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\tVerifyRun\x12\x1a.foray.v1.VerifyRunRequest\x1a\x1b.foray.v1.VerifyRunResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\n" +
 	"GetJournal\x12\x1b.foray.v1.GetJournalRequest\x1a\x1c.foray.v1.GetJournalResponse\"\x03\x90\x02\x01\x12O\n" +
-	"\vListWorkers\x12\x1c.foray.v1.ListWorkersRequest\x1a\x1d.foray.v1.ListWorkersResponse\"\x03\x90\x02\x01B7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\vListWorkers\x12\x1c.foray.v1.ListWorkersRequest\x1a\x1d.foray.v1.ListWorkersResponse\"\x03\x90\x02\x01\x12H\n" +
+	"\bGetAudit\x12\x19.foray.v1.GetAuditRequest\x1a\x1a.foray.v1.GetAuditResponse\"\x03\x90\x02\x010\x01\x12D\n" +
+	"\tSaveStudy\x12\x1a.foray.v1.SaveStudyRequest\x1a\x1b.foray.v1.SaveStudyResponse\x12O\n" +
+	"\vListStudies\x12\x1c.foray.v1.ListStudiesRequest\x1a\x1d.foray.v1.ListStudiesResponse\"\x03\x90\x02\x01\x12J\n" +
+	"\vDeleteStudy\x12\x1c.foray.v1.DeleteStudyRequest\x1a\x1d.foray.v1.DeleteStudyResponseB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_api_proto_rawDescOnce sync.Once
@@ -1422,7 +2224,7 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_foray_v1_api_proto_goTypes = []any{
 	(*SubmitRunRequest)(nil),       // 0: foray.v1.SubmitRunRequest
 	(*SubmitRunResponse)(nil),      // 1: foray.v1.SubmitRunResponse
@@ -1450,60 +2252,106 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*GetJournalResponse)(nil),     // 23: foray.v1.GetJournalResponse
 	(*ListWorkersRequest)(nil),     // 24: foray.v1.ListWorkersRequest
 	(*ListWorkersResponse)(nil),    // 25: foray.v1.ListWorkersResponse
-	(*Study)(nil),                  // 26: foray.v1.Study
-	(*Run)(nil),                    // 27: foray.v1.Run
-	(*Usage)(nil),                  // 28: foray.v1.Usage
-	(*TaskState)(nil),              // 29: foray.v1.TaskState
-	(*Limits)(nil),                 // 30: foray.v1.Limits
-	(*Pin)(nil),                    // 31: foray.v1.Pin
-	(*Change)(nil),                 // 32: foray.v1.Change
-	(*JournalEntry)(nil),           // 33: foray.v1.JournalEntry
-	(*Announcement)(nil),           // 34: foray.v1.Announcement
+	(*PauseRunRequest)(nil),        // 26: foray.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),       // 27: foray.v1.PauseRunResponse
+	(*ForkRunRequest)(nil),         // 28: foray.v1.ForkRunRequest
+	(*ForkRunResponse)(nil),        // 29: foray.v1.ForkRunResponse
+	(*ListWaitsRequest)(nil),       // 30: foray.v1.ListWaitsRequest
+	(*ListWaitsResponse)(nil),      // 31: foray.v1.ListWaitsResponse
+	(*AnswerWaitRequest)(nil),      // 32: foray.v1.AnswerWaitRequest
+	(*AnswerWaitResponse)(nil),     // 33: foray.v1.AnswerWaitResponse
+	(*GetAuditRequest)(nil),        // 34: foray.v1.GetAuditRequest
+	(*GetAuditResponse)(nil),       // 35: foray.v1.GetAuditResponse
+	(*SaveStudyRequest)(nil),       // 36: foray.v1.SaveStudyRequest
+	(*SaveStudyResponse)(nil),      // 37: foray.v1.SaveStudyResponse
+	(*ListStudiesRequest)(nil),     // 38: foray.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),    // 39: foray.v1.ListStudiesResponse
+	(*DeleteStudyRequest)(nil),     // 40: foray.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),    // 41: foray.v1.DeleteStudyResponse
+	(*Study)(nil),                  // 42: foray.v1.Study
+	(*Run)(nil),                    // 43: foray.v1.Run
+	(*Usage)(nil),                  // 44: foray.v1.Usage
+	(*TaskState)(nil),              // 45: foray.v1.TaskState
+	(*Limits)(nil),                 // 46: foray.v1.Limits
+	(*Pin)(nil),                    // 47: foray.v1.Pin
+	(*Change)(nil),                 // 48: foray.v1.Change
+	(*JournalEntry)(nil),           // 49: foray.v1.JournalEntry
+	(*Announcement)(nil),           // 50: foray.v1.Announcement
+	(*Wait)(nil),                   // 51: foray.v1.Wait
+	(Verdict)(0),                   // 52: foray.v1.Verdict
+	(*AuditRecord)(nil),            // 53: foray.v1.AuditRecord
+	(*SavedStudy)(nil),             // 54: foray.v1.SavedStudy
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	26, // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	27, // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	28, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	27, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	27, // 4: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	27, // 5: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	29, // 6: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	30, // 7: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	31, // 8: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	32, // 9: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	33, // 10: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	34, // 11: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	0,  // 12: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,  // 13: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,  // 14: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,  // 15: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,  // 16: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10, // 17: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12, // 18: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	14, // 19: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16, // 20: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18, // 21: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20, // 22: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22, // 23: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24, // 24: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	1,  // 25: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,  // 26: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,  // 27: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,  // 28: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,  // 29: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11, // 30: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13, // 31: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	15, // 32: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17, // 33: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19, // 34: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21, // 35: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23, // 36: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25, // 37: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	25, // [25:38] is the sub-list for method output_type
-	12, // [12:25] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	42, // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	43, // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	44, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	43, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	43, // 4: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	43, // 5: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	45, // 6: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	46, // 7: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	47, // 8: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	48, // 9: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	49, // 10: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	50, // 11: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	42, // 12: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	43, // 13: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	51, // 14: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	52, // 15: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	42, // 16: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	51, // 17: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	53, // 18: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	54, // 19: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	54, // 20: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	54, // 21: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	0,  // 22: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,  // 23: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,  // 24: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,  // 25: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,  // 26: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10, // 27: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12, // 28: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26, // 29: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28, // 30: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30, // 31: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32, // 32: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14, // 33: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16, // 34: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18, // 35: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20, // 36: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22, // 37: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24, // 38: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34, // 39: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36, // 40: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38, // 41: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40, // 42: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	1,  // 43: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,  // 44: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,  // 45: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,  // 46: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,  // 47: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11, // 48: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13, // 49: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27, // 50: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29, // 51: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31, // 52: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33, // 53: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15, // 54: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17, // 55: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19, // 56: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21, // 57: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23, // 58: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25, // 59: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35, // 60: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37, // 61: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39, // 62: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41, // 63: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43, // [43:64] is the sub-list for method output_type
+	22, // [22:43] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
@@ -1511,18 +2359,21 @@ func file_foray_v1_api_proto_init() {
 	if File_foray_v1_api_proto != nil {
 		return
 	}
+	file_foray_v1_audit_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_log_proto_init()
 	file_foray_v1_run_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()
+	file_foray_v1_trigger_proto_init()
+	file_foray_v1_wait_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -10,9 +10,16 @@ const Format = 1
 // NoModel as Study.Model asks for no chat model.
 const NoModel = "none"
 
-// CodeRevoked is the Failure.Code of an attempt that was ended from outside. It
-// does not count against the task.
-const CodeRevoked = "revoked"
+// The values of Failure.Code that have a meaning of their own.
+const (
+	// CodeRevoked is for an attempt that was ended from outside. It does not
+	// count against the task.
+	CodeRevoked = "revoked"
+	// CodeRejected is for a call that a person did not approve.
+	CodeRejected = "rejected"
+	// CodeUnknownOutcome is for a call that may have had its effect, and so is not repeated.
+	CodeUnknownOutcome = "unknown_outcome"
+)
 
 // CheckFormat refuses a record that a newer foray wrote.
 func CheckFormat(format uint32) error {

@@ -199,7 +199,7 @@ type Evidence struct {
 	Quote string `protobuf:"bytes,1,opt,name=quote,proto3" json:"quote,omitempty"`
 	// The headings and table headers that explain the quote.
 	Context string `protobuf:"bytes,2,opt,name=context,proto3" json:"context,omitempty"`
-	// An http, https or file URL.
+	// An http, https or file URL, or "tool:NAME" for what a tool returned.
 	Url       string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
 	Title     string                 `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
 	FetchedAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=fetched_at,json=fetchedAt,proto3" json:"fetched_at,omitempty"`

@@ -111,11 +111,17 @@ type Event struct {
 	//	*Event_Stopping_
 	//	*Event_Finished_
 	//	*Event_Equipped_
+	//	*Event_Asked
+	//	*Event_Answered_
+	//	*Event_Concluded
+	//	*Event_Inherited_
+	//	*Event_Limited_
 	//	*Event_Pinned
 	//	*Event_Indexed_
 	//	*Event_Held_
 	//	*Event_Remembered_
 	//	*Event_Forgotten_
+	//	*Event_Trigger
 	Event         isEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -275,6 +281,51 @@ func (x *Event) GetEquipped() *Event_Equipped {
 	return nil
 }
 
+func (x *Event) GetAsked() *Wait {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Asked); ok {
+			return x.Asked
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetAnswered() *Event_Answered {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Answered_); ok {
+			return x.Answered
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetConcluded() *Event_Finished {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Concluded); ok {
+			return x.Concluded
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetInherited() *Event_Inherited {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Inherited_); ok {
+			return x.Inherited
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetLimited() *Event_Limited {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Limited_); ok {
+			return x.Limited
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetPinned() *Pin {
 	if x != nil {
 		if x, ok := x.Event.(*Event_Pinned); ok {
@@ -315,6 +366,15 @@ func (x *Event) GetForgotten() *Event_Forgotten {
 	if x != nil {
 		if x, ok := x.Event.(*Event_Forgotten_); ok {
 			return x.Forgotten
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTrigger() *TriggerEvent {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Trigger); ok {
+			return x.Trigger
 		}
 	}
 	return nil
@@ -377,6 +437,28 @@ type Event_Equipped_ struct {
 	Equipped *Event_Equipped `protobuf:"bytes,13,opt,name=equipped,proto3,oneof"`
 }
 
+type Event_Asked struct {
+	// Opens a wait.
+	Asked *Wait `protobuf:"bytes,14,opt,name=asked,proto3,oneof"`
+}
+
+type Event_Answered_ struct {
+	Answered *Event_Answered `protobuf:"bytes,15,opt,name=answered,proto3,oneof"`
+}
+
+type Event_Concluded struct {
+	// Ends the research of a run that still has something to send.
+	Concluded *Event_Finished `protobuf:"bytes,16,opt,name=concluded,proto3,oneof"`
+}
+
+type Event_Inherited_ struct {
+	Inherited *Event_Inherited `protobuf:"bytes,17,opt,name=inherited,proto3,oneof"`
+}
+
+type Event_Limited_ struct {
+	Limited *Event_Limited `protobuf:"bytes,18,opt,name=limited,proto3,oneof"`
+}
+
 type Event_Pinned struct {
 	// In a run's log and in a subject's memory.
 	Pinned *Pin `protobuf:"bytes,20,opt,name=pinned,proto3,oneof"`
@@ -397,6 +479,10 @@ type Event_Remembered_ struct {
 
 type Event_Forgotten_ struct {
 	Forgotten *Event_Forgotten `protobuf:"bytes,33,opt,name=forgotten,proto3,oneof"`
+}
+
+type Event_Trigger struct {
+	Trigger *TriggerEvent `protobuf:"bytes,34,opt,name=trigger,proto3,oneof"`
 }
 
 func (*Event_Created_) isEvent_Event() {}
@@ -425,6 +511,16 @@ func (*Event_Finished_) isEvent_Event() {}
 
 func (*Event_Equipped_) isEvent_Event() {}
 
+func (*Event_Asked) isEvent_Event() {}
+
+func (*Event_Answered_) isEvent_Event() {}
+
+func (*Event_Concluded) isEvent_Event() {}
+
+func (*Event_Inherited_) isEvent_Event() {}
+
+func (*Event_Limited_) isEvent_Event() {}
+
 func (*Event_Pinned) isEvent_Event() {}
 
 func (*Event_Indexed_) isEvent_Event() {}
@@ -434,6 +530,8 @@ func (*Event_Held_) isEvent_Event() {}
 func (*Event_Remembered_) isEvent_Event() {}
 
 func (*Event_Forgotten_) isEvent_Event() {}
+
+func (*Event_Trigger) isEvent_Event() {}
 
 // Pin is a user's own value for a cell.
 type Pin struct {
@@ -553,8 +651,12 @@ type Event_Created struct {
 	Plan *Proposal `protobuf:"bytes,18,opt,name=plan,proto3" json:"plan,omitempty"`
 	// The money cap before the day's budget lowered it, or zero.
 	AskedCostMicros int64 `protobuf:"varint,19,opt,name=asked_cost_micros,json=askedCostMicros,proto3" json:"asked_cost_micros,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The run whose finished work this one takes over.
+	ForkedFrom string `protobuf:"bytes,20,opt,name=forked_from,json=forkedFrom,proto3" json:"forked_from,omitempty"`
+	// What the operator has every run send, besides the study's own.
+	Notify        []*Send `protobuf:"bytes,21,rep,name=notify,proto3" json:"notify,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event_Created) Reset() {
@@ -720,6 +822,20 @@ func (x *Event_Created) GetAskedCostMicros() int64 {
 	return 0
 }
 
+func (x *Event_Created) GetForkedFrom() string {
+	if x != nil {
+		return x.ForkedFrom
+	}
+	return ""
+}
+
+func (x *Event_Created) GetNotify() []*Send {
+	if x != nil {
+		return x.Notify
+	}
+	return nil
+}
+
 // Planned adds tasks to the plan.
 type Event_Planned struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -727,8 +843,11 @@ type Event_Planned struct {
 	// Pending tasks that are dropped for them.
 	Replaced []string `protobuf:"bytes,2,rep,name=replaced,proto3" json:"replaced,omitempty"`
 	// The matrix, where the study did not spell it out.
-	Subjects      []*Subject `protobuf:"bytes,3,rep,name=subjects,proto3" json:"subjects,omitempty"`
-	Aspects       []*Aspect  `protobuf:"bytes,4,rep,name=aspects,proto3" json:"aspects,omitempty"`
+	Subjects []*Subject `protobuf:"bytes,3,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	Aspects  []*Aspect  `protobuf:"bytes,4,rep,name=aspects,proto3" json:"aspects,omitempty"`
+	// The plan so far, of which no research has started, is dropped first, and
+	// the subjects and aspects are taken even if there are none.
+	Anew          bool `protobuf:"varint,5,opt,name=anew,proto3" json:"anew,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -791,6 +910,172 @@ func (x *Event_Planned) GetAspects() []*Aspect {
 	return nil
 }
 
+func (x *Event_Planned) GetAnew() bool {
+	if x != nil {
+		return x.Anew
+	}
+	return false
+}
+
+type Event_Answered struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	WaitId        string                 `protobuf:"bytes,1,opt,name=wait_id,json=waitId,proto3" json:"wait_id,omitempty"`
+	Answer        *Answer                `protobuf:"bytes,2,opt,name=answer,proto3" json:"answer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event_Answered) Reset() {
+	*x = Event_Answered{}
+	mi := &file_foray_v1_log_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event_Answered) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event_Answered) ProtoMessage() {}
+
+func (x *Event_Answered) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event_Answered.ProtoReflect.Descriptor instead.
+func (*Event_Answered) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 2}
+}
+
+func (x *Event_Answered) GetWaitId() string {
+	if x != nil {
+		return x.WaitId
+	}
+	return ""
+}
+
+func (x *Event_Answered) GetAnswer() *Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
+
+// Inherited ends a task with what it produced in the run that was forked.
+type Event_Inherited struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	TaskId        string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	Output        *Output                `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event_Inherited) Reset() {
+	*x = Event_Inherited{}
+	mi := &file_foray_v1_log_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event_Inherited) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event_Inherited) ProtoMessage() {}
+
+func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event_Inherited.ProtoReflect.Descriptor instead.
+func (*Event_Inherited) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
+}
+
+func (x *Event_Inherited) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *Event_Inherited) GetOutput() *Output {
+	if x != nil {
+		return x.Output
+	}
+	return nil
+}
+
+// Limited changes the money cap to what a new day's budget leaves.
+type Event_Limited struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	CostMicros int64                  `protobuf:"varint,1,opt,name=cost_micros,json=costMicros,proto3" json:"cost_micros,omitempty"`
+	// As in Created.
+	AskedCostMicros int64 `protobuf:"varint,2,opt,name=asked_cost_micros,json=askedCostMicros,proto3" json:"asked_cost_micros,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Event_Limited) Reset() {
+	*x = Event_Limited{}
+	mi := &file_foray_v1_log_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event_Limited) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event_Limited) ProtoMessage() {}
+
+func (x *Event_Limited) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event_Limited.ProtoReflect.Descriptor instead.
+func (*Event_Limited) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
+}
+
+func (x *Event_Limited) GetCostMicros() int64 {
+	if x != nil {
+		return x.CostMicros
+	}
+	return 0
+}
+
+func (x *Event_Limited) GetAskedCostMicros() int64 {
+	if x != nil {
+		return x.AskedCostMicros
+	}
+	return 0
+}
+
 type Event_Dispatched struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TaskId        string                 `protobuf:"bytes,1,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
@@ -802,7 +1087,7 @@ type Event_Dispatched struct {
 
 func (x *Event_Dispatched) Reset() {
 	*x = Event_Dispatched{}
-	mi := &file_foray_v1_log_proto_msgTypes[5]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +1099,7 @@ func (x *Event_Dispatched) String() string {
 func (*Event_Dispatched) ProtoMessage() {}
 
 func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[5]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +1112,7 @@ func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Dispatched.ProtoReflect.Descriptor instead.
 func (*Event_Dispatched) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 2}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
 }
 
 func (x *Event_Dispatched) GetTaskId() string {
@@ -855,7 +1140,7 @@ func (x *Event_Dispatched) GetShare() *Amount {
 type Event_Settled struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Result *Result                `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
-	// Pending if it is to be tried again.
+	// Pending if it is to be tried again, and waiting if it is suspended.
 	Status        TaskStatus             `protobuf:"varint,2,opt,name=status,proto3,enum=foray.v1.TaskStatus" json:"status,omitempty"`
 	RetryAt       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -864,7 +1149,7 @@ type Event_Settled struct {
 
 func (x *Event_Settled) Reset() {
 	*x = Event_Settled{}
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -876,7 +1161,7 @@ func (x *Event_Settled) String() string {
 func (*Event_Settled) ProtoMessage() {}
 
 func (x *Event_Settled) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -889,7 +1174,7 @@ func (x *Event_Settled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Settled.ProtoReflect.Descriptor instead.
 func (*Event_Settled) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
 }
 
 func (x *Event_Settled) GetResult() *Result {
@@ -925,7 +1210,7 @@ type Event_Skipped struct {
 
 func (x *Event_Skipped) Reset() {
 	*x = Event_Skipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1222,7 @@ func (x *Event_Skipped) String() string {
 func (*Event_Skipped) ProtoMessage() {}
 
 func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1235,7 @@ func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Skipped.ProtoReflect.Descriptor instead.
 func (*Event_Skipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
 }
 
 func (x *Event_Skipped) GetTaskId() string {
@@ -987,7 +1272,7 @@ type Event_Concerned struct {
 
 func (x *Event_Concerned) Reset() {
 	*x = Event_Concerned{}
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1284,7 @@ func (x *Event_Concerned) String() string {
 func (*Event_Concerned) ProtoMessage() {}
 
 func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1297,7 @@ func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Concerned.ProtoReflect.Descriptor instead.
 func (*Event_Concerned) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
 }
 
 func (x *Event_Concerned) GetReason() string {
@@ -1030,15 +1315,17 @@ func (x *Event_Concerned) GetExhausted() bool {
 }
 
 type Event_Noticed struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Text  string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// It is a cost alert.
+	Alert         bool `protobuf:"varint,2,opt,name=alert,proto3" json:"alert,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event_Noticed) Reset() {
 	*x = Event_Noticed{}
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1050,7 +1337,7 @@ func (x *Event_Noticed) String() string {
 func (*Event_Noticed) ProtoMessage() {}
 
 func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1063,7 +1350,7 @@ func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Noticed.ProtoReflect.Descriptor instead.
 func (*Event_Noticed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
 }
 
 func (x *Event_Noticed) GetText() string {
@@ -1071,6 +1358,13 @@ func (x *Event_Noticed) GetText() string {
 		return x.Text
 	}
 	return ""
+}
+
+func (x *Event_Noticed) GetAlert() bool {
+	if x != nil {
+		return x.Alert
+	}
+	return false
 }
 
 // Steered is a user's addition to the goal.
@@ -1084,7 +1378,7 @@ type Event_Steered struct {
 
 func (x *Event_Steered) Reset() {
 	*x = Event_Steered{}
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1096,7 +1390,7 @@ func (x *Event_Steered) String() string {
 func (*Event_Steered) ProtoMessage() {}
 
 func (x *Event_Steered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1109,7 +1403,7 @@ func (x *Event_Steered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Steered.ProtoReflect.Descriptor instead.
 func (*Event_Steered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
 }
 
 func (x *Event_Steered) GetText() string {
@@ -1136,7 +1430,7 @@ type Event_Equipped struct {
 
 func (x *Event_Equipped) Reset() {
 	*x = Event_Equipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1148,7 +1442,7 @@ func (x *Event_Equipped) String() string {
 func (*Event_Equipped) ProtoMessage() {}
 
 func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1161,7 +1455,7 @@ func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Equipped.ProtoReflect.Descriptor instead.
 func (*Event_Equipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
 }
 
 func (x *Event_Equipped) GetModel() string {
@@ -1181,7 +1475,7 @@ type Event_Paused struct {
 
 func (x *Event_Paused) Reset() {
 	*x = Event_Paused{}
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1193,7 +1487,7 @@ func (x *Event_Paused) String() string {
 func (*Event_Paused) ProtoMessage() {}
 
 func (x *Event_Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1206,7 +1500,7 @@ func (x *Event_Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Paused.ProtoReflect.Descriptor instead.
 func (*Event_Paused) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
 }
 
 func (x *Event_Paused) GetUser() string {
@@ -1232,7 +1526,7 @@ type Event_Resumed struct {
 
 func (x *Event_Resumed) Reset() {
 	*x = Event_Resumed{}
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1244,7 +1538,7 @@ func (x *Event_Resumed) String() string {
 func (*Event_Resumed) ProtoMessage() {}
 
 func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1257,7 +1551,7 @@ func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Resumed.ProtoReflect.Descriptor instead.
 func (*Event_Resumed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
 }
 
 func (x *Event_Resumed) GetUser() string {
@@ -1308,7 +1602,7 @@ type Event_Stopping struct {
 
 func (x *Event_Stopping) Reset() {
 	*x = Event_Stopping{}
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1614,7 @@ func (x *Event_Stopping) String() string {
 func (*Event_Stopping) ProtoMessage() {}
 
 func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1627,7 @@ func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Stopping.ProtoReflect.Descriptor instead.
 func (*Event_Stopping) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
 }
 
 func (x *Event_Stopping) GetStatus() RunStatus {
@@ -1369,7 +1663,7 @@ type Event_Finished struct {
 
 func (x *Event_Finished) Reset() {
 	*x = Event_Finished{}
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1381,7 +1675,7 @@ func (x *Event_Finished) String() string {
 func (*Event_Finished) ProtoMessage() {}
 
 func (x *Event_Finished) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1394,7 +1688,7 @@ func (x *Event_Finished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Finished.ProtoReflect.Descriptor instead.
 func (*Event_Finished) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
 }
 
 func (x *Event_Finished) GetStatus() RunStatus {
@@ -1432,7 +1726,7 @@ type Event_Indexed struct {
 
 func (x *Event_Indexed) Reset() {
 	*x = Event_Indexed{}
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1444,7 +1738,7 @@ func (x *Event_Indexed) String() string {
 func (*Event_Indexed) ProtoMessage() {}
 
 func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1457,7 +1751,7 @@ func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Indexed.ProtoReflect.Descriptor instead.
 func (*Event_Indexed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
 }
 
 func (x *Event_Indexed) GetRunId() string {
@@ -1492,7 +1786,7 @@ type Event_Held struct {
 
 func (x *Event_Held) Reset() {
 	*x = Event_Held{}
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1504,7 +1798,7 @@ func (x *Event_Held) String() string {
 func (*Event_Held) ProtoMessage() {}
 
 func (x *Event_Held) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1517,7 +1811,7 @@ func (x *Event_Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Held.ProtoReflect.Descriptor instead.
 func (*Event_Held) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 17}
 }
 
 func (x *Event_Held) GetRunKey() string {
@@ -1550,7 +1844,7 @@ type Event_Remembered struct {
 
 func (x *Event_Remembered) Reset() {
 	*x = Event_Remembered{}
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1562,7 +1856,7 @@ func (x *Event_Remembered) String() string {
 func (*Event_Remembered) ProtoMessage() {}
 
 func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1575,7 +1869,7 @@ func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Remembered.ProtoReflect.Descriptor instead.
 func (*Event_Remembered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 18}
 }
 
 func (x *Event_Remembered) GetRunId() string {
@@ -1629,7 +1923,7 @@ type Event_Forgotten struct {
 
 func (x *Event_Forgotten) Reset() {
 	*x = Event_Forgotten{}
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1641,7 +1935,7 @@ func (x *Event_Forgotten) String() string {
 func (*Event_Forgotten) ProtoMessage() {}
 
 func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1654,19 +1948,19 @@ func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Forgotten.ProtoReflect.Descriptor instead.
 func (*Event_Forgotten) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 19}
 }
 
 var File_foray_v1_log_proto protoreflect.FileDescriptor
 
 const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
+	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
 	"\bLogEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x8d\x19\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xb5\x1e\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -1683,14 +1977,20 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	" \x01(\v2\x17.foray.v1.Event.ResumedH\x00R\aresumed\x126\n" +
 	"\bstopping\x18\v \x01(\v2\x18.foray.v1.Event.StoppingH\x00R\bstopping\x126\n" +
 	"\bfinished\x18\f \x01(\v2\x18.foray.v1.Event.FinishedH\x00R\bfinished\x126\n" +
-	"\bequipped\x18\r \x01(\v2\x18.foray.v1.Event.EquippedH\x00R\bequipped\x12'\n" +
+	"\bequipped\x18\r \x01(\v2\x18.foray.v1.Event.EquippedH\x00R\bequipped\x12&\n" +
+	"\x05asked\x18\x0e \x01(\v2\x0e.foray.v1.WaitH\x00R\x05asked\x126\n" +
+	"\banswered\x18\x0f \x01(\v2\x18.foray.v1.Event.AnsweredH\x00R\banswered\x128\n" +
+	"\tconcluded\x18\x10 \x01(\v2\x18.foray.v1.Event.FinishedH\x00R\tconcluded\x129\n" +
+	"\tinherited\x18\x11 \x01(\v2\x19.foray.v1.Event.InheritedH\x00R\tinherited\x123\n" +
+	"\alimited\x18\x12 \x01(\v2\x17.foray.v1.Event.LimitedH\x00R\alimited\x12'\n" +
 	"\x06pinned\x18\x14 \x01(\v2\r.foray.v1.PinH\x00R\x06pinned\x123\n" +
 	"\aindexed\x18\x1e \x01(\v2\x17.foray.v1.Event.IndexedH\x00R\aindexed\x12*\n" +
 	"\x04held\x18\x1f \x01(\v2\x14.foray.v1.Event.HeldH\x00R\x04held\x12<\n" +
 	"\n" +
 	"remembered\x18  \x01(\v2\x1a.foray.v1.Event.RememberedH\x00R\n" +
 	"remembered\x129\n" +
-	"\tforgotten\x18! \x01(\v2\x19.foray.v1.Event.ForgottenH\x00R\tforgotten\x1a\xd5\x05\n" +
+	"\tforgotten\x18! \x01(\v2\x19.foray.v1.Event.ForgottenH\x00R\tforgotten\x122\n" +
+	"\atrigger\x18\" \x01(\v2\x16.foray.v1.TriggerEventH\x00R\atrigger\x1a\x9e\x06\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -1713,15 +2013,29 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"precedents\x18\x11 \x03(\v2\x13.foray.v1.PrecedentR\n" +
 	"precedents\x12&\n" +
 	"\x04plan\x18\x12 \x01(\v2\x12.foray.v1.ProposalR\x04plan\x12*\n" +
-	"\x11asked_cost_micros\x18\x13 \x01(\x03R\x0faskedCostMicros\x1a9\n" +
+	"\x11asked_cost_micros\x18\x13 \x01(\x03R\x0faskedCostMicros\x12\x1f\n" +
+	"\vforked_from\x18\x14 \x01(\tR\n" +
+	"forkedFrom\x12&\n" +
+	"\x06notify\x18\x15 \x03(\v2\x0e.foray.v1.SendR\x06notify\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xaa\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xbe\x01\n" +
 	"\aPlanned\x12(\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x12.foray.v1.TaskSpecR\x05tasks\x12\x1a\n" +
 	"\breplaced\x18\x02 \x03(\tR\breplaced\x12-\n" +
 	"\bsubjects\x18\x03 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
-	"\aaspects\x18\x04 \x03(\v2\x10.foray.v1.AspectR\aaspects\x1au\n" +
+	"\aaspects\x18\x04 \x03(\v2\x10.foray.v1.AspectR\aaspects\x12\x12\n" +
+	"\x04anew\x18\x05 \x01(\bR\x04anew\x1aM\n" +
+	"\bAnswered\x12\x17\n" +
+	"\await_id\x18\x01 \x01(\tR\x06waitId\x12(\n" +
+	"\x06answer\x18\x02 \x01(\v2\x10.foray.v1.AnswerR\x06answer\x1aN\n" +
+	"\tInherited\x12\x17\n" +
+	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12(\n" +
+	"\x06output\x18\x02 \x01(\v2\x10.foray.v1.OutputR\x06output\x1aV\n" +
+	"\aLimited\x12\x1f\n" +
+	"\vcost_micros\x18\x01 \x01(\x03R\n" +
+	"costMicros\x12*\n" +
+	"\x11asked_cost_micros\x18\x02 \x01(\x03R\x0faskedCostMicros\x1au\n" +
 	"\n" +
 	"Dispatched\x12\x17\n" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12&\n" +
@@ -1737,9 +2051,10 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x03cap\x18\x03 \x01(\tR\x03cap\x1aA\n" +
 	"\tConcerned\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x1c\n" +
-	"\texhausted\x18\x02 \x01(\bR\texhausted\x1a\x1d\n" +
+	"\texhausted\x18\x02 \x01(\bR\texhausted\x1a3\n" +
 	"\aNoticed\x12\x12\n" +
-	"\x04text\x18\x01 \x01(\tR\x04text\x1a1\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x14\n" +
+	"\x05alert\x18\x02 \x01(\bR\x05alert\x1a1\n" +
 	"\aSteered\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x1a \n" +
@@ -1800,95 +2115,112 @@ func file_foray_v1_log_proto_rawDescGZIP() []byte {
 	return file_foray_v1_log_proto_rawDescData
 }
 
-var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_foray_v1_log_proto_goTypes = []any{
 	(*LogEntry)(nil),              // 0: foray.v1.LogEntry
 	(*Event)(nil),                 // 1: foray.v1.Event
 	(*Pin)(nil),                   // 2: foray.v1.Pin
 	(*Event_Created)(nil),         // 3: foray.v1.Event.Created
 	(*Event_Planned)(nil),         // 4: foray.v1.Event.Planned
-	(*Event_Dispatched)(nil),      // 5: foray.v1.Event.Dispatched
-	(*Event_Settled)(nil),         // 6: foray.v1.Event.Settled
-	(*Event_Skipped)(nil),         // 7: foray.v1.Event.Skipped
-	(*Event_Concerned)(nil),       // 8: foray.v1.Event.Concerned
-	(*Event_Noticed)(nil),         // 9: foray.v1.Event.Noticed
-	(*Event_Steered)(nil),         // 10: foray.v1.Event.Steered
-	(*Event_Equipped)(nil),        // 11: foray.v1.Event.Equipped
-	(*Event_Paused)(nil),          // 12: foray.v1.Event.Paused
-	(*Event_Resumed)(nil),         // 13: foray.v1.Event.Resumed
-	(*Event_Stopping)(nil),        // 14: foray.v1.Event.Stopping
-	(*Event_Finished)(nil),        // 15: foray.v1.Event.Finished
-	(*Event_Indexed)(nil),         // 16: foray.v1.Event.Indexed
-	(*Event_Held)(nil),            // 17: foray.v1.Event.Held
-	(*Event_Remembered)(nil),      // 18: foray.v1.Event.Remembered
-	(*Event_Forgotten)(nil),       // 19: foray.v1.Event.Forgotten
-	nil,                           // 20: foray.v1.Event.Created.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 21: google.protobuf.Timestamp
-	(*Finding)(nil),               // 22: foray.v1.Finding
-	(*Study)(nil),                 // 23: foray.v1.Study
-	(*Limits)(nil),                // 24: foray.v1.Limits
-	(*Hint)(nil),                  // 25: foray.v1.Hint
-	(*Precedent)(nil),             // 26: foray.v1.Precedent
-	(*Proposal)(nil),              // 27: foray.v1.Proposal
-	(*TaskSpec)(nil),              // 28: foray.v1.TaskSpec
-	(*Subject)(nil),               // 29: foray.v1.Subject
-	(*Aspect)(nil),                // 30: foray.v1.Aspect
-	(*Amount)(nil),                // 31: foray.v1.Amount
-	(*Result)(nil),                // 32: foray.v1.Result
-	(TaskStatus)(0),               // 33: foray.v1.TaskStatus
-	(RunStatus)(0),                // 34: foray.v1.RunStatus
+	(*Event_Answered)(nil),        // 5: foray.v1.Event.Answered
+	(*Event_Inherited)(nil),       // 6: foray.v1.Event.Inherited
+	(*Event_Limited)(nil),         // 7: foray.v1.Event.Limited
+	(*Event_Dispatched)(nil),      // 8: foray.v1.Event.Dispatched
+	(*Event_Settled)(nil),         // 9: foray.v1.Event.Settled
+	(*Event_Skipped)(nil),         // 10: foray.v1.Event.Skipped
+	(*Event_Concerned)(nil),       // 11: foray.v1.Event.Concerned
+	(*Event_Noticed)(nil),         // 12: foray.v1.Event.Noticed
+	(*Event_Steered)(nil),         // 13: foray.v1.Event.Steered
+	(*Event_Equipped)(nil),        // 14: foray.v1.Event.Equipped
+	(*Event_Paused)(nil),          // 15: foray.v1.Event.Paused
+	(*Event_Resumed)(nil),         // 16: foray.v1.Event.Resumed
+	(*Event_Stopping)(nil),        // 17: foray.v1.Event.Stopping
+	(*Event_Finished)(nil),        // 18: foray.v1.Event.Finished
+	(*Event_Indexed)(nil),         // 19: foray.v1.Event.Indexed
+	(*Event_Held)(nil),            // 20: foray.v1.Event.Held
+	(*Event_Remembered)(nil),      // 21: foray.v1.Event.Remembered
+	(*Event_Forgotten)(nil),       // 22: foray.v1.Event.Forgotten
+	nil,                           // 23: foray.v1.Event.Created.LabelsEntry
+	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
+	(*Wait)(nil),                  // 25: foray.v1.Wait
+	(*TriggerEvent)(nil),          // 26: foray.v1.TriggerEvent
+	(*Finding)(nil),               // 27: foray.v1.Finding
+	(*Study)(nil),                 // 28: foray.v1.Study
+	(*Limits)(nil),                // 29: foray.v1.Limits
+	(*Hint)(nil),                  // 30: foray.v1.Hint
+	(*Precedent)(nil),             // 31: foray.v1.Precedent
+	(*Proposal)(nil),              // 32: foray.v1.Proposal
+	(*Send)(nil),                  // 33: foray.v1.Send
+	(*TaskSpec)(nil),              // 34: foray.v1.TaskSpec
+	(*Subject)(nil),               // 35: foray.v1.Subject
+	(*Aspect)(nil),                // 36: foray.v1.Aspect
+	(*Answer)(nil),                // 37: foray.v1.Answer
+	(*Output)(nil),                // 38: foray.v1.Output
+	(*Amount)(nil),                // 39: foray.v1.Amount
+	(*Result)(nil),                // 40: foray.v1.Result
+	(TaskStatus)(0),               // 41: foray.v1.TaskStatus
+	(RunStatus)(0),                // 42: foray.v1.RunStatus
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
-	21, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	24, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
 	1,  // 1: foray.v1.LogEntry.events:type_name -> foray.v1.Event
 	3,  // 2: foray.v1.Event.created:type_name -> foray.v1.Event.Created
 	4,  // 3: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
-	5,  // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
-	6,  // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
-	7,  // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
-	8,  // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
-	9,  // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
-	10, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
-	12, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
-	13, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
-	14, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
-	15, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
-	11, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
-	2,  // 15: foray.v1.Event.pinned:type_name -> foray.v1.Pin
-	16, // 16: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
-	17, // 17: foray.v1.Event.held:type_name -> foray.v1.Event.Held
-	18, // 18: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
-	19, // 19: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
-	22, // 20: foray.v1.Pin.basis:type_name -> foray.v1.Finding
-	23, // 21: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	24, // 22: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	20, // 23: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	21, // 24: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	22, // 25: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	25, // 26: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	2,  // 27: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	26, // 28: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	27, // 29: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
-	28, // 30: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	29, // 31: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	30, // 32: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	31, // 33: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	31, // 34: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	32, // 35: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	33, // 36: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	21, // 37: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	24, // 38: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	34, // 39: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	34, // 40: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	29, // 41: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	22, // 42: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	25, // 43: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	27, // 44: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	8,  // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
+	9,  // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
+	10, // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
+	11, // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
+	12, // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
+	13, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
+	15, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
+	16, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
+	17, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
+	18, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
+	14, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
+	25, // 15: foray.v1.Event.asked:type_name -> foray.v1.Wait
+	5,  // 16: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
+	18, // 17: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
+	6,  // 18: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
+	7,  // 19: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
+	2,  // 20: foray.v1.Event.pinned:type_name -> foray.v1.Pin
+	19, // 21: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
+	20, // 22: foray.v1.Event.held:type_name -> foray.v1.Event.Held
+	21, // 23: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
+	22, // 24: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
+	26, // 25: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
+	27, // 26: foray.v1.Pin.basis:type_name -> foray.v1.Finding
+	28, // 27: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	29, // 28: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	23, // 29: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	24, // 30: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	27, // 31: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	30, // 32: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	2,  // 33: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	31, // 34: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	32, // 35: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	33, // 36: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
+	34, // 37: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	35, // 38: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	36, // 39: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	37, // 40: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	38, // 41: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	39, // 42: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	39, // 43: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	40, // 44: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	41, // 45: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	24, // 46: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	29, // 47: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	42, // 48: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	42, // 49: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	35, // 50: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	27, // 51: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	30, // 52: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	32, // 53: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	54, // [54:54] is the sub-list for method output_type
+	54, // [54:54] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -1900,6 +2232,8 @@ func file_foray_v1_log_proto_init() {
 	file_foray_v1_run_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()
+	file_foray_v1_trigger_proto_init()
+	file_foray_v1_wait_proto_init()
 	file_foray_v1_log_proto_msgTypes[1].OneofWrappers = []any{
 		(*Event_Created_)(nil),
 		(*Event_Planned_)(nil),
@@ -1914,11 +2248,17 @@ func file_foray_v1_log_proto_init() {
 		(*Event_Stopping_)(nil),
 		(*Event_Finished_)(nil),
 		(*Event_Equipped_)(nil),
+		(*Event_Asked)(nil),
+		(*Event_Answered_)(nil),
+		(*Event_Concluded)(nil),
+		(*Event_Inherited_)(nil),
+		(*Event_Limited_)(nil),
 		(*Event_Pinned)(nil),
 		(*Event_Indexed_)(nil),
 		(*Event_Held_)(nil),
 		(*Event_Remembered_)(nil),
 		(*Event_Forgotten_)(nil),
+		(*Event_Trigger)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1926,7 +2266,7 @@ func file_foray_v1_log_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_log_proto_rawDesc), len(file_foray_v1_log_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

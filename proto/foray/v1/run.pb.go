@@ -23,6 +23,68 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type SendStatus int32
+
+const (
+	SendStatus_SEND_STATUS_UNSPECIFIED SendStatus = 0
+	SendStatus_SEND_STATUS_PENDING     SendStatus = 1
+	SendStatus_SEND_STATUS_WAITING     SendStatus = 2
+	SendStatus_SEND_STATUS_SENT        SendStatus = 3
+	SendStatus_SEND_STATUS_REJECTED    SendStatus = 4
+	SendStatus_SEND_STATUS_FAILED      SendStatus = 5
+	// It may have arrived, and the receiver could not tell a repeat.
+	SendStatus_SEND_STATUS_UNKNOWN SendStatus = 6
+)
+
+// Enum value maps for SendStatus.
+var (
+	SendStatus_name = map[int32]string{
+		0: "SEND_STATUS_UNSPECIFIED",
+		1: "SEND_STATUS_PENDING",
+		2: "SEND_STATUS_WAITING",
+		3: "SEND_STATUS_SENT",
+		4: "SEND_STATUS_REJECTED",
+		5: "SEND_STATUS_FAILED",
+		6: "SEND_STATUS_UNKNOWN",
+	}
+	SendStatus_value = map[string]int32{
+		"SEND_STATUS_UNSPECIFIED": 0,
+		"SEND_STATUS_PENDING":     1,
+		"SEND_STATUS_WAITING":     2,
+		"SEND_STATUS_SENT":        3,
+		"SEND_STATUS_REJECTED":    4,
+		"SEND_STATUS_FAILED":      5,
+		"SEND_STATUS_UNKNOWN":     6,
+	}
+)
+
+func (x SendStatus) Enum() *SendStatus {
+	p := new(SendStatus)
+	*p = x
+	return p
+}
+
+func (x SendStatus) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SendStatus) Descriptor() protoreflect.EnumDescriptor {
+	return file_foray_v1_run_proto_enumTypes[0].Descriptor()
+}
+
+func (SendStatus) Type() protoreflect.EnumType {
+	return &file_foray_v1_run_proto_enumTypes[0]
+}
+
+func (x SendStatus) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SendStatus.Descriptor instead.
+func (SendStatus) EnumDescriptor() ([]byte, []int) {
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{0}
+}
+
 type RunStatus int32
 
 const (
@@ -71,11 +133,11 @@ func (x RunStatus) String() string {
 }
 
 func (RunStatus) Descriptor() protoreflect.EnumDescriptor {
-	return file_foray_v1_run_proto_enumTypes[0].Descriptor()
+	return file_foray_v1_run_proto_enumTypes[1].Descriptor()
 }
 
 func (RunStatus) Type() protoreflect.EnumType {
-	return &file_foray_v1_run_proto_enumTypes[0]
+	return &file_foray_v1_run_proto_enumTypes[1]
 }
 
 func (x RunStatus) Number() protoreflect.EnumNumber {
@@ -84,7 +146,7 @@ func (x RunStatus) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use RunStatus.Descriptor instead.
 func (RunStatus) EnumDescriptor() ([]byte, []int) {
-	return file_foray_v1_run_proto_rawDescGZIP(), []int{0}
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{1}
 }
 
 type TaskStatus int32
@@ -132,11 +194,11 @@ func (x TaskStatus) String() string {
 }
 
 func (TaskStatus) Descriptor() protoreflect.EnumDescriptor {
-	return file_foray_v1_run_proto_enumTypes[1].Descriptor()
+	return file_foray_v1_run_proto_enumTypes[2].Descriptor()
 }
 
 func (TaskStatus) Type() protoreflect.EnumType {
-	return &file_foray_v1_run_proto_enumTypes[1]
+	return &file_foray_v1_run_proto_enumTypes[2]
 }
 
 func (x TaskStatus) Number() protoreflect.EnumNumber {
@@ -145,7 +207,7 @@ func (x TaskStatus) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use TaskStatus.Descriptor instead.
 func (TaskStatus) EnumDescriptor() ([]byte, []int) {
-	return file_foray_v1_run_proto_rawDescGZIP(), []int{1}
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{2}
 }
 
 // Run is a view of a run, folded from its log.
@@ -183,14 +245,23 @@ type Run struct {
 	WaitingFor []string `protobuf:"bytes,22,rep,name=waiting_for,json=waitingFor,proto3" json:"waiting_for,omitempty"`
 	// The money cap before the day's budget lowered it, or zero.
 	AskedCostMicros int64 `protobuf:"varint,23,opt,name=asked_cost_micros,json=askedCostMicros,proto3" json:"asked_cost_micros,omitempty"`
+	// The open waits, oldest first; in a summary, at most 100.
+	Waits []*Wait `protobuf:"bytes,24,rep,name=waits,proto3" json:"waits,omitempty"`
+	// The run whose finished work this one took over.
+	ForkedFrom string `protobuf:"bytes,25,opt,name=forked_from,json=forkedFrom,proto3" json:"forked_from,omitempty"`
+	// How the research ended, once it has; sends may still be under way.
+	Research RunStatus `protobuf:"varint,26,opt,name=research,proto3,enum=foray.v1.RunStatus" json:"research,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
 	Changes   []*Change    `protobuf:"bytes,32,rep,name=changes,proto3" json:"changes,omitempty"`
 	Tasks     []*TaskState `protobuf:"bytes,33,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	// The site that was taken for each subject that named none.
-	Sites         map[string]string `protobuf:"bytes,34,rep,name=sites,proto3" json:"sites,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Hints         []*Hint           `protobuf:"bytes,35,rep,name=hints,proto3" json:"hints,omitempty"`
+	Sites map[string]string `protobuf:"bytes,34,rep,name=sites,proto3" json:"sites,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Hints []*Hint           `protobuf:"bytes,35,rep,name=hints,proto3" json:"hints,omitempty"`
+	// The closed waits, oldest first.
+	Answered      []*Wait    `protobuf:"bytes,36,rep,name=answered,proto3" json:"answered,omitempty"`
+	Receipts      []*Receipt `protobuf:"bytes,37,rep,name=receipts,proto3" json:"receipts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,6 +457,27 @@ func (x *Run) GetAskedCostMicros() int64 {
 	return 0
 }
 
+func (x *Run) GetWaits() []*Wait {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
+func (x *Run) GetForkedFrom() string {
+	if x != nil {
+		return x.ForkedFrom
+	}
+	return ""
+}
+
+func (x *Run) GetResearch() RunStatus {
+	if x != nil {
+		return x.Research
+	}
+	return RunStatus_RUN_STATUS_UNSPECIFIED
+}
+
 func (x *Run) GetFindings() []*Finding {
 	if x != nil {
 		return x.Findings
@@ -428,21 +520,115 @@ func (x *Run) GetHints() []*Hint {
 	return nil
 }
 
+func (x *Run) GetAnswered() []*Wait {
+	if x != nil {
+		return x.Answered
+	}
+	return nil
+}
+
+func (x *Run) GetReceipts() []*Receipt {
+	if x != nil {
+		return x.Receipts
+	}
+	return nil
+}
+
+// Receipt is how far a send has come.
+type Receipt struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Send   *Send                  `protobuf:"bytes,1,opt,name=send,proto3" json:"send,omitempty"`
+	TaskId string                 `protobuf:"bytes,2,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	Status SendStatus             `protobuf:"varint,3,opt,name=status,proto3,enum=foray.v1.SendStatus" json:"status,omitempty"`
+	// Known once the send has been reviewed or made.
+	ActionId      string `protobuf:"bytes,4,opt,name=action_id,json=actionId,proto3" json:"action_id,omitempty"`
+	Reason        string `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Receipt) Reset() {
+	*x = Receipt{}
+	mi := &file_foray_v1_run_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Receipt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Receipt) ProtoMessage() {}
+
+func (x *Receipt) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_run_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
+func (*Receipt) Descriptor() ([]byte, []int) {
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Receipt) GetSend() *Send {
+	if x != nil {
+		return x.Send
+	}
+	return nil
+}
+
+func (x *Receipt) GetTaskId() string {
+	if x != nil {
+		return x.TaskId
+	}
+	return ""
+}
+
+func (x *Receipt) GetStatus() SendStatus {
+	if x != nil {
+		return x.Status
+	}
+	return SendStatus_SEND_STATUS_UNSPECIFIED
+}
+
+func (x *Receipt) GetActionId() string {
+	if x != nil {
+		return x.ActionId
+	}
+	return ""
+}
+
+func (x *Receipt) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // Progress counts a run's tasks.
 type Progress struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Total         int32                  `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
-	Running       int32                  `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
-	Done          int32                  `protobuf:"varint,3,opt,name=done,proto3" json:"done,omitempty"`
-	Failed        int32                  `protobuf:"varint,4,opt,name=failed,proto3" json:"failed,omitempty"`
-	Skipped       int32                  `protobuf:"varint,5,opt,name=skipped,proto3" json:"skipped,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Total   int32                  `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
+	Running int32                  `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
+	Done    int32                  `protobuf:"varint,3,opt,name=done,proto3" json:"done,omitempty"`
+	Failed  int32                  `protobuf:"varint,4,opt,name=failed,proto3" json:"failed,omitempty"`
+	Skipped int32                  `protobuf:"varint,5,opt,name=skipped,proto3" json:"skipped,omitempty"`
+	// The open waits.
+	Waits         int32 `protobuf:"varint,6,opt,name=waits,proto3" json:"waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_foray_v1_run_proto_msgTypes[1]
+	mi := &file_foray_v1_run_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -454,7 +640,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_run_proto_msgTypes[1]
+	mi := &file_foray_v1_run_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -467,7 +653,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_foray_v1_run_proto_rawDescGZIP(), []int{1}
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Progress) GetTotal() int32 {
@@ -505,6 +691,13 @@ func (x *Progress) GetSkipped() int32 {
 	return 0
 }
 
+func (x *Progress) GetWaits() int32 {
+	if x != nil {
+		return x.Waits
+	}
+	return 0
+}
+
 // TaskState is a task and how far it has come.
 type TaskState struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -514,14 +707,18 @@ type TaskState struct {
 	StopReason string                 `protobuf:"bytes,4,opt,name=stop_reason,json=stopReason,proto3" json:"stop_reason,omitempty"`
 	Attempts   []*TaskState_Attempt   `protobuf:"bytes,5,rep,name=attempts,proto3" json:"attempts,omitempty"`
 	// A new plan dropped it, so it is no gap.
-	Replaced      bool `protobuf:"varint,6,opt,name=replaced,proto3" json:"replaced,omitempty"`
+	Replaced bool `protobuf:"varint,6,opt,name=replaced,proto3" json:"replaced,omitempty"`
+	// It was done in the run that this one is forked from.
+	Inherited bool `protobuf:"varint,7,opt,name=inherited,proto3" json:"inherited,omitempty"`
+	// What it said besides its findings. Nothing has checked it.
+	Text          string `protobuf:"bytes,8,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TaskState) Reset() {
 	*x = TaskState{}
-	mi := &file_foray_v1_run_proto_msgTypes[2]
+	mi := &file_foray_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -533,7 +730,7 @@ func (x *TaskState) String() string {
 func (*TaskState) ProtoMessage() {}
 
 func (x *TaskState) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_run_proto_msgTypes[2]
+	mi := &file_foray_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -546,7 +743,7 @@ func (x *TaskState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskState.ProtoReflect.Descriptor instead.
 func (*TaskState) Descriptor() ([]byte, []int) {
-	return file_foray_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *TaskState) GetSpec() *TaskSpec {
@@ -591,6 +788,20 @@ func (x *TaskState) GetReplaced() bool {
 	return false
 }
 
+func (x *TaskState) GetInherited() bool {
+	if x != nil {
+		return x.Inherited
+	}
+	return false
+}
+
+func (x *TaskState) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // Charge is a run's usage for one day, kind and model.
 type Charge struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -606,7 +817,7 @@ type Charge struct {
 
 func (x *Charge) Reset() {
 	*x = Charge{}
-	mi := &file_foray_v1_run_proto_msgTypes[3]
+	mi := &file_foray_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +829,7 @@ func (x *Charge) String() string {
 func (*Charge) ProtoMessage() {}
 
 func (x *Charge) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_run_proto_msgTypes[3]
+	mi := &file_foray_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +842,7 @@ func (x *Charge) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Charge.ProtoReflect.Descriptor instead.
 func (*Charge) Descriptor() ([]byte, []int) {
-	return file_foray_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Charge) GetDay() string {
@@ -674,7 +885,7 @@ type TaskState_Attempt struct {
 
 func (x *TaskState_Attempt) Reset() {
 	*x = TaskState_Attempt{}
-	mi := &file_foray_v1_run_proto_msgTypes[6]
+	mi := &file_foray_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -686,7 +897,7 @@ func (x *TaskState_Attempt) String() string {
 func (*TaskState_Attempt) ProtoMessage() {}
 
 func (x *TaskState_Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_run_proto_msgTypes[6]
+	mi := &file_foray_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -699,7 +910,7 @@ func (x *TaskState_Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskState_Attempt.ProtoReflect.Descriptor instead.
 func (*TaskState_Attempt) Descriptor() ([]byte, []int) {
-	return file_foray_v1_run_proto_rawDescGZIP(), []int{2, 0}
+	return file_foray_v1_run_proto_rawDescGZIP(), []int{3, 0}
 }
 
 func (x *TaskState_Attempt) GetDispatchedAt() *timestamppb.Timestamp {
@@ -734,7 +945,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbd\t\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x90\v\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -763,26 +974,39 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\acharges\x18\x15 \x03(\v2\x10.foray.v1.ChargeR\acharges\x12\x1f\n" +
 	"\vwaiting_for\x18\x16 \x03(\tR\n" +
 	"waitingFor\x12*\n" +
-	"\x11asked_cost_micros\x18\x17 \x01(\x03R\x0faskedCostMicros\x12-\n" +
+	"\x11asked_cost_micros\x18\x17 \x01(\x03R\x0faskedCostMicros\x12$\n" +
+	"\x05waits\x18\x18 \x03(\v2\x0e.foray.v1.WaitR\x05waits\x12\x1f\n" +
+	"\vforked_from\x18\x19 \x01(\tR\n" +
+	"forkedFrom\x12/\n" +
+	"\bresearch\x18\x1a \x01(\x0e2\x13.foray.v1.RunStatusR\bresearch\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +
 	"\x05tasks\x18! \x03(\v2\x13.foray.v1.TaskStateR\x05tasks\x12.\n" +
 	"\x05sites\x18\" \x03(\v2\x18.foray.v1.Run.SitesEntryR\x05sites\x12$\n" +
-	"\x05hints\x18# \x03(\v2\x0e.foray.v1.HintR\x05hints\x1a9\n" +
+	"\x05hints\x18# \x03(\v2\x0e.foray.v1.HintR\x05hints\x12*\n" +
+	"\banswered\x18$ \x03(\v2\x0e.foray.v1.WaitR\banswered\x12-\n" +
+	"\breceipts\x18% \x03(\v2\x11.foray.v1.ReceiptR\breceipts\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
 	"\n" +
 	"SitesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x80\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x01\n" +
+	"\aReceipt\x12\"\n" +
+	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x17\n" +
+	"\atask_id\x18\x02 \x01(\tR\x06taskId\x12,\n" +
+	"\x06status\x18\x03 \x01(\x0e2\x14.foray.v1.SendStatusR\x06status\x12\x1b\n" +
+	"\taction_id\x18\x04 \x01(\tR\bactionId\x12\x16\n" +
+	"\x06reason\x18\x05 \x01(\tR\x06reason\"\x96\x01\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\x05R\arunning\x12\x12\n" +
 	"\x04done\x18\x03 \x01(\x05R\x04done\x12\x16\n" +
 	"\x06failed\x18\x04 \x01(\x05R\x06failed\x12\x18\n" +
-	"\askipped\x18\x05 \x01(\x05R\askipped\"\xae\x03\n" +
+	"\askipped\x18\x05 \x01(\x05R\askipped\x12\x14\n" +
+	"\x05waits\x18\x06 \x01(\x05R\x05waits\"\xe0\x03\n" +
 	"\tTaskState\x12&\n" +
 	"\x04spec\x18\x01 \x01(\v2\x12.foray.v1.TaskSpecR\x04spec\x12,\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x14.foray.v1.TaskStatusR\x06status\x12\x14\n" +
@@ -790,7 +1014,9 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\vstop_reason\x18\x04 \x01(\tR\n" +
 	"stopReason\x127\n" +
 	"\battempts\x18\x05 \x03(\v2\x1b.foray.v1.TaskState.AttemptR\battempts\x12\x1a\n" +
-	"\breplaced\x18\x06 \x01(\bR\breplaced\x1a\xbe\x01\n" +
+	"\breplaced\x18\x06 \x01(\bR\breplaced\x12\x1c\n" +
+	"\tinherited\x18\a \x01(\bR\tinherited\x12\x12\n" +
+	"\x04text\x18\b \x01(\tR\x04text\x1a\xbe\x01\n" +
 	"\aAttempt\x12?\n" +
 	"\rdispatched_at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\fdispatchedAt\x125\n" +
 	"\bended_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\x12%\n" +
@@ -800,7 +1026,16 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\x03day\x18\x01 \x01(\tR\x03day\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
 	"\x05model\x18\x03 \x01(\tR\x05model\x12%\n" +
-	"\x05usage\x18\x04 \x01(\v2\x0f.foray.v1.UsageR\x05usage*\xd0\x01\n" +
+	"\x05usage\x18\x04 \x01(\v2\x0f.foray.v1.UsageR\x05usage*\xbc\x01\n" +
+	"\n" +
+	"SendStatus\x12\x1b\n" +
+	"\x17SEND_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13SEND_STATUS_PENDING\x10\x01\x12\x17\n" +
+	"\x13SEND_STATUS_WAITING\x10\x02\x12\x14\n" +
+	"\x10SEND_STATUS_SENT\x10\x03\x12\x18\n" +
+	"\x14SEND_STATUS_REJECTED\x10\x04\x12\x16\n" +
+	"\x12SEND_STATUS_FAILED\x10\x05\x12\x17\n" +
+	"\x13SEND_STATUS_UNKNOWN\x10\x06*\xd0\x01\n" +
 	"\tRunStatus\x12\x1a\n" +
 	"\x16RUN_STATUS_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12RUN_STATUS_RUNNING\x10\x01\x12\x16\n" +
@@ -832,57 +1067,67 @@ func file_foray_v1_run_proto_rawDescGZIP() []byte {
 	return file_foray_v1_run_proto_rawDescData
 }
 
-var file_foray_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_foray_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_foray_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_foray_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_foray_v1_run_proto_goTypes = []any{
-	(RunStatus)(0),                // 0: foray.v1.RunStatus
-	(TaskStatus)(0),               // 1: foray.v1.TaskStatus
-	(*Run)(nil),                   // 2: foray.v1.Run
-	(*Progress)(nil),              // 3: foray.v1.Progress
-	(*TaskState)(nil),             // 4: foray.v1.TaskState
-	(*Charge)(nil),                // 5: foray.v1.Charge
-	nil,                           // 6: foray.v1.Run.LabelsEntry
-	nil,                           // 7: foray.v1.Run.SitesEntry
-	(*TaskState_Attempt)(nil),     // 8: foray.v1.TaskState.Attempt
-	(*Study)(nil),                 // 9: foray.v1.Study
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
-	(*Usage)(nil),                 // 12: foray.v1.Usage
-	(*Finding)(nil),               // 13: foray.v1.Finding
-	(*Takeaway)(nil),              // 14: foray.v1.Takeaway
-	(*Change)(nil),                // 15: foray.v1.Change
-	(*Hint)(nil),                  // 16: foray.v1.Hint
-	(*TaskSpec)(nil),              // 17: foray.v1.TaskSpec
+	(SendStatus)(0),               // 0: foray.v1.SendStatus
+	(RunStatus)(0),                // 1: foray.v1.RunStatus
+	(TaskStatus)(0),               // 2: foray.v1.TaskStatus
+	(*Run)(nil),                   // 3: foray.v1.Run
+	(*Receipt)(nil),               // 4: foray.v1.Receipt
+	(*Progress)(nil),              // 5: foray.v1.Progress
+	(*TaskState)(nil),             // 6: foray.v1.TaskState
+	(*Charge)(nil),                // 7: foray.v1.Charge
+	nil,                           // 8: foray.v1.Run.LabelsEntry
+	nil,                           // 9: foray.v1.Run.SitesEntry
+	(*TaskState_Attempt)(nil),     // 10: foray.v1.TaskState.Attempt
+	(*Study)(nil),                 // 11: foray.v1.Study
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(*Usage)(nil),                 // 14: foray.v1.Usage
+	(*Wait)(nil),                  // 15: foray.v1.Wait
+	(*Finding)(nil),               // 16: foray.v1.Finding
+	(*Takeaway)(nil),              // 17: foray.v1.Takeaway
+	(*Change)(nil),                // 18: foray.v1.Change
+	(*Hint)(nil),                  // 19: foray.v1.Hint
+	(*Send)(nil),                  // 20: foray.v1.Send
+	(*TaskSpec)(nil),              // 21: foray.v1.TaskSpec
 }
 var file_foray_v1_run_proto_depIdxs = []int32{
-	0,  // 0: foray.v1.Run.status:type_name -> foray.v1.RunStatus
-	9,  // 1: foray.v1.Run.study:type_name -> foray.v1.Study
-	6,  // 2: foray.v1.Run.labels:type_name -> foray.v1.Run.LabelsEntry
-	10, // 3: foray.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	10, // 4: foray.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
-	11, // 5: foray.v1.Run.elapsed:type_name -> google.protobuf.Duration
-	12, // 6: foray.v1.Run.usage:type_name -> foray.v1.Usage
-	3,  // 7: foray.v1.Run.progress:type_name -> foray.v1.Progress
-	10, // 8: foray.v1.Run.since_at:type_name -> google.protobuf.Timestamp
-	5,  // 9: foray.v1.Run.charges:type_name -> foray.v1.Charge
-	13, // 10: foray.v1.Run.findings:type_name -> foray.v1.Finding
-	14, // 11: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
-	15, // 12: foray.v1.Run.changes:type_name -> foray.v1.Change
-	4,  // 13: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
-	7,  // 14: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
-	16, // 15: foray.v1.Run.hints:type_name -> foray.v1.Hint
-	17, // 16: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
-	1,  // 17: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
-	8,  // 18: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
-	12, // 19: foray.v1.Charge.usage:type_name -> foray.v1.Usage
-	10, // 20: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
-	10, // 21: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	12, // 22: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
-	23, // [23:23] is the sub-list for method output_type
-	23, // [23:23] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	1,  // 0: foray.v1.Run.status:type_name -> foray.v1.RunStatus
+	11, // 1: foray.v1.Run.study:type_name -> foray.v1.Study
+	8,  // 2: foray.v1.Run.labels:type_name -> foray.v1.Run.LabelsEntry
+	12, // 3: foray.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	12, // 4: foray.v1.Run.finished_at:type_name -> google.protobuf.Timestamp
+	13, // 5: foray.v1.Run.elapsed:type_name -> google.protobuf.Duration
+	14, // 6: foray.v1.Run.usage:type_name -> foray.v1.Usage
+	5,  // 7: foray.v1.Run.progress:type_name -> foray.v1.Progress
+	12, // 8: foray.v1.Run.since_at:type_name -> google.protobuf.Timestamp
+	7,  // 9: foray.v1.Run.charges:type_name -> foray.v1.Charge
+	15, // 10: foray.v1.Run.waits:type_name -> foray.v1.Wait
+	1,  // 11: foray.v1.Run.research:type_name -> foray.v1.RunStatus
+	16, // 12: foray.v1.Run.findings:type_name -> foray.v1.Finding
+	17, // 13: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
+	18, // 14: foray.v1.Run.changes:type_name -> foray.v1.Change
+	6,  // 15: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
+	9,  // 16: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
+	19, // 17: foray.v1.Run.hints:type_name -> foray.v1.Hint
+	15, // 18: foray.v1.Run.answered:type_name -> foray.v1.Wait
+	4,  // 19: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
+	20, // 20: foray.v1.Receipt.send:type_name -> foray.v1.Send
+	0,  // 21: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
+	21, // 22: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
+	2,  // 23: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
+	10, // 24: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
+	14, // 25: foray.v1.Charge.usage:type_name -> foray.v1.Usage
+	12, // 26: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
+	12, // 27: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	14, // 28: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_run_proto_init() }
@@ -893,13 +1138,14 @@ func file_foray_v1_run_proto_init() {
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()
+	file_foray_v1_wait_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_run_proto_rawDesc), len(file_foray_v1_run_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   7,
+			NumEnums:      3,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -22,6 +22,65 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// SendContent is what is sent. Unspecified means the report.
+type SendContent int32
+
+const (
+	SendContent_SEND_CONTENT_UNSPECIFIED SendContent = 0
+	SendContent_SEND_CONTENT_REPORT      SendContent = 1
+	// What changed since the earlier run, if anything did.
+	SendContent_SEND_CONTENT_CHANGES SendContent = 2
+	// That the run waits for a person.
+	SendContent_SEND_CONTENT_WAITS SendContent = 3
+	// Cost alerts.
+	SendContent_SEND_CONTENT_ALERTS SendContent = 4
+)
+
+// Enum value maps for SendContent.
+var (
+	SendContent_name = map[int32]string{
+		0: "SEND_CONTENT_UNSPECIFIED",
+		1: "SEND_CONTENT_REPORT",
+		2: "SEND_CONTENT_CHANGES",
+		3: "SEND_CONTENT_WAITS",
+		4: "SEND_CONTENT_ALERTS",
+	}
+	SendContent_value = map[string]int32{
+		"SEND_CONTENT_UNSPECIFIED": 0,
+		"SEND_CONTENT_REPORT":      1,
+		"SEND_CONTENT_CHANGES":     2,
+		"SEND_CONTENT_WAITS":       3,
+		"SEND_CONTENT_ALERTS":      4,
+	}
+)
+
+func (x SendContent) Enum() *SendContent {
+	p := new(SendContent)
+	*p = x
+	return p
+}
+
+func (x SendContent) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SendContent) Descriptor() protoreflect.EnumDescriptor {
+	return file_foray_v1_study_proto_enumTypes[0].Descriptor()
+}
+
+func (SendContent) Type() protoreflect.EnumType {
+	return &file_foray_v1_study_proto_enumTypes[0]
+}
+
+func (x SendContent) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SendContent.Descriptor instead.
+func (SendContent) EnumDescriptor() ([]byte, []int) {
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{0}
+}
+
 // AspectType is the shape of an answer. Unspecified means text.
 type AspectType int32
 
@@ -68,11 +127,11 @@ func (x AspectType) String() string {
 }
 
 func (AspectType) Descriptor() protoreflect.EnumDescriptor {
-	return file_foray_v1_study_proto_enumTypes[0].Descriptor()
+	return file_foray_v1_study_proto_enumTypes[1].Descriptor()
 }
 
 func (AspectType) Type() protoreflect.EnumType {
-	return &file_foray_v1_study_proto_enumTypes[0]
+	return &file_foray_v1_study_proto_enumTypes[1]
 }
 
 func (x AspectType) Number() protoreflect.EnumNumber {
@@ -81,7 +140,7 @@ func (x AspectType) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use AspectType.Descriptor instead.
 func (AspectType) EnumDescriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{0}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{1}
 }
 
 // Study is what a user asks.
@@ -102,7 +161,11 @@ type Study struct {
 	MaxQuotes int32 `protobuf:"varint,9,opt,name=max_quotes,json=maxQuotes,proto3" json:"max_quotes,omitempty"`
 	// "none", or the name or alias of a chat model that the workers announce, to
 	// take the place of their main one. Empty leaves the choice to them.
-	Model         string `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
+	Model string `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
+	// The plan, spelled out. Cells that no task covers are researched as usual.
+	Tasks         []*StudyTask `protobuf:"bytes,11,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Review        *Review      `protobuf:"bytes,12,opt,name=review,proto3" json:"review,omitempty"`
+	Deliver       []*Send      `protobuf:"bytes,13,rep,name=deliver,proto3" json:"deliver,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,6 +270,287 @@ func (x *Study) GetModel() string {
 	return ""
 }
 
+func (x *Study) GetTasks() []*StudyTask {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *Study) GetReview() *Review {
+	if x != nil {
+		return x.Review
+	}
+	return nil
+}
+
+func (x *Study) GetDeliver() []*Send {
+	if x != nil {
+		return x.Deliver
+	}
+	return nil
+}
+
+// StudyTask is a task as a user spells it out.
+type StudyTask struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Letters, digits and "-"; unique in the study.
+	Id   string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Empty means the goal or, with a subject, to research it.
+	Brief string `protobuf:"bytes,3,opt,name=brief,proto3" json:"brief,omitempty"`
+	// The name of the study's subject that the task is about, if any.
+	Subject string `protobuf:"bytes,4,opt,name=subject,proto3" json:"subject,omitempty"`
+	// One such task for each of the study's subjects.
+	EachSubject bool `protobuf:"varint,5,opt,name=each_subject,json=eachSubject,proto3" json:"each_subject,omitempty"`
+	// The study's aspects that it covers. With a subject, empty means all.
+	Aspects []string `protobuf:"bytes,6,rep,name=aspects,proto3" json:"aspects,omitempty"`
+	// The ids of the tasks whose results it needs.
+	After    []string `protobuf:"bytes,7,rep,name=after,proto3" json:"after,omitempty"`
+	Optional bool     `protobuf:"varint,8,opt,name=optional,proto3" json:"optional,omitempty"`
+	// It starts only once a person has approved it.
+	Review        bool `protobuf:"varint,9,opt,name=review,proto3" json:"review,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StudyTask) Reset() {
+	*x = StudyTask{}
+	mi := &file_foray_v1_study_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StudyTask) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StudyTask) ProtoMessage() {}
+
+func (x *StudyTask) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_study_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StudyTask.ProtoReflect.Descriptor instead.
+func (*StudyTask) Descriptor() ([]byte, []int) {
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StudyTask) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *StudyTask) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *StudyTask) GetBrief() string {
+	if x != nil {
+		return x.Brief
+	}
+	return ""
+}
+
+func (x *StudyTask) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *StudyTask) GetEachSubject() bool {
+	if x != nil {
+		return x.EachSubject
+	}
+	return false
+}
+
+func (x *StudyTask) GetAspects() []string {
+	if x != nil {
+		return x.Aspects
+	}
+	return nil
+}
+
+func (x *StudyTask) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *StudyTask) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
+}
+
+func (x *StudyTask) GetReview() bool {
+	if x != nil {
+		return x.Review
+	}
+	return false
+}
+
+// Review says where a run stops for a person.
+type Review struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Before any research.
+	Plan bool `protobuf:"varint,1,opt,name=plan,proto3" json:"plan,omitempty"`
+	// Before each task of these kinds.
+	Kinds []string `protobuf:"bytes,2,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	// Before each call of these tools.
+	Tools []string `protobuf:"bytes,3,rep,name=tools,proto3" json:"tools,omitempty"`
+	// How long a wait lasts. Absent means a day for a question, and for ever for a review.
+	Expire *durationpb.Duration `protobuf:"bytes,4,opt,name=expire,proto3" json:"expire,omitempty"`
+	// An expired review counts as approved, unless the operator requires it.
+	ApproveOnExpiry bool `protobuf:"varint,5,opt,name=approve_on_expiry,json=approveOnExpiry,proto3" json:"approve_on_expiry,omitempty"`
+	// Questions take their default at once.
+	NoQuestions   bool `protobuf:"varint,6,opt,name=no_questions,json=noQuestions,proto3" json:"no_questions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Review) Reset() {
+	*x = Review{}
+	mi := &file_foray_v1_study_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Review) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Review) ProtoMessage() {}
+
+func (x *Review) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_study_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Review.ProtoReflect.Descriptor instead.
+func (*Review) Descriptor() ([]byte, []int) {
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Review) GetPlan() bool {
+	if x != nil {
+		return x.Plan
+	}
+	return false
+}
+
+func (x *Review) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *Review) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Review) GetExpire() *durationpb.Duration {
+	if x != nil {
+		return x.Expire
+	}
+	return nil
+}
+
+func (x *Review) GetApproveOnExpiry() bool {
+	if x != nil {
+		return x.ApproveOnExpiry
+	}
+	return false
+}
+
+func (x *Review) GetNoQuestions() bool {
+	if x != nil {
+		return x.NoQuestions
+	}
+	return false
+}
+
+// Send is something for one of the operator's destinations.
+type Send struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Destination   string                 `protobuf:"bytes,1,opt,name=destination,proto3" json:"destination,omitempty"`
+	Content       SendContent            `protobuf:"varint,2,opt,name=content,proto3,enum=foray.v1.SendContent" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Send) Reset() {
+	*x = Send{}
+	mi := &file_foray_v1_study_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Send) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Send) ProtoMessage() {}
+
+func (x *Send) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_study_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Send.ProtoReflect.Descriptor instead.
+func (*Send) Descriptor() ([]byte, []int) {
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Send) GetDestination() string {
+	if x != nil {
+		return x.Destination
+	}
+	return ""
+}
+
+func (x *Send) GetContent() SendContent {
+	if x != nil {
+		return x.Content
+	}
+	return SendContent_SEND_CONTENT_UNSPECIFIED
+}
+
 // Subject is one row of the matrix.
 type Subject struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -223,7 +567,7 @@ type Subject struct {
 
 func (x *Subject) Reset() {
 	*x = Subject{}
-	mi := &file_foray_v1_study_proto_msgTypes[1]
+	mi := &file_foray_v1_study_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -235,7 +579,7 @@ func (x *Subject) String() string {
 func (*Subject) ProtoMessage() {}
 
 func (x *Subject) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[1]
+	mi := &file_foray_v1_study_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -248,7 +592,7 @@ func (x *Subject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subject.ProtoReflect.Descriptor instead.
 func (*Subject) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{1}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Subject) GetName() string {
@@ -301,7 +645,7 @@ type Aspect struct {
 
 func (x *Aspect) Reset() {
 	*x = Aspect{}
-	mi := &file_foray_v1_study_proto_msgTypes[2]
+	mi := &file_foray_v1_study_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -313,7 +657,7 @@ func (x *Aspect) String() string {
 func (*Aspect) ProtoMessage() {}
 
 func (x *Aspect) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[2]
+	mi := &file_foray_v1_study_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -326,7 +670,7 @@ func (x *Aspect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aspect.ProtoReflect.Descriptor instead.
 func (*Aspect) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{2}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Aspect) GetQuestion() string {
@@ -374,7 +718,7 @@ type SourceRules struct {
 
 func (x *SourceRules) Reset() {
 	*x = SourceRules{}
-	mi := &file_foray_v1_study_proto_msgTypes[3]
+	mi := &file_foray_v1_study_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -386,7 +730,7 @@ func (x *SourceRules) String() string {
 func (*SourceRules) ProtoMessage() {}
 
 func (x *SourceRules) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[3]
+	mi := &file_foray_v1_study_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -399,7 +743,7 @@ func (x *SourceRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SourceRules.ProtoReflect.Descriptor instead.
 func (*SourceRules) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{3}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SourceRules) GetAllow() []string {
@@ -443,7 +787,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_foray_v1_study_proto_msgTypes[4]
+	mi := &file_foray_v1_study_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -455,7 +799,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[4]
+	mi := &file_foray_v1_study_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -468,7 +812,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{4}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Limits) GetCostMicros() int64 {
@@ -519,7 +863,7 @@ type Brakes struct {
 
 func (x *Brakes) Reset() {
 	*x = Brakes{}
-	mi := &file_foray_v1_study_proto_msgTypes[5]
+	mi := &file_foray_v1_study_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -531,7 +875,7 @@ func (x *Brakes) String() string {
 func (*Brakes) ProtoMessage() {}
 
 func (x *Brakes) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[5]
+	mi := &file_foray_v1_study_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -544,7 +888,7 @@ func (x *Brakes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Brakes.ProtoReflect.Descriptor instead.
 func (*Brakes) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{5}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Brakes) GetRounds() int32 {
@@ -609,7 +953,7 @@ type Amount struct {
 
 func (x *Amount) Reset() {
 	*x = Amount{}
-	mi := &file_foray_v1_study_proto_msgTypes[6]
+	mi := &file_foray_v1_study_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -621,7 +965,7 @@ func (x *Amount) String() string {
 func (*Amount) ProtoMessage() {}
 
 func (x *Amount) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[6]
+	mi := &file_foray_v1_study_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -634,7 +978,7 @@ func (x *Amount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amount.ProtoReflect.Descriptor instead.
 func (*Amount) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{6}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Amount) GetCostMicros() int64 {
@@ -678,7 +1022,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_foray_v1_study_proto_msgTypes[7]
+	mi := &file_foray_v1_study_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -690,7 +1034,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[7]
+	mi := &file_foray_v1_study_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -703,7 +1047,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{7}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Usage) GetModelCalls() int64 {
@@ -766,7 +1110,7 @@ var File_foray_v1_study_proto protoreflect.FileDescriptor
 
 const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbe\x03\n" +
+	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbd\x04\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12-\n" +
 	"\bsubjects\x18\x02 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
@@ -779,10 +1123,33 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
 	"max_quotes\x18\t \x01(\x05R\tmaxQuotes\x12\x14\n" +
 	"\x05model\x18\n" +
-	" \x01(\tR\x05model\x1aL\n" +
+	" \x01(\tR\x05model\x12)\n" +
+	"\x05tasks\x18\v \x03(\v2\x13.foray.v1.StudyTaskR\x05tasks\x12(\n" +
+	"\x06review\x18\f \x01(\v2\x10.foray.v1.ReviewR\x06review\x12(\n" +
+	"\adeliver\x18\r \x03(\v2\x0e.foray.v1.SendR\adeliver\x1aL\n" +
 	"\fWorkersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
-	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"y\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"\xe6\x01\n" +
+	"\tStudyTask\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
+	"\x05brief\x18\x03 \x01(\tR\x05brief\x12\x18\n" +
+	"\asubject\x18\x04 \x01(\tR\asubject\x12!\n" +
+	"\feach_subject\x18\x05 \x01(\bR\veachSubject\x12\x18\n" +
+	"\aaspects\x18\x06 \x03(\tR\aaspects\x12\x14\n" +
+	"\x05after\x18\a \x03(\tR\x05after\x12\x1a\n" +
+	"\boptional\x18\b \x01(\bR\boptional\x12\x16\n" +
+	"\x06review\x18\t \x01(\bR\x06review\"\xca\x01\n" +
+	"\x06Review\x12\x12\n" +
+	"\x04plan\x18\x01 \x01(\bR\x04plan\x12\x14\n" +
+	"\x05kinds\x18\x02 \x03(\tR\x05kinds\x12\x14\n" +
+	"\x05tools\x18\x03 \x03(\tR\x05tools\x121\n" +
+	"\x06expire\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06expire\x12*\n" +
+	"\x11approve_on_expiry\x18\x05 \x01(\bR\x0fapproveOnExpiry\x12!\n" +
+	"\fno_questions\x18\x06 \x01(\bR\vnoQuestions\"Y\n" +
+	"\x04Send\x12 \n" +
+	"\vdestination\x18\x01 \x01(\tR\vdestination\x12/\n" +
+	"\acontent\x18\x02 \x01(\x0e2\x15.foray.v1.SendContentR\acontent\"y\n" +
 	"\aSubject\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04site\x18\x02 \x01(\tR\x04site\x12\x16\n" +
@@ -839,7 +1206,13 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\x10reasoning_tokens\x18\x06 \x01(\x03R\x0freasoningTokens\x12\x1f\n" +
 	"\vcost_micros\x18\a \x01(\x03R\n" +
 	"costMicros\x12!\n" +
-	"\fcost_unknown\x18\b \x01(\bR\vcostUnknown*\xb4\x01\n" +
+	"\fcost_unknown\x18\b \x01(\bR\vcostUnknown*\x8f\x01\n" +
+	"\vSendContent\x12\x1c\n" +
+	"\x18SEND_CONTENT_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13SEND_CONTENT_REPORT\x10\x01\x12\x18\n" +
+	"\x14SEND_CONTENT_CHANGES\x10\x02\x12\x16\n" +
+	"\x12SEND_CONTENT_WAITS\x10\x03\x12\x17\n" +
+	"\x13SEND_CONTENT_ALERTS\x10\x04*\xb4\x01\n" +
 	"\n" +
 	"AspectType\x12\x1b\n" +
 	"\x17ASPECT_TYPE_UNSPECIFIED\x10\x00\x12\x16\n" +
@@ -862,39 +1235,48 @@ func file_foray_v1_study_proto_rawDescGZIP() []byte {
 	return file_foray_v1_study_proto_rawDescData
 }
 
-var file_foray_v1_study_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_foray_v1_study_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_foray_v1_study_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_foray_v1_study_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_foray_v1_study_proto_goTypes = []any{
-	(AspectType)(0),             // 0: foray.v1.AspectType
-	(*Study)(nil),               // 1: foray.v1.Study
-	(*Subject)(nil),             // 2: foray.v1.Subject
-	(*Aspect)(nil),              // 3: foray.v1.Aspect
-	(*SourceRules)(nil),         // 4: foray.v1.SourceRules
-	(*Limits)(nil),              // 5: foray.v1.Limits
-	(*Brakes)(nil),              // 6: foray.v1.Brakes
-	(*Amount)(nil),              // 7: foray.v1.Amount
-	(*Usage)(nil),               // 8: foray.v1.Usage
-	nil,                         // 9: foray.v1.Study.WorkersEntry
-	nil,                         // 10: foray.v1.Brakes.ToolsEntry
-	(*durationpb.Duration)(nil), // 11: google.protobuf.Duration
+	(SendContent)(0),            // 0: foray.v1.SendContent
+	(AspectType)(0),             // 1: foray.v1.AspectType
+	(*Study)(nil),               // 2: foray.v1.Study
+	(*StudyTask)(nil),           // 3: foray.v1.StudyTask
+	(*Review)(nil),              // 4: foray.v1.Review
+	(*Send)(nil),                // 5: foray.v1.Send
+	(*Subject)(nil),             // 6: foray.v1.Subject
+	(*Aspect)(nil),              // 7: foray.v1.Aspect
+	(*SourceRules)(nil),         // 8: foray.v1.SourceRules
+	(*Limits)(nil),              // 9: foray.v1.Limits
+	(*Brakes)(nil),              // 10: foray.v1.Brakes
+	(*Amount)(nil),              // 11: foray.v1.Amount
+	(*Usage)(nil),               // 12: foray.v1.Usage
+	nil,                         // 13: foray.v1.Study.WorkersEntry
+	nil,                         // 14: foray.v1.Brakes.ToolsEntry
+	(*durationpb.Duration)(nil), // 15: google.protobuf.Duration
 }
 var file_foray_v1_study_proto_depIdxs = []int32{
-	2,  // 0: foray.v1.Study.subjects:type_name -> foray.v1.Subject
-	3,  // 1: foray.v1.Study.aspects:type_name -> foray.v1.Aspect
-	5,  // 2: foray.v1.Study.limits:type_name -> foray.v1.Limits
-	9,  // 3: foray.v1.Study.workers:type_name -> foray.v1.Study.WorkersEntry
-	4,  // 4: foray.v1.Study.rules:type_name -> foray.v1.SourceRules
-	0,  // 5: foray.v1.Aspect.type:type_name -> foray.v1.AspectType
-	11, // 6: foray.v1.SourceRules.max_age:type_name -> google.protobuf.Duration
-	11, // 7: foray.v1.Limits.time:type_name -> google.protobuf.Duration
-	11, // 8: foray.v1.Brakes.time:type_name -> google.protobuf.Duration
-	10, // 9: foray.v1.Brakes.tools:type_name -> foray.v1.Brakes.ToolsEntry
-	6,  // 10: foray.v1.Study.WorkersEntry.value:type_name -> foray.v1.Brakes
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	6,  // 0: foray.v1.Study.subjects:type_name -> foray.v1.Subject
+	7,  // 1: foray.v1.Study.aspects:type_name -> foray.v1.Aspect
+	9,  // 2: foray.v1.Study.limits:type_name -> foray.v1.Limits
+	13, // 3: foray.v1.Study.workers:type_name -> foray.v1.Study.WorkersEntry
+	8,  // 4: foray.v1.Study.rules:type_name -> foray.v1.SourceRules
+	3,  // 5: foray.v1.Study.tasks:type_name -> foray.v1.StudyTask
+	4,  // 6: foray.v1.Study.review:type_name -> foray.v1.Review
+	5,  // 7: foray.v1.Study.deliver:type_name -> foray.v1.Send
+	15, // 8: foray.v1.Review.expire:type_name -> google.protobuf.Duration
+	0,  // 9: foray.v1.Send.content:type_name -> foray.v1.SendContent
+	1,  // 10: foray.v1.Aspect.type:type_name -> foray.v1.AspectType
+	15, // 11: foray.v1.SourceRules.max_age:type_name -> google.protobuf.Duration
+	15, // 12: foray.v1.Limits.time:type_name -> google.protobuf.Duration
+	15, // 13: foray.v1.Brakes.time:type_name -> google.protobuf.Duration
+	14, // 14: foray.v1.Brakes.tools:type_name -> foray.v1.Brakes.ToolsEntry
+	10, // 15: foray.v1.Study.WorkersEntry.value:type_name -> foray.v1.Brakes
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_study_proto_init() }
@@ -902,14 +1284,14 @@ func file_foray_v1_study_proto_init() {
 	if File_foray_v1_study_proto != nil {
 		return
 	}
-	file_foray_v1_study_proto_msgTypes[4].OneofWrappers = []any{}
+	file_foray_v1_study_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_study_proto_rawDesc), len(file_foray_v1_study_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   10,
+			NumEnums:      2,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

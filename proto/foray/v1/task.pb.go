@@ -150,7 +150,13 @@ type TaskSpec struct {
 	// Runs after every other task, on the merged findings.
 	Final bool `protobuf:"varint,9,opt,name=final,proto3" json:"final,omitempty"`
 	// A second look at cells that were not found.
-	FollowUp      bool `protobuf:"varint,10,opt,name=follow_up,json=followUp,proto3" json:"follow_up,omitempty"`
+	FollowUp bool `protobuf:"varint,10,opt,name=follow_up,json=followUp,proto3" json:"follow_up,omitempty"`
+	// It starts only once a person has approved it.
+	Review bool `protobuf:"varint,11,opt,name=review,proto3" json:"review,omitempty"`
+	// Set for a task that sends something, and is no part of the research.
+	Send *Send `protobuf:"bytes,12,opt,name=send,proto3" json:"send,omitempty"`
+	// What a notification is about: the ids of waits, or the texts of alerts.
+	About         []string `protobuf:"bytes,13,rep,name=about,proto3" json:"about,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +261,27 @@ func (x *TaskSpec) GetFollowUp() bool {
 	return false
 }
 
+func (x *TaskSpec) GetReview() bool {
+	if x != nil {
+		return x.Review
+	}
+	return false
+}
+
+func (x *TaskSpec) GetSend() *Send {
+	if x != nil {
+		return x.Send
+	}
+	return nil
+}
+
+func (x *TaskSpec) GetAbout() []string {
+	if x != nil {
+		return x.About
+	}
+	return nil
+}
+
 // Task is one attempt at a task, as a worker receives it.
 type Task struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -276,7 +303,13 @@ type Task struct {
 	// The study's choice of model.
 	Model string `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
 	// The user set a cap on money, so a model of unknown price may not be called.
-	NeedsPrice    bool `protobuf:"varint,11,opt,name=needs_price,json=needsPrice,proto3" json:"needs_price,omitempty"`
+	NeedsPrice bool `protobuf:"varint,11,opt,name=needs_price,json=needsPrice,proto3" json:"needs_price,omitempty"`
+	// The tools whose calls the study wants reviewed.
+	ReviewTools []string `protobuf:"bytes,12,rep,name=review_tools,json=reviewTools,proto3" json:"review_tools,omitempty"`
+	// Questions take their default at once.
+	NoQuestions bool `protobuf:"varint,13,opt,name=no_questions,json=noQuestions,proto3" json:"no_questions,omitempty"`
+	// The calls and questions of earlier attempts, with their answers.
+	Answered      []*Wait `protobuf:"bytes,14,rep,name=answered,proto3" json:"answered,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -386,6 +419,27 @@ func (x *Task) GetNeedsPrice() bool {
 		return x.NeedsPrice
 	}
 	return false
+}
+
+func (x *Task) GetReviewTools() []string {
+	if x != nil {
+		return x.ReviewTools
+	}
+	return nil
+}
+
+func (x *Task) GetNoQuestions() bool {
+	if x != nil {
+		return x.NoQuestions
+	}
+	return false
+}
+
+func (x *Task) GetAnswered() []*Wait {
+	if x != nil {
+		return x.Answered
+	}
+	return nil
 }
 
 // Address names an attempt.
@@ -502,7 +556,9 @@ type Brief struct {
 	// What changed since the earlier run. Final tasks only.
 	Changes []*Change `protobuf:"bytes,13,rep,name=changes,proto3" json:"changes,omitempty"`
 	// Planning tasks only.
-	Planning      *Planning `protobuf:"bytes,14,opt,name=planning,proto3" json:"planning,omitempty"`
+	Planning *Planning `protobuf:"bytes,14,opt,name=planning,proto3" json:"planning,omitempty"`
+	// Sending tasks only.
+	Outgoing      *Outgoing `protobuf:"bytes,15,opt,name=outgoing,proto3" json:"outgoing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -635,6 +691,84 @@ func (x *Brief) GetPlanning() *Planning {
 	return nil
 }
 
+func (x *Brief) GetOutgoing() *Outgoing {
+	if x != nil {
+		return x.Outgoing
+	}
+	return nil
+}
+
+// Outgoing is what a sending task has to say.
+type Outgoing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Send  *Send                  `protobuf:"bytes,1,opt,name=send,proto3" json:"send,omitempty"`
+	// A serialized Run: all of it, with the status that the research ended in,
+	// for a report or its changes, and otherwise a summary.
+	Run           []byte   `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	Waits         []*Wait  `protobuf:"bytes,3,rep,name=waits,proto3" json:"waits,omitempty"`
+	Alerts        []string `protobuf:"bytes,4,rep,name=alerts,proto3" json:"alerts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Outgoing) Reset() {
+	*x = Outgoing{}
+	mi := &file_foray_v1_task_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Outgoing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Outgoing) ProtoMessage() {}
+
+func (x *Outgoing) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_task_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Outgoing.ProtoReflect.Descriptor instead.
+func (*Outgoing) Descriptor() ([]byte, []int) {
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Outgoing) GetSend() *Send {
+	if x != nil {
+		return x.Send
+	}
+	return nil
+}
+
+func (x *Outgoing) GetRun() []byte {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *Outgoing) GetWaits() []*Wait {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
+func (x *Outgoing) GetAlerts() []string {
+	if x != nil {
+		return x.Alerts
+	}
+	return nil
+}
+
 // Planning is what a planner knows besides the goal.
 type Planning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -647,14 +781,17 @@ type Planning struct {
 	// Why the plan is being made again. Empty the first time.
 	Reasons []string `protobuf:"bytes,4,rep,name=reasons,proto3" json:"reasons,omitempty"`
 	// Plans that worked for goals that may be similar, newer first.
-	Precedents    []*Precedent `protobuf:"bytes,5,rep,name=precedents,proto3" json:"precedents,omitempty"`
+	Precedents []*Precedent `protobuf:"bytes,5,rep,name=precedents,proto3" json:"precedents,omitempty"`
+	// The plan that a person has just rejected, and all their reasons so far.
+	Rejected      *Proposal `protobuf:"bytes,6,opt,name=rejected,proto3" json:"rejected,omitempty"`
+	Feedback      []string  `protobuf:"bytes,7,rep,name=feedback,proto3" json:"feedback,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Planning) Reset() {
 	*x = Planning{}
-	mi := &file_foray_v1_task_proto_msgTypes[4]
+	mi := &file_foray_v1_task_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -666,7 +803,7 @@ func (x *Planning) String() string {
 func (*Planning) ProtoMessage() {}
 
 func (x *Planning) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[4]
+	mi := &file_foray_v1_task_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -679,7 +816,7 @@ func (x *Planning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Planning.ProtoReflect.Descriptor instead.
 func (*Planning) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{4}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Planning) GetKinds() []*Announcement {
@@ -717,6 +854,20 @@ func (x *Planning) GetPrecedents() []*Precedent {
 	return nil
 }
 
+func (x *Planning) GetRejected() *Proposal {
+	if x != nil {
+		return x.Rejected
+	}
+	return nil
+}
+
+func (x *Planning) GetFeedback() []string {
+	if x != nil {
+		return x.Feedback
+	}
+	return nil
+}
+
 // Precedent is the plan of a run that ended complete.
 type Precedent struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -728,7 +879,7 @@ type Precedent struct {
 
 func (x *Precedent) Reset() {
 	*x = Precedent{}
-	mi := &file_foray_v1_task_proto_msgTypes[5]
+	mi := &file_foray_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -740,7 +891,7 @@ func (x *Precedent) String() string {
 func (*Precedent) ProtoMessage() {}
 
 func (x *Precedent) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[5]
+	mi := &file_foray_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -753,7 +904,7 @@ func (x *Precedent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Precedent.ProtoReflect.Descriptor instead.
 func (*Precedent) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Precedent) GetGoal() string {
@@ -782,7 +933,7 @@ type Proposal struct {
 
 func (x *Proposal) Reset() {
 	*x = Proposal{}
-	mi := &file_foray_v1_task_proto_msgTypes[6]
+	mi := &file_foray_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -794,7 +945,7 @@ func (x *Proposal) String() string {
 func (*Proposal) ProtoMessage() {}
 
 func (x *Proposal) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[6]
+	mi := &file_foray_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -807,7 +958,7 @@ func (x *Proposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
 func (*Proposal) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Proposal) GetSubjects() []*Subject {
@@ -845,7 +996,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_foray_v1_task_proto_msgTypes[7]
+	mi := &file_foray_v1_task_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -857,7 +1008,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[7]
+	mi := &file_foray_v1_task_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -870,7 +1021,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Input) GetTaskId() string {
@@ -924,7 +1075,7 @@ type Output struct {
 
 func (x *Output) Reset() {
 	*x = Output{}
-	mi := &file_foray_v1_task_proto_msgTypes[8]
+	mi := &file_foray_v1_task_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1087,7 @@ func (x *Output) String() string {
 func (*Output) ProtoMessage() {}
 
 func (x *Output) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[8]
+	mi := &file_foray_v1_task_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1100,7 @@ func (x *Output) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Output.ProtoReflect.Descriptor instead.
 func (*Output) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{8}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Output) GetText() string {
@@ -1028,14 +1179,17 @@ type Result struct {
 	// "repeats", "tokens", "cost", "time", "tool_calls", "quota" or "tool:NAME".
 	StopReason string `protobuf:"bytes,6,opt,name=stop_reason,json=stopReason,proto3" json:"stop_reason,omitempty"`
 	// The stop came from the run's caps, not from the task's own brakes.
-	Capped        bool `protobuf:"varint,7,opt,name=capped,proto3" json:"capped,omitempty"`
+	Capped bool `protobuf:"varint,7,opt,name=capped,proto3" json:"capped,omitempty"`
+	// If there are any, the attempt is suspended, and the next one begins once
+	// all are answered.
+	Waits         []*Wait `protobuf:"bytes,8,rep,name=waits,proto3" json:"waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_foray_v1_task_proto_msgTypes[9]
+	mi := &file_foray_v1_task_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1201,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[9]
+	mi := &file_foray_v1_task_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1214,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{9}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Result) GetFormat() uint32 {
@@ -1112,6 +1266,13 @@ func (x *Result) GetCapped() bool {
 	return false
 }
 
+func (x *Result) GetWaits() []*Wait {
+	if x != nil {
+		return x.Waits
+	}
+	return nil
+}
+
 // Failure is why an attempt or a step failed.
 type Failure struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1128,7 +1289,7 @@ type Failure struct {
 
 func (x *Failure) Reset() {
 	*x = Failure{}
-	mi := &file_foray_v1_task_proto_msgTypes[10]
+	mi := &file_foray_v1_task_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1140,7 +1301,7 @@ func (x *Failure) String() string {
 func (*Failure) ProtoMessage() {}
 
 func (x *Failure) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[10]
+	mi := &file_foray_v1_task_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1153,7 +1314,7 @@ func (x *Failure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Failure.ProtoReflect.Descriptor instead.
 func (*Failure) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{10}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Failure) GetMessage() string {
@@ -1208,7 +1369,7 @@ type Announcement struct {
 
 func (x *Announcement) Reset() {
 	*x = Announcement{}
-	mi := &file_foray_v1_task_proto_msgTypes[11]
+	mi := &file_foray_v1_task_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1220,7 +1381,7 @@ func (x *Announcement) String() string {
 func (*Announcement) ProtoMessage() {}
 
 func (x *Announcement) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[11]
+	mi := &file_foray_v1_task_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1233,7 +1394,7 @@ func (x *Announcement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Announcement.ProtoReflect.Descriptor instead.
 func (*Announcement) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Announcement) GetFormat() uint32 {
@@ -1341,7 +1502,7 @@ type JournalEntry struct {
 
 func (x *JournalEntry) Reset() {
 	*x = JournalEntry{}
-	mi := &file_foray_v1_task_proto_msgTypes[12]
+	mi := &file_foray_v1_task_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1353,7 +1514,7 @@ func (x *JournalEntry) String() string {
 func (*JournalEntry) ProtoMessage() {}
 
 func (x *JournalEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[12]
+	mi := &file_foray_v1_task_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1366,7 +1527,7 @@ func (x *JournalEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry.ProtoReflect.Descriptor instead.
 func (*JournalEntry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{12}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *JournalEntry) GetFormat() uint32 {
@@ -1507,7 +1668,7 @@ type RateState struct {
 
 func (x *RateState) Reset() {
 	*x = RateState{}
-	mi := &file_foray_v1_task_proto_msgTypes[13]
+	mi := &file_foray_v1_task_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1519,7 +1680,7 @@ func (x *RateState) String() string {
 func (*RateState) ProtoMessage() {}
 
 func (x *RateState) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[13]
+	mi := &file_foray_v1_task_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1532,7 +1693,7 @@ func (x *RateState) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RateState.ProtoReflect.Descriptor instead.
 func (*RateState) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{13}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RateState) GetFormat() uint32 {
@@ -1570,7 +1731,7 @@ type Announcement_Model struct {
 
 func (x *Announcement_Model) Reset() {
 	*x = Announcement_Model{}
-	mi := &file_foray_v1_task_proto_msgTypes[15]
+	mi := &file_foray_v1_task_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1582,7 +1743,7 @@ func (x *Announcement_Model) String() string {
 func (*Announcement_Model) ProtoMessage() {}
 
 func (x *Announcement_Model) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[15]
+	mi := &file_foray_v1_task_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1595,7 +1756,7 @@ func (x *Announcement_Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Announcement_Model.ProtoReflect.Descriptor instead.
 func (*Announcement_Model) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{11, 0}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 0}
 }
 
 func (x *Announcement_Model) GetAlias() string {
@@ -1633,14 +1794,16 @@ type JournalEntry_Claim struct {
 	// Random; the delivery's span ids derive from it.
 	Nonce []byte `protobuf:"bytes,2,opt,name=nonce,proto3" json:"nonce,omitempty"`
 	// The traceparent of the span that sent the task.
-	SentBy        string `protobuf:"bytes,3,opt,name=sent_by,json=sentBy,proto3" json:"sent_by,omitempty"`
+	SentBy string `protobuf:"bytes,3,opt,name=sent_by,json=sentBy,proto3" json:"sent_by,omitempty"`
+	// The tools that the delivery may call.
+	Tools         []string `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *JournalEntry_Claim) Reset() {
 	*x = JournalEntry_Claim{}
-	mi := &file_foray_v1_task_proto_msgTypes[16]
+	mi := &file_foray_v1_task_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1652,7 +1815,7 @@ func (x *JournalEntry_Claim) String() string {
 func (*JournalEntry_Claim) ProtoMessage() {}
 
 func (x *JournalEntry_Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[16]
+	mi := &file_foray_v1_task_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1665,7 +1828,7 @@ func (x *JournalEntry_Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Claim.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Claim) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 0}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13, 0}
 }
 
 func (x *JournalEntry_Claim) GetWorkerId() string {
@@ -1687,6 +1850,13 @@ func (x *JournalEntry_Claim) GetSentBy() string {
 		return x.SentBy
 	}
 	return ""
+}
+
+func (x *JournalEntry_Claim) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
 }
 
 // Intent precedes a call.
@@ -1711,7 +1881,7 @@ type JournalEntry_Intent struct {
 
 func (x *JournalEntry_Intent) Reset() {
 	*x = JournalEntry_Intent{}
-	mi := &file_foray_v1_task_proto_msgTypes[17]
+	mi := &file_foray_v1_task_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1723,7 +1893,7 @@ func (x *JournalEntry_Intent) String() string {
 func (*JournalEntry_Intent) ProtoMessage() {}
 
 func (x *JournalEntry_Intent) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[17]
+	mi := &file_foray_v1_task_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1736,7 +1906,7 @@ func (x *JournalEntry_Intent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Intent.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Intent) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 1}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13, 1}
 }
 
 func (x *JournalEntry_Intent) GetStep() int32 {
@@ -1803,7 +1973,7 @@ type JournalEntry_Outcome struct {
 
 func (x *JournalEntry_Outcome) Reset() {
 	*x = JournalEntry_Outcome{}
-	mi := &file_foray_v1_task_proto_msgTypes[18]
+	mi := &file_foray_v1_task_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1815,7 +1985,7 @@ func (x *JournalEntry_Outcome) String() string {
 func (*JournalEntry_Outcome) ProtoMessage() {}
 
 func (x *JournalEntry_Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[18]
+	mi := &file_foray_v1_task_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1828,7 +1998,7 @@ func (x *JournalEntry_Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Outcome.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Outcome) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 2}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13, 2}
 }
 
 func (x *JournalEntry_Outcome) GetStep() int32 {
@@ -1875,7 +2045,7 @@ type JournalEntry_Release struct {
 
 func (x *JournalEntry_Release) Reset() {
 	*x = JournalEntry_Release{}
-	mi := &file_foray_v1_task_proto_msgTypes[19]
+	mi := &file_foray_v1_task_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1887,7 +2057,7 @@ func (x *JournalEntry_Release) String() string {
 func (*JournalEntry_Release) ProtoMessage() {}
 
 func (x *JournalEntry_Release) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[19]
+	mi := &file_foray_v1_task_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1900,7 +2070,7 @@ func (x *JournalEntry_Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Release.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Release) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 3}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13, 3}
 }
 
 // Revocation ends this attempt, and all before it, from outside.
@@ -1913,7 +2083,7 @@ type JournalEntry_Revocation struct {
 
 func (x *JournalEntry_Revocation) Reset() {
 	*x = JournalEntry_Revocation{}
-	mi := &file_foray_v1_task_proto_msgTypes[20]
+	mi := &file_foray_v1_task_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1925,7 +2095,7 @@ func (x *JournalEntry_Revocation) String() string {
 func (*JournalEntry_Revocation) ProtoMessage() {}
 
 func (x *JournalEntry_Revocation) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_task_proto_msgTypes[20]
+	mi := &file_foray_v1_task_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1938,7 +2108,7 @@ func (x *JournalEntry_Revocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Revocation.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Revocation) Descriptor() ([]byte, []int) {
-	return file_foray_v1_task_proto_rawDescGZIP(), []int{12, 4}
+	return file_foray_v1_task_proto_rawDescGZIP(), []int{13, 4}
 }
 
 func (x *JournalEntry_Revocation) GetReason() string {
@@ -1952,7 +2122,7 @@ var File_foray_v1_task_proto protoreflect.FileDescriptor
 
 const file_foray_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x13foray/v1/task.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x02\n" +
+	"\x13foray/v1/task.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/wait.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe9\x02\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
@@ -1965,7 +2135,10 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\boptional\x18\b \x01(\bR\boptional\x12\x14\n" +
 	"\x05final\x18\t \x01(\bR\x05final\x12\x1b\n" +
 	"\tfollow_up\x18\n" +
-	" \x01(\bR\bfollowUp\"\xa6\x03\n" +
+	" \x01(\bR\bfollowUp\x12\x16\n" +
+	"\x06review\x18\v \x01(\bR\x06review\x12\"\n" +
+	"\x04send\x18\f \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x14\n" +
+	"\x05about\x18\r \x03(\tR\x05about\"\x98\x04\n" +
 	"\x04Task\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12%\n" +
@@ -1979,14 +2152,17 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05model\x18\n" +
 	" \x01(\tR\x05model\x12\x1f\n" +
 	"\vneeds_price\x18\v \x01(\bR\n" +
-	"needsPrice\"\x94\x01\n" +
+	"needsPrice\x12!\n" +
+	"\freview_tools\x18\f \x03(\tR\vreviewTools\x12!\n" +
+	"\fno_questions\x18\r \x01(\bR\vnoQuestions\x12*\n" +
+	"\banswered\x18\x0e \x03(\v2\x0e.foray.v1.WaitR\banswered\"\x94\x01\n" +
 	"\aAddress\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\arun_key\x18\x02 \x01(\tR\x06runKey\x12\x12\n" +
 	"\x04pool\x18\x03 \x01(\tR\x04pool\x12\x12\n" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x18\n" +
-	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\x85\x04\n" +
+	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xb5\x04\n" +
 	"\x05Brief\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12+\n" +
@@ -2003,7 +2179,13 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05hints\x18\v \x03(\v2\x0e.foray.v1.HintR\x05hints\x12-\n" +
 	"\bfindings\x18\f \x03(\v2\x11.foray.v1.FindingR\bfindings\x12*\n" +
 	"\achanges\x18\r \x03(\v2\x10.foray.v1.ChangeR\achanges\x12.\n" +
-	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\"\xdf\x01\n" +
+	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\x12.\n" +
+	"\boutgoing\x18\x0f \x01(\v2\x12.foray.v1.OutgoingR\boutgoing\"~\n" +
+	"\bOutgoing\x12\"\n" +
+	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x10\n" +
+	"\x03run\x18\x02 \x01(\fR\x03run\x12$\n" +
+	"\x05waits\x18\x03 \x03(\v2\x0e.foray.v1.WaitR\x05waits\x12\x16\n" +
+	"\x06alerts\x18\x04 \x03(\tR\x06alerts\"\xab\x02\n" +
 	"\bPlanning\x12,\n" +
 	"\x05kinds\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\x05kinds\x12&\n" +
 	"\x04kept\x18\x02 \x03(\v2\x12.foray.v1.TaskSpecR\x04kept\x12.\n" +
@@ -2011,7 +2193,9 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\areasons\x18\x04 \x03(\tR\areasons\x123\n" +
 	"\n" +
 	"precedents\x18\x05 \x03(\v2\x13.foray.v1.PrecedentR\n" +
-	"precedents\"G\n" +
+	"precedents\x12.\n" +
+	"\brejected\x18\x06 \x01(\v2\x12.foray.v1.ProposalR\brejected\x12\x1a\n" +
+	"\bfeedback\x18\a \x03(\tR\bfeedback\"G\n" +
 	"\tPrecedent\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12&\n" +
 	"\x04plan\x18\x02 \x01(\v2\x12.foray.v1.ProposalR\x04plan\"\x8f\x01\n" +
@@ -2033,7 +2217,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05leads\x18\x06 \x03(\tR\x05leads\x12$\n" +
 	"\x05hints\x18\a \x03(\v2\x0e.foray.v1.HintR\x05hints\x12\x12\n" +
 	"\x04site\x18\b \x01(\tR\x04site\x12\x18\n" +
-	"\anotices\x18\t \x03(\tR\anotices\"\xdb\x02\n" +
+	"\anotices\x18\t \x03(\tR\anotices\"\x81\x03\n" +
 	"\x06Result\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12(\n" +
@@ -2042,7 +2226,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05usage\x18\x05 \x03(\v2\x1b.foray.v1.Result.UsageEntryR\x05usage\x12\x1f\n" +
 	"\vstop_reason\x18\x06 \x01(\tR\n" +
 	"stopReason\x12\x16\n" +
-	"\x06capped\x18\a \x01(\bR\x06capped\x1aI\n" +
+	"\x06capped\x18\a \x01(\bR\x06capped\x12$\n" +
+	"\x05waits\x18\b \x03(\v2\x0e.foray.v1.WaitR\x05waits\x1aI\n" +
 	"\n" +
 	"UsageEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
@@ -2073,7 +2258,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"inputPrice\x88\x01\x01\x12&\n" +
 	"\foutput_price\x18\x04 \x01(\x03H\x01R\voutputPrice\x88\x01\x01B\x0e\n" +
 	"\f_input_priceB\x0f\n" +
-	"\r_output_price\"\xb2\t\n" +
+	"\r_output_price\"\xc8\t\n" +
 	"\fJournalEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x05R\aattempt\x12.\n" +
@@ -2085,11 +2270,12 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x03end\x18\b \x01(\v2\x10.foray.v1.ResultH\x00R\x03end\x12C\n" +
 	"\n" +
 	"revocation\x18\t \x01(\v2!.foray.v1.JournalEntry.RevocationH\x00R\n" +
-	"revocation\x1aS\n" +
+	"revocation\x1ai\n" +
 	"\x05Claim\x12\x1b\n" +
 	"\tworker_id\x18\x01 \x01(\tR\bworkerId\x12\x14\n" +
 	"\x05nonce\x18\x02 \x01(\fR\x05nonce\x12\x17\n" +
-	"\asent_by\x18\x03 \x01(\tR\x06sentBy\x1a\xbf\x02\n" +
+	"\asent_by\x18\x03 \x01(\tR\x06sentBy\x12\x14\n" +
+	"\x05tools\x18\x04 \x03(\tR\x05tools\x1a\xbf\x02\n" +
 	"\x06Intent\x12\x12\n" +
 	"\x04step\x18\x01 \x01(\x05R\x04step\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\fR\x03key\x12&\n" +
@@ -2150,7 +2336,7 @@ func file_foray_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_foray_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_foray_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_foray_v1_task_proto_goTypes = []any{
 	(DoneWhen)(0),                   // 0: foray.v1.DoneWhen
 	(StepKind)(0),                   // 1: foray.v1.StepKind
@@ -2158,98 +2344,108 @@ var file_foray_v1_task_proto_goTypes = []any{
 	(*Task)(nil),                    // 3: foray.v1.Task
 	(*Address)(nil),                 // 4: foray.v1.Address
 	(*Brief)(nil),                   // 5: foray.v1.Brief
-	(*Planning)(nil),                // 6: foray.v1.Planning
-	(*Precedent)(nil),               // 7: foray.v1.Precedent
-	(*Proposal)(nil),                // 8: foray.v1.Proposal
-	(*Input)(nil),                   // 9: foray.v1.Input
-	(*Output)(nil),                  // 10: foray.v1.Output
-	(*Result)(nil),                  // 11: foray.v1.Result
-	(*Failure)(nil),                 // 12: foray.v1.Failure
-	(*Announcement)(nil),            // 13: foray.v1.Announcement
-	(*JournalEntry)(nil),            // 14: foray.v1.JournalEntry
-	(*RateState)(nil),               // 15: foray.v1.RateState
-	nil,                             // 16: foray.v1.Result.UsageEntry
-	(*Announcement_Model)(nil),      // 17: foray.v1.Announcement.Model
-	(*JournalEntry_Claim)(nil),      // 18: foray.v1.JournalEntry.Claim
-	(*JournalEntry_Intent)(nil),     // 19: foray.v1.JournalEntry.Intent
-	(*JournalEntry_Outcome)(nil),    // 20: foray.v1.JournalEntry.Outcome
-	(*JournalEntry_Release)(nil),    // 21: foray.v1.JournalEntry.Release
-	(*JournalEntry_Revocation)(nil), // 22: foray.v1.JournalEntry.Revocation
-	nil,                             // 23: foray.v1.JournalEntry.Intent.AttributesEntry
-	nil,                             // 24: foray.v1.JournalEntry.Outcome.AttributesEntry
-	nil,                             // 25: foray.v1.RateState.PausedEntry
-	(*Amount)(nil),                  // 26: foray.v1.Amount
-	(*Brakes)(nil),                  // 27: foray.v1.Brakes
-	(*timestamppb.Timestamp)(nil),   // 28: google.protobuf.Timestamp
-	(*Subject)(nil),                 // 29: foray.v1.Subject
-	(*Aspect)(nil),                  // 30: foray.v1.Aspect
-	(*SourceRules)(nil),             // 31: foray.v1.SourceRules
-	(*Finding)(nil),                 // 32: foray.v1.Finding
-	(*Hint)(nil),                    // 33: foray.v1.Hint
-	(*Change)(nil),                  // 34: foray.v1.Change
-	(*Takeaway)(nil),                // 35: foray.v1.Takeaway
-	(*Usage)(nil),                   // 36: foray.v1.Usage
+	(*Outgoing)(nil),                // 6: foray.v1.Outgoing
+	(*Planning)(nil),                // 7: foray.v1.Planning
+	(*Precedent)(nil),               // 8: foray.v1.Precedent
+	(*Proposal)(nil),                // 9: foray.v1.Proposal
+	(*Input)(nil),                   // 10: foray.v1.Input
+	(*Output)(nil),                  // 11: foray.v1.Output
+	(*Result)(nil),                  // 12: foray.v1.Result
+	(*Failure)(nil),                 // 13: foray.v1.Failure
+	(*Announcement)(nil),            // 14: foray.v1.Announcement
+	(*JournalEntry)(nil),            // 15: foray.v1.JournalEntry
+	(*RateState)(nil),               // 16: foray.v1.RateState
+	nil,                             // 17: foray.v1.Result.UsageEntry
+	(*Announcement_Model)(nil),      // 18: foray.v1.Announcement.Model
+	(*JournalEntry_Claim)(nil),      // 19: foray.v1.JournalEntry.Claim
+	(*JournalEntry_Intent)(nil),     // 20: foray.v1.JournalEntry.Intent
+	(*JournalEntry_Outcome)(nil),    // 21: foray.v1.JournalEntry.Outcome
+	(*JournalEntry_Release)(nil),    // 22: foray.v1.JournalEntry.Release
+	(*JournalEntry_Revocation)(nil), // 23: foray.v1.JournalEntry.Revocation
+	nil,                             // 24: foray.v1.JournalEntry.Intent.AttributesEntry
+	nil,                             // 25: foray.v1.JournalEntry.Outcome.AttributesEntry
+	nil,                             // 26: foray.v1.RateState.PausedEntry
+	(*Send)(nil),                    // 27: foray.v1.Send
+	(*Amount)(nil),                  // 28: foray.v1.Amount
+	(*Brakes)(nil),                  // 29: foray.v1.Brakes
+	(*timestamppb.Timestamp)(nil),   // 30: google.protobuf.Timestamp
+	(*Wait)(nil),                    // 31: foray.v1.Wait
+	(*Subject)(nil),                 // 32: foray.v1.Subject
+	(*Aspect)(nil),                  // 33: foray.v1.Aspect
+	(*SourceRules)(nil),             // 34: foray.v1.SourceRules
+	(*Finding)(nil),                 // 35: foray.v1.Finding
+	(*Hint)(nil),                    // 36: foray.v1.Hint
+	(*Change)(nil),                  // 37: foray.v1.Change
+	(*Takeaway)(nil),                // 38: foray.v1.Takeaway
+	(*Usage)(nil),                   // 39: foray.v1.Usage
 }
 var file_foray_v1_task_proto_depIdxs = []int32{
 	0,  // 0: foray.v1.TaskSpec.done_when:type_name -> foray.v1.DoneWhen
-	4,  // 1: foray.v1.Task.address:type_name -> foray.v1.Address
-	5,  // 2: foray.v1.Task.brief:type_name -> foray.v1.Brief
-	9,  // 3: foray.v1.Task.inputs:type_name -> foray.v1.Input
-	26, // 4: foray.v1.Task.grant:type_name -> foray.v1.Amount
-	26, // 5: foray.v1.Task.share:type_name -> foray.v1.Amount
-	27, // 6: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
-	28, // 7: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
-	29, // 8: foray.v1.Brief.subject:type_name -> foray.v1.Subject
-	30, // 9: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
-	31, // 10: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
-	32, // 11: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
-	33, // 12: foray.v1.Brief.hints:type_name -> foray.v1.Hint
-	32, // 13: foray.v1.Brief.findings:type_name -> foray.v1.Finding
-	34, // 14: foray.v1.Brief.changes:type_name -> foray.v1.Change
-	6,  // 15: foray.v1.Brief.planning:type_name -> foray.v1.Planning
-	13, // 16: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
-	2,  // 17: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
-	2,  // 18: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
-	7,  // 19: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
-	8,  // 20: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
-	29, // 21: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	30, // 22: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
-	2,  // 23: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
-	10, // 24: foray.v1.Input.output:type_name -> foray.v1.Output
-	32, // 25: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	35, // 26: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
-	8,  // 27: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	33, // 28: foray.v1.Output.hints:type_name -> foray.v1.Hint
-	4,  // 29: foray.v1.Result.address:type_name -> foray.v1.Address
-	10, // 30: foray.v1.Result.output:type_name -> foray.v1.Output
-	12, // 31: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	16, // 32: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	17, // 33: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	26, // 34: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	26, // 35: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	26, // 36: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	28, // 37: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	18, // 38: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	19, // 39: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	20, // 40: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	21, // 41: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
-	11, // 42: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	22, // 43: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	28, // 44: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
-	25, // 45: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
-	36, // 46: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 47: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	36, // 48: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	23, // 49: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	12, // 50: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	36, // 51: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	24, // 52: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	28, // 53: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
-	54, // [54:54] is the sub-list for method output_type
-	54, // [54:54] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	27, // 1: foray.v1.TaskSpec.send:type_name -> foray.v1.Send
+	4,  // 2: foray.v1.Task.address:type_name -> foray.v1.Address
+	5,  // 3: foray.v1.Task.brief:type_name -> foray.v1.Brief
+	10, // 4: foray.v1.Task.inputs:type_name -> foray.v1.Input
+	28, // 5: foray.v1.Task.grant:type_name -> foray.v1.Amount
+	28, // 6: foray.v1.Task.share:type_name -> foray.v1.Amount
+	29, // 7: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
+	30, // 8: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
+	31, // 9: foray.v1.Task.answered:type_name -> foray.v1.Wait
+	32, // 10: foray.v1.Brief.subject:type_name -> foray.v1.Subject
+	33, // 11: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
+	34, // 12: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
+	35, // 13: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
+	36, // 14: foray.v1.Brief.hints:type_name -> foray.v1.Hint
+	35, // 15: foray.v1.Brief.findings:type_name -> foray.v1.Finding
+	37, // 16: foray.v1.Brief.changes:type_name -> foray.v1.Change
+	7,  // 17: foray.v1.Brief.planning:type_name -> foray.v1.Planning
+	6,  // 18: foray.v1.Brief.outgoing:type_name -> foray.v1.Outgoing
+	27, // 19: foray.v1.Outgoing.send:type_name -> foray.v1.Send
+	31, // 20: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
+	14, // 21: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
+	2,  // 22: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
+	2,  // 23: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
+	8,  // 24: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
+	9,  // 25: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
+	9,  // 26: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
+	32, // 27: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	33, // 28: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	2,  // 29: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
+	11, // 30: foray.v1.Input.output:type_name -> foray.v1.Output
+	35, // 31: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	38, // 32: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	9,  // 33: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
+	36, // 34: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	4,  // 35: foray.v1.Result.address:type_name -> foray.v1.Address
+	11, // 36: foray.v1.Result.output:type_name -> foray.v1.Output
+	13, // 37: foray.v1.Result.failure:type_name -> foray.v1.Failure
+	17, // 38: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	31, // 39: foray.v1.Result.waits:type_name -> foray.v1.Wait
+	18, // 40: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	28, // 41: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	28, // 42: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	28, // 43: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	30, // 44: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	19, // 45: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	20, // 46: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	21, // 47: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	22, // 48: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	12, // 49: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
+	23, // 50: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	30, // 51: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
+	26, // 52: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
+	39, // 53: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 54: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	39, // 55: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	24, // 56: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	13, // 57: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	39, // 58: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	25, // 59: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	30, // 60: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
+	61, // [61:61] is the sub-list for method output_type
+	61, // [61:61] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }
@@ -2259,7 +2455,8 @@ func file_foray_v1_task_proto_init() {
 	}
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_study_proto_init()
-	file_foray_v1_task_proto_msgTypes[12].OneofWrappers = []any{
+	file_foray_v1_wait_proto_init()
+	file_foray_v1_task_proto_msgTypes[13].OneofWrappers = []any{
 		(*JournalEntry_Claim_)(nil),
 		(*JournalEntry_Intent_)(nil),
 		(*JournalEntry_Outcome_)(nil),
@@ -2267,14 +2464,14 @@ func file_foray_v1_task_proto_init() {
 		(*JournalEntry_End)(nil),
 		(*JournalEntry_Revocation_)(nil),
 	}
-	file_foray_v1_task_proto_msgTypes[15].OneofWrappers = []any{}
+	file_foray_v1_task_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_task_proto_rawDesc), len(file_foray_v1_task_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

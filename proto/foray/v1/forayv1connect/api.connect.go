@@ -47,6 +47,14 @@ const (
 	ForayServiceResumeRunProcedure = "/foray.v1.ForayService/ResumeRun"
 	// ForayServiceSteerRunProcedure is the fully-qualified name of the ForayService's SteerRun RPC.
 	ForayServiceSteerRunProcedure = "/foray.v1.ForayService/SteerRun"
+	// ForayServicePauseRunProcedure is the fully-qualified name of the ForayService's PauseRun RPC.
+	ForayServicePauseRunProcedure = "/foray.v1.ForayService/PauseRun"
+	// ForayServiceForkRunProcedure is the fully-qualified name of the ForayService's ForkRun RPC.
+	ForayServiceForkRunProcedure = "/foray.v1.ForayService/ForkRun"
+	// ForayServiceListWaitsProcedure is the fully-qualified name of the ForayService's ListWaits RPC.
+	ForayServiceListWaitsProcedure = "/foray.v1.ForayService/ListWaits"
+	// ForayServiceAnswerWaitProcedure is the fully-qualified name of the ForayService's AnswerWait RPC.
+	ForayServiceAnswerWaitProcedure = "/foray.v1.ForayService/AnswerWait"
 	// ForayServicePinCellProcedure is the fully-qualified name of the ForayService's PinCell RPC.
 	ForayServicePinCellProcedure = "/foray.v1.ForayService/PinCell"
 	// ForayServiceDownloadOutputProcedure is the fully-qualified name of the ForayService's
@@ -61,6 +69,16 @@ const (
 	// ForayServiceListWorkersProcedure is the fully-qualified name of the ForayService's ListWorkers
 	// RPC.
 	ForayServiceListWorkersProcedure = "/foray.v1.ForayService/ListWorkers"
+	// ForayServiceGetAuditProcedure is the fully-qualified name of the ForayService's GetAudit RPC.
+	ForayServiceGetAuditProcedure = "/foray.v1.ForayService/GetAudit"
+	// ForayServiceSaveStudyProcedure is the fully-qualified name of the ForayService's SaveStudy RPC.
+	ForayServiceSaveStudyProcedure = "/foray.v1.ForayService/SaveStudy"
+	// ForayServiceListStudiesProcedure is the fully-qualified name of the ForayService's ListStudies
+	// RPC.
+	ForayServiceListStudiesProcedure = "/foray.v1.ForayService/ListStudies"
+	// ForayServiceDeleteStudyProcedure is the fully-qualified name of the ForayService's DeleteStudy
+	// RPC.
+	ForayServiceDeleteStudyProcedure = "/foray.v1.ForayService/DeleteStudy"
 )
 
 // ForayServiceClient is a client for the foray.v1.ForayService service.
@@ -77,6 +95,14 @@ type ForayServiceClient interface {
 	// ResumeRun redoes a run's unfinished work, or changes its limits.
 	ResumeRun(context.Context, *v1.ResumeRunRequest) (*v1.ResumeRunResponse, error)
 	SteerRun(context.Context, *v1.SteerRunRequest) (*v1.SteerRunResponse, error)
+	// PauseRun lets the tasks that were handed out finish, and starts no other.
+	PauseRun(context.Context, *v1.PauseRunRequest) (*v1.PauseRunResponse, error)
+	// ForkRun starts a run that takes over another's finished work.
+	ForkRun(context.Context, *v1.ForkRunRequest) (*v1.ForkRunResponse, error)
+	// ListWaits returns the open waits of all runs, the oldest first.
+	ListWaits(context.Context, *v1.ListWaitsRequest) (*v1.ListWaitsResponse, error)
+	// AnswerWait closes a wait. Of two answers, the second fails as "aborted".
+	AnswerWait(context.Context, *v1.AnswerWaitRequest) (*v1.AnswerWaitResponse, error)
 	PinCell(context.Context, *v1.PinCellRequest) (*v1.PinCellResponse, error)
 	// DownloadOutput sends one of a run's files, in pieces.
 	DownloadOutput(context.Context, *v1.DownloadOutputRequest) (*connect.ServerStreamForClient[v1.DownloadOutputResponse], error)
@@ -86,6 +112,12 @@ type ForayServiceClient interface {
 	// GetJournal returns a task's record of its deliveries and steps.
 	GetJournal(context.Context, *v1.GetJournalRequest) (*v1.GetJournalResponse, error)
 	ListWorkers(context.Context, *v1.ListWorkersRequest) (*v1.ListWorkersResponse, error)
+	// GetAudit sends a run's audit records, in order of time.
+	GetAudit(context.Context, *v1.GetAuditRequest) (*connect.ServerStreamForClient[v1.GetAuditResponse], error)
+	// SaveStudy adds a saved study, or replaces the one of that name.
+	SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error)
+	ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error)
+	DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error)
 }
 
 // NewForayServiceClient constructs a client for the foray.v1.ForayService service. By default, it
@@ -144,6 +176,31 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(forayServiceMethods.ByName("SteerRun")),
 			connect.WithClientOptions(opts...),
 		),
+		pauseRun: connect.NewClient[v1.PauseRunRequest, v1.PauseRunResponse](
+			httpClient,
+			baseURL+ForayServicePauseRunProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("PauseRun")),
+			connect.WithClientOptions(opts...),
+		),
+		forkRun: connect.NewClient[v1.ForkRunRequest, v1.ForkRunResponse](
+			httpClient,
+			baseURL+ForayServiceForkRunProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ForkRun")),
+			connect.WithClientOptions(opts...),
+		),
+		listWaits: connect.NewClient[v1.ListWaitsRequest, v1.ListWaitsResponse](
+			httpClient,
+			baseURL+ForayServiceListWaitsProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ListWaits")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		answerWait: connect.NewClient[v1.AnswerWaitRequest, v1.AnswerWaitResponse](
+			httpClient,
+			baseURL+ForayServiceAnswerWaitProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("AnswerWait")),
+			connect.WithClientOptions(opts...),
+		),
 		pinCell: connect.NewClient[v1.PinCellRequest, v1.PinCellResponse](
 			httpClient,
 			baseURL+ForayServicePinCellProcedure,
@@ -185,6 +242,32 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		getAudit: connect.NewClient[v1.GetAuditRequest, v1.GetAuditResponse](
+			httpClient,
+			baseURL+ForayServiceGetAuditProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetAudit")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		saveStudy: connect.NewClient[v1.SaveStudyRequest, v1.SaveStudyResponse](
+			httpClient,
+			baseURL+ForayServiceSaveStudyProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("SaveStudy")),
+			connect.WithClientOptions(opts...),
+		),
+		listStudies: connect.NewClient[v1.ListStudiesRequest, v1.ListStudiesResponse](
+			httpClient,
+			baseURL+ForayServiceListStudiesProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ListStudies")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		deleteStudy: connect.NewClient[v1.DeleteStudyRequest, v1.DeleteStudyResponse](
+			httpClient,
+			baseURL+ForayServiceDeleteStudyProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("DeleteStudy")),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -197,12 +280,20 @@ type forayServiceClient struct {
 	cancelRun      *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
 	resumeRun      *connect.Client[v1.ResumeRunRequest, v1.ResumeRunResponse]
 	steerRun       *connect.Client[v1.SteerRunRequest, v1.SteerRunResponse]
+	pauseRun       *connect.Client[v1.PauseRunRequest, v1.PauseRunResponse]
+	forkRun        *connect.Client[v1.ForkRunRequest, v1.ForkRunResponse]
+	listWaits      *connect.Client[v1.ListWaitsRequest, v1.ListWaitsResponse]
+	answerWait     *connect.Client[v1.AnswerWaitRequest, v1.AnswerWaitResponse]
 	pinCell        *connect.Client[v1.PinCellRequest, v1.PinCellResponse]
 	downloadOutput *connect.Client[v1.DownloadOutputRequest, v1.DownloadOutputResponse]
 	diffRuns       *connect.Client[v1.DiffRunsRequest, v1.DiffRunsResponse]
 	verifyRun      *connect.Client[v1.VerifyRunRequest, v1.VerifyRunResponse]
 	getJournal     *connect.Client[v1.GetJournalRequest, v1.GetJournalResponse]
 	listWorkers    *connect.Client[v1.ListWorkersRequest, v1.ListWorkersResponse]
+	getAudit       *connect.Client[v1.GetAuditRequest, v1.GetAuditResponse]
+	saveStudy      *connect.Client[v1.SaveStudyRequest, v1.SaveStudyResponse]
+	listStudies    *connect.Client[v1.ListStudiesRequest, v1.ListStudiesResponse]
+	deleteStudy    *connect.Client[v1.DeleteStudyRequest, v1.DeleteStudyResponse]
 }
 
 // SubmitRun calls foray.v1.ForayService.SubmitRun.
@@ -264,6 +355,42 @@ func (c *forayServiceClient) SteerRun(ctx context.Context, req *v1.SteerRunReque
 	return nil, err
 }
 
+// PauseRun calls foray.v1.ForayService.PauseRun.
+func (c *forayServiceClient) PauseRun(ctx context.Context, req *v1.PauseRunRequest) (*v1.PauseRunResponse, error) {
+	response, err := c.pauseRun.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ForkRun calls foray.v1.ForayService.ForkRun.
+func (c *forayServiceClient) ForkRun(ctx context.Context, req *v1.ForkRunRequest) (*v1.ForkRunResponse, error) {
+	response, err := c.forkRun.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListWaits calls foray.v1.ForayService.ListWaits.
+func (c *forayServiceClient) ListWaits(ctx context.Context, req *v1.ListWaitsRequest) (*v1.ListWaitsResponse, error) {
+	response, err := c.listWaits.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// AnswerWait calls foray.v1.ForayService.AnswerWait.
+func (c *forayServiceClient) AnswerWait(ctx context.Context, req *v1.AnswerWaitRequest) (*v1.AnswerWaitResponse, error) {
+	response, err := c.answerWait.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // PinCell calls foray.v1.ForayService.PinCell.
 func (c *forayServiceClient) PinCell(ctx context.Context, req *v1.PinCellRequest) (*v1.PinCellResponse, error) {
 	response, err := c.pinCell.CallUnary(ctx, connect.NewRequest(req))
@@ -314,6 +441,38 @@ func (c *forayServiceClient) ListWorkers(ctx context.Context, req *v1.ListWorker
 	return nil, err
 }
 
+// GetAudit calls foray.v1.ForayService.GetAudit.
+func (c *forayServiceClient) GetAudit(ctx context.Context, req *v1.GetAuditRequest) (*connect.ServerStreamForClient[v1.GetAuditResponse], error) {
+	return c.getAudit.CallServerStream(ctx, connect.NewRequest(req))
+}
+
+// SaveStudy calls foray.v1.ForayService.SaveStudy.
+func (c *forayServiceClient) SaveStudy(ctx context.Context, req *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error) {
+	response, err := c.saveStudy.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListStudies calls foray.v1.ForayService.ListStudies.
+func (c *forayServiceClient) ListStudies(ctx context.Context, req *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error) {
+	response, err := c.listStudies.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// DeleteStudy calls foray.v1.ForayService.DeleteStudy.
+func (c *forayServiceClient) DeleteStudy(ctx context.Context, req *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error) {
+	response, err := c.deleteStudy.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ForayServiceHandler is an implementation of the foray.v1.ForayService service.
 type ForayServiceHandler interface {
 	// SubmitRun starts a run. Sending the same study again under the same id or
@@ -328,6 +487,14 @@ type ForayServiceHandler interface {
 	// ResumeRun redoes a run's unfinished work, or changes its limits.
 	ResumeRun(context.Context, *v1.ResumeRunRequest) (*v1.ResumeRunResponse, error)
 	SteerRun(context.Context, *v1.SteerRunRequest) (*v1.SteerRunResponse, error)
+	// PauseRun lets the tasks that were handed out finish, and starts no other.
+	PauseRun(context.Context, *v1.PauseRunRequest) (*v1.PauseRunResponse, error)
+	// ForkRun starts a run that takes over another's finished work.
+	ForkRun(context.Context, *v1.ForkRunRequest) (*v1.ForkRunResponse, error)
+	// ListWaits returns the open waits of all runs, the oldest first.
+	ListWaits(context.Context, *v1.ListWaitsRequest) (*v1.ListWaitsResponse, error)
+	// AnswerWait closes a wait. Of two answers, the second fails as "aborted".
+	AnswerWait(context.Context, *v1.AnswerWaitRequest) (*v1.AnswerWaitResponse, error)
 	PinCell(context.Context, *v1.PinCellRequest) (*v1.PinCellResponse, error)
 	// DownloadOutput sends one of a run's files, in pieces.
 	DownloadOutput(context.Context, *v1.DownloadOutputRequest, *connect.ServerStream[v1.DownloadOutputResponse]) error
@@ -337,6 +504,12 @@ type ForayServiceHandler interface {
 	// GetJournal returns a task's record of its deliveries and steps.
 	GetJournal(context.Context, *v1.GetJournalRequest) (*v1.GetJournalResponse, error)
 	ListWorkers(context.Context, *v1.ListWorkersRequest) (*v1.ListWorkersResponse, error)
+	// GetAudit sends a run's audit records, in order of time.
+	GetAudit(context.Context, *v1.GetAuditRequest, *connect.ServerStream[v1.GetAuditResponse]) error
+	// SaveStudy adds a saved study, or replaces the one of that name.
+	SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error)
+	ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error)
+	DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error)
 }
 
 // NewForayServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -391,6 +564,31 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(forayServiceMethods.ByName("SteerRun")),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServicePauseRunHandler := connect.NewUnaryHandlerSimple(
+		ForayServicePauseRunProcedure,
+		svc.PauseRun,
+		connect.WithSchema(forayServiceMethods.ByName("PauseRun")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceForkRunHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceForkRunProcedure,
+		svc.ForkRun,
+		connect.WithSchema(forayServiceMethods.ByName("ForkRun")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceListWaitsHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceListWaitsProcedure,
+		svc.ListWaits,
+		connect.WithSchema(forayServiceMethods.ByName("ListWaits")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceAnswerWaitHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceAnswerWaitProcedure,
+		svc.AnswerWait,
+		connect.WithSchema(forayServiceMethods.ByName("AnswerWait")),
+		connect.WithHandlerOptions(opts...),
+	)
 	forayServicePinCellHandler := connect.NewUnaryHandlerSimple(
 		ForayServicePinCellProcedure,
 		svc.PinCell,
@@ -432,6 +630,32 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServiceGetAuditHandler := connect.NewServerStreamHandlerSimple(
+		ForayServiceGetAuditProcedure,
+		svc.GetAudit,
+		connect.WithSchema(forayServiceMethods.ByName("GetAudit")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceSaveStudyHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceSaveStudyProcedure,
+		svc.SaveStudy,
+		connect.WithSchema(forayServiceMethods.ByName("SaveStudy")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceListStudiesHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceListStudiesProcedure,
+		svc.ListStudies,
+		connect.WithSchema(forayServiceMethods.ByName("ListStudies")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceDeleteStudyHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceDeleteStudyProcedure,
+		svc.DeleteStudy,
+		connect.WithSchema(forayServiceMethods.ByName("DeleteStudy")),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/foray.v1.ForayService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case ForayServiceSubmitRunProcedure:
@@ -448,6 +672,14 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceResumeRunHandler.ServeHTTP(w, r)
 		case ForayServiceSteerRunProcedure:
 			forayServiceSteerRunHandler.ServeHTTP(w, r)
+		case ForayServicePauseRunProcedure:
+			forayServicePauseRunHandler.ServeHTTP(w, r)
+		case ForayServiceForkRunProcedure:
+			forayServiceForkRunHandler.ServeHTTP(w, r)
+		case ForayServiceListWaitsProcedure:
+			forayServiceListWaitsHandler.ServeHTTP(w, r)
+		case ForayServiceAnswerWaitProcedure:
+			forayServiceAnswerWaitHandler.ServeHTTP(w, r)
 		case ForayServicePinCellProcedure:
 			forayServicePinCellHandler.ServeHTTP(w, r)
 		case ForayServiceDownloadOutputProcedure:
@@ -460,6 +692,14 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceGetJournalHandler.ServeHTTP(w, r)
 		case ForayServiceListWorkersProcedure:
 			forayServiceListWorkersHandler.ServeHTTP(w, r)
+		case ForayServiceGetAuditProcedure:
+			forayServiceGetAuditHandler.ServeHTTP(w, r)
+		case ForayServiceSaveStudyProcedure:
+			forayServiceSaveStudyHandler.ServeHTTP(w, r)
+		case ForayServiceListStudiesProcedure:
+			forayServiceListStudiesHandler.ServeHTTP(w, r)
+		case ForayServiceDeleteStudyProcedure:
+			forayServiceDeleteStudyHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -497,6 +737,22 @@ func (UnimplementedForayServiceHandler) SteerRun(context.Context, *v1.SteerRunRe
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.SteerRun is not implemented"))
 }
 
+func (UnimplementedForayServiceHandler) PauseRun(context.Context, *v1.PauseRunRequest) (*v1.PauseRunResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.PauseRun is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ForkRun(context.Context, *v1.ForkRunRequest) (*v1.ForkRunResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ForkRun is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ListWaits(context.Context, *v1.ListWaitsRequest) (*v1.ListWaitsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListWaits is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) AnswerWait(context.Context, *v1.AnswerWaitRequest) (*v1.AnswerWaitResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.AnswerWait is not implemented"))
+}
+
 func (UnimplementedForayServiceHandler) PinCell(context.Context, *v1.PinCellRequest) (*v1.PinCellResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.PinCell is not implemented"))
 }
@@ -519,4 +775,20 @@ func (UnimplementedForayServiceHandler) GetJournal(context.Context, *v1.GetJourn
 
 func (UnimplementedForayServiceHandler) ListWorkers(context.Context, *v1.ListWorkersRequest) (*v1.ListWorkersResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListWorkers is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetAudit(context.Context, *v1.GetAuditRequest, *connect.ServerStream[v1.GetAuditResponse]) error {
+	return connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetAudit is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.SaveStudy is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListStudies is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.DeleteStudy is not implemented"))
 }
