@@ -56,11 +56,12 @@ func (t *Task) Ask(ctx context.Context, p Prompt) (string, error) {
 }
 
 // AskJSON is Ask for an answer in the shape of the struct T, whose schema is
-// derived as in NewTool, with no field omitempty. An answer that does not fit,
-// or that check (if not nil) refuses, is sent back once with the reason.
+// derived as in NewTool. The model is asked for every field, and may still leave
+// out one that is omitempty. An answer that does not fit, or that check (if not
+// nil) refuses, is sent back once with the reason.
 func AskJSON[T any](ctx context.Context, t *Task, p Prompt, check func(T) error) (T, error) {
 	var none T
-	schema, err := schemaOf[T]()
+	schema, err := schemaOf[T](false)
 	if err != nil {
 		return none, Permanent(err)
 	}
@@ -68,7 +69,8 @@ func AskJSON[T any](ctx context.Context, t *Task, p Prompt, check func(T) error)
 	if err != nil {
 		return none, Permanent(err)
 	}
-	q, err := t.question(p, schema)
+	asked, _ := schemaOf[T](true) // it fails no more than the first
+	q, err := t.question(p, asked)
 	if err != nil {
 		return none, err
 	}

@@ -12,8 +12,9 @@ import (
 
 // schemaOf derives a closed JSON Schema from a struct. A field is required
 // unless it is omitempty; its `jsonschema` tag describes it, and its `enum` tag
-// lists the strings that it may hold, separated by commas.
-func schemaOf[T any]() (json.RawMessage, error) {
+// lists the strings that it may hold, separated by commas. With strict, every
+// field is required, as servers with structured output demand.
+func schemaOf[T any](strict bool) (json.RawMessage, error) {
 	s, err := jsonschema.For[T](nil)
 	if err != nil {
 		return nil, err
@@ -21,12 +22,12 @@ func schemaOf[T any]() (json.RawMessage, error) {
 	if s.Type != "object" {
 		return nil, errors.New("a schema needs a struct")
 	}
-	refine(s, reflect.TypeFor[T]())
+	refine(s, reflect.TypeFor[T](), strict)
 	return json.Marshal(s)
 }
 
 // refine adds enums, and removes the nullable types that some servers refuse.
-func refine(s *jsonschema.Schema, t reflect.Type) {
+func refine(s *jsonschema.Schema, t reflect.Type, strict bool) {
 	if len(s.Types) == 2 && s.Types[0] == "null" {
 		s.Type, s.Types = s.Types[1], nil
 	}
@@ -34,10 +35,13 @@ func refine(s *jsonschema.Schema, t reflect.Type) {
 		t = t.Elem()
 	}
 	if s.Items != nil {
-		refine(s.Items, t.Elem())
+		refine(s.Items, t.Elem(), strict)
 	}
 	if t.Kind() != reflect.Struct {
 		return
+	}
+	if strict {
+		s.Required = s.PropertyOrder
 	}
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -45,7 +49,7 @@ func refine(s *jsonschema.Schema, t reflect.Type) {
 			name = field.Name
 		}
 		if property := s.Properties[name]; property != nil {
-			refine(property, field.Type)
+			refine(property, field.Type, strict)
 			if enum, ok := field.Tag.Lookup("enum"); ok {
 				for value := range strings.SplitSeq(enum, ",") {
 					property.Enum = append(property.Enum, value)
@@ -87,7 +91,7 @@ func (v validator) check(doc []byte, tolerant bool) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-// forgive drops fields that were not asked for, and reads null as empty.
+// forgive drops fields that were not asked for, and reads null as empty or absent.
 func forgive(s *jsonschema.Schema, value any) any {
 	switch v := value.(type) {
 	case nil:
@@ -104,7 +108,9 @@ func forgive(s *jsonschema.Schema, value any) any {
 		}
 	case map[string]any:
 		for name := range v {
-			if property := s.Properties[name]; property != nil {
+			if v[name] == nil && !slices.Contains(s.Required, name) {
+				delete(v, name)
+			} else if property := s.Properties[name]; property != nil {
 				v[name] = forgive(property, v[name])
 			} else if s.Properties != nil {
 				delete(v, name)

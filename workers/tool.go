@@ -58,7 +58,7 @@ type Tool struct {
 // Validate() error, that holds the tool's own rules. Out is recorded as JSON.
 func NewTool[In, Out any](name, description string, call func(context.Context, In) (Out, error)) Tool {
 	tool := Tool{Name: name, Description: description}
-	tool.schema, tool.broken = schemaOf[In]()
+	tool.schema, tool.broken = schemaOf[In](false)
 	tool.bind = func(args []byte) (func(context.Context) (any, error), error) {
 		var in In
 		if err := json.Unmarshal(args, &in); err != nil {
