@@ -24,6 +24,11 @@ const MaxQuote = 600
 // minQuote is the size in bytes below which a quote takes in its neighbours.
 const minQuote = 16
 
+var (
+	errLongQuote = errors.New("the quote is longer than 600 characters")
+	errOffPage   = errors.New("the quote is not on the stored page")
+)
+
 // OnPage checks that page is the stored text that e names, and that e's quote
 // is an exact stretch of it.
 func OnPage(e *forayv1.Evidence, page []byte) error {
@@ -34,9 +39,9 @@ func OnPage(e *forayv1.Evidence, page []byte) error {
 	case strings.TrimSpace(e.Quote) == "":
 		return errors.New("the quote is empty")
 	case utf8.RuneCountInString(e.Quote) > MaxQuote:
-		return errors.New("the quote is longer than 600 characters")
+		return errLongQuote
 	case !strings.Contains(string(page), e.Quote):
-		return errors.New("the quote is not on the stored page")
+		return errOffPage
 	}
 	return nil
 }

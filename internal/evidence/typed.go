@@ -163,7 +163,7 @@ func Format(v *forayv1.TypedValue) string {
 // contexts. The aspect may be nil. OnPage checks the quotes themselves.
 func Check(f *forayv1.Finding, aspect *forayv1.Aspect) error {
 	if len(f.GetEvidence()) == 0 {
-		return errors.New("the answer has no evidence")
+		return errNoEvidence
 	}
 	g := Of(f.Evidence...)
 	if err := cmp.Or(g.Support(f.Value, f.Subject), g.Support(Format(f.TypedValue), f.Subject)); err != nil {
@@ -197,7 +197,10 @@ func Check(f *forayv1.Finding, aspect *forayv1.Aspect) error {
 	return nil
 }
 
-var errChoice = errors.New("the answer is not one of the choices")
+var (
+	errNoEvidence = errors.New("the answer has no evidence")
+	errChoice     = errors.New("the answer is not one of the choices")
+)
 
 // choice cannot demand the choice's own words, which are the user's and not the page's.
 func (g *Grounds) choice(chosen string, choices []string) error {

@@ -1,0 +1,164 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/metrics"
+	"github.com/foray/foray/internal/process"
+)
+
+// Main is the whole of a specialist's program, and does not return. It reads
+// flags (see --help), FORAY_ and OTEL_ variables, and serves tasks from the NATS
+// that --nats names, or else for the `foray serve` that has the same --data-dir.
+// SIGTERM or an interrupt drains it, and it exits with 0; a bad setting, with 2.
+func Main(spec Spec) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(runProgram(ctx, spec, os.Args, os.Stdout, os.Stderr))
+}
+
+// program is the settings of Main.
+type program struct {
+	spec    Spec
+	bus     bus.Config
+	logs    process.Logs
+	service process.Service
+	work    process.Work
+	models  process.Models
+	secrets []string
+}
+
+// runProgram returns the exit code.
+func runProgram(ctx context.Context, spec Spec, args []string, stdout, stderr io.Writer) int {
+	name, p := filepath.Base(args[0]), &program{spec: spec}
+	f := p.flags()
+	err := f.Parse(args[1:])
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		_, _ = fmt.Fprintf(stdout, "A foray worker of the kind %q. %s\n\nUsage:\n  %s [flags]\n\nFlags:\n%s\nEvery flag also reads FORAY_<NAME> from the environment.\n",
+			spec.Kind, spec.Description, name, f.FlagUsages())
+		return 0
+	case err != nil:
+		err = fmt.Errorf("%w (see %s --help)", err, name)
+	case f.NArg() > 0:
+		err = fmt.Errorf("it takes only flags, not %q (see %s --help)", f.Arg(0), name)
+	default:
+		err = process.Fill(f, process.Env)
+	}
+	code := 2
+	if p.models.Chosen = f.Changed("model"); err == nil {
+		err = p.serve(ctx, stderr, func() { code = 1 })
+	}
+	if err == nil || ctx.Err() != nil {
+		return 0
+	}
+	_, _ = fmt.Fprintf(stderr, "%s: %s\n", name, err)
+	return code
+}
+
+func (p *program) flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.SetOutput(io.Discard)
+	f.SortFlags = false
+	process.BusFlags(f, &p.bus)
+	p.service.Flags(f, &p.bus)
+	p.work.Flags(f)
+	p.models.Flags(f)
+	f.StringArrayVar(&p.secrets, "secret-env", nil, "a `variable` whose value is masked in all that the worker records or sends (repeatable)")
+	p.logs.Flags(f, "info")
+	return f
+}
+
+// config checks the settings. It contacts nothing.
+func (p *program) config() (cfg Config, err error) {
+	if slices.Contains([]string{"plan", "check", "deliver"}, p.spec.Kind) {
+		return cfg, fmt.Errorf("the kind %q is the orchestrator's own (choose another Spec.Kind)", p.spec.Kind)
+	}
+	resolve, err := process.Resolver[Price](&p.models, func(string) *process.Override { return nil })
+	if err := cmp.Or(p.service.Check(p.bus), p.work.Check(), err); err != nil {
+		return cfg, err
+	}
+	roles := Roles{Strong: Model(resolve(p.models.Main)), Small: Model(resolve(p.models.Small)), Embedding: Model(resolve(p.models.Embedding))}
+	for _, name := range p.models.Fallbacks {
+		roles.Fallbacks = append(roles.Fallbacks, Model(resolve(name)))
+	}
+	cfg = Config{Pool: p.service.Pool, Slots: p.work.Slots, PromptDir: p.work.Prompts, Drain: p.service.Drain}
+	for _, variable := range p.secrets {
+		secret := strings.TrimSpace(os.Getenv(variable))
+		if secret == "" { // the argument may be the secret itself, so it is not repeated
+			return cfg, errors.New("a --secret-env names a variable that is not set (give its name, not its value)")
+		}
+		cfg.Secrets = append(cfg.Secrets, secret)
+	}
+	cfg.Models, err = NewModels(roles)
+	return cfg, err
+}
+
+// serve calls started once the settings have proved good.
+func (p *program) serve(ctx context.Context, stderr io.Writer, started func()) error {
+	log, err := p.logs.Logger(stderr)
+	if err != nil {
+		return err
+	}
+	cfg, err := p.config()
+	if err != nil {
+		return err
+	}
+	var connected atomic.Pointer[bus.Bus]
+	if p.service.MetricsListen != "" {
+		stop, err := p.answerProbes(ctx, log, &connected)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	p.bus.Wait = true
+	b, leave, err := process.OpenBus(ctx, p.bus, log)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	cfg.Bus = b
+	w, err := New(p.spec, cfg)
+	if err != nil {
+		return err
+	}
+	started()
+	connected.Store(b)
+	log.Info("ready", "pool", cfg.Pool, "kind", p.spec.Kind, "slots", cfg.Slots, "model", p.models.Main)
+	return w.Run(ctx)
+}
+
+func (p *program) answerProbes(stopping context.Context, log *slog.Logger, connected *atomic.Pointer[bus.Bus]) (stop func(), err error) {
+	mux := process.Probes(func(context.Context) string {
+		if stopping.Err() != nil {
+			return "stopping"
+		} else if b := connected.Load(); b == nil || b.Ready() != nil {
+			return "waiting for NATS"
+		}
+		return ""
+	})
+	provider, scrape, err := metrics.New()
+	if err != nil {
+		return nil, err
+	}
+	p.bus.Metrics = provider
+	mux.Handle("GET /metrics", scrape)
+	srv, err := process.Listen(log, "metrics", p.service.MetricsListen, mux, nil)
+	return func() { _ = srv.Close() }, err
+}
