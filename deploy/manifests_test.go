@@ -138,7 +138,7 @@ func (all objects) find(kind, name string) object {
 
 func (o object) container() container { return o.Spec.Template.Spec.Containers[0] }
 
-func workerKinds() []string { return node.Kinds()[1:] }
+func workerKinds() []string { return node.Config{}.Specialists() }
 
 func TestWorkloads(t *testing.T) {
 	t.Parallel()

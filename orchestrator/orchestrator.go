@@ -42,6 +42,17 @@ type Config struct {
 	Sweep time.Duration
 	// Retention is how long the pool's runs are kept after they end. Zero means for ever.
 	Retention time.Duration
+	// Destinations are where studies may send, through the kind "deliver".
+	Destinations []Destination
+}
+
+// Destination is what an orchestrator knows of a place that runs may send to.
+type Destination struct {
+	Name string
+	// Trusted says that sends need no review. Only such a one is told of waits.
+	Trusted bool
+	// Notify is what every run sends to it: waits, alerts or both.
+	Notify []forayv1.SendContent
 }
 
 // Orchestrator reads and changes runs. Only Run makes them progress.
@@ -112,6 +123,7 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	var loops sync.WaitGroup
 	loops.Go(func() { o.expireHourly(ctx) })
 	loops.Go(func() { o.sweep(ctx) })
+	loops.Go(func() { o.fireSchedules(ctx) })
 	o.bus.Results(ctx, o.cfg.Pool, func(id string, results []*forayv1.Result) error {
 		err := o.update(ctx, id, func(b *plan.Batch, s *plan.State) error {
 			for _, r := range results {

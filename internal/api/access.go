@@ -62,7 +62,16 @@ type caller struct {
 	limiter *rate.Limiter
 }
 
+func (c *caller) tooFast() error {
+	return connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("%s sent more than %g requests a second (slow down)", c.name, c.limiter.Limit()))
+}
+
 type callerKey struct{}
+
+// AsAdmin returns a context in which Server.Operations act for a user of this process.
+func AsAdmin(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, callerKey{}, &caller{name: name, role: Admin})
+}
 
 // gatekeeper admits requests before their bodies are read.
 type gatekeeper struct {
@@ -98,7 +107,7 @@ func (g *gatekeeper) guard(next http.Handler) http.Handler {
 			err = connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("the request is larger than %d MiB (split the study)", maxRequestBytes>>20))
 		case !c.limiter.Allow():
 			w.Header().Set("Retry-After", "1")
-			err = connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("%s sent more than %g requests a second (slow down)", c.name, c.limiter.Limit()))
+			err = c.tooFast()
 		}
 		if err != nil {
 			_ = g.errors.Write(w, r, err)
@@ -132,6 +141,13 @@ func Loopback(address string) bool {
 	}
 	ip, err := netip.ParseAddr(strings.Trim(address, "[]"))
 	return strings.EqualFold(address, "localhost") || err == nil && ip.IsLoopback()
+}
+
+// MayChange reports whether Server.Operations would let ctx's caller change
+// what belongs to owner, or with no owner, make something new.
+func MayChange(ctx context.Context, owner string) bool {
+	_, err := mayChange(ctx, owner)
+	return err == nil
 }
 
 // mayChange returns the caller's name if it may change what belongs to owner,

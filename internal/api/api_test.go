@@ -52,7 +52,7 @@ func serve(t *testing.T, policy api.Config, cfg node.Config) *server {
 	var roles sync.WaitGroup
 	t.Cleanup(roles.Wait)
 	roles.Go(func() { n.Serve(t.Context()) })
-	h, err := api.Handler(t.Context(), n.Orchestrator, policy)
+	h, err := api.New(t.Context(), n.Orchestrator, policy)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -174,7 +174,7 @@ func TestRunsAreListedInPages(t *testing.T) {
 }
 
 func TestRolesAndTasksThatNoWorkerServes(t *testing.T) {
-	s, ctx := serve(t, api.Config{Tokens: tokens}, node.Config{PlannerOnly: true}), t.Context()
+	s, ctx := serve(t, api.Config{Tokens: tokens}, node.Config{HostedOnly: true}), t.Context()
 	submit := &forayv1.SubmitRunRequest{Study: s.study, RunId: "r"}
 	for token, want := range map[string]connect.Code{"": connect.CodeUnauthenticated, "wrong": connect.CodeUnauthenticated, "viewer": connect.CodePermissionDenied} {
 		if _, err := s.as(token).SubmitRun(ctx, submit); connect.CodeOf(err) != want {
@@ -202,7 +202,7 @@ func TestRolesAndTasksThatNoWorkerServes(t *testing.T) {
 }
 
 func TestOnlyAnAdminChangesAnothersPin(t *testing.T) {
-	s := serve(t, api.Config{Tokens: tokens}, node.Config{PlannerOnly: true})
+	s := serve(t, api.Config{Tokens: tokens}, node.Config{HostedOnly: true})
 	for _, c := range []struct {
 		token   string
 		allowed bool
@@ -237,7 +237,7 @@ func TestWithoutATokenOnlyLoopbackNamesAndOriginsAreServed(t *testing.T) {
 
 func TestAStudyStaysWithinWhatTheOperatorAllows(t *testing.T) {
 	s := serve(t, api.Config{CheckFolder: func(path string) error { return errors.New("outside the roots: " + path) }},
-		node.Config{PlannerOnly: true, Orchestrator: orchestrator.Config{Ceiling: &forayv1.Limits{CostMicros: new(int64(1_000_000))}}})
+		node.Config{HostedOnly: true, Orchestrator: orchestrator.Config{Ceiling: &forayv1.Limits{CostMicros: new(int64(1_000_000))}}})
 	submit := func(more string) (int, string) {
 		return s.curl(forayv1connect.ForayServiceSubmitRunProcedure, `{"run_id": "r", "study": {"goal": "g"`+more+`}}`)
 	}
@@ -263,7 +263,7 @@ func TestAStudyStaysWithinWhatTheOperatorAllows(t *testing.T) {
 }
 
 func TestSizeAndRateLimitsRefuseClearly(t *testing.T) {
-	s := serve(t, api.Config{Tokens: tokens, Rate: 1e-6}, node.Config{PlannerOnly: true})
+	s := serve(t, api.Config{Tokens: tokens, Rate: 1e-6}, node.Config{HostedOnly: true})
 	list := func(token string) (int, string) {
 		return s.curl(forayv1connect.ForayServiceListRunsProcedure, "{}", "Authorization", "Bearer "+token)
 	}

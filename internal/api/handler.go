@@ -19,6 +19,7 @@ import (
 
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/orchestrator"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/proto/foray/v1/forayv1connect"
 )
 
@@ -39,21 +40,35 @@ type Config struct {
 	Logger  *slog.Logger
 }
 
-// Check returns the error that Handler would.
+// Check returns the error that New would.
 func (c Config) Check() error {
 	_, err := newGatekeeper(c)
 	return err
 }
 
-// Handler returns the API of an orchestrator. Streams end when stopping does,
-// so that their clients move to another replica.
-func Handler(stopping context.Context, o *orchestrator.Orchestrator, cfg Config) (http.Handler, error) {
+// Server serves the API's routes, each behind the tokens.
+type Server struct {
+	http.Handler
+	// Operations are the API's methods. They act for the caller that Guard or
+	// AsAdmin put into their context.
+	Operations forayv1connect.ForayServiceHandler
+
+	gate    *gatekeeper
+	service *service
+}
+
+// Guard puts another handler behind the tokens.
+func (s *Server) Guard(next http.Handler) http.Handler { return s.gate.guard(next) }
+
+// New returns the API of an orchestrator. Streams end when stopping does, so
+// that their clients move to another replica.
+func New(stopping context.Context, o *orchestrator.Orchestrator, cfg Config) (*Server, error) {
 	cfg.Rate = cmp.Or(cfg.Rate, 50)
 	g, err := newGatekeeper(cfg)
 	if err != nil {
 		return nil, err
 	}
-	s := &service{o: o, cfg: cfg, stopping: stopping}
+	s := &service{o: o, browser: o.Browser(), cfg: cfg, stopping: stopping}
 	mux := http.NewServeMux()
 	mux.Handle(forayv1connect.NewForayServiceHandler(s, connect.WithReadMaxBytes(maxRequestBytes),
 		connect.WithCodec(strictJSON("json")), connect.WithCodec(strictJSON("json; charset=utf-8")),
@@ -61,21 +76,36 @@ func Handler(stopping context.Context, o *orchestrator.Orchestrator, cfg Config)
 			return s.fault(fmt.Errorf("%s panicked: %v", spec.Procedure, p))
 		})))
 	mux.HandleFunc("GET /v1/runs/{run}/{name}", func(w http.ResponseWriter, r *http.Request) {
-		var file bytes.Buffer
-		name := r.PathValue("name")
-		if err := s.output(r.Context(), &file, r.PathValue("run"), name); err != nil {
+		if err := s.download(r.Context(), w, r.PathValue("run"), r.PathValue("name")); err != nil {
 			_ = g.errors.Write(w, r, err)
-			return
 		}
-		w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		_, _ = file.WriteTo(w)
 	})
 	if cfg.Metrics != nil {
 		mux.Handle("GET /metrics", cfg.Metrics)
 	}
-	return g.guard(mux), nil
+	return &Server{g.guard(mux), s, g, s}, nil
+}
+
+// Watch is Operations.WatchRun for a caller in this process.
+func (s *Server) Watch(ctx context.Context, req *forayv1.WatchRunRequest, send func(*forayv1.WatchRunResponse) error) error {
+	return s.service.watch(ctx, req, send)
+}
+
+// Download answers with one of a run's files. If it fails, it has written nothing.
+func (s *Server) Download(ctx context.Context, w http.ResponseWriter, id, name string) error {
+	return s.service.download(ctx, w, id, name)
+}
+
+func (s *service) download(ctx context.Context, w http.ResponseWriter, id, name string) error {
+	var file bytes.Buffer
+	if err := s.output(ctx, &file, id, name); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	_, _ = file.WriteTo(w)
+	return nil
 }
 
 // strictJSON refuses unknown fields, which Connect's own codec drops: a
@@ -101,6 +131,8 @@ func (s *service) fault(err error) error {
 		return err
 	case errors.Is(err, orchestrator.ErrNotFound) || errors.Is(err, render.ErrNoFile):
 		return connect.NewError(connect.CodeNotFound, err)
+	case errors.Is(err, orchestrator.ErrAnswered):
+		return connect.NewError(connect.CodeAborted, err)
 	case errors.As(err, &orchestrator.Refusal{}):
 		return connect.NewError(connect.CodeInvalidArgument, err)
 	}

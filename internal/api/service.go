@@ -16,6 +16,7 @@ import (
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/proto/foray/v1/forayv1connect"
 )
 
 const (
@@ -25,7 +26,9 @@ const (
 )
 
 type service struct {
+	forayv1connect.UnimplementedForayServiceHandler
 	o        *orchestrator.Orchestrator
+	browser  *orchestrator.Browser
 	cfg      Config
 	stopping context.Context
 }
@@ -87,9 +90,12 @@ func (s *service) ListRuns(ctx context.Context, req *forayv1.ListRunsRequest) (*
 	if size <= 0 {
 		size = defaultPage
 	}
-	for run, err := range s.o.RunsBefore(ctx, req.PageToken) {
+	for run, err := range s.browser.Runs(ctx, req.PageToken) {
 		if err != nil {
 			return nil, s.fault(err)
+		}
+		if !matches(run, req) {
+			continue
 		}
 		if len(res.Runs) == size {
 			res.NextPageToken = res.Runs[size-1].Id
@@ -101,6 +107,10 @@ func (s *service) ListRuns(ctx context.Context, req *forayv1.ListRunsRequest) (*
 }
 
 func (s *service) WatchRun(ctx context.Context, req *forayv1.WatchRunRequest, stream *connect.ServerStream[forayv1.WatchRunResponse]) error {
+	return s.watch(ctx, req, stream.Send)
+}
+
+func (s *service) watch(ctx context.Context, req *forayv1.WatchRunRequest, send func(*forayv1.WatchRunResponse) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.stopping, cancel)()
@@ -109,7 +119,7 @@ func (s *service) WatchRun(ctx context.Context, req *forayv1.WatchRunRequest, st
 		known := min(len(ended), max(0, int(req.Cursor)-int(cursor)))
 		cursor += int32(len(ended))
 		summary.Study.Subjects = nil // thousands of them, and they never change
-		if stream.Send(&forayv1.WatchRunResponse{Summary: summary, Ended: ended[known:], Cursor: cursor}) != nil {
+		if send(&forayv1.WatchRunResponse{Summary: summary, Ended: ended[known:], Cursor: cursor}) != nil {
 			cancel()
 		}
 	})

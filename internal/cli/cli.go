@@ -121,10 +121,10 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Research", []*cobra.Command{a.demoCommand(), a.runCommand(), a.initCommand(), a.resumeCommand()}},
-		{"Runs", []*cobra.Command{a.listCommand(), a.statusCommand(), a.steerCommand(), a.cancelCommand(), a.traceCommand()}},
+		{"Research", []*cobra.Command{a.demoCommand(), a.runCommand(), a.initCommand(), a.resumeCommand(), a.scheduleCommand()}},
+		{"Runs", []*cobra.Command{a.listCommand(), a.statusCommand(), a.steerCommand(), a.cancelCommand(), a.traceCommand(), a.auditCommand()}},
 		{"Results", []*cobra.Command{a.exportCommand(), a.diffCommand(), a.verifyCommand(), a.pinCommand(), a.memoryCommand()}},
-		{"Operating", []*cobra.Command{a.serveCommand(), a.workerCommand(), a.workersCommand(), a.usageCommand(), a.doctorCommand(), a.evalCommand()}},
+		{"Operating", []*cobra.Command{a.serveCommand(), a.workerCommand(), a.workersCommand(), a.mcpCommand(), a.usageCommand(), a.doctorCommand(), a.evalCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {

@@ -29,7 +29,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return bad(err)
 			}
-			cfg, err := a.nodeConfig()
+			cfg, err := a.nodeConfig(cmd.Context())
 			if err = cmp.Or(study.CheckFolders(st), err); err != nil {
 				return bad(err)
 			}

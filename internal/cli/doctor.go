@@ -45,7 +45,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			"It makes one tiny call to each model and one search, which may be billed.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, d := cmd.Context(), &doctor{app: a}
-			cfg, err := a.nodeConfig()
+			cfg, err := a.nodeConfig(cmd.Context())
 			d.report("settings", "valid", err)
 			d.servers(ctx, cfg, err == nil)
 			if roles, err := a.roles(); err == nil {

@@ -87,7 +87,7 @@ type evaluation struct {
 }
 
 func (a *app) evaluate(ctx context.Context, path string, e *evalFlags) error {
-	v, err := a.prepareEval(path, e)
+	v, err := a.prepareEval(ctx, path, e)
 	if err == nil {
 		err = v.cfg.Workers.Models.Check(ctx)
 	}
@@ -128,14 +128,14 @@ func (a *app) evaluate(ctx context.Context, path string, e *evalFlags) error {
 	return card.verdict()
 }
 
-func (a *app) prepareEval(path string, e *evalFlags) (v evaluation, err error) {
+func (a *app) prepareEval(ctx context.Context, path string, e *evalFlags) (v evaluation, err error) {
 	switch {
 	case e.secondCrawl && !e.sites:
 		return v, fmt.Errorf("--second-crawl needs --sites")
 	case e.secondCrawl && a.dailyCap != "":
 		return v, fmt.Errorf("--second-crawl uses a temporary store, where the daily cap cannot hold (use --max-cost and --daily-cap '')")
 	}
-	if v.cfg, err = a.nodeConfig(); err != nil {
+	if v.cfg, err = a.nodeConfig(ctx); err != nil {
 		return v, err
 	}
 	// The labels know only the documents.

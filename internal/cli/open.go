@@ -148,7 +148,7 @@ func takes(least, most int) cobra.PositionalArgs {
 }
 
 // nodeConfig checks the settings of a process that does research. It contacts nothing.
-func (a *app) nodeConfig() (cfg node.Config, err error) {
+func (a *app) nodeConfig(ctx context.Context) (cfg node.Config, err error) {
 	if a.slots < 1 || a.slots > 4096 {
 		return cfg, fmt.Errorf("--slots must be from 1 to 4096")
 	}
@@ -184,6 +184,12 @@ func (a *app) nodeConfig() (cfg node.Config, err error) {
 	roles, err := a.roles()
 	if err == nil {
 		cfg.Workers.Models, err = workers.NewModels(roles)
+	}
+	if err == nil {
+		err = a.destinations(&cfg)
+	}
+	if err == nil {
+		err = a.ownKinds(ctx, &cfg)
 	}
 	return cfg, err
 }

@@ -29,6 +29,8 @@ type backend interface {
 	Journal(ctx context.Context, id, taskID string, step int32) ([]*forayv1.JournalEntry, error)
 	Workers(ctx context.Context) ([]*forayv1.Announcement, error)
 	Abandoned(ctx context.Context, run *forayv1.Run) bool
+	triggerBackend
+	auditBackend
 }
 
 func (s *settings) serverFlags(f *pflag.FlagSet) {

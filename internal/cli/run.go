@@ -51,7 +51,7 @@ func (a *app) runCommand() *cobra.Command {
 			if a.server != "" {
 				return a.handOver(cmd.Context(), &r, sub)
 			}
-			cfg, err := a.nodeConfig()
+			cfg, err := a.nodeConfig(cmd.Context())
 			if err = cmp.Or(study.CheckFolders(st), err); err != nil {
 				return bad(err)
 			}
@@ -115,7 +115,7 @@ func (a *app) resumeCommand() *cobra.Command {
 			if a.server != "" {
 				return a.resumeThere(ctx, args[0], req, output)
 			}
-			cfg, err := a.nodeConfig()
+			cfg, err := a.nodeConfig(cmd.Context())
 			if err != nil {
 				return bad(err)
 			}

@@ -32,6 +32,7 @@ func (s *settings) serveFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.tlsKey, "tls-key", "", "PEM `file` of that certificate's key")
 	f.Float64Var(&s.apiRate, "api-rate", 50, "most `requests` a second for each token")
 	f.StringVar(&s.retention, "retention", "", "delete runs this `long` after they end, such as 365d (default: never)")
+	s.hookFlags(f)
 	s.serviceFlags(f)
 }
 
@@ -106,13 +107,13 @@ func (a *app) policy(s *service, tokens []string, ceiling *limitFlags) (cfg api.
 		}
 	}
 	// Workers elsewhere may have roots of their own.
-	if s.cfg.PlannerOnly = a.nats != ""; !s.cfg.PlannerOnly || len(a.search.Roots) > 0 {
+	if s.cfg.HostedOnly = a.nats != ""; !s.cfg.HostedOnly || len(a.search.Roots) > 0 {
 		cfg.CheckFolder = a.underRoots
 	}
-	if !s.cfg.PlannerOnly {
+	if !s.cfg.HostedOnly {
 		s.checkRoots()
 	}
-	return cfg, cfg.Check()
+	return cfg, cmp.Or(cfg.Check(), a.checkHooks())
 }
 
 // underRoots looks at the path alone, so that its answer says nothing of the
@@ -136,11 +137,11 @@ func (a *app) serve(ctx context.Context, s *service, policy api.Config) (err err
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{cert}}
 	}
-	var handler atomic.Pointer[http.Handler]
+	var handler atomic.Pointer[http.ServeMux]
 	mux := s.routes()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if h := handler.Load(); h != nil {
-			(*h).ServeHTTP(w, r)
+			h.ServeHTTP(w, r)
 			return
 		}
 		_ = connect.NewErrorWriter().Write(w, r, connect.NewError(connect.CodeUnavailable, errors.New("the server is waiting for NATS or Redis")))
@@ -157,18 +158,22 @@ func (a *app) serve(ctx context.Context, s *service, policy api.Config) (err err
 		return bad(err)
 	}
 	a.closers = append(a.closers, func() { _ = n.Close() })
-	h, err := api.Handler(ctx, n.Orchestrator, policy)
+	srv, err := api.New(ctx, n.Orchestrator, policy)
 	if err != nil {
 		return bad(err)
 	}
-	if err := s.cfg.Orchestrator.Bus.Prepare(ctx, a.pool, node.Kinds()); err != nil {
+	routes := http.NewServeMux()
+	a.mountPage(routes, srv)
+	a.mountMCP(routes, srv)
+	a.mountHooks(routes, n.Orchestrator, s)
+	if err := s.cfg.Orchestrator.Bus.Prepare(ctx, a.pool, s.cfg.Kinds()); err != nil {
 		s.log.Warn("cannot create the queues yet; will try again", "error", err)
 	}
 	// A study is planned and priced by what the workers announce, so they get to answer first.
-	if s.cfg.PlannerOnly {
+	if s.cfg.HostedOnly {
 		_, err = n.Workers(ctx)
 	}
-	handler.Store(&h)
+	handler.Store(routes)
 	s.check.Store(new(n.Ready))
 	s.log.Info("ready", "pool", a.pool)
 	n.Serve(ctx)

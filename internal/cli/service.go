@@ -68,7 +68,7 @@ func (a *app) newService(ctx context.Context, f *pflag.FlagSet) (s *service, err
 	case a.drain <= 0 || a.bus.AckWait != 0 && a.bus.AckWait < time.Second:
 		return nil, errors.New("--drain must be above zero, and --ack-wait at least 1s")
 	}
-	if s.cfg, err = a.nodeConfig(); err != nil {
+	if s.cfg, err = a.nodeConfig(ctx); err != nil {
 		return nil, err
 	}
 	s.cfg.Orchestrator.Pool, s.cfg.Workers.Drain, s.cfg.Search.ConfineFolders = a.pool, a.drain, true

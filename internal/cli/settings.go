@@ -30,6 +30,8 @@ type settings struct {
 	bus                        bus.Config
 	server, token              string
 	fleetSettings
+	hookSettings
+	kindSettings
 
 	modelSettings
 	search      search.Config
@@ -73,6 +75,7 @@ func (s *settings) workFlags(f *pflag.FlagSet) {
 	f.StringVar(&s.search.WikipediaURL, "wikipedia-url", "", "base `URL` of Wikipedia or another MediaWiki")
 	f.IntVar(&s.slots, "slots", 16, "`number` of tasks of each kind that run at once")
 	f.StringVar(&s.prompts, "prompts", "", "`folder` of KIND/NAME.md files that replace the built-in prompts")
+	s.kindFlags(f)
 	f.StringVar(&s.dailyCap, "daily-cap", "", "most `dollars` that all runs together spend in a UTC day")
 	f.Int32SliceVar(&s.alerts, "alert-at", nil, "warn at these `percentages` of a money cap, such as 50,90")
 	s.storeFlags(f)

@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/foray/foray/internal/budget"
+	"github.com/foray/foray/internal/api"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -24,32 +22,17 @@ func (a *app) usageCommand() *cobra.Command {
 	cmd.Flags().IntVar(&days, "days", 31, "how many UTC `days` to cover, today included; 0 for all")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return a.onRuns(cmd, 0, func(ctx context.Context, r runs, _ []string) error {
-		groups := map[string]map[string]*forayv1.Usage{}
 		for _, name := range by {
-			if groups[name] = map[string]*forayv1.Usage{}; !slices.Contains(all, name) {
+			if !slices.Contains(all, name) {
 				return badf("--by takes %s, not %q", strings.Join(all, ", "), name)
 			}
 		}
-		from, total := "", &forayv1.Usage{}
-		if days > 0 {
-			from = time.Now().UTC().AddDate(0, 0, 1-days).Format(time.DateOnly)
+		u, err := api.Tally(r.Runs(ctx), days)
+		if err != nil {
+			return err
 		}
-		for run, err := range r.Runs(ctx) {
-			if err != nil {
-				return err
-			}
-			for _, c := range run.Charges {
-				if c.Day < from {
-					continue
-				}
-				budget.Add(total, c.Usage)
-				keys := map[string]string{"day": c.Day, "user": cmp.Or(run.User, "(unknown)"), "model": cmp.Or(c.Model, "(tools)"), "kind": c.Kind, "run": run.Id}
-				for name, group := range groups {
-					budget.AddTo(group, keys[name], c.Usage)
-				}
-			}
-		}
-		return a.printUsage(by, groups, total, asJSON)
+		groups := map[string]map[string]*forayv1.Usage{"day": u.ByDay, "user": u.ByUser, "model": u.ByModel, "kind": u.ByKind, "run": u.ByRun}
+		return a.printUsage(by, groups, u.Total, asJSON)
 	})
 }
 

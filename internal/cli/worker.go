@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) workerCommand() *cobra.Command {
-	kinds := node.Kinds()[1:]
+	kinds := node.Config{}.Specialists()
 	cmd := &cobra.Command{
 		Use: "worker KIND", Short: "Run one kind of worker: " + strings.Join(kinds, ", "), Args: takes(1, 1), ValidArgs: kinds,
 		RunE: func(cmd *cobra.Command, args []string) error {

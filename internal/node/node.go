@@ -1,10 +1,11 @@
 // Package node runs the roles of one pool in one process: the orchestrator,
-// the planner and the built-in specialists.
+// the kinds that it hosts, and the specialists.
 package node
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +27,14 @@ type Config struct {
 	// Brakes overrides those of each kind.
 	Brakes map[string]*forayv1.Brakes
 	Search search.Config
-	// PlannerOnly leaves the specialists to other processes.
-	PlannerOnly bool
+	// Hosted are further kinds that run beside the orchestrator, with no model.
+	Hosted []workers.Spec
+	// Own are the user's specialists.
+	Own []workers.Spec
+	// Models takes the place of Workers.Models for some kinds.
+	Models map[string]*workers.Models
+	// HostedOnly leaves the specialists to other processes.
+	HostedOnly bool
 }
 
 // Node is an orchestrator with its workers.
@@ -42,17 +49,29 @@ type Node struct {
 // PoolOf names the private pool of a run that one process does by itself.
 func PoolOf(runID string) string { return "run-" + runID }
 
-// Kinds lists the built-in kinds of worker. The first is the orchestrator's own.
-func Kinds() []string {
-	return []string{plan.KindPlan, plan.KindSearch, plan.KindSummarize, plan.KindReport}
+// Specialists lists the kinds that Worker can build: the built-in ones, then the user's own.
+func (c Config) Specialists() []string {
+	return append([]string{plan.KindSearch, plan.KindSummarize, plan.KindReport}, kindsOf(c.Own)...)
 }
 
-// Worker builds a built-in worker on the bus and pool of cfg.Orchestrator.
+// Kinds lists the kinds that run beside an orchestrator, then the specialists.
+func (c Config) Kinds() []string { return append(kindsOf(c.hosted()), c.Specialists()...) }
+
+func (c Config) hosted() []workers.Spec {
+	return append([]workers.Spec{orchestrator.Planner(), orchestrator.Checker()}, c.Hosted...)
+}
+
+func kindsOf(specs []workers.Spec) (kinds []string) {
+	for _, spec := range specs {
+		kinds = append(kinds, spec.Kind)
+	}
+	return kinds
+}
+
+// Worker builds a worker of one of cfg.Kinds, on the bus and pool of cfg.Orchestrator.
 func Worker(kind string, cfg Config) (w *workers.Worker, err error) {
 	var spec workers.Spec
 	switch kind {
-	case plan.KindPlan:
-		spec = orchestrator.Planner()
 	case plan.KindSearch:
 		if spec, err = search.New(cfg.Search); err != nil {
 			return nil, err
@@ -61,6 +80,14 @@ func Worker(kind string, cfg Config) (w *workers.Worker, err error) {
 		spec = summarize.New()
 	case plan.KindReport:
 		spec = report.New()
+	default:
+		specs := append(cfg.hosted(), cfg.Own...)
+		spec = specs[slices.Index(kindsOf(specs), kind)]
+	}
+	if kind == plan.KindCheck || slices.Contains(kindsOf(cfg.Hosted), kind) {
+		cfg.Workers.Models = nil
+	} else if models := cfg.Models[kind]; models != nil {
+		cfg.Workers.Models = models
 	}
 	cfg.Workers.Bus, cfg.Workers.Pool, cfg.Workers.Brakes = cfg.Orchestrator.Bus, cfg.Orchestrator.Pool, cfg.Brakes[kind]
 	return workers.New(spec, cfg.Workers)
@@ -68,9 +95,9 @@ func Worker(kind string, cfg Config) (w *workers.Worker, err error) {
 
 // Open builds a node and starts nothing.
 func Open(ctx context.Context, cfg Config) (n *Node, err error) {
-	n = &Node{bus: cfg.Orchestrator.Bus, pool: cfg.Orchestrator.Pool, kinds: Kinds()}
-	if cfg.PlannerOnly {
-		n.kinds = n.kinds[:1]
+	n = &Node{bus: cfg.Orchestrator.Bus, pool: cfg.Orchestrator.Pool, kinds: cfg.Kinds()}
+	if cfg.HostedOnly {
+		n.kinds = kindsOf(cfg.hosted())
 	}
 	for _, kind := range n.kinds {
 		w, err := Worker(kind, cfg)

@@ -19,6 +19,8 @@ const (
 	KindSearch    = "search"
 	KindSummarize = "summarize"
 	KindReport    = "report"
+	KindCheck     = "check"
+	KindDeliver   = "deliver"
 )
 
 const (

@@ -2,6 +2,8 @@ package study
 
 import (
 	"errors"
+	"path/filepath"
+	"slices"
 	"time"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -16,6 +18,8 @@ type Config struct {
 	Workers map[string]*forayv1.Brakes
 	// Models holds settings for single models, by name.
 	Models map[string]*ModelConfig
+	DeliveryConfig
+	ToolConfig
 }
 
 // ModelConfig is how to reach one model.
@@ -28,20 +32,20 @@ type ModelConfig struct {
 	Timeout  time.Duration
 }
 
-// LoadConfig reads a settings file whose keys are "workers", "models" and flags.
+// LoadConfig reads a settings file whose keys are flags, and those of Config's parts.
 func LoadConfig(path string, flags []string) (*Config, error) {
 	data, err := readFile(path, maxStudyBytes)
 	if err != nil {
 		return nil, err
 	}
 	c := &Config{Flags: map[string][]string{}, Models: map[string]*ModelConfig{}}
-	if err := c.load(data, flags); err != nil {
+	if err := c.load(data, filepath.Dir(path), flags); err != nil {
 		return nil, inFile(path, err)
 	}
 	return c, nil
 }
 
-func (c *Config) load(data []byte, flags []string) error {
+func (c *Config) load(data []byte, dir string, flags []string) error {
 	text, _, err := decode(data)
 	if err != nil {
 		return err
@@ -54,6 +58,7 @@ func (c *Config) load(data []byte, flags []string) error {
 	}
 	l := loader{study: &forayv1.Study{}}
 	fields := []field{{"workers", l.workers}, {"models", func(n node) error { return n.pairs("models", c.model) }}}
+	fields = slices.Concat(fields, c.deliveryFields(), c.toolFields(dir))
 	for _, name := range flags {
 		fields = append(fields, field{name, func(n node) (err error) {
 			c.Flags[name], err = n.texts()

@@ -2,6 +2,7 @@ package study
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"net/url"
@@ -61,8 +62,52 @@ func LoadSubjects(path string) ([]*forayv1.Subject, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return readSubjects(path, data, filepath.Dir(path))
+}
+
+// ReadSubjects is LoadSubjects for a list that came from another machine under
+// a name. It learns nothing of this one: a folder must be an absolute path.
+func ReadSubjects(name string, data []byte) ([]*forayv1.Subject, []string, error) {
+	if len(data) > maxFileBytes {
+		return nil, nil, inFile(name, fmt.Errorf("the list is larger than %d MiB: split it, or remove what the study does not need", maxFileBytes>>20))
+	}
+	return readSubjects(name, data, "")
+}
+
+// WriteSubjects returns subjects as text that ReadSubjects reads back.
+func WriteSubjects(subjects []*forayv1.Subject) string {
+	if len(subjects) == 0 {
+		return ""
+	}
+	rows, used := [][]string{{"Name", "Website", "Folder", "Aliases", "Notes"}}, [roles]bool{true, true}
+	for _, s := range subjects {
+		aliases := strings.Join(s.Aliases, "; ")
+		if len(s.Aliases) == 1 && len(splitAliases(aliases)) > 1 {
+			aliases += ";"
+		}
+		rows = append(rows, []string{s.Name, s.Site, s.Folder, aliases, s.Notes})
+		for i, cell := range rows[len(rows)-1] {
+			used[i] = used[i] || cell != ""
+		}
+	}
+	var text strings.Builder
+	out := csv.NewWriter(&text)
+	for _, row := range rows {
+		var cells []string
+		for i, cell := range row {
+			if used[i] {
+				cells = append(cells, cell)
+			}
+		}
+		_ = out.Write(cells) // a Builder never fails
+	}
+	out.Flush()
+	return text.String()
+}
+
+// readSubjects takes folders to be relative to dir or, if that is empty, absolute.
+func readSubjects(path string, data []byte, dir string) (_ []*forayv1.Subject, notices []string, err error) {
 	var t table
-	var notices []string
 	switch {
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		var done func() error
@@ -77,7 +122,7 @@ func LoadSubjects(path string) ([]*forayv1.Subject, []string, error) {
 	if err != nil {
 		return nil, nil, inFile(path, err)
 	}
-	subjects, more, err := t.subjects(filepath.Dir(path))
+	subjects, more, err := t.subjects(dir)
 	if err != nil {
 		return nil, nil, inFile(path, err)
 	}
@@ -151,10 +196,13 @@ func (t table) subject(l layout, r row, dir string) (s *forayv1.Subject, err err
 	if isPath(s.Site) && folder == "" {
 		s.Site, folder = "", s.Site
 	}
-	if folder != "" {
-		if s.Folder, err = folderPath(folder, dir); err != nil {
-			return nil, err
-		}
+	if folder != "" && dir == "" {
+		s.Folder, err = absolute(folder)
+	} else if folder != "" {
+		s.Folder, err = folderPath(folder, dir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	switch {
 	case s.Name == "" && s.Site+s.Folder+s.Notes == "" && len(s.Aliases) == 0:

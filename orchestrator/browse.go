@@ -1,0 +1,179 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/foray/foray/internal/memory"
+	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/store"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	// keepFolded is how long a run that has ended stays in memory after Part.
+	keepFolded = 2 * time.Minute
+	// maxListedSubjects bounds the summaries that a Browser keeps, by their bulk.
+	maxListedSubjects = 500_000
+	// summaryBulk is the size of a summary without its subjects, counted in subjects.
+	summaryBulk = 20
+)
+
+// Browser reads runs for people who look at them again and again. It spares
+// them the folding of logs that have not changed, and is never out of date.
+type Browser struct {
+	o *Orchestrator
+
+	mu    sync.Mutex
+	ended map[string]listed
+	bulk  int
+}
+
+// listed is the summary of a run that had ended, and where its log stood.
+type listed struct {
+	summary *forayv1.Run
+	cursor  store.Cursor
+}
+
+// Browser returns a new Browser of o's runs.
+func (o *Orchestrator) Browser() *Browser { return &Browser{o: o, ended: map[string]listed{}} }
+
+// Pool returns the pool whose runs the orchestrator submits and advances.
+func (b *Browser) Pool() string { return b.o.cfg.Pool }
+
+// Runs yields summaries, the newest first, from the run that was submitted
+// before a given one, or of all. The caller must not change them.
+func (b *Browser) Runs(ctx context.Context, after string) iter.Seq2[*forayv1.Run, error] {
+	return b.o.runsBefore(ctx, after, b.summary)
+}
+
+func (b *Browser) summary(ctx context.Context, id string) (*forayv1.Run, error) {
+	b.mu.Lock()
+	l := b.ended[id]
+	b.mu.Unlock()
+	if l.summary != nil {
+		grown := false
+		if _, err := b.o.store.Read(ctx, logOf(id), l.cursor, func(*forayv1.LogEntry) { grown = true }); err == nil && !grown {
+			return l.summary, nil
+		}
+	}
+	err := b.o.with(ctx, id, func(r *run) error {
+		if r.state.Created() == nil {
+			return notFound(id)
+		}
+		l = listed{b.o.showWaits(r.state.Summary()), r.cursor}
+		return nil
+	})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if delete(b.ended, id); err != nil {
+		return nil, err
+	}
+	if l.summary.FinishedAt != nil {
+		if b.bulk += summaryBulk + len(l.summary.Study.Subjects); b.bulk > maxListedSubjects {
+			b.ended, b.bulk = map[string]listed{}, 0
+		}
+		b.ended[id] = l
+	}
+	return l.summary, nil
+}
+
+// Part returns a run's summary with the findings, changes, sites and tasks of
+// some subjects, and how many tasks Watch would have reported as ended.
+func (b *Browser) Part(ctx context.Context, id string, subjects []string) (run *forayv1.Run, ended int, err error) {
+	err = b.o.read(ctx, id, func(s *plan.State) {
+		run, ended = s.Part(subjects)
+		run.WaitingFor = b.o.showWaits(s.Summary()).WaitingFor
+		_, release := b.o.acquire(id)
+		time.AfterFunc(keepFolded, release)
+	})
+	return run, ended, err
+}
+
+// StoredPage returns the text of a page that a run cites. If subject is not
+// empty, only its findings count.
+func (b *Browser) StoredPage(ctx context.Context, id, subject, sha256 string) ([]byte, error) {
+	var run *forayv1.Run
+	var err error
+	if subject == "" {
+		run, err = b.o.Get(ctx, id)
+	} else {
+		run, _, err = b.Part(ctx, id, []string{subject})
+	}
+	if err != nil {
+		return nil, err
+	}
+	findings := slices.Clip(run.Findings)
+	for _, c := range run.Changes {
+		findings = append(findings, c.Before, c.After)
+	}
+	for _, f := range findings {
+		if slices.ContainsFunc(f.GetEvidence(), func(e *forayv1.Evidence) bool { return e.Sha256 == sha256 }) {
+			return b.o.bus.Blob(ctx, sha256)
+		}
+	}
+	return nil, refuse("run %s cites no page with the hash %.64q", id, sha256)
+}
+
+// History returns what memory holds on a cell.
+func (b *Browser) History(ctx context.Context, subject, aspect string) (*forayv1.GetCellHistoryResponse, error) {
+	known, err := memory.Load(ctx, b.o.store, subject)
+	history := &forayv1.GetCellHistoryResponse{Pin: known.Pin(aspect)}
+	for _, f := range known.History(aspect) {
+		history.Entries = append(history.Entries, &forayv1.GetCellHistoryResponse_Entry{RunId: f.Lesson.RunId, Time: timestamppb.New(f.Lesson.At), Finding: f.Finding})
+	}
+	return history, err
+}
+
+// Queues returns the backlog of each kind that the pool has or waits for.
+func (b *Browser) Queues(ctx context.Context) (queues []*forayv1.Queue, err error) {
+	held := map[string]int{plan.KindSearch: 0, plan.KindSummarize: 0, plan.KindReport: 0}
+	for kind := range b.o.roster.kinds() {
+		held[kind] = 0
+	}
+	for _, l := range b.o.loads() {
+		for kind, n := range l.held {
+			held[kind] += n
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(held)) {
+		q, err := b.o.bus.Backlog(ctx, b.o.cfg.Pool, kind)
+		if err != nil {
+			return nil, err
+		}
+		queues = append(queues, &forayv1.Queue{
+			Kind: kind, Held: int32(held[kind]), Queued: int32(q.Queued), InFlight: int32(q.InFlight), Oldest: durationpb.New(q.Oldest),
+		})
+	}
+	return queues, nil
+}
+
+// runsBefore yields what load gives for each run that was submitted before a given one.
+func (o *Orchestrator) runsBefore(ctx context.Context, after string, load func(context.Context, string) (*forayv1.Run, error)) iter.Seq2[*forayv1.Run, error] {
+	return func(yield func(*forayv1.Run, error) bool) {
+		var ids []string
+		if _, err := store.Events(ctx, o.store, runsLog, func(_ time.Time, e *forayv1.Event) { ids = append(ids, e.GetIndexed().GetRunId()) }); err != nil {
+			yield(nil, err)
+			return
+		}
+		seen := map[string]bool{}
+		for _, id := range slices.Backward(ids) {
+			skip := seen[id] || after != "" && !seen[after]
+			if seen[id] = true; skip {
+				continue
+			}
+			run, err := load(ctx, id)
+			if !errors.Is(err, ErrNotFound) && !yield(run, err) {
+				return
+			}
+		}
+	}
+}
