@@ -28,11 +28,31 @@ type AuditRecord struct {
 	Time  *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
 	RunId string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Empty for what the run did by itself.
-	User          string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
-	Action        string `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
-	TaskId        string `protobuf:"bytes,5,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
-	Detail        string `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
-	Usage         *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	User string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
+	// A word such as "started", "approved" or "model_call". More may be added.
+	Action string `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
+	TaskId string `protobuf:"bytes,5,opt,name=task_id,json=taskId,proto3" json:"task_id,omitempty"`
+	// For people to read: a goal, a question, an answer, a reason or an error.
+	Detail string `protobuf:"bytes,6,opt,name=detail,proto3" json:"detail,omitempty"`
+	// What a call is charged.
+	Usage *Usage `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	// Whose run a schedule or a webhook started.
+	Owner  string `protobuf:"bytes,8,opt,name=owner,proto3" json:"owner,omitempty"`
+	WaitId string `protobuf:"bytes,9,opt,name=wait_id,json=waitId,proto3" json:"wait_id,omitempty"`
+	// A call's place in its task's journal.
+	Attempt int32 `protobuf:"varint,10,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Step    int32 `protobuf:"varint,11,opt,name=step,proto3" json:"step,omitempty"`
+	// The model or the tool.
+	Name string `protobuf:"bytes,12,opt,name=name,proto3" json:"name,omitempty"`
+	// A tool's arguments as JSON. Those of a call are left out above 4 KiB.
+	Arguments string `protobuf:"bytes,13,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// How a call ended ("ok", "failed" or "unknown") or a run did, or "expired"
+	// for a wait that nobody answered.
+	Status string `protobuf:"bytes,14,opt,name=status,proto3" json:"status,omitempty"`
+	// What a task may call.
+	Tools []string `protobuf:"bytes,15,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The caps from here on, where the record sets them.
+	Limits        *Limits `protobuf:"bytes,16,opt,name=limits,proto3" json:"limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -116,11 +136,74 @@ func (x *AuditRecord) GetUsage() *Usage {
 	return nil
 }
 
+func (x *AuditRecord) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetWaitId() string {
+	if x != nil {
+		return x.WaitId
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetAttempt() int32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
+func (x *AuditRecord) GetStep() int32 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
+func (x *AuditRecord) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *AuditRecord) GetLimits() *Limits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
 var File_foray_v1_audit_proto protoreflect.FileDescriptor
 
 const file_foray_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/audit.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd8\x01\n" +
+	"\x14foray/v1/audit.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\x03\n" +
 	"\vAuditRecord\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x12\n" +
@@ -128,7 +211,17 @@ const file_foray_v1_audit_proto_rawDesc = "" +
 	"\x06action\x18\x04 \x01(\tR\x06action\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x16\n" +
 	"\x06detail\x18\x06 \x01(\tR\x06detail\x12%\n" +
-	"\x05usage\x18\a \x01(\v2\x0f.foray.v1.UsageR\x05usageB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\x05usage\x18\a \x01(\v2\x0f.foray.v1.UsageR\x05usage\x12\x14\n" +
+	"\x05owner\x18\b \x01(\tR\x05owner\x12\x17\n" +
+	"\await_id\x18\t \x01(\tR\x06waitId\x12\x18\n" +
+	"\aattempt\x18\n" +
+	" \x01(\x05R\aattempt\x12\x12\n" +
+	"\x04step\x18\v \x01(\x05R\x04step\x12\x12\n" +
+	"\x04name\x18\f \x01(\tR\x04name\x12\x1c\n" +
+	"\targuments\x18\r \x01(\tR\targuments\x12\x16\n" +
+	"\x06status\x18\x0e \x01(\tR\x06status\x12\x14\n" +
+	"\x05tools\x18\x0f \x03(\tR\x05tools\x12(\n" +
+	"\x06limits\x18\x10 \x01(\v2\x10.foray.v1.LimitsR\x06limitsB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_audit_proto_rawDescOnce sync.Once
@@ -147,15 +240,17 @@ var file_foray_v1_audit_proto_goTypes = []any{
 	(*AuditRecord)(nil),           // 0: foray.v1.AuditRecord
 	(*timestamppb.Timestamp)(nil), // 1: google.protobuf.Timestamp
 	(*Usage)(nil),                 // 2: foray.v1.Usage
+	(*Limits)(nil),                // 3: foray.v1.Limits
 }
 var file_foray_v1_audit_proto_depIdxs = []int32{
 	1, // 0: foray.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
 	2, // 1: foray.v1.AuditRecord.usage:type_name -> foray.v1.Usage
-	2, // [2:2] is the sub-list for method output_type
-	2, // [2:2] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 2: foray.v1.AuditRecord.limits:type_name -> foray.v1.Limits
+	3, // [3:3] is the sub-list for method output_type
+	3, // [3:3] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_audit_proto_init() }

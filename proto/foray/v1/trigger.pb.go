@@ -89,8 +89,9 @@ type SavedStudy struct {
 	SavedAt *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=saved_at,json=savedAt,proto3" json:"saved_at,omitempty"`
 	NextAt  *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=next_at,json=nextAt,proto3" json:"next_at,omitempty"`
 	// The latest run that it started.
-	LastRunId string                 `protobuf:"bytes,13,opt,name=last_run_id,json=lastRunId,proto3" json:"last_run_id,omitempty"`
-	LastAt    *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=last_at,json=lastAt,proto3" json:"last_at,omitempty"`
+	LastRunId string `protobuf:"bytes,13,opt,name=last_run_id,json=lastRunId,proto3" json:"last_run_id,omitempty"`
+	// When the latest occurrence or webhook was taken up.
+	LastAt *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=last_at,json=lastAt,proto3" json:"last_at,omitempty"`
 	// Why the latest occurrence started no run, if it did not.
 	LastError     string `protobuf:"bytes,15,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -204,9 +205,17 @@ func (x *SavedStudy) GetLastError() string {
 	return ""
 }
 
-// TriggerEvent is an event of the logs of saved studies.
+// TriggerEvent is an event of a pool's log of saved studies and webhooks.
 type TriggerEvent struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Event:
+	//
+	//	*TriggerEvent_Saved
+	//	*TriggerEvent_Deleted
+	//	*TriggerEvent_Claimed_
+	//	*TriggerEvent_Settled_
+	//	*TriggerEvent_Aimed_
+	Event         isTriggerEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -241,6 +250,291 @@ func (*TriggerEvent) Descriptor() ([]byte, []int) {
 	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1}
 }
 
+func (x *TriggerEvent) GetEvent() isTriggerEvent_Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+func (x *TriggerEvent) GetSaved() *SavedStudy {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Saved); ok {
+			return x.Saved
+		}
+	}
+	return nil
+}
+
+func (x *TriggerEvent) GetDeleted() string {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Deleted); ok {
+			return x.Deleted
+		}
+	}
+	return ""
+}
+
+func (x *TriggerEvent) GetClaimed() *TriggerEvent_Claimed {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Claimed_); ok {
+			return x.Claimed
+		}
+	}
+	return nil
+}
+
+func (x *TriggerEvent) GetSettled() *TriggerEvent_Settled {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Settled_); ok {
+			return x.Settled
+		}
+	}
+	return nil
+}
+
+func (x *TriggerEvent) GetAimed() *TriggerEvent_Aimed {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Aimed_); ok {
+			return x.Aimed
+		}
+	}
+	return nil
+}
+
+type isTriggerEvent_Event interface {
+	isTriggerEvent_Event()
+}
+
+type TriggerEvent_Saved struct {
+	Saved *SavedStudy `protobuf:"bytes,1,opt,name=saved,proto3,oneof"`
+}
+
+type TriggerEvent_Deleted struct {
+	// The name of a saved study.
+	Deleted string `protobuf:"bytes,2,opt,name=deleted,proto3,oneof"`
+}
+
+type TriggerEvent_Claimed_ struct {
+	Claimed *TriggerEvent_Claimed `protobuf:"bytes,3,opt,name=claimed,proto3,oneof"`
+}
+
+type TriggerEvent_Settled_ struct {
+	Settled *TriggerEvent_Settled `protobuf:"bytes,4,opt,name=settled,proto3,oneof"`
+}
+
+type TriggerEvent_Aimed_ struct {
+	Aimed *TriggerEvent_Aimed `protobuf:"bytes,5,opt,name=aimed,proto3,oneof"`
+}
+
+func (*TriggerEvent_Saved) isTriggerEvent_Event() {}
+
+func (*TriggerEvent_Deleted) isTriggerEvent_Event() {}
+
+func (*TriggerEvent_Claimed_) isTriggerEvent_Event() {}
+
+func (*TriggerEvent_Settled_) isTriggerEvent_Event() {}
+
+func (*TriggerEvent_Aimed_) isTriggerEvent_Event() {}
+
+// Claimed says that a process is starting a run, of the study as it is saved
+// at this point of the log. A further claim of that run takes the work over.
+type TriggerEvent_Claimed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	RunId string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The time in the schedule. Absent for a webhook.
+	DueAt *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"`
+	// The webhook's id.
+	Delivery string `protobuf:"bytes,4,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	// The time was missed, and no run is to start.
+	Skipped       bool `protobuf:"varint,5,opt,name=skipped,proto3" json:"skipped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerEvent_Claimed) Reset() {
+	*x = TriggerEvent_Claimed{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerEvent_Claimed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerEvent_Claimed) ProtoMessage() {}
+
+func (x *TriggerEvent_Claimed) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerEvent_Claimed.ProtoReflect.Descriptor instead.
+func (*TriggerEvent_Claimed) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1, 0}
+}
+
+func (x *TriggerEvent_Claimed) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Claimed) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Claimed) GetDueAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DueAt
+	}
+	return nil
+}
+
+func (x *TriggerEvent_Claimed) GetDelivery() string {
+	if x != nil {
+		return x.Delivery
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Claimed) GetSkipped() bool {
+	if x != nil {
+		return x.Skipped
+	}
+	return false
+}
+
+// Settled ends a claim.
+type TriggerEvent_Settled struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Why the run was not started, if it was not.
+	Error         string `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerEvent_Settled) Reset() {
+	*x = TriggerEvent_Settled{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerEvent_Settled) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerEvent_Settled) ProtoMessage() {}
+
+func (x *TriggerEvent_Settled) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerEvent_Settled.ProtoReflect.Descriptor instead.
+func (*TriggerEvent_Settled) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1, 1}
+}
+
+func (x *TriggerEvent_Settled) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Settled) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+// Aimed ties a webhook to the only wait that it can ever answer.
+type TriggerEvent_Aimed struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Delivery string                 `protobuf:"bytes,1,opt,name=delivery,proto3" json:"delivery,omitempty"`
+	// Empty if there was no such run.
+	RunKey string `protobuf:"bytes,2,opt,name=run_key,json=runKey,proto3" json:"run_key,omitempty"`
+	// Empty if it named none, and not exactly one fitted.
+	WaitId        string `protobuf:"bytes,3,opt,name=wait_id,json=waitId,proto3" json:"wait_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerEvent_Aimed) Reset() {
+	*x = TriggerEvent_Aimed{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerEvent_Aimed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerEvent_Aimed) ProtoMessage() {}
+
+func (x *TriggerEvent_Aimed) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerEvent_Aimed.ProtoReflect.Descriptor instead.
+func (*TriggerEvent_Aimed) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1, 2}
+}
+
+func (x *TriggerEvent_Aimed) GetDelivery() string {
+	if x != nil {
+		return x.Delivery
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Aimed) GetRunKey() string {
+	if x != nil {
+		return x.RunKey
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Aimed) GetWaitId() string {
+	if x != nil {
+		return x.WaitId
+	}
+	return ""
+}
+
 var File_foray_v1_trigger_proto protoreflect.FileDescriptor
 
 const file_foray_v1_trigger_proto_rawDesc = "" +
@@ -260,8 +554,27 @@ const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\vlast_run_id\x18\r \x01(\tR\tlastRunId\x123\n" +
 	"\alast_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x06lastAt\x12\x1d\n" +
 	"\n" +
-	"last_error\x18\x0f \x01(\tR\tlastError\"\x0e\n" +
-	"\fTriggerEvent*D\n" +
+	"last_error\x18\x0f \x01(\tR\tlastError\"\xbe\x04\n" +
+	"\fTriggerEvent\x12,\n" +
+	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyH\x00R\x05saved\x12\x1a\n" +
+	"\adeleted\x18\x02 \x01(\tH\x00R\adeleted\x12:\n" +
+	"\aclaimed\x18\x03 \x01(\v2\x1e.foray.v1.TriggerEvent.ClaimedH\x00R\aclaimed\x12:\n" +
+	"\asettled\x18\x04 \x01(\v2\x1e.foray.v1.TriggerEvent.SettledH\x00R\asettled\x124\n" +
+	"\x05aimed\x18\x05 \x01(\v2\x1c.foray.v1.TriggerEvent.AimedH\x00R\x05aimed\x1a\x9d\x01\n" +
+	"\aClaimed\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x15\n" +
+	"\x06run_id\x18\x02 \x01(\tR\x05runId\x121\n" +
+	"\x06due_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05dueAt\x12\x1a\n" +
+	"\bdelivery\x18\x04 \x01(\tR\bdelivery\x12\x18\n" +
+	"\askipped\x18\x05 \x01(\bR\askipped\x1a6\n" +
+	"\aSettled\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x14\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\x1aU\n" +
+	"\x05Aimed\x12\x1a\n" +
+	"\bdelivery\x18\x01 \x01(\tR\bdelivery\x12\x17\n" +
+	"\arun_key\x18\x02 \x01(\tR\x06runKey\x12\x17\n" +
+	"\await_id\x18\x03 \x01(\tR\x06waitIdB\a\n" +
+	"\x05event*D\n" +
 	"\x06Missed\x12\x16\n" +
 	"\x12MISSED_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rMISSED_LATEST\x10\x01\x12\x0f\n" +
@@ -280,25 +593,33 @@ func file_foray_v1_trigger_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_trigger_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_foray_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_foray_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_foray_v1_trigger_proto_goTypes = []any{
 	(Missed)(0),                   // 0: foray.v1.Missed
 	(*SavedStudy)(nil),            // 1: foray.v1.SavedStudy
 	(*TriggerEvent)(nil),          // 2: foray.v1.TriggerEvent
-	(*Study)(nil),                 // 3: foray.v1.Study
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(*TriggerEvent_Claimed)(nil),  // 3: foray.v1.TriggerEvent.Claimed
+	(*TriggerEvent_Settled)(nil),  // 4: foray.v1.TriggerEvent.Settled
+	(*TriggerEvent_Aimed)(nil),    // 5: foray.v1.TriggerEvent.Aimed
+	(*Study)(nil),                 // 6: foray.v1.Study
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
 }
 var file_foray_v1_trigger_proto_depIdxs = []int32{
-	3, // 0: foray.v1.SavedStudy.study:type_name -> foray.v1.Study
-	0, // 1: foray.v1.SavedStudy.missed:type_name -> foray.v1.Missed
-	4, // 2: foray.v1.SavedStudy.saved_at:type_name -> google.protobuf.Timestamp
-	4, // 3: foray.v1.SavedStudy.next_at:type_name -> google.protobuf.Timestamp
-	4, // 4: foray.v1.SavedStudy.last_at:type_name -> google.protobuf.Timestamp
-	5, // [5:5] is the sub-list for method output_type
-	5, // [5:5] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	6,  // 0: foray.v1.SavedStudy.study:type_name -> foray.v1.Study
+	0,  // 1: foray.v1.SavedStudy.missed:type_name -> foray.v1.Missed
+	7,  // 2: foray.v1.SavedStudy.saved_at:type_name -> google.protobuf.Timestamp
+	7,  // 3: foray.v1.SavedStudy.next_at:type_name -> google.protobuf.Timestamp
+	7,  // 4: foray.v1.SavedStudy.last_at:type_name -> google.protobuf.Timestamp
+	1,  // 5: foray.v1.TriggerEvent.saved:type_name -> foray.v1.SavedStudy
+	3,  // 6: foray.v1.TriggerEvent.claimed:type_name -> foray.v1.TriggerEvent.Claimed
+	4,  // 7: foray.v1.TriggerEvent.settled:type_name -> foray.v1.TriggerEvent.Settled
+	5,  // 8: foray.v1.TriggerEvent.aimed:type_name -> foray.v1.TriggerEvent.Aimed
+	7,  // 9: foray.v1.TriggerEvent.Claimed.due_at:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_trigger_proto_init() }
@@ -307,13 +628,20 @@ func file_foray_v1_trigger_proto_init() {
 		return
 	}
 	file_foray_v1_study_proto_init()
+	file_foray_v1_trigger_proto_msgTypes[1].OneofWrappers = []any{
+		(*TriggerEvent_Saved)(nil),
+		(*TriggerEvent_Deleted)(nil),
+		(*TriggerEvent_Claimed_)(nil),
+		(*TriggerEvent_Settled_)(nil),
+		(*TriggerEvent_Aimed_)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_trigger_proto_rawDesc), len(file_foray_v1_trigger_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   2,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
