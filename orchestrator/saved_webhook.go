@@ -1,9 +1,12 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -62,4 +65,54 @@ func checkDelivery(delivery string) error {
 		return refuse("a webhook needs an id")
 	}
 	return checkText("a webhook's id", delivery)
+}
+
+// AnswerWebhook is Answer for a webhook, whose id is delivery, and returns the
+// id of the wait. A repeat returns it with ErrExists. The first arrival decides
+// which wait the webhook is for, so no repeat can close a later one, even if
+// that arrival closed none.
+func (o *Orchestrator) AnswerWebhook(ctx context.Context, delivery string, req *forayv1.AnswerWaitRequest) (waitID string, err error) {
+	if err := cmp.Or(checkDelivery(delivery), checkText("a wait's id", req.WaitId)); err != nil {
+		return "", err
+	}
+	run, missing := o.Get(ctx, req.RunId)
+	if missing != nil && !errors.Is(missing, ErrNotFound) {
+		return "", missing
+	}
+	user, s := webhookUser(delivery), o.shelf()
+	aim := &forayv1.TriggerEvent_Aimed{Delivery: delivery, RunKey: run.GetKey(), WaitId: cmp.Or(req.WaitId, soleWait(run, req.Verdict))}
+	err = o.shelve(ctx, s, time.Now(), func() (*forayv1.TriggerEvent, error) {
+		if s.aimed[delivery] != nil {
+			return nil, nil
+		}
+		return &forayv1.TriggerEvent{Event: &forayv1.TriggerEvent_Aimed_{Aimed: aim}}, nil
+	}, func() { aim = s.aimed[delivery] })
+	switch {
+	case err != nil || missing != nil:
+		return "", cmp.Or(err, missing)
+	case aim.RunKey != run.Key:
+		return "", refuse("this webhook's id was first sent for another run, or before this one began (send it with a new id)")
+	case aim.WaitId == "":
+		return "", refuse("when this webhook first came, run %s did not have exactly one open wait that it fits (name a wait_id, under a new webhook id)", run.Id)
+	case slices.ContainsFunc(run.Answered, func(w *forayv1.Wait) bool { return w.Answer.GetIdempotencyKey() == user }):
+		return aim.WaitId, ErrExists
+	}
+	_, err = o.Answer(context.WithoutCancel(ctx), user, &forayv1.AnswerWaitRequest{
+		RunId: run.Id, WaitId: aim.WaitId, Verdict: req.Verdict, Text: req.Text, IdempotencyKey: user,
+	})
+	return aim.WaitId, err
+}
+
+// soleWait returns the id of the only open wait that a verdict fits, or "".
+func soleWait(run *forayv1.Run, verdict forayv1.Verdict) (id string) {
+	for _, w := range run.GetWaits() {
+		if (w.Kind == forayv1.WaitKind_WAIT_KIND_QUESTION) != (verdict == forayv1.Verdict_VERDICT_ANSWERED) {
+			continue
+		}
+		if id != "" {
+			return ""
+		}
+		id = w.Id
+	}
+	return id
 }

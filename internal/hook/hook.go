@@ -1,0 +1,184 @@
+// Package hook receives signed webhooks, in the form of Standard Webhooks, that
+// start a saved study or answer a wait.
+package hook
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/foray/foray/orchestrator"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Route is where webhooks arrive. The signature does not cover the URL, so the
+// URL says nothing of the action.
+const Route = "POST /v1/webhooks"
+
+const (
+	maxBodyBytes = 64 << 10
+	minKeyBytes  = 24
+	readTimeout  = 15 * time.Second
+)
+
+// Secret verifies signatures.
+type Secret struct{ webhook *webhooks.Webhook }
+
+// ParseSecret reads base64, after an optional "whsec_". Its errors never hold the secret.
+func ParseSecret(text string) (Secret, error) {
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(text, "whsec_"), "="))
+	if err != nil || len(key) < minKeyBytes {
+		return Secret{}, fmt.Errorf(`a secret is whsec_ and at least %d random bytes in base64 (make one with: echo "whsec_$(openssl rand -base64 32)")`, minKeyBytes)
+	}
+	webhook, err := webhooks.NewWebhookRaw(key)
+	return Secret{webhook}, err
+}
+
+// Handler serves Route. A webhook signed with any of the secrets is accepted;
+// with no secret, none is.
+type Handler struct {
+	Orchestrator *orchestrator.Orchestrator
+	Secrets      []Secret
+	Logger       *slog.Logger
+}
+
+// reply is the body of every response.
+type reply struct {
+	RunID    string `json:"run_id,omitempty"`
+	WaitID   string `json:"wait_id,omitempty"`
+	Repeated bool   `json:"repeated,omitempty"`
+	Error    string `json:"error,omitempty"`
+}
+
+func refused(status int, format string, args ...any) (int, reply) {
+	return status, reply{Error: fmt.Sprintf(format, args...)}
+}
+
+func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	status, body := h.receive(w, r)
+	if status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body)
+}
+
+var deliveryID = regexp.MustCompile(`^[!-~]{1,200}$`)
+
+func (h Handler) receive(w http.ResponseWriter, r *http.Request) (int, reply) {
+	if len(h.Secrets) == 0 {
+		return refused(http.StatusNotFound, "webhooks are off (start foray serve with --webhook-secret)")
+	}
+	// Anyone may get this far, so the body is bounded in size and in time.
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return refused(http.StatusRequestEntityTooLarge, "the body is larger than %d KiB", maxBodyBytes>>10)
+	} else if err != nil {
+		return refused(http.StatusBadRequest, "the body did not arrive whole within %s", readTimeout)
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	if why := h.verify(body, r.Header); why != "" {
+		h.Logger.Debug("refused a webhook", "why", why)
+		return refused(http.StatusUnauthorized, "%s", why)
+	}
+	id := r.Header.Get(webhooks.HeaderWebhookID)
+	if !deliveryID.MatchString(id) {
+		return refused(http.StatusBadRequest, "webhook-id must be up to 200 ASCII characters, without spaces")
+	}
+	status, res := h.act(r.Context(), id, body)
+	h.Logger.Info("webhook", "webhook_id", id, "status", status, "run_id", res.RunID, "error", res.Error)
+	return status, res
+}
+
+// verify returns why a webhook is not genuine and fresh, or "".
+func (h Handler) verify(body []byte, headers http.Header) string {
+	for _, secret := range h.Secrets {
+		switch err := secret.webhook.Verify(body, headers); {
+		case err == nil:
+			return ""
+		case errors.Is(err, webhooks.ErrMessageTooOld) || errors.Is(err, webhooks.ErrMessageTooNew):
+			return "webhook-timestamp is more than five minutes from the server's time (sign each try anew, in seconds)"
+		case !errors.Is(err, webhooks.ErrNoMatchingSignature):
+			return "webhook-id, webhook-timestamp or webhook-signature is missing or malformed"
+		}
+	}
+	return "the signature is wrong (sign ID.TIMESTAMP.BODY with the secret's decoded bytes)"
+}
+
+var verdicts = map[string]forayv1.Verdict{
+	"wait.approve": forayv1.Verdict_VERDICT_APPROVED, "wait.reject": forayv1.Verdict_VERDICT_REJECTED, "wait.answer": forayv1.Verdict_VERDICT_ANSWERED,
+}
+
+func (h Handler) act(ctx context.Context, id string, body []byte) (int, reply) {
+	var event struct {
+		Type string
+		Data json.RawMessage
+	}
+	if json.Unmarshal(body, &event) != nil {
+		return refused(http.StatusBadRequest, `the body is not JSON of the form {"type": "study.start", "data": {"name": "weekly"}}`)
+	}
+	if event.Type == "study.start" {
+		var data struct{ Name string }
+		if !decode(event.Data, &data) || data.Name == "" {
+			return refused(http.StatusBadRequest, `the data of study.start is {"name": "the saved study"}, and nothing else`)
+		}
+		run, err := h.Orchestrator.StartSaved(ctx, data.Name, id)
+		return h.outcome(http.StatusAccepted, reply{RunID: run}, err)
+	}
+	verdict, known := verdicts[event.Type]
+	if !known {
+		return refused(http.StatusBadRequest, "the type %.80q is not study.start, wait.approve, wait.reject or wait.answer", event.Type)
+	}
+	var data struct {
+		RunID  string `json:"run_id"`
+		WaitID string `json:"wait_id"`
+		Text   string
+	}
+	if !decode(event.Data, &data) || data.RunID == "" {
+		return refused(http.StatusBadRequest, `the data of %s has "run_id", and besides that only "wait_id" and "text", all strings`, event.Type)
+	}
+	wait, err := h.Orchestrator.AnswerWebhook(ctx, id, &forayv1.AnswerWaitRequest{RunId: data.RunID, WaitId: data.WaitID, Verdict: verdict, Text: data.Text})
+	return h.outcome(http.StatusOK, reply{RunID: data.RunID, WaitID: wait}, err)
+}
+
+// decode refuses unknown fields: a misspelt wait_id must not pass for none.
+func decode(data []byte, into any) bool {
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.DisallowUnknownFields()
+	return d.Decode(into) == nil
+}
+
+// outcome gives an error its status. A fault reaches the sender without the addresses that it may hold.
+func (h Handler) outcome(success int, res reply, err error) (int, reply) {
+	switch {
+	case err == nil:
+		return success, res
+	case errors.Is(err, orchestrator.ErrExists):
+		res.Repeated = true
+		return http.StatusOK, res
+	case errors.Is(err, orchestrator.ErrNotFound) || errors.Is(err, orchestrator.ErrNoStudy):
+		return refused(http.StatusNotFound, "%s", err)
+	case errors.Is(err, orchestrator.ErrAnswered):
+		return refused(http.StatusConflict, "%s", err)
+	case errors.As(err, &orchestrator.Refusal{}):
+		return refused(http.StatusUnprocessableEntity, "%s", err)
+	case !errors.Is(err, context.Canceled):
+		h.Logger.Error("a webhook failed", "error", err)
+	}
+	return refused(http.StatusServiceUnavailable, "the server cannot reach its store (send it again with the same webhook-id)")
+}
