@@ -1,5 +1,6 @@
 // Package mask hides keys and passwords in text that is about to be stored or
-// shown to a model. Masking twice changes nothing.
+// shown to a model, and personal numbers in text that is about to be sent.
+// Masking twice changes nothing.
 package mask
 
 import (
@@ -31,7 +32,8 @@ var (
 	nameOnly = regexp.MustCompile(`(?i)` + secretName + `$`)
 	rules    = []rule{
 		{[]string{"private key-----"}, regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([A-Za-z0-9+/=][A-Za-z0-9+/=\s]{40,}[A-Za-z0-9+/=])`), false},
-		{[]string{"sk-", "sk_", "rk_", "tvly-", "whsec_"}, regexp.MustCompile(`\b((?:sk-|[sr]k_(?:live|test)_|tvly-|whsec_)[\w-]{16,})`), true},
+		{[]string{"sk-", "sk_", "rk_", "tvly-", "whsec_"}, regexp.MustCompile(`\b((?:sk-|[sr]k_(?:live|test)_|tvly-)[\w-]{16,}|whsec_[\w+/=-]{16,})`), true},
+		{[]string{"hooks.slack.com"}, regexp.MustCompile(`hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,})`), true},
 		{[]string{"akia", "asia", "aiza"}, regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`), false},
 		{[]string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox"}, regexp.MustCompile(`\b((?:gh[posu]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,})`), false},
 		{[]string{"eyj"}, regexp.MustCompile(`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`), false},

@@ -11,7 +11,9 @@ func TestText(t *testing.T) {
 	t.Parallel()
 	random := strings.Repeat("a1B2", 9)
 	for in, want := range map[string]string{
-		"use sk-" + random + " here":                                            "use [masked] here",
+		"use sk-" + random + " here":                         "use [masked] here",
+		"whsec_" + random + "+/" + random + "=":              "[masked]",
+		"https://hooks.slack.com/services/T01/B02/" + random: "https://hooks.slack.com/services/[masked]",
 		"ghp_" + random:                                                         "[masked]",
 		"AKIA" + strings.Repeat("A1", 8) + ".":                                  "[masked].",
 		"Authorization: Bearer " + random:                                       "Authorization: Bearer [masked]",
