@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/foray/foray/internal/llm"
 )
 
@@ -65,11 +67,21 @@ func AskJSON[T any](ctx context.Context, t *Task, p Prompt, check func(T) error)
 	if err != nil {
 		return none, Permanent(err)
 	}
-	v, err := newValidator(schema)
+	asked, _ := schemaOf[T](true) // it fails no more than the first
+	return askFor(ctx, t, p, schema, asked, check)
+}
+
+// AskSchema is AskJSON for an answer that fits the JSON Schema of an object.
+func (t *Task) AskSchema(ctx context.Context, p Prompt, schema json.RawMessage) (json.RawMessage, error) {
+	return askFor[json.RawMessage](ctx, t, p, schema, []byte(strictly(gjson.ParseBytes(schema))), nil)
+}
+
+// askFor shows the model one schema, asked, and holds its answer to another.
+func askFor[T any](ctx context.Context, t *Task, p Prompt, schema, asked json.RawMessage, check func(T) error) (none T, err error) {
+	v, err := compile(schema)
 	if err != nil {
 		return none, Permanent(err)
 	}
-	asked, _ := schemaOf[T](true) // it fails no more than the first
 	q, err := t.question(p, asked)
 	if err != nil {
 		return none, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/foray/foray/internal/custom"
 	"github.com/foray/foray/internal/fetch"
 	"github.com/foray/foray/internal/llm"
 	"github.com/foray/foray/internal/node"
@@ -51,6 +52,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if roles, err := a.roles(); err == nil {
 				d.models(ctx, roles)
 			}
+			d.kinds(ctx, cfg)
 			service, err := cfg.Search.Probe(ctx)
 			d.report("web search", cmp.Or(service, "none, so only the sites and folders named are read"), err)
 			if a.search.Render {
@@ -120,6 +122,23 @@ func (d *doctor) models(ctx context.Context, roles workers.Roles) {
 		cancel()
 		if _, known := client.Price(); !known && m.Price == nil {
 			d.line("warn", m.Name, "its price is unknown, so a money cap is refused (set --price "+m.Name+"=INPUT,OUTPUT)")
+		}
+	}
+}
+
+// kinds shows the tools that each of the user's kinds ended up with, and tests their own models.
+func (d *doctor) kinds(ctx context.Context, cfg node.Config) {
+	if len(cfg.Search.Tools) > 0 {
+		d.line("ok", "search-tools", toolNames(cfg.Search.Tools))
+	}
+	kinds, _ := d.loadKinds() // the check of the settings has reported a fault
+	for i, spec := range cfg.Own[:min(len(cfg.Own), len(kinds))] {
+		roles, err := d.rolesWith(ownModel(kinds[i]))
+		if err == nil && roles.Strong.Name == "" {
+			err = custom.NoModel(kinds[i])
+		}
+		if d.report("kind "+spec.Kind, "has "+toolNames(spec.Tools), err); err == nil && ownModel(kinds[i]) != "" {
+			d.models(ctx, roles)
 		}
 	}
 }

@@ -49,11 +49,14 @@ func providerOf(model string) string {
 
 // roles resolves the model settings. A provider's key goes to the provider, or
 // to the --base-url given for it, and to no other server.
-func (s *settings) roles() (roles workers.Roles, err error) {
+func (s *settings) roles() (workers.Roles, error) { return s.rolesWith("") }
+
+// rolesWith is roles for a kind that names its own model, if own is not empty.
+func (s *settings) rolesWith(own string) (roles workers.Roles, err error) {
 	if s.window < 0 || s.modelTimeout <= 0 {
 		return roles, fmt.Errorf("--context-window and --model-timeout must be positive")
 	}
-	if !s.modelChosen && s.embeddingModel == "" && s.baseURL != "" {
+	if !s.modelChosen && s.embeddingModel == "" && s.baseURL != "" && len(s.kindFiles)+len(s.config.Kinds) == 0 {
 		return roles, fmt.Errorf("--base-url needs a model (add --model openai/NAME)")
 	}
 	prices, err := s.parsePrices()
@@ -87,11 +90,11 @@ func (s *settings) roles() (roles workers.Roles, err error) {
 		} else if providerOf(name) == main {
 			m.BaseURL = s.baseURL
 		}
-		if own := s.config.Models[name]; own != nil {
-			if own.BaseURL != "" || own.KeyEnv != "" {
-				m.BaseURL, m.Key = cmp.Or(own.BaseURL, m.BaseURL), os.Getenv(own.KeyEnv)
+		if c := s.config.Models[name]; c != nil {
+			if c.BaseURL != "" || c.KeyEnv != "" {
+				m.BaseURL, m.Key = cmp.Or(c.BaseURL, m.BaseURL), os.Getenv(c.KeyEnv)
 			}
-			m.Window, m.Prompted, m.Timeout = cmp.Or(int(own.Window), m.Window), m.Prompted || own.Prompted, cmp.Or(own.Timeout, m.Timeout)
+			m.Window, m.Prompted, m.Timeout = cmp.Or(int(c.Window), m.Window), m.Prompted || c.Prompted, cmp.Or(c.Timeout, m.Timeout)
 		}
 		m.Key = strings.TrimSpace(m.Key)
 		rate := cmp.Or(rates[name], rates[providerOf(name)])
@@ -99,6 +102,9 @@ func (s *settings) roles() (roles workers.Roles, err error) {
 		return m
 	}
 	roles = workers.Roles{Strong: resolve(s.model), Small: resolve(s.smallModel), Embedding: resolve(s.embeddingModel)}
+	if own != "" { // the file chose it, so no other model is shown the kind's sources
+		return workers.Roles{Strong: resolve(own)}, nil
+	}
 	for _, name := range s.fallbackModels {
 		roles.Fallbacks = append(roles.Fallbacks, resolve(name))
 	}

@@ -16,12 +16,18 @@ import (
 func (a *app) workerCommand() *cobra.Command {
 	kinds := node.Config{}.Specialists()
 	cmd := &cobra.Command{
-		Use: "worker KIND", Short: "Run one kind of worker: " + strings.Join(kinds, ", "), Args: takes(1, 1), ValidArgs: kinds,
+		Use: "worker KIND", Short: "Run one kind of worker: " + strings.Join(kinds, ", ") + ", or that of a --kind file", Args: takes(1, 1), ValidArgs: kinds,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, kind := cmd.Context(), args[0]
-			switch {
+			own, err := a.loadKinds()
+			for _, k := range own {
+				kinds = append(kinds, k.Name)
+			}
+			switch a.onlyKind = kind; {
+			case err != nil:
+				return bad(err)
 			case !slices.Contains(kinds, kind):
-				return badf("there is no kind %q (use %s)", kind, strings.Join(kinds, ", "))
+				return badf("there is no kind %q (use %s, or define it with --kind FILE)", kind, strings.Join(kinds, ", "))
 			case a.nats == "":
 				return badf("a worker needs --nats URL (without it, foray serve runs every worker itself)")
 			}

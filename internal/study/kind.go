@@ -67,7 +67,7 @@ func (k *Kind) load(data []byte) error {
 			{"output", k.output},
 		})
 	}
-	if err != nil && !errors.Is(err, errEmpty) {
+	if err != nil && !errors.Is(err, ErrEmpty) {
 		return err
 	}
 	k.Description = line(k.Description)

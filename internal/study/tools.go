@@ -39,7 +39,6 @@ type ToolServer struct {
 
 var (
 	serverName   = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	headerName   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 )
 

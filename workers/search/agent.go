@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/internal/passage"
 	"github.com/foray/foray/internal/websearch"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -80,8 +81,21 @@ func (s *searcher) searchPages(ctx context.Context, args pagesArgs) ([]glimpse, 
 }
 
 func (r *research) wantsAgent() bool {
-	return r.task.HasModel() && (r.task.Brief.GetFollowUp() || !r.settled())
+	// Only the model can call the operator's tools, so memory cannot stand in for it.
+	return r.task.HasModel() && (r.task.Brief.GetFollowUp() || !r.settled() || r.hasTools())
 }
+
+// ownTools names the operator's tools that this task may call.
+func (r *research) ownTools() (names []string) {
+	for _, tool := range r.searcher.cfg.Tools {
+		if r.task.HasModel() && r.task.Limit(tool.Name) > 0 {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func (r *research) hasTools() bool { return len(r.ownTools()) > 0 }
 
 // agent is the state of the model's part in a search. The model can only add
 // queries and pages; code still picks the passages.
@@ -97,7 +111,7 @@ type agent struct {
 
 // consult lets the model go on from the first pass. Its failure is only a notice.
 func (r *research) consult(ctx context.Context) error {
-	if !r.wantsAgent() || r.stopped || r.pagesRead() == 0 && (!r.hasWeb() || r.left(toolWeb) <= 0) {
+	if !r.wantsAgent() || r.stopped || r.pagesRead() == 0 && !r.hasTools() && (!r.hasWeb() || r.left(toolWeb) <= 0) {
 		return nil
 	}
 	r.rank(ctx)
@@ -111,11 +125,8 @@ func (r *research) consult(ctx context.Context) error {
 			return a.observe(ctx, tool, args, result)
 		},
 	})
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if err != nil {
-		r.task.Notice("Search went on without the model: " + err.Error())
+	if err := r.halted(ctx, err); err != nil {
+		return err
 	}
 	if said == "" && a.rounds == 0 {
 		r.unaided = unaided(cmp.Or(r.task.Omitted(), r.task.Stopped()), err)
@@ -144,7 +155,10 @@ func (a *agent) canFetch() bool {
 func (a *agent) canSearch() bool { return a.hasWeb() && a.left(toolWeb) > 0 || a.hasWikipedia() }
 
 func (a *agent) tools() []string {
-	tools := []string{toolPages}
+	tools := append([]string{toolPages}, a.ownTools()...)
+	if a.mayAsk() {
+		tools = append(tools, toolAsk)
+	}
 	if !a.canFetch() {
 		return tools
 	}
@@ -158,20 +172,23 @@ func (a *agent) tools() []string {
 	return tools
 }
 
-func (a *agent) brief() string {
+func (r *research) brief() string {
 	var b strings.Builder
 	// The run's goal may name other subjects, so a subject's task leaves it out.
-	if subject := a.task.Brief.GetSubject(); subject != nil {
+	if subject := r.task.Brief.GetSubject(); subject != nil {
 		fmt.Fprintf(&b, "Subject: %s\n", strings.Join(append([]string{subject.Name}, subject.Aliases...), ", also called "))
 		if subject.Notes != "" {
 			fmt.Fprintf(&b, "Notes: %s\n", clip(subject.Notes, 500))
 		}
 	}
+	if r.heard != "" {
+		b.WriteString(workers.Fence(r.heard) + "\n")
+	}
 	b.WriteString("Questions:\n")
-	for i, aspect := range a.aspects {
+	for i, aspect := range r.aspects {
 		fmt.Fprintf(&b, "%d. %s\n", i+1, aspect.question)
 	}
-	if a.task.Brief.GetFollowUp() {
+	if r.task.Brief.GetFollowUp() {
 		b.WriteString("An earlier search did not answer these. Try other words and other pages.\n")
 	}
 	return b.String()
@@ -286,7 +303,31 @@ func (a *agent) observe(ctx context.Context, tool string, raw, result json.RawMe
 		}
 		l, _ := a.leadOf(raw)
 		return a.observePage(ctx, l, doc)
+	case toolAsk:
+		a.idle = -1
+		return a.hear(raw, result)
+	case toolWeb, toolWikipedia:
+		return a.observeHits(result)
 	}
+	return a.observeOutput(tool, raw, result), nil
+}
+
+// observeOutput reads what one of the operator's tools returned as a page. Like
+// a shared source, it counts where it, or the call, names the subject.
+func (a *agent) observeOutput(tool string, args, result json.RawMessage) string {
+	p, at := page.OfTool(tool, args, result)
+	text := p.Text()
+	if text == "" {
+		return "The tool returned nothing."
+	}
+	if p.Title = a.task.Mask(p.Title); !slices.ContainsFunc(a.read, func(q *readPage) bool { return q.URL == p.URL && q.Title == p.Title && q.text == text }) {
+		a.read, a.idle = append(a.read, &readPage{Page: p, id: p.URL + " " + p.Title, at: at, fromTool: true, text: text, changed: true}), -1
+	}
+	a.pages()
+	return "search_pages now covers this:\n" + text
+}
+
+func (a *agent) observeHits(result json.RawMessage) (string, error) {
 	var hits []websearch.Hit
 	if err := json.Unmarshal(result, &hits); err != nil {
 		return "", err
@@ -337,6 +378,6 @@ func (a *agent) tell(list []glimpse) string {
 func (a *agent) done() bool {
 	a.rounds++
 	a.idle++
-	covered := a.asked && a.rounds*waveSize >= len(a.aspects) && a.pagesRead() <= fewPages && !a.canFetch()
+	covered := a.asked && a.rounds*waveSize >= len(a.aspects) && a.pagesRead() <= fewPages && !a.canFetch() && !a.hasTools()
 	return covered || a.idle >= maxIdle
 }

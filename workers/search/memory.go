@@ -243,7 +243,7 @@ func (r *research) webPassages(ctx context.Context, a *aspect) []passage.Passage
 
 // locate finds a passage of an earlier search again, even if it has moved on its page.
 func (r *research) locate(was *forayv1.Hint_Passage) (found passage.Passage, ok bool) {
-	i := slices.IndexFunc(r.read, func(p *readPage) bool { return !p.unfit && mark(p.URL) == was.Page })
+	i := slices.IndexFunc(r.read, func(p *readPage) bool { return !p.unfit && !p.fromTool && mark(p.URL) == was.Page })
 	if i < 0 || was.Length <= 0 {
 		return found, false
 	}

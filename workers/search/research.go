@@ -32,6 +32,9 @@ type research struct {
 	sites []*site
 	// lookedUp is the site that was taken for a subject that named none.
 	lookedUp string
+	// weighed says that the model has had its say on that, and heard is what a person told it.
+	weighed bool
+	heard   string
 	frontier frontier
 	sitemaps []string
 	waves    int
@@ -76,6 +79,8 @@ type readPage struct {
 	at time.Time
 	// own says that it is on the subject's site, and unfit that it may not be quoted.
 	own, unfit bool
+	// fromTool says that one of Config.Tools returned it. Such pages share a URL.
+	fromTool bool
 	// text is the page's text, and changed says that a survey has it otherwise or not at all.
 	text    string
 	changed bool
@@ -231,8 +236,12 @@ func (r *research) evidence(ctx context.Context, archive *archive, i int, web []
 	}
 	lists := make([][]*forayv1.Evidence, 2)
 	for _, c := range cited {
-		p := r.read[slices.IndexFunc(r.read, func(p *readPage) bool { return p.URL == c.URL })]
-		lists[1] = append(lists[1], c.evidence(p.at, r.party(p.own)))
+		p := r.read[slices.IndexFunc(r.read, func(p *readPage) bool { return p.URL == c.URL && archive.stored[p.Page].name == c.SHA256 })]
+		party := r.party(p.own)
+		if p.fromTool {
+			party = forayv1.Party_PARTY_UNSPECIFIED
+		}
+		lists[1] = append(lists[1], c.evidence(p.at, party))
 	}
 	for _, path := range foldersOf(r.task.Brief) {
 		found, ok := r.folders[path]

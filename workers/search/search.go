@@ -59,6 +59,10 @@ type Config struct {
 	WebSearchPriceMicros *int64
 	// WikipediaURL replaces the base URL of Wikipedia, for studies that ask for it.
 	WikipediaURL string
+
+	// Tools are further tools for the agent. What one returns is read as a
+	// page with the URL "tool:NAME".
+	Tools []workers.Tool
 }
 
 func (c Config) service() (websearch.Service, error) {
@@ -87,6 +91,7 @@ func (c Config) Probe(ctx context.Context) (service string, err error) {
 
 // The names of the tools, which are also those of their brakes.
 const (
+	toolAsk       = workers.AskPersonName
 	toolFetch     = "fetch"
 	toolFolder    = "search_folder"
 	toolPages     = "search_pages"
@@ -121,10 +126,10 @@ func New(cfg Config) (workers.Spec, error) {
 	spec := workers.Spec{
 		Kind:        "search",
 		Description: "Finds sources for one subject or question, in its folders, on its site and by web search, and picks the passages that a summarize task then judges. It gives no answer itself.",
-		Tools:       []workers.Tool{s.fetchTool(), s.folderTool(), s.pagesTool(), s.wikipediaTool()},
+		Tools:       append([]workers.Tool{s.fetchTool(), s.folderTool(), s.pagesTool(), s.wikipediaTool(), workers.AskPerson()}, cfg.Tools...),
 		Brakes: &forayv1.Brakes{
 			Rounds: 15, Errors: 3, Time: durationpb.New(2 * time.Minute),
-			Tools: map[string]int32{toolFetch: 60, toolWeb: 5, toolWikipedia: 5, toolFolder: 200},
+			Tools: map[string]int32{toolFetch: 60, toolWeb: 5, toolWikipedia: 5, toolFolder: 200, toolAsk: 1},
 		},
 		// Each aspect embeds a few hundred passages, which a local model is slow at.
 		EmbeddingBrakes: &forayv1.Brakes{Tokens: 2_000_000, Time: durationpb.New(10 * time.Minute)},

@@ -93,7 +93,9 @@ func (r *research) findSites(ctx context.Context) error {
 	brief := r.task.Brief
 	subject := brief.GetSubject()
 	if subject.GetSite() == "" && subject.GetFolder() == "" && len(brief.GetSources()) == 0 {
-		if !r.hasWeb() && !r.hasWikipedia() {
+		if r.hasTools() && !r.hasWeb() && !r.hasWikipedia() {
+			r.explain("no tool returned anything to read")
+		} else if !r.hasWeb() && !r.hasWikipedia() {
 			r.explain("there is nothing to read: give a site or a folder (--subject NAME=URL, --source), or set up a web search service")
 		} else if subject != nil && r.hasWeb() && r.lookedUp == "" {
 			if err := r.lookUp(ctx); err != nil {
@@ -114,8 +116,9 @@ func (r *research) findSites(ctx context.Context) error {
 	return nil
 }
 
-// lookUp takes, of the domains that bear the subject's name, the one whose
-// search results have most in common with the goal and the subject's notes.
+// lookUp takes, of the domains that bear the subject's name, the one that the
+// model or a person chooses, or else the one whose search results have most in
+// common with the goal and the subject's notes.
 func (r *research) lookUp(ctx context.Context) error {
 	subject := r.task.Brief.GetSubject()
 	hits, err := r.ask(ctx, toolWeb, subject.GetName()+" official site "+clip(subject.GetNotes(), 100))
@@ -140,6 +143,10 @@ func (r *research) lookUp(ctx context.Context) error {
 	about := passage.Query{Question: r.task.Brief.GetGoal() + " " + subject.GetNotes(), Subject: subject.GetName(), Limit: 1}
 	if best, _ := passage.NewIndex(blurbs).Search(ctx, about); len(best) > 0 { // the next call meets an ended ctx too
 		r.lookedUp = best[0].Page.URL
+	}
+	chosen, err := r.choose(ctx, blurbs)
+	if r.lookedUp = cmp.Or(chosen, r.lookedUp); err != nil || chosen != "" && r.heard != "" {
+		return err
 	}
 	var others []string
 	for _, home := range homes {

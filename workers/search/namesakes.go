@@ -1,0 +1,93 @@
+package search
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/foray/foray/internal/fetch"
+	"github.com/foray/foray/internal/page"
+	"github.com/foray/foray/workers"
+)
+
+// mayAsk reports whether the model may put a question to a person. That follows
+// from the brief alone, so no page can bring it about.
+func (r *research) mayAsk() bool {
+	subject := r.task.Brief.GetSubject()
+	return subject != nil && subject.Site == "" && subject.Folder == "" && !r.task.Brief.GetFollowUp() &&
+		r.task.HasModel() && r.left(toolAsk) > 0 && !r.weighed
+}
+
+// choose has the model, and through it a person, say which of some sites is the
+// subject's. It returns "" if they do not.
+func (r *research) choose(ctx context.Context, sites []*page.Page) (string, error) {
+	if !r.mayAsk() {
+		return "", nil
+	}
+	r.weighed = true
+	var found strings.Builder
+	for _, site := range sites {
+		fmt.Fprintf(&found, "- %s: %s\n", domainOf(site), site.Text())
+	}
+	var chosen string
+	said, err := r.task.Loop(ctx, workers.Agent{
+		Prompt: workers.Prompt{
+			Name: "namesakes", Optional: true,
+			User: fmt.Sprintf("Goal: %s\n%sSites:\n%s", clip(r.task.Brief.GetGoal(), 500), r.brief(), workers.Fence(found.String())),
+		},
+		Tools: []string{toolAsk},
+		Observe: func(_ string, args, result json.RawMessage) (string, error) {
+			answer, err := r.hear(args, result)
+			chosen = named(sites, answer)
+			return answer, err
+		},
+		Done: func() bool { return chosen != "" },
+	})
+	if err := r.halted(ctx, err); err != nil || chosen != "" {
+		return chosen, err
+	}
+	return named(sites, said), nil
+}
+
+func domainOf(site *page.Page) string { return fetch.Domain(parseWeb(site.URL).Host) }
+
+// named returns the URL of the one site whose domain is a word of text, or "".
+func named(sites []*page.Page, text string) (url string) {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n/,;()[]<>\"'`*", r) })
+	for _, site := range sites {
+		if !slices.ContainsFunc(words, func(w string) bool { return strings.TrimPrefix(strings.Trim(w, ".:!?"), "www.") == domainOf(site) }) {
+			continue
+		}
+		if url != "" {
+			return ""
+		}
+		url = site.URL
+	}
+	return url
+}
+
+// hear returns the answer to a question, and keeps it for the agent's brief.
+func (r *research) hear(args, result json.RawMessage) (answer string, err error) {
+	var q workers.Question
+	err = errors.Join(json.Unmarshal(args, &q), json.Unmarshal(result, &answer))
+	r.heard = fmt.Sprintf("The question %q was answered: %s", q.Text, clip(answer, 500))
+	return answer, err
+}
+
+// halted returns the error with which a task must end after a loop, if any. Any
+// other failure of the model is only a notice.
+func (r *research) halted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if waiting := r.task.Waiting(); waiting != nil {
+		return waiting
+	}
+	if err != nil {
+		r.task.Notice("Search went on without the model: " + err.Error())
+	}
+	return nil
+}
