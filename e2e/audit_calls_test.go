@@ -82,8 +82,12 @@ func TestAuditNamesWhoDidWhatAndItsCallsAddUp(t *testing.T) {
 		t.Errorf("the calls used %+v, and the run %+v", sum, r.Usage)
 	}
 	has := func(picks func(auditLine) bool) bool { return slices.ContainsFunc(lines, picks) }
-	if !has(func(l auditLine) bool { return l.Action == "model_call" && l.Status == "unknown" && l.Usage.micros() > 0 }) ||
-		!has(func(l auditLine) bool { return l.Action == "allowed" && l.TaskID == "search-acme" && slices.Contains(l.Tools, "fetch") }) ||
+	if !has(func(l auditLine) bool {
+		return l.Action == "model_call" && l.Status == "unknown" && l.Usage.micros() > 0
+	}) ||
+		!has(func(l auditLine) bool {
+			return l.Action == "allowed" && l.TaskID == "search-acme" && slices.Contains(l.Tools, "fetch")
+		}) ||
 		has(func(l auditLine) bool { return l.Action == "charged" || l.RunID != "one" || l.Format != 1 }) ||
 		!slices.IsSortedFunc(lines, func(a, b auditLine) int { return a.Time.Compare(b.Time) }) {
 		t.Errorf("want a call without an outcome, the allowed tools, and only calls charged, in order of time:\n%+v", lines)

@@ -50,13 +50,14 @@ func (o *Orchestrator) fireSchedules(ctx context.Context) {
 // fireDue starts what is due, and what another process left half started. A
 // fault with one run does not keep the others from starting.
 func (o *Orchestrator) fireDue(ctx context.Context, s *shelf, clock func() time.Time) (faults error) {
-	// Each is tried once, even if that outlasts its lease or its interval.
-	for tried := map[string]bool{}; ; {
+	// Each is tried once, even if that outlasts its lease or its interval, and
+	// none counts as missed for having waited its turn.
+	for began, tried := clock(), map[string]bool{}; ; {
 		var next *forayv1.TriggerEvent_Claimed
 		var c *claim
 		now := clock()
 		err := o.shelve(ctx, s, now, func() (*forayv1.TriggerEvent, error) {
-			next = o.nextDue(s, now, tried)
+			next = o.nextDue(s, began, tried)
 			return claiming(next), nil
 		}, func() { c = s.claims[next.GetRunId()] })
 		if err != nil || next == nil {

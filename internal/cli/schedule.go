@@ -34,6 +34,10 @@ func (a *app) scheduleCommand() *cobra.Command {
 		sub.Flags().StringVar(&a.pool, "pool", "default", "`name` of the pool that starts the studies")
 		sub.Flags().SortFlags = false
 		sub.ValidArgsFunction = cobra.NoFileCompletions
+		takesArgs := sub.Args
+		sub.Args = func(_ *cobra.Command, args []string) error { // its usage line starts with both words
+			return takesArgs(&cobra.Command{Use: "schedule " + sub.Use}, args)
+		}
 		sub.PreRunE = func(*cobra.Command, []string) error {
 			if !poolName.MatchString(a.pool) {
 				return badf("--pool %.80q: use up to 40 letters, digits and dashes", a.pool)
@@ -139,7 +143,7 @@ func inZone(at *timestamppb.Timestamp, saved *forayv1.SavedStudy) string {
 
 func (a *app) scheduleListCommand() *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{Use: "list", Short: "List the saved studies, with their next times", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the saved studies, with their next times", Args: takes(0, 0)}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return a.onRuns(cmd, 0, func(ctx context.Context, r runs, _ []string) error {
 		studies, err := r.Studies(ctx)

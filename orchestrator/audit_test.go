@@ -1,0 +1,99 @@
+package orchestrator_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/budget"
+	"github.com/foray/foray/orchestrator"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// audited checks that a run's records add up, and spells those that are not of a task's own work.
+func (a *archive) audited(o *orchestrator.Orchestrator, id string) string {
+	a.Helper()
+	run := a.await(o, id)
+	records, err := o.Audit(a.Context(), id)
+	a.must(err)
+	total, deeds := &forayv1.Usage{}, []string{}
+	for _, r := range records {
+		if budget.Add(total, r.Usage); r.Step == 0 && r.Action != "allowed" {
+			deeds = append(deeds, strings.Join(strings.Fields(r.User+" "+r.Action+" "+r.WaitId), " "))
+		}
+	}
+	if !proto.Equal(total, run.Usage) {
+		a.Errorf("the records of %s add up to %v, not %v", id, total, run.Usage)
+	}
+	return strings.Join(deeds, ", ")
+}
+
+func (a *archive) awaitWait(o *orchestrator.Orchestrator, id, wait string) {
+	a.Helper()
+	ctx, cancel := context.WithTimeout(a.Context(), time.Minute)
+	defer cancel()
+	err := o.Watch(ctx, id, func(run *forayv1.Run, _ []*forayv1.TaskState) {
+		if len(run.Waits) == 1 && run.Waits[0].Id == wait {
+			cancel()
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		a.Fatalf("run %s never waited at %s: %v", id, wait, err)
+	}
+}
+
+func TestAuditOfReviewsAForkAndALostJournal(t *testing.T) {
+	withArchives(t, func(a *archive) {
+		o, ctx := a.serve("default"), a.Context()
+		a.must(o.Submit(ctx, orchestrator.Submission{ID: "r", User: "ann", Study: &forayv1.Study{
+			Goal: "Compare prices", Sources: []string{"http://acme.test/"}, Review: &forayv1.Review{Plan: true, Kinds: []string{"report"}},
+		}}))
+		a.awaitWait(o, "r", "w1")
+		_, err := o.Answer(ctx, "bob", &forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_APPROVED, Edit: vendorRun("", "", "acme").Study})
+		a.must(err)
+		a.awaitWait(o, "r", "w2")
+		_, err = o.Answer(ctx, "cy", &forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_REJECTED})
+		a.must(err)
+		if got := a.audited(o, "r"); got != "ann started, asked w1, bob edited w1, asked w2, cy rejected w2, ended" {
+			a.Errorf("the audit says %s", got)
+		}
+
+		a.must(o.Submit(ctx, orchestrator.Submission{ID: "f", User: "dee", From: "r", Study: &forayv1.Study{}}))
+		a.must(o.Cancel(ctx, "f", "ann"))
+		if got := a.audited(o, "f"); !strings.HasPrefix(got, "dee forked") || !strings.HasSuffix(got, "ann cancelled, ended") {
+			a.Errorf("the audit of the fork says %s", got)
+		}
+		a.must(a.bus.DeleteJournals(ctx, a.await(o, "r").Key))
+		if got := a.audited(o, "r"); !strings.Contains(got, "charged") {
+			a.Errorf("without journals, the audit says %s", got)
+		}
+	})
+}
+
+func TestAWebhookThatClosedNoWaitCannotCloseALaterOne(t *testing.T) {
+	withArchives(t, func(a *archive) {
+		o, sub := a.serve("default"), vendorRun("r", "", "acme")
+		approve := func(delivery string) error {
+			_, err := o.AnswerWebhook(a.Context(), delivery, &forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_APPROVED})
+			return err
+		}
+		refused := func(delivery string) {
+			a.Helper()
+			if err := approve(delivery); !errors.As(err, &orchestrator.Refusal{}) {
+				a.Errorf("webhook %s: %v", delivery, err)
+			}
+		}
+		refused("before-the-run")
+		sub.Study.Review = &forayv1.Review{Kinds: []string{"report"}}
+		a.must(a.replica("idle", 0).Submit(a.Context(), orchestrator.Submission{ID: "r", Study: sub.Study}))
+		refused("before-the-wait")
+		a.awaitWait(a.serve("idle"), "r", "w1")
+		refused("before-the-run")
+		refused("before-the-wait")
+		a.must(approve("in-time"))
+	})
+}
