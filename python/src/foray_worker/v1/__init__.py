@@ -1,0 +1,1 @@
+"""The wire's messages, generated from proto/foray/v1."""

@@ -1,0 +1,244 @@
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Party(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PARTY_UNSPECIFIED: _ClassVar[Party]
+    PARTY_VENDOR: _ClassVar[Party]
+    PARTY_THIRD_PARTY: _ClassVar[Party]
+
+class FindingStatus(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    FINDING_STATUS_UNSPECIFIED: _ClassVar[FindingStatus]
+    FINDING_STATUS_SUPPORTED: _ClassVar[FindingStatus]
+    FINDING_STATUS_EXCERPT: _ClassVar[FindingStatus]
+    FINDING_STATUS_CONFLICTING: _ClassVar[FindingStatus]
+    FINDING_STATUS_NOT_FOUND: _ClassVar[FindingStatus]
+    FINDING_STATUS_BLOCKED: _ClassVar[FindingStatus]
+    FINDING_STATUS_OUT_OF_BUDGET: _ClassVar[FindingStatus]
+    FINDING_STATUS_FAILED: _ClassVar[FindingStatus]
+
+class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ORIGIN_UNSPECIFIED: _ClassVar[Origin]
+    ORIGIN_MODEL: _ClassVar[Origin]
+    ORIGIN_RETRIEVAL: _ClassVar[Origin]
+    ORIGIN_PINNED: _ClassVar[Origin]
+    ORIGIN_DERIVED: _ClassVar[Origin]
+PARTY_UNSPECIFIED: Party
+PARTY_VENDOR: Party
+PARTY_THIRD_PARTY: Party
+FINDING_STATUS_UNSPECIFIED: FindingStatus
+FINDING_STATUS_SUPPORTED: FindingStatus
+FINDING_STATUS_EXCERPT: FindingStatus
+FINDING_STATUS_CONFLICTING: FindingStatus
+FINDING_STATUS_NOT_FOUND: FindingStatus
+FINDING_STATUS_BLOCKED: FindingStatus
+FINDING_STATUS_OUT_OF_BUDGET: FindingStatus
+FINDING_STATUS_FAILED: FindingStatus
+ORIGIN_UNSPECIFIED: Origin
+ORIGIN_MODEL: Origin
+ORIGIN_RETRIEVAL: Origin
+ORIGIN_PINNED: Origin
+ORIGIN_DERIVED: Origin
+
+class Evidence(_message.Message):
+    __slots__ = ("quote", "context", "url", "title", "fetched_at", "published_at", "sha256", "page", "party")
+    QUOTE_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    URL_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    FETCHED_AT_FIELD_NUMBER: _ClassVar[int]
+    PUBLISHED_AT_FIELD_NUMBER: _ClassVar[int]
+    SHA256_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    PARTY_FIELD_NUMBER: _ClassVar[int]
+    quote: str
+    context: str
+    url: str
+    title: str
+    fetched_at: _timestamp_pb2.Timestamp
+    published_at: _timestamp_pb2.Timestamp
+    sha256: str
+    page: int
+    party: Party
+    def __init__(self, quote: _Optional[str] = ..., context: _Optional[str] = ..., url: _Optional[str] = ..., title: _Optional[str] = ..., fetched_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., published_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., sha256: _Optional[str] = ..., page: _Optional[int] = ..., party: _Optional[_Union[Party, str]] = ...) -> None: ...
+
+class Finding(_message.Message):
+    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    ASPECT_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    TYPED_VALUE_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    STALE_FIELD_NUMBER: _ClassVar[int]
+    PAGES_READ_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    JUDGED_FIELD_NUMBER: _ClassVar[int]
+    REUSED_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    subject: str
+    aspect: str
+    status: FindingStatus
+    reason: str
+    value: str
+    typed_value: TypedValue
+    origin: Origin
+    stale: bool
+    pages_read: int
+    evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
+    judged: _containers.RepeatedScalarFieldContainer[int]
+    reused: bool
+    source_changed: bool
+    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ...) -> None: ...
+
+class TypedValue(_message.Message):
+    __slots__ = ("yes", "number", "price", "date", "choice", "list")
+    class Number(_message.Message):
+        __slots__ = ("amount", "unit")
+        AMOUNT_FIELD_NUMBER: _ClassVar[int]
+        UNIT_FIELD_NUMBER: _ClassVar[int]
+        amount: float
+        unit: str
+        def __init__(self, amount: _Optional[float] = ..., unit: _Optional[str] = ...) -> None: ...
+    class Price(_message.Message):
+        __slots__ = ("amount", "currency", "unit", "period")
+        AMOUNT_FIELD_NUMBER: _ClassVar[int]
+        CURRENCY_FIELD_NUMBER: _ClassVar[int]
+        UNIT_FIELD_NUMBER: _ClassVar[int]
+        PERIOD_FIELD_NUMBER: _ClassVar[int]
+        amount: float
+        currency: str
+        unit: str
+        period: str
+        def __init__(self, amount: _Optional[float] = ..., currency: _Optional[str] = ..., unit: _Optional[str] = ..., period: _Optional[str] = ...) -> None: ...
+    class List(_message.Message):
+        __slots__ = ("items",)
+        ITEMS_FIELD_NUMBER: _ClassVar[int]
+        items: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, items: _Optional[_Iterable[str]] = ...) -> None: ...
+    YES_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    PRICE_FIELD_NUMBER: _ClassVar[int]
+    DATE_FIELD_NUMBER: _ClassVar[int]
+    CHOICE_FIELD_NUMBER: _ClassVar[int]
+    LIST_FIELD_NUMBER: _ClassVar[int]
+    yes: bool
+    number: TypedValue.Number
+    price: TypedValue.Price
+    date: str
+    choice: str
+    list: TypedValue.List
+    def __init__(self, yes: bool = ..., number: _Optional[_Union[TypedValue.Number, _Mapping]] = ..., price: _Optional[_Union[TypedValue.Price, _Mapping]] = ..., date: _Optional[str] = ..., choice: _Optional[str] = ..., list: _Optional[_Union[TypedValue.List, _Mapping]] = ...) -> None: ...
+
+class Takeaway(_message.Message):
+    __slots__ = ("text", "findings", "inference")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    INFERENCE_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    findings: _containers.RepeatedScalarFieldContainer[str]
+    inference: bool
+    def __init__(self, text: _Optional[str] = ..., findings: _Optional[_Iterable[str]] = ..., inference: bool = ...) -> None: ...
+
+class Change(_message.Message):
+    __slots__ = ("before", "after")
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    before: Finding
+    after: Finding
+    def __init__(self, before: _Optional[_Union[Finding, _Mapping]] = ..., after: _Optional[_Union[Finding, _Mapping]] = ...) -> None: ...
+
+class Hint(_message.Message):
+    __slots__ = ("subject", "aspect", "queries", "urls", "passages", "survey")
+    class Passage(_message.Message):
+        __slots__ = ("page", "text", "start", "length")
+        PAGE_FIELD_NUMBER: _ClassVar[int]
+        TEXT_FIELD_NUMBER: _ClassVar[int]
+        START_FIELD_NUMBER: _ClassVar[int]
+        LENGTH_FIELD_NUMBER: _ClassVar[int]
+        page: int
+        text: int
+        start: int
+        length: int
+        def __init__(self, page: _Optional[int] = ..., text: _Optional[int] = ..., start: _Optional[int] = ..., length: _Optional[int] = ...) -> None: ...
+    class Survey(_message.Message):
+        __slots__ = ("known", "pages", "fetches")
+        class PagesEntry(_message.Message):
+            __slots__ = ("key", "value")
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: int
+            value: int
+            def __init__(self, key: _Optional[int] = ..., value: _Optional[int] = ...) -> None: ...
+        KNOWN_FIELD_NUMBER: _ClassVar[int]
+        PAGES_FIELD_NUMBER: _ClassVar[int]
+        FETCHES_FIELD_NUMBER: _ClassVar[int]
+        known: _containers.RepeatedScalarFieldContainer[int]
+        pages: _containers.ScalarMap[int, int]
+        fetches: int
+        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ...) -> None: ...
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    ASPECT_FIELD_NUMBER: _ClassVar[int]
+    QUERIES_FIELD_NUMBER: _ClassVar[int]
+    URLS_FIELD_NUMBER: _ClassVar[int]
+    PASSAGES_FIELD_NUMBER: _ClassVar[int]
+    SURVEY_FIELD_NUMBER: _ClassVar[int]
+    subject: str
+    aspect: str
+    queries: _containers.RepeatedScalarFieldContainer[str]
+    urls: _containers.RepeatedScalarFieldContainer[str]
+    passages: _containers.RepeatedCompositeFieldContainer[Hint.Passage]
+    survey: Hint.Survey
+    def __init__(self, subject: _Optional[str] = ..., aspect: _Optional[str] = ..., queries: _Optional[_Iterable[str]] = ..., urls: _Optional[_Iterable[str]] = ..., passages: _Optional[_Iterable[_Union[Hint.Passage, _Mapping]]] = ..., survey: _Optional[_Union[Hint.Survey, _Mapping]] = ...) -> None: ...
+
+class Dossier(_message.Message):
+    __slots__ = ("selections", "pages_read", "blocked", "cut_short", "visited", "unread", "unaided")
+    class UnreadEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class Unaided(_message.Message):
+        __slots__ = ("reason", "cap")
+        REASON_FIELD_NUMBER: _ClassVar[int]
+        CAP_FIELD_NUMBER: _ClassVar[int]
+        reason: str
+        cap: str
+        def __init__(self, reason: _Optional[str] = ..., cap: _Optional[str] = ...) -> None: ...
+    class Selection(_message.Message):
+        __slots__ = ("aspect", "passages", "queries")
+        ASPECT_FIELD_NUMBER: _ClassVar[int]
+        PASSAGES_FIELD_NUMBER: _ClassVar[int]
+        QUERIES_FIELD_NUMBER: _ClassVar[int]
+        aspect: str
+        passages: _containers.RepeatedCompositeFieldContainer[Evidence]
+        queries: _containers.RepeatedScalarFieldContainer[str]
+        def __init__(self, aspect: _Optional[str] = ..., passages: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., queries: _Optional[_Iterable[str]] = ...) -> None: ...
+    SELECTIONS_FIELD_NUMBER: _ClassVar[int]
+    PAGES_READ_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_FIELD_NUMBER: _ClassVar[int]
+    CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
+    VISITED_FIELD_NUMBER: _ClassVar[int]
+    UNREAD_FIELD_NUMBER: _ClassVar[int]
+    UNAIDED_FIELD_NUMBER: _ClassVar[int]
+    selections: _containers.RepeatedCompositeFieldContainer[Dossier.Selection]
+    pages_read: int
+    blocked: str
+    cut_short: str
+    visited: _containers.RepeatedScalarFieldContainer[str]
+    unread: _containers.ScalarMap[str, str]
+    unaided: Dossier.Unaided
+    def __init__(self, selections: _Optional[_Iterable[_Union[Dossier.Selection, _Mapping]]] = ..., pages_read: _Optional[int] = ..., blocked: _Optional[str] = ..., cut_short: _Optional[str] = ..., visited: _Optional[_Iterable[str]] = ..., unread: _Optional[_Mapping[str, str]] = ..., unaided: _Optional[_Union[Dossier.Unaided, _Mapping]] = ...) -> None: ...
