@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/internal/memory"
 	"github.com/foray/foray/internal/plan"
@@ -23,7 +25,8 @@ type Resumption struct {
 }
 
 // Resume goes on with a run of this pool that was paused or whose process died,
-// or redoes the unfinished work of one that has ended, if it has any.
+// or redoes the unfinished work of one that has ended, if it has any. Of another
+// pool's run, it can only lift the pause.
 func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) error {
 	var holding *forayv1.Run
 	return o.with(ctx, id, func(r *run) error {
@@ -33,6 +36,12 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 			return errors.Join(notFound(id), o.releaseDay(ctx, holding))
 		case s.Created() == nil:
 			return notFound(id)
+		case s.Created().Pool != o.cfg.Pool && s.Paused() && proto.Size(req.Limits) == 0:
+			run := s.Summary()
+			return o.commit(ctx, r, func(b *plan.Batch, _ *plan.State) error {
+				b.Resume(plan.Resumption{User: req.User, Model: run.Model, Limits: run.Study.Limits, AskedCost: run.AskedCostMicros})
+				return nil
+			})
 		case s.Created().Pool != o.cfg.Pool:
 			return refuse("run %s belongs to pool %s, whose processes must resume it", id, s.Created().Pool)
 		}
@@ -93,7 +102,7 @@ func (o *Orchestrator) Cancel(ctx context.Context, id, user string) error {
 	})
 }
 
-// Pause stops dispatch and the run's clock until Resume.
+// Pause stops dispatch and the run's clock until Resume. Tasks that were handed out go on to their end.
 func (o *Orchestrator) Pause(ctx context.Context, id, user string) error {
 	return o.update(ctx, id, func(b *plan.Batch, _ *plan.State) error { return refusing(id, b.Pause(user)) })
 }

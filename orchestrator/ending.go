@@ -66,7 +66,13 @@ func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
 			return err
 		}
 	}
-	return o.mark(ctx, poolLog(c.Pool), &forayv1.Event_Indexed{RunId: c.Id, Epoch: s.Epoch(), Closed: true})
+	closing := &forayv1.Event_Indexed{RunId: c.Id, Epoch: s.Epoch(), Closed: true}
+	if len(run.Answered) > 0 {
+		if err := o.mark(ctx, waitsLog, closing); err != nil {
+			return err
+		}
+	}
+	return o.mark(ctx, poolLog(c.Pool), closing)
 }
 
 // traceStart emits a run's root span, and that of its planning by code.

@@ -2,8 +2,6 @@ package orchestrator
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/budget"
-	"github.com/foray/foray/internal/store"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -32,13 +29,15 @@ func defaultLimits(subjects int) *forayv1.Limits {
 
 // overlay returns base with the fields that are set in top.
 func overlay(base, top *forayv1.Limits) *forayv1.Limits {
-	limits := proto.CloneOf(base)
+	limits := cmp.Or(proto.CloneOf(base), &forayv1.Limits{})
 	if top.GetTime() != nil {
 		limits.Time = nil // Merge would mix the seconds of one with the nanoseconds of the other
 	}
 	proto.Merge(limits, top)
 	for _, limit := range []*int64{limits.CostMicros, limits.Tokens, limits.ToolCalls} {
-		*limit = min(*limit, budget.Unlimited/100)
+		if limit != nil {
+			*limit = min(*limit, budget.Unlimited/100)
+		}
 	}
 	return limits
 }
@@ -103,78 +102,6 @@ func (o *Orchestrator) checkPrices(choice string, asked ...*forayv1.Limits) erro
 		return refuse("a money cap needs the price of %s (set --price %[1]s=INPUT,OUTPUT in dollars a million tokens, or cap with --max-tokens)", unpriced)
 	}
 	return nil
-}
-
-// A day's budget is escrowed as a run's is: a run holds all that it may still
-// spend, and gives back the rest when it ends.
-
-func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
-
-func held(key string, micros int64) *forayv1.LogEntry {
-	return store.Entry(time.Now(), &forayv1.Event{Event: &forayv1.Event_Held_{Held: &forayv1.Event_Held{RunKey: key, CostMicros: micros}}})
-}
-
-// spentOn returns what a run spent on a day, and what on others.
-func spentOn(day string, charges []*forayv1.Charge) (that, others int64) {
-	for _, c := range charges {
-		if c.Day == day {
-			that += c.Usage.CostMicros
-		} else {
-			others += c.Usage.CostMicros
-		}
-	}
-	return that, others
-}
-
-// holdDay sets aside today's part of a run's money cap. If the day has less
-// left, it lowers the cap and returns what that was. It also returns what to tell the user.
-func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.Limits, charges []*forayv1.Charge) (asked int64, notices []string, err error) {
-	day := dayOf(time.Now())
-	today, before := spentOn(day, charges)
-	want, daily := max(today, limits.GetCostMicros()-before), o.cfg.DailyCostMicros
-	if daily == 0 {
-		return 0, nil, o.store.Add(ctx, "day."+day, held(key, want))
-	}
-	for {
-		others, cursor, err := o.heldByOthers(ctx, day, key)
-		if err != nil {
-			return 0, nil, err
-		}
-		got := max(today, min(want, daily-others))
-		if model, _ := o.models(""); got == today && got < want && model != "" {
-			return 0, nil, refuse("today's cap of %s is spent, or held by runs that have not ended (raise --daily-cap, cancel a run, or wait for midnight UTC)", dollars(daily))
-		}
-		if _, err = o.store.Append(ctx, "day."+day, cursor, held(key, got)); errors.Is(err, store.ErrConflict) {
-			continue
-		}
-		if got < want {
-			asked, limits.CostMicros = limits.GetCostMicros(), new(before+got)
-			notices = append(notices, fmt.Sprintf("The daily cap leaves this run %s.", dollars(got)))
-		}
-		for _, percent := range slices.Backward(slices.Sorted(slices.Values(o.cfg.Alerts))) {
-			if (others+today)*100 >= daily*int64(percent) {
-				return asked, append(notices, fmt.Sprintf("Cost alert: %d%% of today's cap of %s is spent or held.", percent, dollars(daily))), err
-			}
-		}
-		return asked, notices, err
-	}
-}
-
-func (o *Orchestrator) heldByOthers(ctx context.Context, day, key string) (total int64, cursor store.Cursor, err error) {
-	byRun := map[string]int64{}
-	cursor, err = store.Events(ctx, o.store, "day."+day, func(_ time.Time, e *forayv1.Event) {
-		if h := e.GetHeld(); h.GetRunKey() != key {
-			total += h.GetCostMicros() - byRun[h.GetRunKey()]
-			byRun[h.GetRunKey()] = h.GetCostMicros()
-		}
-	})
-	return total, cursor, err
-}
-
-func (o *Orchestrator) releaseDay(ctx context.Context, run *forayv1.Run) error {
-	day := dayOf(time.Now())
-	today, _ := spentOn(day, run.Charges)
-	return o.store.Add(ctx, "day."+day, held(run.Key, today))
 }
 
 func dollars(micros int64) string { return fmt.Sprintf("$%g", float64(micros)/1e6) }

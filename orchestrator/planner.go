@@ -21,6 +21,7 @@ var prompts embed.FS
 func Planner() workers.Spec {
 	return workers.Spec{
 		Kind: plan.KindPlan, Description: "Turns a goal into tasks.", Prompts: prompts,
+		Tools:    []workers.Tool{workers.AskPerson()},
 		Appetite: workers.Appetite{InputTokens: 1200, OutputTokens: 500}, Run: propose,
 	}
 }
@@ -37,6 +38,20 @@ type answer struct {
 	Subjects []string      `json:"subjects"`
 	Aspects  []string      `json:"aspects"`
 	Tasks    []plannedTask `json:"tasks"`
+	Question string        `json:"question,omitempty"`
+	Readings []string      `json:"readings,omitempty"`
+}
+
+// doubt returns the question that an answer puts in place of a plan, if any.
+func (a answer) doubt() *workers.Question {
+	if strings.TrimSpace(a.Question) == "" || len(a.Readings) == 0 {
+		return nil
+	}
+	q := &workers.Question{Text: a.Question, Choices: a.Readings, Default: a.Readings[0]}
+	if q.Validate() != nil {
+		return nil
+	}
+	return q
 }
 
 func (a answer) proposal() *forayv1.Proposal {
@@ -60,17 +75,30 @@ func propose(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	if brief.Planning == nil {
 		return workers.Result{Text: "the task holds no request for a plan"}, nil
 	}
-	request := describe(brief)
-	a, err := workers.AskJSON(ctx, t, workers.Prompt{
-		Name: "plan", User: request + precedent(ctx, t) + found(brief.Findings), Shorter: []string{request},
-	}, func(a answer) error {
-		_, err := plan.Expand(a.proposal(), brief.Goal, brief.Planning)
-		return err
-	})
-	if err != nil {
-		return workers.Result{Text: err.Error()}, nil //nolint:nilerr // see above
+	request, words, extra := describe(brief), brief.Goal, precedent(ctx, t)+found(brief.Findings)
+	// Only a first plan may ask: a later one has read what pages say.
+	for mayAsk := len(brief.Planning.Reasons) == 0 && t.Limit(workers.AskPersonName) > 0; ; mayAsk = false {
+		a, err := workers.AskJSON(ctx, t, workers.Prompt{Name: "plan", User: request + extra, Shorter: []string{request}}, func(a answer) error {
+			if mayAsk && a.doubt() != nil {
+				return nil
+			}
+			_, err := plan.Expand(a.proposal(), words, brief.Planning)
+			return err
+		})
+		if err != nil {
+			return workers.Result{Text: err.Error()}, nil //nolint:nilerr // see above
+		}
+		q := a.doubt()
+		if !mayAsk || q == nil {
+			return workers.Result{Proposal: a.proposal()}, nil
+		}
+		said, err := workers.Call[string](ctx, t, workers.AskPersonName, q)
+		if err != nil {
+			return workers.Result{}, err
+		}
+		words += "\n" + said
+		request += fmt.Sprintf("\nYou asked: %s\nThe analyst answered: %s\nNow give the plan.\n", q.Text, said)
 	}
-	return workers.Result{Proposal: a.proposal()}, nil
 }
 
 func describe(brief *forayv1.Brief) string {
@@ -79,6 +107,17 @@ func describe(brief *forayv1.Brief) string {
 	fmt.Fprintf(&b, "Goal: %s\n\nKinds of worker:\n", brief.Goal)
 	for _, kind := range p.Kinds {
 		fmt.Fprintf(&b, "- %s: %s\n", kind.Kind, kind.Description)
+	}
+	if r := p.Rejected; r != nil {
+		b.WriteString("\nThe analyst rejected this plan:\n")
+		if len(r.Subjects) > plan.MaxSubjectsShown {
+			fmt.Fprintf(&b, "- %d subjects, which stay as they are\n", len(r.Subjects))
+		} else {
+			for _, subject := range r.Subjects {
+				fmt.Fprintf(&b, "- subject: %s\n", subject.Name)
+			}
+		}
+		fmt.Fprintf(&b, "%s\nTheir feedback so far:\n- %s\n", listPlan(r), strings.Join(p.Feedback, "\n- "))
 	}
 	if len(p.Reasons) > 0 {
 		fmt.Fprintf(&b, "\nPlan again, for these reasons:\n%s\n\nTasks that stay:\n%s\nTasks not started, which yours replace:\n%s",
@@ -98,6 +137,16 @@ func listTasks(tasks []*forayv1.TaskSpec) string {
 	return b.String()
 }
 
+func listPlan(p *forayv1.Proposal) (text string) {
+	if len(p.Tasks) > 0 {
+		text = listTasks(p.Tasks)
+	}
+	for _, aspect := range p.Aspects {
+		text += "- aspect: " + aspect.Question + "\n"
+	}
+	return text
+}
+
 // precedent offers the plan that worked for the most similar earlier goal.
 func precedent(ctx context.Context, t *workers.Task) string {
 	var goals []string
@@ -108,11 +157,7 @@ func precedent(ctx context.Context, t *workers.Task) string {
 	if i < 0 {
 		return ""
 	}
-	worked := t.Brief.Planning.Precedents[i].Plan
-	text := "Goal: " + goals[i] + "\n" + listTasks(worked.Tasks)
-	for _, aspect := range worked.Aspects {
-		text += "- aspect: " + aspect.Question + "\n"
-	}
+	text := "Goal: " + goals[i] + "\n" + listPlan(t.Brief.Planning.Precedents[i].Plan)
 	return "\nThis plan worked for a similar goal; use what fits:\n" + workers.Fence(text) + "\n"
 }
 

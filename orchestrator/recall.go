@@ -70,7 +70,7 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 	err = o.read(ctx, c.Since, func(s *plan.State) {
 		earlier := s.Summary()
 		c.SinceAt, c.Earlier = earlier.CreatedAt, s.Researched()
-		if samePlainGoal(c.Study, earlier.Study) && len(c.Study.Aspects) == 0 {
+		if samePlainGoal(c.Study, earlier.Study) && len(c.Study.Aspects)+len(c.Study.Tasks) == 0 {
 			c.Plan = s.Proposal()
 		}
 		if c.Plan != nil || m.cells() == 0 {
@@ -91,7 +91,7 @@ func (o *Orchestrator) last(ctx context.Context, st *forayv1.Study, m matrix) (i
 		if seen++; err != nil || seen > lookBack {
 			return id, err
 		}
-		if run.Status != forayv1.RunStatus_RUN_STATUS_COMPLETE && run.Status != forayv1.RunStatus_RUN_STATUS_PARTIAL {
+		if run.Research != forayv1.RunStatus_RUN_STATUS_COMPLETE && run.Research != forayv1.RunStatus_RUN_STATUS_PARTIAL {
 			continue
 		}
 		n := m.shared(run.Study)

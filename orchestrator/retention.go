@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -162,27 +161,4 @@ func (o *Orchestrator) oldRecords(ctx context.Context, before time.Time, keep fu
 		}
 	}
 	return nil
-}
-
-// adoptEvidence renews the pages that a new run takes over from an earlier one,
-// so that they outlive it.
-func (o *Orchestrator) adoptEvidence(ctx context.Context, c *forayv1.Event_Created) error {
-	seen := map[string]bool{}
-	var pages errgroup.Group
-	pages.SetLimit(16)
-	for _, f := range c.Earlier {
-		for _, e := range f.Evidence {
-			if !seen[e.Sha256] {
-				seen[e.Sha256] = true
-				pages.Go(func() error {
-					if err := o.bus.RenewBlob(ctx, e.Sha256); !errors.Is(err, fs.ErrNotExist) {
-						return err
-					}
-					// Refused if the page went with its run just now. Other losses are for verify to report.
-					return o.read(ctx, c.Since, func(*plan.State) {})
-				})
-			}
-		}
-	}
-	return pages.Wait()
 }

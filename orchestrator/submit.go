@@ -14,7 +14,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/internal/telemetry"
@@ -35,6 +34,9 @@ type Submission struct {
 	Labels   map[string]string
 	// Notices are shown with the run.
 	Notices []string
+	// From names a run to fork: its finished work is taken over, and Study then
+	// holds only what is to differ. Steer adds to the fork's goal.
+	From, Steer string
 }
 
 // NewID returns a run id that is unlikely to be taken, and sorts by time.
@@ -52,6 +54,10 @@ var ErrExists = errors.New("the run exists")
 // Submit starts a run. An id that names another study is refused.
 func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	began, root := time.Now(), telemetry.NewRoot()
+	sub, err := o.forked(ctx, sub)
+	if err != nil {
+		return err
+	}
 	c, notices, err := o.prepare(sub, root)
 	if err != nil {
 		return err
@@ -63,7 +69,11 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err != nil {
 		return err
 	}
-	if err := o.adoptEvidence(ctx, c); err != nil {
+	if err := o.adopt(ctx, c.Since, c.Earlier); err != nil {
+		return err
+	}
+	legacy, err := o.legacy(ctx, c)
+	if err != nil {
 		return err
 	}
 	notices = append(notices, more...)
@@ -85,7 +95,7 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 			return err
 		}
 		return o.commit(ctx, r, func(b *plan.Batch, s *plan.State) error {
-			b.Create(c)
+			b.Fork(c, legacy, strings.TrimSpace(sub.Steer))
 			for _, text := range slices.Concat(notices, more) {
 				b.Notice(text)
 			}
@@ -112,11 +122,24 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 	if err != nil {
 		return nil, nil, Refusal{err}
 	}
+	if len(asked.Tasks) > 0 {
+		if _, err := plan.ByCode(asked); err != nil {
+			return nil, nil, Refusal{err}
+		}
+	}
+	unheard, err := o.checkNames(asked, o.cfg.Pool)
+	if err != nil {
+		return nil, nil, err
+	}
+	notify, err := o.checkSends(asked.Deliver)
+	if err != nil {
+		return nil, nil, err
+	}
 	if err := o.checkPrices(asked.Model, asked.Limits); err != nil {
 		return nil, nil, err
 	}
 	subjects, _ := plan.Matrix(asked)
-	limits, err := o.limit(defaultLimits(len(subjects)), asked.Limits)
+	limits, err := o.limit(defaultLimits(max(len(subjects), len(asked.Tasks))), asked.Limits)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -131,8 +154,8 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 		Id: sub.ID, Key: sub.ID + "-" + root.TraceID().String()[:8], Pool: o.cfg.Pool,
 		Traceparent: telemetry.Traceparent(trace.ContextWithSpanContext(context.Background(), root)),
 		Study:       asked, Limits: limits,
-		User: sub.User, Model: model, Labels: sub.Labels, Alerts: o.cfg.Alerts, NoMemory: sub.NoMemory,
-	}, slices.Concat(sub.Notices, notices), nil
+		User: sub.User, Model: model, Labels: sub.Labels, Alerts: o.cfg.Alerts, NoMemory: sub.NoMemory, ForkedFrom: sub.From, Notify: notify,
+	}, slices.Concat(sub.Notices, notices, unheard), nil
 }
 
 // compare returns nil if an id is free, ErrExists for a repeated submission,
@@ -150,6 +173,13 @@ func compare(have, want *forayv1.Event_Created) error {
 		differs = "other subjects"
 	case !proto.Equal(&forayv1.Study{Aspects: a.Aspects}, &forayv1.Study{Aspects: b.Aspects}):
 		differs = "other aspects"
+	case !proto.Equal(&forayv1.Study{Tasks: a.Tasks}, &forayv1.Study{Tasks: b.Tasks}):
+		differs = "other tasks"
+	// A review or a send that was asked for must not be dropped in silence.
+	case proto.Size(b.Review) > 0 && !proto.Equal(a.Review, b.Review):
+		differs = "other reviews"
+	case len(b.Deliver) > 0 && !proto.Equal(&forayv1.Study{Deliver: a.Deliver}, &forayv1.Study{Deliver: b.Deliver}):
+		differs = "other deliveries"
 	case !slices.Equal(a.Sources, b.Sources):
 		differs = "other sources"
 	case !proto.Equal(cmp.Or(a.Rules, &forayv1.SourceRules{}), cmp.Or(b.Rules, &forayv1.SourceRules{})):
@@ -175,9 +205,5 @@ func (o *Orchestrator) Preview(_ context.Context, sub Submission) (*forayv1.Run,
 	for _, text := range notices {
 		b.Notice(text)
 	}
-	typical := b.Estimate()
-	_, unpriced := o.models(c.Study.Model)
-	return s.View(), &forayv1.Usage{
-		CostMicros: typical[budget.Cost], CostUnknown: unpriced != "", InputTokens: typical[budget.Tokens], ToolCalls: typical[budget.ToolCalls],
-	}, nil
+	return s.View(), b.Estimate(), nil
 }

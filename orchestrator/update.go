@@ -30,6 +30,7 @@ type run struct {
 	state  *plan.State
 	cursor store.Cursor
 	timer  *time.Timer
+	held   holding
 }
 
 var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -63,7 +64,7 @@ func (o *Orchestrator) acquire(id string) (r *run, release func()) {
 	}
 }
 
-func (r *run) reset() { r.state, r.cursor = &plan.State{}, store.Cursor{} }
+func (r *run) reset() { r.state, r.cursor, r.held = &plan.State{}, store.Cursor{}, holding{} }
 
 // with calls f on a run that has caught up with its log, while holding its lock.
 func (o *Orchestrator) with(ctx context.Context, id string, f func(*run) error) error {
@@ -122,6 +123,7 @@ func (o *Orchestrator) begin(s *plan.State) *plan.Batch {
 func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	s := r.state
 	b, wasFinished := o.begin(s), s.Finished()
+	waited, _ := s.Waits()
 	err := f(b, s)
 	// Only the run's own pool knows its workers, and so may make grants.
 	if err == nil && (s.Created().GetPool() == o.cfg.Pool || s.Stopping() != "") {
@@ -129,7 +131,13 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 			model, _ := o.models(s.Created().Study.Model)
 			b.Equip(model)
 		}
-		b.Advance()
+		b.Expire()
+		if err = o.renewDay(ctx, r, b); err == nil {
+			b.Advance()
+		}
+	}
+	if waits, _ := s.Waits(); err == nil && waited == 0 && waits > 0 { // an index goes first
+		err = o.mark(ctx, waitsLog, &forayv1.Event_Indexed{RunId: r.id, Epoch: s.Epoch()})
 	}
 	if err == nil && len(b.Events) > 0 {
 		r.cursor, err = o.store.Append(ctx, logOf(r.id), r.cursor, store.Entry(b.Now(), b.Events...))
@@ -151,6 +159,8 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 			dispatched = append(dispatched, d.TaskId)
 		} else if n := e.GetNoticed(); n != nil {
 			log.Info("notice", "text", n.Text)
+		} else if w := e.GetAsked(); w != nil {
+			log.Info("waiting for a person", "wait_id", w.Id, "kind", enum.Word(w.Kind))
 		}
 	}
 	switch {
@@ -162,7 +172,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	case s.Stopping() != "":
 		return o.commit(ctx, r, func(b *plan.Batch, s *plan.State) error { return o.revoke(ctx, b, s, s.Stopping()) })
 	default:
-		o.warn(ctx, r.id, o.dispatch(ctx, b, dispatched))
+		o.warn(ctx, r.id, errors.Join(o.dispatch(ctx, b, dispatched), o.renewDay(ctx, r, nil)))
 	}
 	return nil
 }

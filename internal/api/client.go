@@ -123,6 +123,9 @@ func request(sub orchestrator.Submission) *forayv1.SubmitRunRequest {
 
 // Submit is Orchestrator.Submit.
 func (c *Client) Submit(ctx context.Context, sub orchestrator.Submission) error {
+	if sub.From != "" {
+		return c.fork(ctx, sub)
+	}
 	res, err := call(ctx, c, true, c.api.SubmitRun, request(sub))
 	if res.GetExisted() {
 		return orchestrator.ErrExists

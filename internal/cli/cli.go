@@ -24,6 +24,7 @@ const (
 	exitFailed      = 1
 	exitBadInput    = 2
 	exitPartial     = 3
+	exitWaiting     = 4
 	exitInterrupted = 130
 )
 
@@ -54,6 +55,7 @@ type app struct {
 	// closers run in reverse order at the end.
 	closers   []func()
 	listeners []*http.Server
+	terminal  *terminal
 }
 
 // Main runs a command, and returns the exit code. Ending ctx interrupts it.
@@ -121,8 +123,9 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Research", []*cobra.Command{a.demoCommand(), a.runCommand(), a.initCommand(), a.resumeCommand(), a.scheduleCommand()}},
-		{"Runs", []*cobra.Command{a.listCommand(), a.statusCommand(), a.steerCommand(), a.cancelCommand(), a.traceCommand(), a.auditCommand()}},
+		{"Research", []*cobra.Command{a.demoCommand(), a.runCommand(), a.initCommand(), a.resumeCommand(), a.forkCommand(), a.scheduleCommand()}},
+		{"Runs", []*cobra.Command{a.listCommand(), a.statusCommand(), a.pauseCommand(), a.steerCommand(), a.cancelCommand(), a.traceCommand(), a.auditCommand()}},
+		{"Reviews", []*cobra.Command{a.waitsCommand(), a.approveCommand(), a.rejectCommand(), a.answerCommand()}},
 		{"Results", []*cobra.Command{a.exportCommand(), a.diffCommand(), a.verifyCommand(), a.pinCommand(), a.memoryCommand()}},
 		{"Operating", []*cobra.Command{a.serveCommand(), a.workerCommand(), a.workersCommand(), a.mcpCommand(), a.usageCommand(), a.doctorCommand(), a.evalCommand()}},
 	} {

@@ -193,7 +193,7 @@ func (a *app) scoreRun(ctx context.Context, r runs, v evaluation, withMemory boo
 	if err != nil {
 		return s, err
 	}
-	run, err := a.work(ctx, n, sub.ID, func(n *node.Node) error { return n.Submit(ctx, sub) })
+	run, err := a.work(ctx, n, sub.ID, false, func(n *node.Node) error { return n.Submit(ctx, sub) })
 	switch {
 	case err != nil && ctx.Err() != nil:
 		a.sayf("Only eval serves sites and scores a run, so for a score start it again.")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func outcome(run *forayv1.Run) string {
 		parts = append(parts, number(byStatus[status])+" "+word)
 	}
 	line := fmt.Sprintf("Run %s is %s: %s.", run.Id, enum.Word(run.Status), cmp.Or(strings.Join(parts, ", "), "no findings"))
-	if run.Status == forayv1.RunStatus_RUN_STATUS_FAILED {
+	if run.Status == forayv1.RunStatus_RUN_STATUS_FAILED || run.Error != "" && len(run.Answered) > 0 {
 		line += " Cause: " + run.Error
 	}
 	return line
@@ -92,8 +93,10 @@ func spend(run *forayv1.Run) string {
 }
 
 // table prints aligned columns, each cell made safe for a terminal.
-func (a *app) table(rows [][]string) {
-	w := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
+func (a *app) table(rows [][]string) { writeTable(a.out, rows) }
+
+func writeTable(out io.Writer, rows [][]string) {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
 			row[i] = render.Line(row[i])

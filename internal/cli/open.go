@@ -104,7 +104,7 @@ func (a *app) onRuns(cmd *cobra.Command, n int, do func(ctx context.Context, r r
 	cmd.ValidArgsFunction = a.completeRuns(n)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := a.openRuns(cmd.Context())
-		for i := 0; err == nil && i < n; i++ {
+		for i := 0; err == nil && i < min(n, len(args)); i++ {
 			args[i], err = resolve(cmd.Context(), r, args[i])
 		}
 		if err != nil {

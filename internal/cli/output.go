@@ -14,13 +14,14 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 type outputFlags struct {
-	out  string
-	json bool
+	out        string
+	json, open bool
 }
 
 func (o *outputFlags) register(f *pflag.FlagSet) {
@@ -69,10 +70,13 @@ func (a *app) write(run *forayv1.Run, o outputFlags) error {
 
 const mostChangesShown = 20
 
-// deliver writes an ended run's report, sums it up, and gives the exit code.
+// deliver writes the report of a run that has ended or waits, sums it up, and gives the exit code.
 func (a *app) deliver(run *forayv1.Run, o outputFlags) error {
 	if run.Halted {
 		return badf("%s; then: %s", strings.TrimSuffix(run.Error, "."), a.resumeLine(run.Id))
+	}
+	if run.FinishedAt == nil {
+		return a.leave(run, o)
 	}
 	a.sayf("%s", outcome(run))
 	a.sayf("%s", spend(run))
@@ -83,6 +87,7 @@ func (a *app) deliver(run *forayv1.Run, o outputFlags) error {
 		}
 	}
 	a.explainGaps(run)
+	a.explainSends(run)
 	if run.Model == "" {
 		a.sayf("No model: these are the closest passages. With --model you also get checked answers, typed values and takeaways.")
 	}
@@ -96,6 +101,42 @@ func (a *app) deliver(run *forayv1.Run, o outputFlags) error {
 		return exit{code: exitPartial}
 	}
 	return exit{code: exitFailed}
+}
+
+// leave ends a command on a run that is paused or waits for a person.
+func (a *app) leave(run *forayv1.Run, o outputFlags) error {
+	a.explainWaits(run)
+	switch {
+	case run.Status == forayv1.RunStatus_RUN_STATUS_PAUSED:
+		a.sayf("Run %s is paused. To go on: %s", run.Id, a.resumeLine(run.Id))
+	case len(run.Waits) == 0: // answered just now
+		a.sayf("Run %s has its answer. To go on: %s", run.Id, a.resumeLine(run.Id))
+	default:
+		a.sayf("Run %s waits for a person, at no cost; finished work is kept.", run.Id)
+	}
+	if run.Error != "" {
+		a.sayf("Its research failed: %s", run.Error)
+	}
+	if err := a.write(run, o); err != nil {
+		return err
+	}
+	return exit{code: exitWaiting}
+}
+
+// explainSends says where a run's results went. Notices tell of the sends that went wrong.
+func (a *app) explainSends(run *forayv1.Run) {
+	retry := false
+	for _, r := range run.Receipts {
+		if r.Send.Content > forayv1.SendContent_SEND_CONTENT_CHANGES {
+			continue
+		}
+		if retry = retry || r.Status == forayv1.SendStatus_SEND_STATUS_FAILED; r.Status == forayv1.SendStatus_SEND_STATUS_SENT {
+			a.sayf("Sent the %s to %s (%s).", enum.Word(r.Send.Content), r.Send.Destination, r.ActionId)
+		}
+	}
+	if retry {
+		a.sayf("To send again what failed: %s", a.resumeLine(run.Id))
+	}
 }
 
 // explainGaps gives the commonest reasons for a run's gaps, and the way to close them.
@@ -126,10 +167,12 @@ func (a *app) explainGaps(run *forayv1.Run) {
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// resumeLine returns the command that goes on with a run, with the settings
-// that were typed for this one and without their passwords.
-func (a *app) resumeLine(id string) string {
-	line := "foray resume " + id
+func (a *app) resumeLine(id string) string { return a.commandLine("resume " + id) }
+
+// commandLine returns a command with the settings that were typed for this one,
+// and without their passwords.
+func (a *app) commandLine(command string) string {
+	line := "foray " + command
 	repeated := append(settingNames(), "out")
 	for _, flag := range a.given {
 		values := []string{flag.Value.String()}

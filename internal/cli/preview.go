@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/foray/foray/internal/budget"
@@ -24,36 +26,49 @@ func (a *app) preview(ctx context.Context, n backend, sub orchestrator.Submissio
 	for _, notice := range run.Notices {
 		a.sayf("Note: %s", notice)
 	}
-	limits := run.Study.Limits
 	if asJSON {
 		return a.previewJSON(run, estimate)
 	}
+	writePlan(a.out, run, estimate)
+	return nil
+}
+
+// writePlan shows the tasks that a run has yet to do, what they typically spend, and the caps.
+func writePlan(w io.Writer, run *forayv1.Run, estimate *forayv1.Usage) {
+	printf := func(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+	tasks := slices.DeleteFunc(slices.Clone(run.Tasks), func(t *forayv1.TaskState) bool {
+		return t.Status != forayv1.TaskStatus_TASK_STATUS_PENDING || t.Spec.Send != nil
+	})
 	rows := [][]string{{"TASK", "KIND", "AFTER", "BRIEF"}}
-	for i, t := range run.Tasks {
+	for i, t := range tasks {
 		after := strings.Join(t.Spec.DependsOn, ", ")
 		if t.Spec.Final {
 			after = "all others"
 		}
 		if i < mostTasksShown || t.Spec.Final {
-			rows = append(rows, []string{t.Spec.Id, t.Spec.Kind, cmp.Or(after, "-"), fmt.Sprintf("%.80s", t.Spec.Brief)})
+			rows = append(rows, []string{t.Spec.Id, t.Spec.Kind, fmt.Sprintf("%.60s", cmp.Or(after, "-")), fmt.Sprintf("%.200s", t.Spec.Brief)})
 		}
 	}
-	a.table(rows)
-	a.printf("\n%s", count(len(run.Tasks), "task"))
+	writeTable(w, rows)
+	printf("\n%s", count(len(tasks), "task"))
 	if len(run.Study.Subjects) > 0 {
-		a.printf(" for %s × %s", count(len(run.Study.Subjects), "subject"), count(len(run.Study.Aspects), "aspect"))
+		printf(" for %s × %s", count(len(run.Study.Subjects), "subject"), count(len(run.Study.Aspects), "aspect"))
 	}
-	if run.Tasks[0].Spec.Kind == plan.KindPlan {
-		a.printf("; the model plans the rest, which the estimate takes to be three questions")
+	if len(tasks) > 0 && tasks[0].Spec.Kind == plan.KindPlan {
+		printf("; the model plans the rest, which the estimate takes to be three questions")
 	}
-	a.printf(".\nEstimate: about %s, %s, %s. It is for typical sites; the caps are what holds.\n",
+	printf(".\n")
+	for _, aspect := range run.Study.Aspects {
+		printf("- %s\n", render.Line(aspect.Question))
+	}
+	printf("Estimate: about %s, %s, %s. It is for typical sites; the caps are what holds.\n",
 		count(estimate.ToolCalls, "tool call"), count(tokens(estimate), "token"), cost(estimate))
-	a.printf("Caps: %s, %s, %s, %s.\n", count(limits.GetToolCalls(), "tool call"), count(limits.GetTokens(), "token"),
+	limits := run.Study.Limits
+	printf("Caps: %s, %s, %s, %s.\n", count(limits.GetToolCalls(), "tool call"), count(limits.GetTokens(), "token"),
 		render.USD(limits.GetCostMicros()), duration(limits.Time.AsDuration()))
 	if part, lacks := budget.Cap(limits).Lacks(budget.Used(estimate)); lacks {
-		a.printf("The cap on %s is below the estimate, so expect the run to step down.\n", budget.Name(part))
+		printf("The cap on %s is below the estimate, so expect the run to step down.\n", budget.Name(part))
 	}
-	return nil
 }
 
 func (a *app) previewJSON(run *forayv1.Run, estimate *forayv1.Usage) error {

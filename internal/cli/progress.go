@@ -27,10 +27,11 @@ const (
 // progress follows a run on standard error: a panel that is redrawn on a
 // terminal, and a line for each ended task elsewhere.
 type progress struct {
-	w    io.Writer
-	live bool
-	stop chan struct{}
-	done sync.WaitGroup
+	w io.Writer
+	// keyboard says that the user can type commands.
+	live, keyboard bool
+	stop           chan struct{}
+	done           sync.WaitGroup
 
 	mu      sync.Mutex
 	run     *forayv1.Run
@@ -38,10 +39,13 @@ type progress struct {
 	notices int
 	// height is how many lines of the panel are on the screen.
 	height int
+	// holding is set during a prompt, and held has the lines that came meanwhile.
+	holding bool
+	held    []string
 }
 
 func (a *app) newProgress() *progress {
-	p := &progress{w: a.errOut, stop: make(chan struct{}), began: time.Now()}
+	p := &progress{w: a.errOut, stop: make(chan struct{}), began: time.Now(), keyboard: a.openTerminal().present()}
 	f, isFile := a.errOut.(*os.File)
 	// Logs would tear the panel, and the old Windows console does not know its codes.
 	p.live = isFile && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" &&
@@ -86,6 +90,13 @@ func (p *progress) update(run *forayv1.Run, ended []*forayv1.TaskState) {
 			lines = append(lines, "Waiting for a worker of kind "+kind)
 		}
 	}
+	paused := forayv1.RunStatus_RUN_STATUS_PAUSED
+	if run.Status == paused && p.run.GetStatus() != paused {
+		lines = append(lines, "The run is paused; tasks that were handed out will finish.")
+	}
+	if len(run.Waits) > 0 && len(p.run.GetWaits()) == 0 && !p.keyboard {
+		lines = append(lines, fmt.Sprintf("Waiting for a person: %s: %.100s", run.Waits[0].Id, gist(run.Waits[0])))
+	}
 	p.run, p.notices = run, len(run.Notices)
 	if len(lines) > 0 {
 		p.draw(lines, p.panel())
@@ -97,6 +108,30 @@ func (p *progress) say(line string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.draw([]string{line}, p.panel())
+}
+
+// hold clears the panel and keeps the screen still, until release is called.
+func (p *progress) hold() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.draw(nil, nil)
+	p.holding = true
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		held := p.held
+		p.holding, p.held = false, nil
+		p.draw(held, p.panel())
+	}
+}
+
+// typed notes that the user's Enter has moved the cursor down.
+func (p *progress) typed() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.height > 0 {
+		p.height++
+	}
 }
 
 func taskLine(t *forayv1.TaskState) string {
@@ -120,6 +155,14 @@ func (p *progress) panel() []string {
 	filled := int(barWidth * ended / max(n.Total, 1))
 	lines := []string{fmt.Sprintf("%s%s %d/%d tasks · %s · %s · %s · %s", strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled),
 		ended, n.Total, count(u.ToolCalls, "tool call"), count(tokens(u), "token"), cost(u), time.Since(p.began).Truncate(time.Second))}
+	if p.run.Status == forayv1.RunStatus_RUN_STATUS_PAUSED {
+		lines[0] += " · paused"
+	} else if n.Waits > 0 {
+		lines[0] += fmt.Sprintf(" · %d waiting for a person", n.Waits)
+	}
+	if p.keyboard {
+		lines = append(lines, "Press Enter to pause, resume, steer, fork or cancel.")
+	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	frame := spinner[int(time.Since(p.began)/frameEvery)%len(spinner)]
 	for i, t := range p.run.Tasks {
@@ -137,6 +180,10 @@ func (p *progress) panel() []string {
 
 // draw replaces the panel with lines that stay, and a new panel below them.
 func (p *progress) draw(lines, panel []string) {
+	if p.holding {
+		p.held = append(p.held, lines...)
+		return
+	}
 	var b strings.Builder
 	if p.height > 0 {
 		fmt.Fprintf(&b, "\r\x1b[%dA\x1b[J", p.height)

@@ -22,6 +22,9 @@ type backend interface {
 	Watch(ctx context.Context, id string, see func(*forayv1.Run, []*forayv1.TaskState)) error
 	Resume(ctx context.Context, id string, req orchestrator.Resumption) error
 	Cancel(ctx context.Context, id, user string) error
+	Pause(ctx context.Context, id, user string) error
+	Waits(ctx context.Context) ([]*forayv1.Wait, error)
+	Answer(ctx context.Context, user string, req *forayv1.AnswerWaitRequest) ([]*forayv1.Wait, error)
 	Steer(ctx context.Context, id, text, user string) error
 	Pin(ctx context.Context, id string, pin *forayv1.Pin) error
 	Diff(ctx context.Context, before, after string) ([]*forayv1.Change, error)
@@ -58,11 +61,7 @@ func (a *app) client() (*api.Client, error) {
 func waitingLine(why error) string { return "No answer from " + why.Error() + "; trying again." }
 
 // handOver gives a study to the deployment, and waits for its report.
-func (a *app) handOver(ctx context.Context, flags *runFlags, sub orchestrator.Submission) error {
-	there, err := a.client()
-	if err != nil {
-		return err
-	}
+func (a *app) handOver(ctx context.Context, there runs, flags *runFlags, sub orchestrator.Submission) error {
 	if sub.Since, sub.NoMemory = flags.since, flags.noMemory; a.modelChosen {
 		sub.Study.Model = a.model
 	}
@@ -78,39 +77,38 @@ func (a *app) handOver(ctx context.Context, flags *runFlags, sub orchestrator.Su
 	})
 }
 
-func (a *app) resumeThere(ctx context.Context, id string, req orchestrator.Resumption, output outputFlags) error {
-	there, err := a.client()
-	if err == nil {
-		id, err = resolve(ctx, there, id)
-	}
-	if err != nil {
-		return err
-	}
-	return a.follow(ctx, there, id, output, func() error { return there.Resume(ctx, id, req) })
-}
-
-// follow begins a run on the deployment, shows its progress and writes its report.
-func (a *app) follow(ctx context.Context, there *api.Client, id string, output outputFlags, begin func() error) error {
+// follow begins a run that other processes do, shows its progress and writes its report.
+func (a *app) follow(ctx context.Context, there runs, id string, output outputFlags, begin func() error) error {
 	if err := checkWritable(output.folder(id)); err != nil {
 		return bad(err)
 	}
 	if err := begin(); err != nil {
 		return err
 	}
-	p, say := a.newProgress(), there.Waiting
-	there.Waiting = func(why error) { p.say(waitingLine(why)) }
-	err := there.Watch(ctx, id, p.update)
-	there.Waiting = say
-	if p.close(); ctx.Err() != nil {
+	if output.open {
+		a.openPageThere(id)
+	}
+	err := a.attend(ctx, there.backend, id, output.open)
+	if ctx.Err() != nil {
 		a.sayf("Run %s goes on there, until it ends or you cancel it. To wait for it again: %s", id, a.resumeLine(id))
 		return exit{code: exitInterrupted}
 	}
 	if err != nil {
-		return err
+		return a.forkIfAsked(ctx, there, id, output, err)
 	}
 	run, err := there.Get(ctx, id)
 	if err != nil {
 		return err
 	}
 	return a.deliver(run, output)
+}
+
+// forkIfAsked goes on with a fork of a run if err asks for one, and otherwise returns err.
+func (a *app) forkIfAsked(ctx context.Context, r runs, id string, output outputFlags, err error) error {
+	request, asked := errors.AsType[forkRequest](err)
+	if !asked {
+		return err
+	}
+	a.sayf("Run %s is paused, and a fork of it starts. To go on with the first: %s", id, a.resumeLine(id))
+	return a.fork(ctx, r, id, request.steer, &runFlags{outputFlags: output})
 }

@@ -32,6 +32,7 @@ func (a *app) registerRun(cmd *cobra.Command, r *runFlags) {
 	f.BoolVar(&r.noMemory, "no-memory", false, "neither use nor add to what earlier runs learnt, pins included")
 	f.BoolVar(&r.retry, "retry", false, "with an --id that exists, redo only failed and blocked subjects")
 	r.outputFlags.register(f)
+	f.BoolVar(&r.open, "open", false, "watch the run, and answer what it asks, in the browser")
 	a.workFlags(f)
 }
 
@@ -49,13 +50,17 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			sub := orchestrator.Submission{ID: cmp.Or(r.id, orchestrator.NewID("")), Study: st, Notices: notices}
 			if a.server != "" {
-				return a.handOver(cmd.Context(), &r, sub)
+				there, err := a.openRuns(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return a.handOver(cmd.Context(), there, &r, sub)
 			}
 			cfg, err := a.nodeConfig(cmd.Context())
 			if err = cmp.Or(study.CheckFolders(st), err); err != nil {
 				return bad(err)
 			}
-			if !hasSource(st) && !cfg.Search.HasWebSearch() {
+			if !hasSource(st) && !cfg.Search.HasWebSearch() && len(st.Tasks)+len(cfg.Own) == 0 {
 				return badf("there is no source to read (give a subject its site as NAME=URL, add --source URL or DIR, or set up web search with --search)")
 			}
 			runs, err := a.openRuns(cmd.Context())
@@ -112,31 +117,14 @@ func (a *app) resumeCommand() *cobra.Command {
 			if err := limits.apply(req.Limits); err != nil {
 				return bad(err)
 			}
-			if a.server != "" {
-				return a.resumeThere(ctx, args[0], req, output)
-			}
-			cfg, err := a.nodeConfig(cmd.Context())
-			if err != nil {
-				return bad(err)
-			}
 			r, err := a.openRuns(ctx)
+			if err == nil {
+				args[0], err = resolve(ctx, r, args[0])
+			}
 			if err != nil {
 				return err
 			}
-			id, err := resolve(ctx, r, args[0])
-			if err != nil {
-				return err
-			}
-			run, err := r.Get(ctx, id)
-			if err != nil {
-				return err
-			}
-			if week := run.Labels[demoLabel]; week != "" {
-				if err := a.serveDemo(week, &cfg); err != nil {
-					return err
-				}
-			}
-			return a.conduct(ctx, r, cfg, id, output, func(n *node.Node) error { return a.goOn(ctx, n, id, req) })
+			return a.resume(ctx, r, args[0], req, output)
 		},
 	}
 	limits.register(cmd.Flags())
@@ -145,6 +133,34 @@ func (a *app) resumeCommand() *cobra.Command {
 	a.workFlags(cmd.Flags())
 	a.serverFlags(cmd.Flags())
 	return cmd
+}
+
+func (a *app) resumption() orchestrator.Resumption { return orchestrator.Resumption{User: a.user} }
+
+// resume goes on with a run, here or where it is served, and sees it through.
+func (a *app) resume(ctx context.Context, r runs, id string, req orchestrator.Resumption, output outputFlags) error {
+	run, err := r.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	if a.server != "" || run.Status == forayv1.RunStatus_RUN_STATUS_PAUSED && !r.Abandoned(ctx, run) {
+		return a.follow(ctx, r, id, output, func() error { return r.Resume(ctx, id, req) })
+	}
+	cfg, err := a.configFor(ctx, run)
+	if err != nil {
+		return err
+	}
+	return a.conduct(ctx, r, cfg, id, output, func(n *node.Node) error { return a.goOn(ctx, n, id, req) })
+}
+
+// configFor returns the settings of a process that takes up a run's work.
+func (a *app) configFor(ctx context.Context, run *forayv1.Run) (node.Config, error) {
+	cfg, err := a.nodeConfig(ctx)
+	if week := run.Labels[demoLabel]; week != "" && err == nil {
+		err = a.serveDemo(week, &cfg)
+		return cfg, err
+	}
+	return cfg, bad(err)
 }
 
 func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrator.Resumption) error {
@@ -181,15 +197,22 @@ func (a *app) conduct(ctx context.Context, r runs, cfg node.Config, id string, o
 	if err := checkWritable(output.folder(id)); err != nil {
 		return bad(err)
 	}
-	run, err := a.work(ctx, n, id, begin)
-	if err != nil {
+	linger := func() {}
+	run, err := a.work(ctx, n, id, output.open, func(n *node.Node) (err error) {
+		if err = begin(n); err == nil && output.open {
+			linger, err = a.openPage(ctx, n.Orchestrator, id)
+		}
 		return err
+	})
+	if err != nil {
+		return a.forkIfAsked(ctx, r, id, output, err)
 	}
+	defer linger()
 	return a.deliver(run, output)
 }
 
-// work runs a node's roles until a run ends, and returns that run.
-func (a *app) work(ctx context.Context, n *node.Node, id string, begin func(*node.Node) error) (*forayv1.Run, error) {
+// work runs a node's roles until a run ends or waits for someone who is not there, and returns that run.
+func (a *app) work(ctx context.Context, n *node.Node, id string, atPage bool, begin func(*node.Node) error) (*forayv1.Run, error) {
 	if err := n.Claim(ctx); errors.Is(err, node.ErrBusy) {
 		return nil, badf("run %s is going on in another process (see foray status %[1]s, or stop it with foray cancel %[1]s)", id)
 	} else if err != nil {
@@ -202,9 +225,7 @@ func (a *app) work(ctx context.Context, n *node.Node, id string, begin func(*nod
 	}
 	stop := n.Start(ctx)
 	defer stop()
-	p := a.newProgress()
-	err := n.Watch(ctx, id, p.update)
-	p.close()
+	err := a.attend(ctx, n, id, atPage)
 	if ctx.Err() == nil && err != nil {
 		return nil, err
 	}

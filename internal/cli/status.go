@@ -30,7 +30,7 @@ func (a *app) listCommand() *cobra.Command {
 			items = append(items, map[string]any{
 				"run_id": run.Id, "status": status, "created_at": run.CreatedAt.AsTime(), "user": run.User, "goal": run.Study.Goal, "usage": jsonOf(run.Usage),
 			})
-			if r.Abandoned(ctx, run) {
+			if run.Status != forayv1.RunStatus_RUN_STATUS_WAITING && r.Abandoned(ctx, run) {
 				status += " (no process)"
 			} else if len(run.WaitingFor) > 0 {
 				status += " (no " + strings.Join(run.WaitingFor, ", ") + " worker)"
@@ -81,7 +81,16 @@ func (a *app) statusCommand() *cobra.Command {
 		for _, notice := range run.Notices {
 			lines = append(lines, "Note: "+notice)
 		}
-		if r.Abandoned(ctx, run) {
+		if run.ForkedFrom != "" {
+			lines = append(lines, "Forked from "+run.ForkedFrom+".")
+		}
+		for _, w := range run.Waits[:min(len(run.Waits), mostWaitsShown)] {
+			lines = append(lines, fmt.Sprintf("Waits: %s: %.200s", w.Id, gist(w)))
+		}
+		if len(run.Waits) > 0 {
+			lines = append(lines, "To see in full what waits: foray waits "+run.Id)
+		}
+		if r.Abandoned(ctx, run) && run.Status != forayv1.RunStatus_RUN_STATUS_WAITING {
 			lines = append(lines, "No process is working on it. To go on: "+a.resumeLine(run.Id))
 		}
 		for _, line := range lines {

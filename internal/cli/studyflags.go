@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/study"
@@ -63,6 +66,7 @@ type studyFlags struct {
 	file, subjectsFile, language, maxAge    string
 	subjects, aspects, sources, allow, deny []string
 	wikipedia                               bool
+	reviewFlags
 }
 
 func (s *studyFlags) register(f *pflag.FlagSet) {
@@ -77,10 +81,46 @@ func (s *studyFlags) register(f *pflag.FlagSet) {
 	f.StringVar(&s.maxAge, "max-age", "", "leave out pages older than this `age`, such as 90d")
 	f.BoolVar(&s.wikipedia, "wikipedia", false, "also search Wikipedia")
 	s.limitFlags.register(f)
+	s.reviewFlags.register(f)
 }
 
 // build lays the study file, the goal and the flags over base, in that order.
-func (s *studyFlags) build(base *forayv1.Study, goal []string) (st *forayv1.Study, notices []string, err error) {
+func (s *studyFlags) build(base *forayv1.Study, goal []string) (*forayv1.Study, []string, error) {
+	st, notices, err := s.lay(base, goal)
+	if err != nil {
+		return nil, nil, err
+	}
+	more, err := study.Normalize(st)
+	return st, append(notices, more...), err
+}
+
+// changes returns what the flags make differ in a fork of a study. Subjects and
+// aspects that are given by flag add to the study's.
+func (s *studyFlags) changes(old *forayv1.Study) (*forayv1.Study, []string, error) {
+	if s.set == nil {
+		return &forayv1.Study{}, nil, nil
+	}
+	base := proto.CloneOf(&forayv1.Study{Rules: old.Rules, Review: old.Review})
+	if base.Review != nil {
+		base.Review.Plan = false
+	}
+	st, notices, err := s.lay(base, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(s.subjects) > 0 || s.subjectsFile != "" {
+		st.Subjects = slices.Concat(old.Subjects, st.Subjects)
+	}
+	if len(s.aspects) > 0 {
+		st.Aspects = slices.Concat(old.Aspects, st.Aspects)
+	}
+	if s.file != "" && proto.Size(st.Rules) == 0 {
+		st.Rules = nil
+	}
+	return st, notices, nil
+}
+
+func (s *studyFlags) lay(base *forayv1.Study, goal []string) (st *forayv1.Study, notices []string, err error) {
 	if st = base; s.file != "" {
 		if st, notices, err = study.Load(s.file); err != nil {
 			return nil, nil, err
@@ -101,14 +141,13 @@ func (s *studyFlags) build(base *forayv1.Study, goal []string) (st *forayv1.Stud
 		replace(&st.Subjects, subjects, s.subjects, study.ParseSubject),
 		replace(&st.Aspects, nil, s.aspects, study.ParseAspect),
 		replace(&st.Sources, nil, s.sources, study.ParseSource),
-		s.applyRules(st),
+		s.applyRules(st), s.applyReview(st),
 	} {
 		if err != nil {
 			return nil, nil, err
 		}
 	}
-	more, err := study.Normalize(st)
-	return st, append(notices, more...), err
+	return st, notices, nil
 }
 
 // replace sets a list of the study to items and the parsed args, if there are any.
@@ -153,4 +192,58 @@ func (s *studyFlags) applyRules(st *forayv1.Study) error {
 		st.Rules.MaxAge = durationpb.New(age)
 	}
 	return s.apply(st.Limits)
+}
+
+// reviewFlags say where a run stops for a person, and what it sends.
+type reviewFlags struct {
+	plan, noQuestions     bool
+	kinds, tools, deliver []string
+	expire, onExpiry      string
+}
+
+func (r *reviewFlags) register(f *pflag.FlagSet) {
+	f.BoolVar(&r.plan, "review-plan", false, "show the plan and its estimate, and wait for approval before any research")
+	f.StringSliceVar(&r.kinds, "review-kind", nil, "wait for approval before each task of this `kind` (repeatable)")
+	f.StringSliceVar(&r.tools, "review-tool", nil, "wait for approval before each call of this `tool` (repeatable)")
+	f.StringVar(&r.expire, "expire", "", "how `long` a wait lasts (default: a day for a question, for ever for a review)")
+	f.StringVar(&r.onExpiry, "on-expiry", "", "what an expired review counts as: `reject` (the default) or approve")
+	f.BoolVar(&r.noQuestions, "no-questions", false, "ask nothing; take the model's best guess")
+	f.StringArrayVar(&r.deliver, "deliver", nil, "send to a destination of the settings file, as `NAME[=report|changes|waits|alerts]` (repeatable)")
+}
+
+func (s *studyFlags) applyReview(st *forayv1.Study) (err error) {
+	r := cmp.Or(st.Review, &forayv1.Review{})
+	if s.set.Changed("review-plan") {
+		r.Plan = s.plan
+	}
+	if s.set.Changed("no-questions") {
+		r.NoQuestions = s.noQuestions
+	}
+	r.Kinds, r.Tools = append(r.Kinds, s.kinds...), append(r.Tools, s.tools...)
+	if s.expire != "" {
+		life, err := study.ParseDuration(s.expire)
+		if err != nil || life <= 0 {
+			return fmt.Errorf("--expire %q is not a length of time such as 2d", s.expire)
+		}
+		r.Expire = durationpb.New(life)
+	}
+	if s.onExpiry != "" {
+		if r.ApproveOnExpiry, err = study.ParseOnExpiry(s.onExpiry); err != nil {
+			return fmt.Errorf("--on-expiry: %w", err)
+		}
+	}
+	if proto.Size(r) > 0 {
+		st.Review = r
+	}
+	if len(s.deliver) > 0 {
+		st.Deliver = nil
+	}
+	for _, arg := range s.deliver {
+		sends, err := study.ParseSends(arg)
+		if err != nil {
+			return fmt.Errorf("--deliver: %w", err)
+		}
+		st.Deliver = append(st.Deliver, sends...)
+	}
+	return nil
 }

@@ -47,7 +47,7 @@ type Node struct {
 }
 
 // PoolOf names the private pool of a run that one process does by itself.
-func PoolOf(runID string) string { return "run-" + runID }
+func PoolOf(runID string) string { return plan.PrivatePool + runID }
 
 // Specialists lists the kinds that Worker can build: the built-in ones, then the user's own.
 func (c Config) Specialists() []string {

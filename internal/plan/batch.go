@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -41,10 +42,20 @@ func (b *Batch) emit(e *forayv1.Event) {
 	b.s.apply(b.env.Now, e)
 }
 
+// AlertPrefix begins the notices that are cost alerts.
+const AlertPrefix = "Cost alert: "
+
 // Notice adds a line for the user, once.
 func (b *Batch) Notice(text string) {
 	if !b.s.noticed[text] {
-		b.emit(&forayv1.Event{Event: &forayv1.Event_Noticed_{Noticed: &forayv1.Event_Noticed{Text: text}}})
+		b.emit(&forayv1.Event{Event: &forayv1.Event_Noticed_{Noticed: &forayv1.Event_Noticed{Text: text, Alert: strings.HasPrefix(text, AlertPrefix)}}})
+	}
+}
+
+// Limit sets the money cap to what a new day's budget leaves of the one that was asked for.
+func (b *Batch) Limit(micros, asked int64) {
+	if micros != b.s.limits.GetCostMicros() {
+		b.emit(&forayv1.Event{Event: &forayv1.Event_Limited_{Limited: &forayv1.Event_Limited{CostMicros: micros, AskedCostMicros: asked}}})
 	}
 }
 
@@ -53,14 +64,16 @@ func (b *Batch) plan(p *forayv1.Event_Planned) {
 }
 
 // Create starts a run. Code plans it, unless it has a plain goal and a model.
+// ByCode must have accepted its study.
 func (b *Batch) Create(c *forayv1.Event_Created) {
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Created_{Created: c}})
 	if p, err := Expand(c.Plan, c.Study.Goal, b.planning(&task{})); err == nil {
 		b.plan(p)
-	} else if c.Model != "" && len(c.Study.Subjects)+len(c.Study.Aspects) == 0 {
+	} else if c.Model != "" && len(c.Study.Subjects)+len(c.Study.Aspects)+len(c.Study.Tasks) == 0 {
 		b.addPlanner()
 	} else {
-		b.plan(byRules(c.Study))
+		p, _ = ByCode(c.Study)
+		b.plan(p)
 	}
 }
 
@@ -106,8 +119,16 @@ func (b *Batch) Steer(text, user string) error {
 	if b.s.finished != nil {
 		return ErrFinished
 	}
+	if b.s.concluded != nil {
+		return errors.New("the research has ended, and only sends are left (fork the run to go on from it)")
+	}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Steered_{Steered: &forayv1.Event_Steered{Text: text, User: user}}})
-	b.concern("The user added to the goal: " + text)
+	if p := b.s.planner; p != nil && len(p.attempts) == 0 { // it will see the new goal anyway
+		return nil
+	}
+	if b.concern("The user added to the goal: " + text); b.s.planWait != nil && len(b.s.concerns) > 0 {
+		b.close(b.s.planWait, &forayv1.Answer{Verdict: withdrawn, User: user})
+	}
 	return nil
 }
 
@@ -170,16 +191,21 @@ func (s *State) unfinished(r Resumption) (ids []string) {
 		}
 	}
 	topUp := !r.Retry || !proto.Equal(r.Limits, s.limits)
+	var planner *task
 	for _, t := range s.order {
 		if t.plans() {
-			// A plan is made again only if none came of it.
-			again[t] = len(s.order) == 1
+			planner = t
+		}
+		if t.plans() || t.sends() {
 			continue
 		}
 		if t.outOfQuota() || t.cap != "" && topUp || t.cap == "" && t.status != done {
 			reopen(t)
 		}
 		for _, f := range t.output.GetFindings() {
+			if t.needsCheck() {
+				break
+			}
 			// What the search lacked, only another search can make up.
 			if f.Status == blocked && r.Retry || f.Status == notDone || f.Status == outOfBudget && (topUp || t.outOfQuota()) {
 				reopen(t)
@@ -192,6 +218,7 @@ func (s *State) unfinished(r Resumption) (ids []string) {
 			}
 		}
 	}
+	again[planner] = len(s.finals) == 0 // a plan is made again only if none came of it
 	for _, t := range s.order {
 		if again[t] {
 			ids = append(ids, t.spec.Id)
@@ -199,6 +226,14 @@ func (s *State) unfinished(r Resumption) (ids []string) {
 	}
 	for _, t := range s.finals {
 		if len(ids) > 0 && !slices.Contains(ids, t.spec.Id) {
+			ids = append(ids, t.spec.Id)
+		}
+	}
+	if len(ids) > 0 {
+		return ids
+	}
+	for _, t := range s.outbox {
+		if t.undelivered() && t.code != forayv1.CodeUnknownOutcome {
 			ids = append(ids, t.spec.Id)
 		}
 	}

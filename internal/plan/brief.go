@@ -39,8 +39,14 @@ func (b *Batch) Task(id string) *forayv1.Task {
 	msg := &forayv1.Task{
 		Format: forayv1.Format, Address: s.address(t), Brief: s.brief(t),
 		Grant: t.grant.Proto(), Share: t.share.Proto(), Brakes: s.study.Workers[t.spec.Kind],
-		Deadline: timestamppb.New(s.deadlineOf(t)), Traceparent: s.created.Traceparent,
+		Traceparent: s.created.Traceparent, Answered: t.answers(), NoQuestions: s.study.Review.GetNoQuestions(),
 		Model: s.study.Model, NeedsPrice: s.study.Limits != nil && s.study.Limits.CostMicros != nil,
+	}
+	if !t.free() {
+		msg.Deadline = timestamppb.New(b.deadlineOf(t))
+	}
+	if !t.notifies() {
+		msg.ReviewTools = s.study.Review.GetTools()
 	}
 	if t.plans() {
 		msg.Brief.Planning = b.planning(t)
@@ -49,7 +55,7 @@ func (b *Batch) Task(id string) *forayv1.Task {
 	if t.spec.Final {
 		// Findings come merged in the brief; what else tasks had to say comes here.
 		for _, other := range s.order {
-			if other.output.GetText() != "" && !other.plans() && !other.spec.Final {
+			if other.output.GetText() != "" && !other.plans() && !other.spec.Final && !other.free() {
 				inputs = append(slices.Clip(inputs), other.spec.Id)
 			}
 		}
@@ -66,6 +72,9 @@ func (b *Batch) Task(id string) *forayv1.Task {
 }
 
 func (s *State) brief(t *task) *forayv1.Brief {
+	if t.sends() {
+		return &forayv1.Brief{Goal: t.goal, Text: t.spec.Brief, Language: s.study.Language, Outgoing: s.outgoing(t)}
+	}
 	b := &forayv1.Brief{
 		Goal: t.goal, Text: t.spec.Brief, Subject: s.subjects[t.spec.Subject], Aspects: s.aspectsOf(t),
 		Sources: s.study.Sources, Rules: s.study.Rules, Language: s.study.Language, MaxQuotes: s.study.MaxQuotes, FollowUp: t.spec.FollowUp,
@@ -89,31 +98,40 @@ func (s *State) brief(t *task) *forayv1.Brief {
 }
 
 // aspectsOf returns what a task is to answer. For a plain goal that is its brief.
-func (s *State) aspectsOf(t *task) []*forayv1.Aspect {
+func (s *State) aspectsOf(t *task) []*forayv1.Aspect { return aspectsAmong(s.study.Aspects, t.spec) }
+
+func aspectsAmong(study []*forayv1.Aspect, spec *forayv1.TaskSpec) []*forayv1.Aspect {
 	switch {
-	case len(t.spec.Aspects) > 0:
-		aspects := make([]*forayv1.Aspect, len(t.spec.Aspects))
-		for i, question := range t.spec.Aspects {
+	case len(spec.Aspects) > 0:
+		aspects := make([]*forayv1.Aspect, len(spec.Aspects))
+		for i, question := range spec.Aspects {
 			aspects[i] = &forayv1.Aspect{Question: question}
-			if at := slices.IndexFunc(s.study.Aspects, func(a *forayv1.Aspect) bool { return a.Question == question }); at >= 0 {
-				aspects[i] = s.study.Aspects[at]
+			if at := slices.IndexFunc(study, func(a *forayv1.Aspect) bool { return a.Question == question }); at >= 0 {
+				aspects[i] = study[at]
 			}
 		}
 		return aspects
-	case t.spec.Subject != "":
-		return s.study.Aspects
+	case spec.Subject != "":
+		return study
 	}
-	return []*forayv1.Aspect{{Question: t.spec.Brief}}
+	return []*forayv1.Aspect{{Question: spec.Brief}}
 }
 
 // planning is what a planning task is told, and what its proposal is checked against.
 func (b *Batch) planning(planner *task) *forayv1.Planning {
 	p := &forayv1.Planning{Reasons: planner.reasons}
-	if len(p.Reasons) == 0 {
+	if r := b.s.rejected; r != nil {
+		p.Rejected, p.Feedback = &forayv1.Proposal{Subjects: r.Subjects, Aspects: r.Aspects}, b.s.feedback
+		for _, spec := range r.Tasks {
+			if len(r.Subjects) == 0 && !spec.Final && !strings.HasSuffix(spec.Id, summarySuffix) {
+				p.Rejected.Tasks = append(p.Rejected.Tasks, spec)
+			}
+		}
+	} else if len(p.Reasons) == 0 {
 		p.Precedents = b.s.created.Precedents
 	}
 	for _, kind := range slices.Sorted(maps.Keys(b.env.Kinds)) {
-		if kind != KindPlan && kind != KindReport {
+		if !hosted(kind) {
 			p.Kinds = append(p.Kinds, &forayv1.Announcement{Kind: kind, Description: b.env.Kinds[kind].Description})
 		}
 	}
@@ -121,9 +139,12 @@ func (b *Batch) planning(planner *task) *forayv1.Planning {
 		orphaned := t.ready() && b.s.pointless(t) != nil
 		switch {
 		// A summary whose search failed stays too, to name the gap.
-		case t.plans() || t.spec.Final || orphaned && t.finds():
+		case t.plans() || t.spec.Final || t.free() || orphaned && t.finds():
 		// A task whose inputs are all in is kept: dropping it would waste them.
 		case t.status == done || t.ready() && len(t.spec.DependsOn) > 0 && !orphaned:
+			p.Kept = append(p.Kept, t.spec)
+		// So is one that a person has been asked about, with what reads it.
+		case t.parked() || t.status == pending && len(t.spec.DependsOn) == 1 && b.s.tasks[t.spec.DependsOn[0]].parked():
 			p.Kept = append(p.Kept, t.spec)
 		case t.status == pending:
 			p.Replaced = append(p.Replaced, t.spec)

@@ -34,7 +34,8 @@ func (b *Batch) Advance() {
 	if s.created == nil || s.finished != nil {
 		return
 	}
-	if s.status == runRunning && b.env.Now.After(s.deadline().Add(overtime)) {
+	b.Expire()
+	if s.ticking() && b.env.Now.After(s.deadline(b.env.Now).Add(overtime)) {
 		b.stop(runPartial, "the run's cap on time was reached", "")
 	}
 	if s.stopping == nil && s.status == runRunning {
@@ -43,9 +44,22 @@ func (b *Batch) Advance() {
 			b.dispatch()
 		}
 	}
-	if len(s.active) == 0 && (s.stopping != nil || s.counts[pending] == 0 && len(s.concerns) == 0) {
-		b.emit(&forayv1.Event{Event: &forayv1.Event_Finished_{Finished: s.ending()}})
+	stopped := s.stopping != nil && len(s.active) == 0
+	researched := s.stopping == nil && s.open == 0 && len(s.concerns) == 0 && s.planWait == nil && !slices.ContainsFunc(s.finals, func(t *task) bool { return !t.ended() })
+	if s.concluded == nil && (stopped || researched) && !b.conclude() {
+		b.finish(s.ending())
+		return
 	}
+	if s.stopping == nil {
+		b.notify()
+	}
+	if s.concluded != nil && (s.sending == 0 || s.stopping != nil && len(s.active) == 0) {
+		b.finish(s.sent())
+	}
+}
+
+func (b *Batch) finish(f *forayv1.Event_Finished) {
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Finished_{Finished: f}})
 }
 
 func (b *Batch) dispatch() {
@@ -58,12 +72,18 @@ func (b *Batch) dispatch() {
 		return due || !t.ready()
 	})
 	// A planner sees a plan that stands still: nothing else runs beside it.
-	if len(s.concerns) > 0 && s.planner == nil && len(s.active) == 0 {
+	if len(s.concerns) > 0 && s.planner == nil && s.working == 0 {
 		b.addPlanner()
 	}
 	if s.planner != nil || len(s.concerns) > 0 {
-		if s.planner != nil && len(s.active) == 0 {
+		if s.planner != nil && s.working == 0 {
 			b.offer(s.planner)
+		}
+		return
+	}
+	if s.study.Review.GetPlan() && !s.planApproved && s.concluded == nil {
+		if s.planWait == nil {
+			b.ask(nil, &forayv1.Wait{Kind: waitPlan, Text: "Go ahead with this plan?", Estimate: b.Estimate()})
 		}
 		return
 	}
@@ -98,8 +118,15 @@ func (b *Batch) offer(t *task) bool {
 		b.skip(skip)
 		return true
 	}
-	answer := b.escrow(t).Decide(b.claim(t.spec.Kind, 1, t.aspects, t.spec.Optional))
-	if t.spec.Optional && !b.env.Now.Before(b.s.deadlineOf(t)) {
+	if b.s.needsReview(t) {
+		b.ask(t, &forayv1.Wait{Kind: waitTask, Text: fmt.Sprintf("Start this %s task? %s", t.spec.Kind, t.spec.Brief)})
+		return true
+	}
+	var answer budget.Answer
+	if !t.free() {
+		answer = b.escrow(t).Decide(b.claim(t.spec.Kind, 1, t.aspects, t.spec.Optional))
+	}
+	if t.spec.Optional && !t.free() && !b.env.Now.Before(b.deadlineOf(t)) {
 		answer.Refused = "time"
 	}
 	switch {
@@ -152,7 +179,7 @@ func (b *Batch) escrow(t *task) budget.Escrow {
 		e.Demand = b.claim(t.spec.Kind, 4, 4, false).Typical
 	}
 	for _, l := range s.lanes {
-		if !l.optional || t.spec.Optional {
+		if l.kind != KindCheck && (!l.optional || t.spec.Optional) {
 			e.Demand = e.Demand.Plus(b.claim(l.kind, l.unstarted, l.aspects, false).Typical)
 		}
 	}
@@ -160,48 +187,76 @@ func (b *Batch) escrow(t *task) budget.Escrow {
 }
 
 // deadlineOf keeps the last tenth of the time, up to a minute, for the report.
-func (s *State) deadlineOf(t *task) time.Time {
+func (b *Batch) deadlineOf(t *task) time.Time {
+	s := b.s
 	if t.spec.Final || s.model == "" {
-		return s.deadline()
+		return s.deadline(b.env.Now)
 	}
-	return s.deadline().Add(-min(time.Minute, s.limits.Time.AsDuration()/10))
+	return s.deadline(b.env.Now).Add(-min(time.Minute, s.limits.Time.AsDuration()/10))
 }
 
 // Wake returns when Advance will next have something to do though no result
 // has come, or the zero time.
-func (s *State) Wake() time.Time {
-	if s.status != runRunning {
-		return time.Time{}
+func (s *State) Wake() (wake time.Time) {
+	by := func(at time.Time) {
+		if wake.IsZero() || at.Before(wake) {
+			wake = at
+		}
 	}
-	wake := s.deadline().Add(overtime + time.Millisecond)
+	if s.ticking() {
+		by(s.deadline(s.last).Add(overtime + time.Millisecond))
+	}
 	for _, t := range s.retries {
-		if t.ready() && t.retryAt.Before(wake) {
-			wake = t.retryAt
+		if t.ready() && s.status == runRunning {
+			by(t.retryAt)
+		}
+	}
+	for _, w := range s.unanswered {
+		if w.ExpiresAt != nil {
+			by(w.ExpiresAt.AsTime())
 		}
 	}
 	return wake
 }
 
-// Estimate returns what the plan typically spends. Until a model has made its
-// plan, that is taken to be of three questions.
-func (b *Batch) Estimate() budget.Amount {
+// Estimate returns what the rest of the plan typically spends, with all tokens
+// counted as input. Until a model has made its plan, that is taken to be of three questions.
+func (b *Batch) Estimate() *forayv1.Usage {
 	var total budget.Amount
+	unpriced := false
 	add := func(kind string, tasks, aspects int) {
 		a := b.env.Kinds[kind]
 		total = total.Plus(budget.Of(a.GetTypical()).Times(int64(tasks))).Plus(budget.Of(a.GetTypicalPerAspect()).Times(int64(aspects)))
+		unpriced = unpriced || slices.ContainsFunc(a.GetModels(), func(m *forayv1.Announcement_Model) bool { return m.InputPrice == nil })
 	}
 	for _, t := range b.s.order {
-		add(t.spec.Kind, 1, t.aspects)
+		if !t.ended() && !t.free() {
+			add(t.spec.Kind, 1, t.aspects)
+		}
 	}
 	if b.s.planner != nil {
 		add(KindSearch, 3, 3)
 		add(KindSummarize, 3, 3)
 		add(KindReport, 1, 1)
 	}
-	return total
+	return &forayv1.Usage{
+		CostMicros: total[budget.Cost], InputTokens: total[budget.Tokens], ToolCalls: total[budget.ToolCalls],
+		CostUnknown: unpriced && b.s.study.Model != forayv1.NoModel,
+	}
 }
 
-// ending decides how a run with nothing running ends.
+// sent decides how a run ends whose research was concluded.
+func (s *State) sent() *forayv1.Event_Finished {
+	f := &forayv1.Event_Finished{Status: s.concluded.Status, StopReason: s.concluded.StopReason, Error: s.concluded.Error}
+	if s.stopping != nil {
+		f.Status, f.Error = s.stopping.Status, s.stopping.Reason
+	} else if f.Status == runComplete && slices.ContainsFunc(s.outbox, (*task).undelivered) {
+		f.Status = runPartial
+	}
+	return f
+}
+
+// ending decides how the research ends, once none of it is running.
 func (s *State) ending() *forayv1.Event_Finished {
 	f := &forayv1.Event_Finished{Status: runComplete}
 	if s.stopping != nil {
@@ -211,7 +266,7 @@ func (s *State) ending() *forayv1.Event_Finished {
 		return f
 	}
 	for _, t := range s.order {
-		if t.spec.Optional || t.replaced || t.plans() {
+		if t.spec.Optional || t.replaced || t.plans() || t.sends() {
 			continue
 		}
 		f.StopReason = cmp.Or(f.StopReason, t.cap)

@@ -28,16 +28,25 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 	if t == nil || !proto.Equal(r.Address, s.address(t)) {
 		return false
 	}
+	// The caller's copy stays as it is, to be reported again after a conflict.
+	r = proto.CloneOf(r)
 	e := &forayv1.Event_Settled{Result: r, Status: done}
 	r.Output = cmp.Or(r.Output, &forayv1.Output{})
 	s.confine(t, r.Output)
-	if r.Failure == nil {
+	var waits []*forayv1.Wait
+	switch {
+	case r.Failure != nil:
+	case len(r.Waits) > 0:
+		waits, r.Failure = t.waitsOf(r)
+	default:
 		r.Failure = s.shortfall(t, r)
 	}
-	if r.Failure != nil {
+	if r.Waits = nil; r.Failure != nil || waits != nil { // each wait gets an event of its own
 		r.Output = &forayv1.Output{Notices: r.Output.Notices}
 	}
 	switch {
+	case waits != nil:
+		e.Status = suspended
 	case r.Failure == nil:
 	case s.stopping != nil || r.Capped:
 		e.Status = skipped
@@ -49,11 +58,14 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 		e.Status, e.RetryAt = pending, timestamppb.New(b.env.Now.Add(b.env.RetryDelay<<(2*t.failures)))
 	}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Settled_{Settled: e}})
+	for _, w := range waits {
+		b.ask(t, w)
+	}
 	b.alert()
-	if r.Failure.GetHaltsRun() {
+	if r.Failure.GetHaltsRun() && !t.sends() {
 		b.stop(runFailed, r.Failure.Message, "")
 	}
-	if s.stopping == nil && t.ended() {
+	if b.addCheck(t); s.stopping == nil && t.ended() {
 		b.review(t)
 	}
 	return true
@@ -62,12 +74,14 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 // confine keeps an output to the cells of its own task, so that nothing read
 // for one subject can touch another.
 func (s *State) confine(t *task, out *forayv1.Output) {
-	asked := map[string]bool{}
-	for _, aspect := range s.aspectsOf(t) {
-		asked[aspect.Question] = true
+	asked, aspects := map[string]bool{}, s.aspectsOf(t)
+	for _, aspect := range aspects {
+		asked[aspect.Question] = t.spec.Subject != "" || !s.matrix()
 	}
 	out.Findings = slices.DeleteFunc(out.Findings, func(f *forayv1.Finding) bool {
-		f.Subject = t.spec.Subject
+		if f.Subject = t.spec.Subject; f.Aspect == "" && len(aspects) == 1 {
+			f.Aspect = aspects[0].Question
+		}
 		return !asked[f.Aspect]
 	})
 	for _, h := range out.Hints {
@@ -100,7 +114,7 @@ func (b *Batch) alert() {
 	limit := b.s.cap()[budget.Cost]
 	for _, percent := range b.s.created.Alerts {
 		if spent := b.s.spent[budget.Cost]; spent > 0 && spent*100 >= limit*int64(percent) {
-			b.Notice(fmt.Sprintf("Cost alert: the run has spent %d%% of its cap of $%g.", percent, float64(limit)/1e6))
+			b.Notice(fmt.Sprintf(AlertPrefix+"the run has spent %d%% of its cap of $%g.", percent, float64(limit)/1e6))
 		}
 	}
 }
@@ -110,6 +124,8 @@ func (b *Batch) review(t *task) {
 	switch {
 	case t.plans():
 		b.adopt(t)
+	case t.sends():
+		b.reviewSend(t)
 	case t.spec.Final || t.spec.Optional && t.status != done:
 	case t.status == failed:
 		b.concern(fmt.Sprintf("Task %s failed for good.", t.spec.Id))
@@ -122,6 +138,15 @@ func (b *Batch) review(t *task) {
 		} else {
 			b.followUp(t)
 		}
+	}
+}
+
+// addCheck has the findings of a kind that is not built in held to their evidence.
+func (b *Batch) addCheck(t *task) {
+	if id := t.spec.Id + "__check"; t.status == done && t.needsCheck() && b.s.tasks[id] == nil {
+		b.plan(&forayv1.Event_Planned{Tasks: []*forayv1.TaskSpec{{
+			Id: id, Kind: KindCheck, Brief: t.spec.Brief, Subject: t.spec.Subject, Aspects: t.spec.Aspects, Optional: t.spec.Optional, DependsOn: []string{t.spec.Id},
+		}}})
 	}
 }
 
@@ -140,13 +165,15 @@ func (s *State) brakedShort(t *task) string {
 
 // replannable reports whether a model made the plan. A matrix is planned by
 // code, and nothing that a page says can change it.
-func (s *State) replannable() bool { return s.plans > 0 && s.model != "" && !s.matrix() }
+func (s *State) replannable() bool {
+	return s.plans > 0 && s.model != "" && !s.matrix() && len(s.study.Tasks) == 0
+}
 
 func (b *Batch) concern(reason string) {
 	if !b.s.replannable() || b.s.outOfReplans {
 		return
 	}
-	exhausted := b.s.plans > maxReplans
+	exhausted := b.s.plans-len(b.s.feedback) > maxReplans
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Concerned_{Concerned: &forayv1.Event_Concerned{Reason: reason, Exhausted: exhausted}}})
 	if exhausted {
 		b.Notice(fmt.Sprintf("The plan was made again %d times, which is the limit; the report has what was found by then.", maxReplans))
@@ -154,27 +181,54 @@ func (b *Batch) concern(reason string) {
 }
 
 func (b *Batch) addPlanner() {
+	b.plan(&forayv1.Event_Planned{Tasks: []*forayv1.TaskSpec{b.s.plannerSpec(b.s.plans == 0)}})
+}
+
+// plannerSpec returns the task that makes a whole plan, or what remains of one.
+func (s *State) plannerSpec(whole bool) *forayv1.TaskSpec {
 	spec := &forayv1.TaskSpec{Id: "plan", Kind: KindPlan, Brief: "Plan the research.", DoneWhen: forayv1.DoneWhen_DONE_WHEN_PROPOSAL}
-	if b.s.plans > 0 {
-		spec.Id, spec.Brief, spec.Optional = fmt.Sprint("plan-", b.s.plans+1), "Plan what remains.", true
+	if s.plans > 0 {
+		spec.Id = fmt.Sprint("plan-", s.plans+1)
 	}
-	b.plan(&forayv1.Event_Planned{Tasks: []*forayv1.TaskSpec{spec}})
+	if !whole {
+		spec.Brief, spec.Optional = "Plan what remains.", true
+	}
+	return spec
+}
+
+// current returns the plan as it stands, in the form that would restore it.
+func (s *State) current() *forayv1.Event_Planned {
+	p := &forayv1.Event_Planned{Anew: true, Subjects: s.study.Subjects, Aspects: s.study.Aspects}
+	for _, t := range s.order {
+		if !t.plans() && !t.sends() && !t.replaced {
+			p.Tasks = append(p.Tasks, t.spec)
+		}
+	}
+	return p
 }
 
 // adopt turns a planner's proposal into tasks. Without a valid one, rules make
 // the first plan, and a later one stays as it is.
 func (b *Batch) adopt(t *task) {
-	first := len(b.s.order) == 1
-	p, err := Expand(t.output.GetProposal(), b.s.study.Goal, b.planning(t))
+	s, first := b.s, len(t.reasons) == 0
+	for _, w := range t.asked { // every task must know which reading of the goal is meant
+		if w.Answer.GetVerdict() == answered && !strings.Contains(s.study.Goal, w.Text) {
+			b.emit(&forayv1.Event{Event: &forayv1.Event_Steered_{Steered: &forayv1.Event_Steered{Text: w.Text + " " + w.Answer.Text, User: w.Answer.User}}})
+		}
+	}
+	p, err := Expand(t.output.GetProposal(), s.study.Goal, b.planning(t))
 	switch {
 	case err == nil:
-		if !first { // ids of a later plan cannot collide with those of an earlier one
-			rename(p, fmt.Sprintf("p%d_", b.s.plans))
+		if p.Anew = s.rejected != nil; !first { // ids of a later plan cannot collide with those of an earlier one
+			rename(p, fmt.Sprintf("p%d_", s.plans))
 		}
 		b.plan(p)
+	case s.rejected != nil:
+		b.Notice(fmt.Sprintf("The model could not use the feedback, so the plan is unchanged (%s).", cmp.Or(t.output.GetText(), t.err, err.Error())))
+		b.plan(s.rejected)
 	case first:
 		b.Notice(fmt.Sprintf("The model gave no usable plan, so rules made one (%s).", cmp.Or(t.output.GetText(), t.err, err.Error())))
-		b.plan(byRules(b.s.study))
+		b.plan(byRules(s.study))
 	default:
 		b.Notice("The model gave no usable new plan, so the run went on with the one it had.")
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -77,7 +78,15 @@ const (
 )
 
 func rank(f *forayv1.Finding) int {
-	return map[forayv1.FindingStatus]int{excerpt: rankExcerpt, notFound: rankNotFound, supported: rankAnswer, conflicting: rankAnswer}[f.Status]
+	switch f.Status {
+	case supported, conflicting:
+		return rankAnswer
+	case notFound:
+		return rankNotFound
+	case excerpt:
+		return rankExcerpt
+	}
+	return rankGap
 }
 
 // merge lets a task's findings into their cells, where they are no worse than
@@ -93,46 +102,78 @@ func (s *State) merge(t *task) {
 
 // Researched returns what research has found, in the report's order and without
 // pins: what a later run compares itself with.
-func (s *State) Researched() []*forayv1.Finding { return s.researched(s.finished != nil) }
+func (s *State) Researched() []*forayv1.Finding { return s.researched(s.over()) }
 
 // researched lists the cells. If the research is over, an empty one is a gap;
 // before that, its status is unspecified.
 func (s *State) researched(over bool) (findings []*forayv1.Finding) {
+	list := func(subject, aspect string, found ...*forayv1.Finding) {
+		for _, f := range found {
+			if earlier := s.recalled.earlier[keyOf(subject, aspect)]; len(earlier) > 0 {
+				f = changes.Carry(earlier[0], f)
+			}
+			f = proto.CloneOf(f)
+			f.Id, f.Subject, f.Aspect = fmt.Sprint("f", len(findings)+1), subject, aspect
+			findings = append(findings, f)
+		}
+	}
+	if s.matrix() {
+		about := map[string][]*task{}
+		for _, t := range s.order {
+			about[t.spec.Subject] = append(about[t.spec.Subject], t)
+		}
+		for _, subject := range s.study.Subjects {
+			for _, aspect := range s.study.Aspects {
+				if found := s.cells[keyOf(subject.Name, aspect.Question)].findings; len(found) > 0 {
+					list(subject.Name, aspect.Question, found[0])
+				} else {
+					list(subject.Name, aspect.Question, owner(about[subject.Name], aspect.Question).gap(over))
+				}
+			}
+		}
+		return findings
+	}
 	listed := map[cellKey]bool{}
 	for _, t := range s.order {
 		for _, aspect := range s.aspectsOf(t) {
-			key := keyOf(t.spec.Subject, aspect.Question)
+			key := keyOf("", aspect.Question)
 			found := s.cells[key].findings
 			if listed[key] || len(found) == 0 && (!t.finds() || t.spec.Optional || t.replaced) || len(found) > 0 && !t.finds() && s.cells[key].by != t {
 				continue
 			}
-			listed[key] = true
-			if len(found) == 0 {
-				found = []*forayv1.Finding{t.gap(aspect.Question, over)}
+			if listed[key] = true; len(found) == 0 {
+				found = []*forayv1.Finding{t.gap(over)}
 			}
-			if t.spec.Subject != "" {
-				found = found[:1]
-			}
-			for _, f := range found {
-				if earlier := s.recalled.earlier[key]; len(earlier) > 0 {
-					f = changes.Carry(earlier[0], f)
-				}
-				f = proto.CloneOf(f)
-				f.Id, f.Subject, f.Aspect = fmt.Sprint("f", len(findings)+1), t.spec.Subject, aspect.Question
-				findings = append(findings, f)
-			}
+			list("", aspect.Question, found...)
 		}
 	}
 	return findings
 }
 
-// gap stands for a cell that its task has not filled.
-func (t *task) gap(aspect string, over bool) *forayv1.Finding {
-	f := &forayv1.Finding{Subject: t.spec.Subject, Aspect: aspect, Origin: forayv1.Origin_ORIGIN_RETRIEVAL}
-	if over || t.ended() {
-		if f.Status, f.Reason = notDone, cmp.Or(t.err, "the work was not finished"); t.cap != "" {
-			f.Status = outOfBudget
+// owner returns the task that answers for a subject's cell: the last of those
+// that must cover it, unless another has not ended.
+func owner(tasks []*task, aspect string) *task {
+	last := &task{}
+	for _, t := range tasks {
+		covers := !t.spec.Optional && (len(t.spec.Aspects) == 0 || slices.Contains(t.spec.Aspects, aspect))
+		if covers && (last.spec == nil || last.ended() || !t.ended()) {
+			last = t
 		}
+	}
+	return last
+}
+
+// gap stands for a cell that its task has not filled.
+func (t *task) gap(over bool) *forayv1.Finding {
+	f := &forayv1.Finding{Origin: forayv1.Origin_ORIGIN_RETRIEVAL}
+	switch {
+	case !over && !t.ended():
+	case t.cap != "":
+		f.Status, f.Reason = outOfBudget, cmp.Or(t.err, "the work was not finished")
+	case t.status == done:
+		f.Status, f.Reason = notDone, fmt.Sprintf("task %s gave no finding for it", t.spec.Id)
+	default:
+		f.Status, f.Reason = notDone, cmp.Or(t.err, "the work was not finished")
 	}
 	return f
 }

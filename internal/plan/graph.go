@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"time"
 
 	"github.com/foray/foray/internal/budget"
@@ -24,11 +25,13 @@ type task struct {
 	failures int
 	retryAt  time.Time
 
-	output          *forayv1.Output
-	err, stopReason string
+	output                *forayv1.Output
+	err, code, stopReason string
 	// cap names the run's cap that cut the task short or had it skipped.
-	cap      string
-	replaced bool
+	cap                 string
+	replaced, inherited bool
+	// asked holds the waits that were opened for the task.
+	asked []*wait
 	// reasons are why a planning task was added.
 	reasons []string
 }
@@ -44,6 +47,17 @@ func (t *task) ready() bool      { return t.status == pending && t.waits == 0 }
 func (t *task) outOfQuota() bool { return t.stopReason == "quota" }
 func (t *task) plans() bool      { return t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_PROPOSAL }
 func (t *task) finds() bool      { return t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_FINDINGS }
+
+// parked reports whether a task waits for a person, or is about to go on after one.
+func (t *task) parked() bool { return len(t.asked) > 0 && !t.ended() }
+
+// free reports whether a task spends nothing, so that no cap holds it back.
+func (t *task) free() bool { return t.sends() || t.spec.Kind == KindCheck }
+
+// needsCheck reports whether a task's findings come from a kind that is not built in.
+func (t *task) needsCheck() bool {
+	return len(t.output.GetFindings()) > 0 && t.spec.Kind != KindSummarize && t.spec.Kind != KindCheck
+}
 
 // lane holds the tasks of one kind that are all required or all optional, so
 // that an optional task waiting for budget holds up no required one.
@@ -64,6 +78,11 @@ type graph struct {
 	// finals run once open, the number of other unended tasks, is zero.
 	finals []*task
 	open   int
+	// outbox holds the sends, and sending counts those that have not ended.
+	outbox  []*task
+	sending int
+	// working counts the running tasks other than sends.
+	working int
 	// planner is the planning task that has not ended, if any.
 	planner *task
 	// retries holds tasks that wait out a backoff, and some that no longer do.
@@ -88,6 +107,8 @@ func (g *graph) add(specs []*forayv1.TaskSpec, studyAspects int) []*task {
 		}
 		if spec.Final {
 			g.finals = append(g.finals, t)
+		} else if t.sends() {
+			g.outbox = append(g.outbox, t)
 		} else if !t.plans() {
 			t.lane = g.laneOf(spec)
 		}
@@ -106,6 +127,19 @@ func (g *graph) add(specs []*forayv1.TaskSpec, studyAspects int) []*task {
 		g.move(t, pending)
 	}
 	return added
+}
+
+// dropResearch forgets all tasks but planners and sends. None of them has run.
+func (g *graph) dropResearch() {
+	g.order = slices.DeleteFunc(g.order, func(t *task) bool {
+		drop := !t.plans() && !t.sends()
+		if drop {
+			g.count(t, -1)
+			delete(g.tasks, t.spec.Id)
+		}
+		return drop
+	})
+	g.lanes, g.finals = nil, nil
 }
 
 func (g *graph) laneOf(spec *forayv1.TaskSpec) *lane {
@@ -144,11 +178,16 @@ func (g *graph) move(t *task, to forayv1.TaskStatus) {
 // count adds t to the counts for its status, or with n = -1 takes it out.
 func (g *graph) count(t *task, n int) {
 	g.counts[t.status] += int32(n)
-	if t.status != pending && t.status != running {
+	if t.status != pending && t.status != running && t.status != suspended {
 		return
 	}
-	if !t.spec.Final {
+	if t.sends() {
+		g.sending += n
+	} else if !t.spec.Final {
 		g.open += n
+	}
+	if t.status == running && !t.sends() {
+		g.working += n
 	}
 	if t.plans() {
 		if g.planner = nil; n > 0 {

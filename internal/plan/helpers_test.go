@@ -57,7 +57,7 @@ func answers(task *forayv1.Task, status forayv1.FindingStatus) *forayv1.Output {
 	switch task.Address.Kind {
 	case KindSearch:
 		out.Artifact = "dossier"
-	case KindSummarize:
+	case KindSummarize, KindCheck, "crm":
 		for _, aspect := range task.Brief.Aspects {
 			out.Findings = append(out.Findings, &forayv1.Finding{Aspect: aspect.Question, Status: status, Value: "by " + task.Address.TaskId})
 		}

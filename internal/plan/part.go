@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/foray/foray/internal/changes"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -11,22 +11,26 @@ import (
 // subjects, and how many tasks have ended. It copies nothing of the other
 // subjects, so the findings have no ids.
 func (s *State) Part(subjects []string) (run *forayv1.Run, ended int) {
-	wanted := map[string]bool{}
+	run, wanted := s.Summary(), map[string]bool{}
+	run.Tasks, run.Sites = nil, map[string]string{}
 	for _, name := range subjects {
-		wanted[strings.ToLower(name)] = true
+		wanted[name] = true
 	}
-	run, part := s.Summary(), *s
-	run.Tasks, run.Sites, part.order = nil, map[string]string{}, nil
+	part := *s
+	part.order, part.study = nil, &forayv1.Study{Aspects: s.study.Aspects}
+	part.study.Subjects = slices.DeleteFunc(slices.Clone(s.study.Subjects), func(subject *forayv1.Subject) bool { return !wanted[subject.Name] })
+	if !part.matrix() {
+		return run, len(s.endings)
+	}
 	for _, t := range s.order {
-		if !wanted[strings.ToLower(t.spec.Subject)] {
-			continue
-		}
-		run.Tasks, part.order = append(run.Tasks, s.TaskState(t.spec.Id)), append(part.order, t)
-		if site := t.output.GetSite(); site != "" {
-			run.Sites[t.spec.Subject] = site
+		if wanted[t.spec.Subject] {
+			run.Tasks, part.order = append(run.Tasks, t.state()), append(part.order, t)
+			if site := t.output.GetSite(); site != "" {
+				run.Sites[t.spec.Subject] = site
+			}
 		}
 	}
-	run.Findings = part.findings(s.finished != nil)
+	run.Findings = part.findings(s.over())
 	var earlier []*forayv1.Finding
 	for _, f := range run.Findings {
 		f.Id, earlier = "", append(earlier, s.recalled.earlier[keyOf(f.Subject, f.Aspect)]...)

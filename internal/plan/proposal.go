@@ -15,6 +15,8 @@ const (
 	MaxProposedTasks = 10
 	maxProposedSide  = 20
 	maxBriefChars    = 500
+	// MaxSubjectsShown is the longest list of subjects that a planner sees, and may change.
+	MaxSubjectsShown = 100
 )
 
 // Expand checks a model's proposal, and completes it into a plan: a search that
@@ -25,8 +27,10 @@ func Expand(proposal *forayv1.Proposal, goal string, known *forayv1.Planning) (*
 	switch {
 	case proposal == nil:
 		return nil, errors.New("there is no plan")
-	case first && len(proposal.Subjects) > 1 && len(proposal.Aspects) > 0:
-		return expandMatrix(proposal, goal)
+	case first && len(proposal.Subjects) > 1 && len(proposal.Aspects) > 0, len(known.Rejected.GetSubjects()) > 0 && len(proposal.Tasks) == 0:
+		return expandMatrix(proposal, goal+"\n"+strings.Join(known.Feedback, "\n"), known.Rejected)
+	case slices.ContainsFunc(known.Rejected.GetSubjects(), func(s *forayv1.Subject) bool { return s.Site+s.Folder != "" }):
+		return nil, errors.New("the study is a comparison: give subjects and aspects, and no tasks")
 	case first && len(proposal.Tasks) == 0:
 		return nil, errors.New("the plan has no tasks")
 	}
@@ -34,14 +38,7 @@ func Expand(proposal *forayv1.Proposal, goal string, known *forayv1.Planning) (*
 	if err != nil {
 		return nil, err
 	}
-	p := &forayv1.Event_Planned{Tasks: tasks}
-	for _, spec := range tasks {
-		if spec.Kind == KindSearch && !slices.ContainsFunc(tasks, func(other *forayv1.TaskSpec) bool {
-			return other.Kind != KindSearch && slices.Contains(other.DependsOn, spec.Id)
-		}) {
-			p.Tasks = append(p.Tasks, summaryOf(spec, spec.Id+"_summary")) // no slug has an underscore
-		}
-	}
+	p := &forayv1.Event_Planned{Tasks: withSummaries(tasks)}
 	for _, spec := range known.Replaced {
 		p.Replaced = append(p.Replaced, spec.Id)
 	}
@@ -51,32 +48,65 @@ func Expand(proposal *forayv1.Proposal, goal string, known *forayv1.Planning) (*
 	return p, nil
 }
 
-func expandMatrix(proposal *forayv1.Proposal, goal string) (*forayv1.Event_Planned, error) {
-	if len(proposal.Subjects) > maxProposedSide || len(proposal.Aspects) > maxProposedSide {
+// summarySuffix ends the id of a summary that code adds. No slug has an underscore.
+const summarySuffix = "_summary"
+
+// withSummaries adds a summary for each search that only other searches read.
+func withSummaries(tasks []*forayv1.TaskSpec) []*forayv1.TaskSpec {
+	read := map[string]bool{}
+	for _, spec := range tasks {
+		for _, id := range spec.DependsOn {
+			read[id] = read[id] || spec.Kind != KindSearch
+		}
+	}
+	for _, spec := range tasks {
+		if spec.Kind == KindSearch && !read[spec.Id] {
+			tasks = append(tasks, summaryOf(spec, spec.Id+summarySuffix))
+		}
+	}
+	return tasks
+}
+
+// expandMatrix takes names from the user's own words. What a rejected matrix had
+// keeps its site or type, and a side that the proposal leaves empty stays as it was.
+func expandMatrix(proposal *forayv1.Proposal, words string, before *forayv1.Proposal) (*forayv1.Event_Planned, error) {
+	subjects, aspects := before.GetSubjects(), before.GetAspects()
+	if len(proposal.Subjects) > maxProposedSide+len(subjects) || len(proposal.Aspects) > maxProposedSide+len(aspects) {
 		return nil, fmt.Errorf("a comparison may have at most %d subjects and %[1]d aspects", maxProposedSide)
 	}
-	var subjects []*forayv1.Subject
-	var aspects []*forayv1.Aspect
-	seen := map[string]bool{}
-	// Only names are taken: a model never chooses a site or a folder.
-	for _, subject := range proposal.Subjects {
-		name := strings.TrimSpace(subject.Name)
-		if name == "" || seen[strings.ToLower(name)] || !strings.Contains(strings.ToLower(goal), strings.ToLower(name)) {
-			return nil, fmt.Errorf("subject %q is repeated, or is not named in the goal", shorten(name, 60))
+	if len(proposal.Subjects) > 0 && len(subjects) <= MaxSubjectsShown {
+		subjects = nil
+		seen := map[string]bool{}
+		// Only names are taken: a model never chooses a site or a folder.
+		for _, proposed := range proposal.Subjects {
+			subject := &forayv1.Subject{Name: strings.TrimSpace(proposed.Name)}
+			key := strings.ToLower(subject.Name)
+			i := slices.IndexFunc(before.GetSubjects(), func(s *forayv1.Subject) bool { return strings.ToLower(s.Name) == key })
+			if key == "" || seen[key] || i < 0 && !strings.Contains(strings.ToLower(words), key) {
+				return nil, fmt.Errorf("subject %q is repeated, or is not named in the goal", shorten(subject.Name, 60))
+			}
+			if i >= 0 {
+				subject = before.Subjects[i]
+			}
+			seen[key], subjects = true, append(subjects, subject)
 		}
-		seen[strings.ToLower(name)], subjects = true, append(subjects, &forayv1.Subject{Name: name})
 	}
-	clear(seen)
-	for _, aspect := range proposal.Aspects {
-		question := shorten(aspect.Question, maxBriefChars)
-		if question == "" || seen[strings.ToLower(question)] {
-			return nil, fmt.Errorf("aspect %q is empty or repeated", question)
+	if len(proposal.Aspects) > 0 {
+		aspects = nil
+		seen := map[string]bool{}
+		for _, proposed := range proposal.Aspects {
+			aspect := &forayv1.Aspect{Question: shorten(proposed.Question, maxBriefChars)}
+			key := strings.ToLower(aspect.Question)
+			if key == "" || seen[key] {
+				return nil, fmt.Errorf("aspect %q is empty or repeated", aspect.Question)
+			}
+			if i := slices.IndexFunc(before.GetAspects(), func(a *forayv1.Aspect) bool { return strings.EqualFold(a.Question, proposed.Question) }); i >= 0 {
+				aspect = before.Aspects[i]
+			}
+			seen[key], aspects = true, append(aspects, aspect)
 		}
-		seen[strings.ToLower(question)], aspects = true, append(aspects, &forayv1.Aspect{Question: question})
 	}
-	p := matrixPlan(subjects)
-	p.Subjects, p.Aspects = subjects, aspects
-	return p, nil
+	return &forayv1.Event_Planned{Subjects: subjects, Aspects: aspects, Tasks: append(usualResearch(subjects, aspects, nil), reportSpec())}, nil
 }
 
 // checkTasks returns clean copies of proposed tasks, or what is wrong with them.

@@ -27,7 +27,7 @@ const maxNameWords = 5
 func Matrix(study *forayv1.Study) ([]*forayv1.Subject, []*forayv1.Aspect) {
 	subjects, aspects := study.Subjects, study.Aspects
 	var names, questions []string
-	if m := comparison.FindStringSubmatch(study.Goal); m != nil {
+	if m := comparison.FindStringSubmatch(study.Goal); m != nil && len(study.Tasks) == 0 {
 		names, questions = list(m[1], subjectJoin), list(m[2], aspectJoin)
 	}
 	if len(names) < 2 || slices.ContainsFunc(names, func(name string) bool { return len(strings.Fields(name)) > maxNameWords }) {
@@ -75,47 +75,73 @@ func list(text string, join *regexp.Regexp) (items []string) {
 func byRules(study *forayv1.Study) *forayv1.Event_Planned {
 	subjects, aspects := Matrix(study)
 	if len(subjects) > 0 {
-		p := matrixPlan(subjects)
+		p := &forayv1.Event_Planned{Tasks: append(usualResearch(subjects, aspects, nil), reportSpec())}
 		if len(study.Subjects) == 0 || len(study.Aspects) == 0 {
 			p.Subjects, p.Aspects = subjects, aspects
 		}
 		return p
 	}
-	pair := research("", &forayv1.TaskSpec{Brief: study.Goal})
-	for _, aspect := range aspects {
-		for _, spec := range pair {
-			spec.Aspects = append(spec.Aspects, aspect.Question)
-		}
-	}
-	return &forayv1.Event_Planned{Tasks: append(pair, reportSpec())}
+	return &forayv1.Event_Planned{Tasks: append(research("", &forayv1.TaskSpec{Brief: study.Goal, Aspects: questions(aspects)}), reportSpec())}
 }
 
-func matrixPlan(subjects []*forayv1.Subject) *forayv1.Event_Planned {
-	p := &forayv1.Event_Planned{}
-	taken := map[string]bool{}
+func questions(aspects []*forayv1.Aspect) (list []string) {
+	for _, aspect := range aspects {
+		list = append(list, aspect.Question)
+	}
+	return list
+}
+
+// slugs gives each subject a name of its own that is fit for a task's id.
+func slugs(subjects []*forayv1.Subject) map[string]string {
+	names, taken := map[string]string{}, map[string]bool{}
 	for i, subject := range subjects {
 		name := cmp.Or(slug(subject.Name), fmt.Sprint(i+1))
 		for taken[name] {
 			name = fmt.Sprintf("%s-%d", name, i+1)
 		}
-		taken[name] = true
-		p.Tasks = append(p.Tasks, research("-"+name, &forayv1.TaskSpec{Subject: subject.Name, Brief: "Research " + subject.Name + "."})...)
+		names[subject.Name], taken[name] = name, true
 	}
-	p.Tasks = append(p.Tasks, reportSpec())
-	return p
+	return names
 }
+
+// usualResearch plans a search and a summary for the cells that no required task covers.
+func usualResearch(subjects []*forayv1.Subject, aspects []*forayv1.Aspect, planned []*forayv1.TaskSpec) (specs []*forayv1.TaskSpec) {
+	all, names := questions(aspects), slugs(subjects)
+	covered, taken := map[string][]string{}, map[string]bool{}
+	for _, spec := range planned {
+		if taken[spec.Id] = true; !spec.Optional {
+			covered[spec.Subject] = append(covered[spec.Subject], questions(aspectsAmong(aspects, spec))...)
+		}
+	}
+	for _, subject := range subjects {
+		about := &forayv1.TaskSpec{Subject: subject.Name, Brief: researchBrief(subject.Name)}
+		if done := covered[subject.Name]; len(done) > 0 {
+			if about.Aspects = slices.DeleteFunc(slices.Clone(all), func(q string) bool { return slices.Contains(done, q) }); len(about.Aspects) == 0 {
+				continue
+			}
+		}
+		suffix := "-" + names[subject.Name]
+		if taken[KindSearch+suffix] || taken[KindSummarize+suffix] {
+			suffix += "__usual"
+		}
+		specs = append(specs, research(suffix, about)...)
+	}
+	return specs
+}
+
+func researchBrief(subject string) string { return "Research " + subject + "." }
 
 // research returns a search and its summary.
 func research(suffix string, about *forayv1.TaskSpec) []*forayv1.TaskSpec {
 	search := &forayv1.TaskSpec{
-		Id: KindSearch + suffix, Kind: KindSearch, Subject: about.Subject, Brief: about.Brief, DoneWhen: forayv1.DoneWhen_DONE_WHEN_ARTIFACT,
+		Id: KindSearch + suffix, Kind: KindSearch, Subject: about.Subject, Brief: about.Brief, Aspects: about.Aspects, DoneWhen: forayv1.DoneWhen_DONE_WHEN_ARTIFACT,
 	}
 	return []*forayv1.TaskSpec{search, summaryOf(search, KindSummarize+suffix)}
 }
 
 func summaryOf(search *forayv1.TaskSpec, id string) *forayv1.TaskSpec {
 	return &forayv1.TaskSpec{
-		Id: id, Kind: KindSummarize, Subject: search.Subject, Brief: search.Brief, Optional: search.Optional,
+		Id: id, Kind: KindSummarize, Subject: search.Subject, Brief: search.Brief, Aspects: search.Aspects, Optional: search.Optional,
 		DependsOn: []string{search.Id}, DoneWhen: forayv1.DoneWhen_DONE_WHEN_FINDINGS,
 	}
 }

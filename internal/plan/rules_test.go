@@ -35,7 +35,7 @@ func TestGoalsThatAreComparisons(t *testing.T) {
 
 func TestSubjectsGetDistinctTaskIDs(t *testing.T) {
 	seen := map[string]bool{}
-	for _, spec := range matrixPlan([]*forayv1.Subject{{Name: "C"}, {Name: "C#"}, {Name: "c-2"}, {Name: "钉钉"}, {Name: "4"}, {Name: "a.*.>"}}).Tasks {
+	for _, spec := range usualResearch([]*forayv1.Subject{{Name: "C"}, {Name: "C#"}, {Name: "c-2"}, {Name: "钉钉"}, {Name: "4"}, {Name: "a.*.>"}}, nil, nil) {
 		if seen[spec.Id] || strings.ContainsAny(spec.Id, ".*> #") {
 			t.Errorf("id %q is repeated or unfit for a subject", spec.Id)
 		}

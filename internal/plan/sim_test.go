@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/budget"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -20,8 +21,8 @@ var (
 )
 
 // TestSimulation drives the real plan and budget code through dropped, repeated
-// and reordered messages, crashes, retries, replans, cancels, top-ups and a lost
-// log tail. It checks the invariants at every step, then stops the faults and
+// and reordered messages, crashes, retries, replans, cancels, top-ups, reviews, sends
+// and a lost log tail. It checks the invariants at every step, then stops the faults and
 // requires the run to end.
 func TestSimulation(t *testing.T) {
 	met := map[string]int{}
@@ -30,7 +31,7 @@ func TestSimulation(t *testing.T) {
 		w.run()
 	}
 	t.Logf("%d seeds met %v", *seeds, met)
-	for _, what := range []string{"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result"} {
+	for _, what := range []string{"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result", "answer", "expiry", "send", "check", "edit", "feedback"} {
 		if met[what] == 0 && *seeds >= 100 {
 			t.Errorf("no seed met a %s", what)
 		}
@@ -90,7 +91,20 @@ func (w *world) run() {
 	if w.chance(60) {
 		st = matrixStudy(1+w.rng.IntN(6), "a", "b")
 	}
+	if w.chance(50) {
+		st.Review = &forayv1.Review{Plan: w.chance(60), Expire: durationpb.New(time.Duration(w.rng.IntN(3)) * 5 * time.Second), ApproveOnExpiry: w.chance(50)}
+		if w.chance(30) {
+			st.Review.Kinds = []string{KindSearch, KindDeliver}
+		}
+	}
+	if w.chance(40) {
+		st.Deliver = []*forayv1.Send{{Destination: "d", Content: forayv1.SendContent_SEND_CONTENT_REPORT}, {Destination: "d", Content: sendWaits}, {Destination: "d", Content: sendAlerts}}
+	}
+	if len(st.Subjects) > 0 && w.chance(20) {
+		st.Tasks = []*forayv1.StudyTask{{Id: "crm", Kind: "crm", EachSubject: true, Aspects: []string{"a"}}}
+	}
 	c := creation(st, "m")
+	c.Alerts = []int32{10, 50}
 	c.Limits = limits(w.rng.Int64N(200_000)>>w.rng.IntN(5), w.rng.Int64N(400_000), w.rng.Int64N(200))
 	w.limit, w.settled = budget.Cap(c.Limits), map[string]bool{}
 	w.orchestrate(func(b *Batch) { b.Create(c) })
@@ -121,6 +135,8 @@ func (w *world) step() {
 		}
 	case n < 70:
 		w.work()
+	case n < 73:
+		w.orchestrate(w.answer)
 	case n < 90:
 		w.orchestrate(func(b *Batch) {
 			for range 1 + w.rng.IntN(3) {
@@ -178,7 +194,7 @@ func (w *world) orchestrate(decide func(*Batch)) {
 		return
 	}
 	for _, e := range b.Events {
-		if d := e.GetDispatched(); d != nil && s.tasks[d.TaskId].status == running {
+		if d := e.GetDispatched(); d != nil && s.active[d.TaskId] != nil {
 			w.tasks = append(w.tasks, b.Task(d.TaskId))
 		}
 	}
@@ -196,10 +212,22 @@ func (w *world) check(b *Batch, before budget.Amount) {
 				w.met["retry"]++
 			}
 		}
+		if e.GetAnswered().GetAnswer().GetExpired() {
+			w.met["expiry"]++
+		}
 		if d := e.GetDispatched(); d != nil {
 			t := s.tasks[d.TaskId]
+			switch {
+			case t.sends():
+				w.met["send"]++
+			case t.spec.Kind == KindCheck:
+				w.met["check"]++
+			}
+			if s.needsReview(t) || s.study.Review.GetPlan() && !s.planApproved && !t.plans() && !t.sends() {
+				w.fail("%s started without approval", d.TaskId)
+			}
 			for _, other := range s.order {
-				if !other.ended() && (slices.Contains(t.spec.DependsOn, other.spec.Id) || t.spec.Final && other != t) {
+				if !other.ended() && !other.sends() && (slices.Contains(t.spec.DependsOn, other.spec.Id) || t.spec.Final && other != t) {
 					w.fail("%s started before %s had ended", d.TaskId, other.spec.Id)
 				}
 			}
@@ -208,10 +236,38 @@ func (w *world) check(b *Batch, before budget.Amount) {
 			}
 		}
 	}
+	// A command leaves a run that is idle, and stays with any other.
+	if stalled := len(s.active) == 0 && !s.Finished() && !slices.ContainsFunc(s.retries, (*task).ready); stalled && !s.Idle() || s.Idle() && s.ticking() {
+		w.fail("the run is stalled: %t, and idle: %t, with %v", stalled, s.Idle(), s.View().Tasks)
+	}
 	// A lowered cap may be below what was spent before it.
-	if _, lacks := s.cap().Max(before).Lacks(s.Committed()); lacks && !w.lostTail || s.plans > 1+maxReplans {
+	if _, lacks := s.cap().Max(before).Lacks(s.Committed()); lacks && !w.lostTail || s.plans > 1+maxReplans+len(s.feedback) {
 		w.fail("%v is spent and %v granted, of %v, after %d plans", s.spent, s.granted, s.cap(), s.plans)
 	}
+}
+
+// answer plays a person, who takes up one open wait.
+func (w *world) answer(b *Batch) {
+	if len(b.s.unanswered) == 0 {
+		return
+	}
+	open := b.s.unanswered[w.rng.IntN(len(b.s.unanswered))]
+	req := &forayv1.AnswerWaitRequest{WaitId: open.Id, Verdict: approved, Text: "because"}
+	switch {
+	case open.Kind == waitQuestion:
+		req.Verdict = answered
+	case w.chance(30):
+		if req.Verdict = rejected; open.Kind == waitPlan {
+			w.met["feedback"]++
+		}
+	case open.Kind == waitPlan && w.chance(30):
+		req.Edit = matrixStudy(1+w.rng.IntN(3), "c")
+		w.met["edit"]++
+	}
+	if _, err := b.Answer("u", req); err != nil {
+		w.fail("%v", err)
+	}
+	w.met["answer"]++
 }
 
 func (w *world) sweep() {

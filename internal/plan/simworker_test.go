@@ -97,6 +97,10 @@ func (w *world) conclude(task *forayv1.Task, r *forayv1.Result) {
 	switch {
 	case w.chance(20):
 		r.Failure = &forayv1.Failure{Message: "boom", Permanent: w.chance(20), HaltsRun: w.chance(3)}
+	case w.chance(15):
+		for i := range 1 + w.rng.IntN(2) {
+			r.Waits = append(r.Waits, &forayv1.Wait{Kind: waitCall + forayv1.WaitKind(w.rng.IntN(2)), ActionId: fmt.Sprint(task.Address.Attempt, i), Text: "?"})
+		}
 	case w.chance(5):
 		r.Output = nil
 	case w.chance(20):

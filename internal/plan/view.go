@@ -16,23 +16,30 @@ import (
 // Summary returns the run with its running tasks only, and no findings. Its
 // cost does not grow with the plan. Like View's, its result must not be changed.
 func (s *State) Summary() *forayv1.Run {
-	c := s.created
+	c, ending := s.created, cmp.Or(s.finished, s.concluded)
 	run := &forayv1.Run{
 		Id: c.Id, Key: c.Key, Pool: c.Pool, TraceId: c.Traceparent[len("00-"):][:32], User: c.User, Model: s.model, Labels: c.Labels,
-		Status: s.status, StopReason: s.finished.GetStopReason(), Error: s.finished.GetError(),
-		Halted:    s.status == runFailed && s.stopping != nil,
+		Status: s.status, Research: cmp.Or(s.concluded, s.finished).GetStatus(), StopReason: ending.GetStopReason(), Error: ending.GetError(),
+		Halted: s.status == runFailed && s.halted, ForkedFrom: c.ForkedFrom,
 		CreatedAt: timestamppb.New(s.createdAt), Elapsed: durationpb.New(s.elapsed), Usage: proto.CloneOf(s.usage),
 		Notices: slices.Clip(s.notices), Since: c.Since, SinceAt: c.SinceAt, AskedCostMicros: s.askedCost,
 		Study: &forayv1.Study{
 			Goal: s.study.Goal, Subjects: s.study.Subjects, Aspects: s.study.Aspects, Sources: s.study.Sources, Limits: s.limits,
 			Workers: s.study.Workers, Rules: s.study.Rules, Language: s.study.Language, MaxQuotes: s.study.MaxQuotes, Model: s.study.Model,
+			Review: s.study.Review, Deliver: s.study.Deliver,
 		},
 		Progress: &forayv1.Progress{
 			Total: int32(len(s.order)), Running: s.counts[running], Done: s.counts[done], Failed: s.counts[failed], Skipped: s.counts[skipped],
+			Waits: int32(len(s.unanswered)),
 		},
 	}
 	if s.finished != nil {
 		run.FinishedAt = timestamppb.New(s.finishedAt)
+	} else if s.status == runRunning && s.Idle() {
+		run.Status = runWaiting
+	}
+	for _, w := range s.unanswered[:min(len(s.unanswered), maxWaitsShown)] {
+		run.Waits = append(run.Waits, w.Wait)
 	}
 	for _, c := range slices.SortedFunc(maps.Keys(s.charges), func(a, b charge) int {
 		return cmp.Or(cmp.Compare(a.day, b.day), cmp.Compare(a.kind, b.kind), cmp.Compare(a.model, b.model))
@@ -40,7 +47,7 @@ func (s *State) Summary() *forayv1.Run {
 		run.Charges = append(run.Charges, &forayv1.Charge{Day: c.day, Kind: c.kind, Model: c.model, Usage: proto.CloneOf(s.charges[c])})
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.active)) {
-		run.Tasks = append(run.Tasks, s.TaskState(id))
+		run.Tasks = append(run.Tasks, s.active[id].state())
 	}
 	return run
 }
@@ -48,10 +55,20 @@ func (s *State) Summary() *forayv1.Run {
 // View returns all that a report shows.
 func (s *State) View() *forayv1.Run {
 	run := s.Summary()
-	run.Findings, run.Changes, run.Hints = s.findings(s.finished != nil), s.changes(), s.hints()
-	run.Tasks, run.Sites = nil, map[string]string{}
+	run.Findings, run.Changes, run.Hints = s.findings(s.over()), s.changes(), s.hints()
+	run.Study.Tasks, run.Tasks, run.Waits, run.Sites = s.study.Tasks, nil, nil, map[string]string{}
+	for _, w := range s.asked {
+		if w.Answer == nil {
+			run.Waits = append(run.Waits, w.Wait)
+		} else {
+			run.Answered = append(run.Answered, w.Wait)
+		}
+	}
+	for _, t := range s.outbox {
+		run.Receipts = append(run.Receipts, t.receipt())
+	}
 	for _, t := range s.order {
-		run.Tasks = append(run.Tasks, s.TaskState(t.spec.Id))
+		run.Tasks = append(run.Tasks, t.state())
 		if site := t.output.GetSite(); site != "" {
 			run.Sites[t.spec.Subject] = site
 		}
@@ -80,15 +97,13 @@ func (s *State) takeaways(findings []*forayv1.Finding) (kept []*forayv1.Takeaway
 // Ended returns the tasks that have ended, in that order, but for the first skip.
 func (s *State) Ended(skip int) (tasks []*forayv1.TaskState) {
 	for _, t := range s.endings[min(skip, len(s.endings)):] {
-		tasks = append(tasks, s.TaskState(t.spec.Id))
+		tasks = append(tasks, t.state())
 	}
 	return tasks
 }
 
 // Proposal returns the run's first plan, if a model made it.
-func (s *State) Proposal() *forayv1.Proposal {
-	return cmp.Or(s.created.Plan, s.order[0].output.GetProposal())
-}
+func (s *State) Proposal() *forayv1.Proposal { return s.proposal }
 
 // Precedent is Proposal for a run that ended complete.
 func (s *State) Precedent() *forayv1.Proposal {
@@ -99,9 +114,13 @@ func (s *State) Precedent() *forayv1.Proposal {
 }
 
 // TaskState returns how far a task has come.
-func (s *State) TaskState(id string) *forayv1.TaskState {
-	t := s.tasks[id]
-	state := &forayv1.TaskState{Spec: t.spec, Status: t.status, Error: t.err, StopReason: t.stopReason, Replaced: t.replaced}
+func (s *State) TaskState(id string) *forayv1.TaskState { return s.tasks[id].state() }
+
+func (t *task) state() *forayv1.TaskState {
+	state := &forayv1.TaskState{Spec: t.spec, Status: t.status, Error: t.err, StopReason: t.stopReason, Replaced: t.replaced, Inherited: t.inherited}
+	if !hosted(t.spec.Kind) {
+		state.Text = t.output.GetText()
+	}
 	for _, a := range t.attempts {
 		state.Attempts = append(state.Attempts, &forayv1.TaskState_Attempt{
 			DispatchedAt: timestamppb.New(a.dispatchedAt), EndedAt: optionalTime(a.endedAt), Usage: a.usage, Error: a.err,

@@ -31,6 +31,10 @@ type jsonResult struct {
 	Gaps       []gap             `json:"gaps"`
 	Notices    []string          `json:"notices"`
 	Sites      map[string]string `json:"sites,omitempty"`
+	ForkedFrom string            `json:"forked_from,omitempty"`
+	Waits      []JSONWait        `json:"waits,omitempty"`
+	Deliveries []jsonDelivery    `json:"deliveries,omitempty"`
+	Notes      []jsonNote        `json:"unchecked_notes,omitempty"`
 }
 
 type jsonTakeaway struct {
@@ -104,6 +108,7 @@ func JSON(w io.Writer, run *forayv1.Run) error {
 		Format: jsonFormat, RunID: run.GetId(), TraceID: run.GetTraceId(),
 		Status: Status(run.GetStatus()), StopReason: run.GetStopReason(), Error: run.GetError(),
 		Goal: run.GetStudy().GetGoal(), Model: cmp.Or(run.GetModel(), "none"), Since: run.GetSince(),
+		ForkedFrom: run.GetForkedFrom(), Waits: JSONWaits(run.GetWaits()), Deliveries: deliveries(run), Notes: notes(run),
 		Takeaways: each(run.GetTakeaways(), func(t *forayv1.Takeaway) jsonTakeaway {
 			return jsonTakeaway{t.GetText(), list(t.GetFindings()), t.GetInference()}
 		}),

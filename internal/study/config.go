@@ -51,7 +51,7 @@ func (c *Config) load(data []byte, dir string, flags []string) error {
 		return err
 	}
 	root, err := parseYAML(text)
-	if errors.Is(err, errEmpty) { // every setting has a default
+	if errors.Is(err, ErrEmpty) { // every setting has a default
 		return nil
 	} else if err != nil {
 		return err

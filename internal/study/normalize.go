@@ -44,7 +44,7 @@ const (
 // duplicate that it merged. It touches no file, and a second call changes
 // nothing. A study needs no source, since web search may find one.
 func Normalize(s *forayv1.Study) ([]string, error) {
-	if line(s.GetGoal()) == "" && len(s.GetAspects()) == 0 {
+	if line(s.GetGoal()) == "" && len(s.GetAspects())+len(s.GetTasks()) == 0 {
 		return nil, errors.New("the study has no goal and no aspect: give a goal, or a question with --aspect")
 	}
 	return tidy(s)
@@ -74,7 +74,10 @@ func tidy(s *forayv1.Study) ([]string, error) {
 	if s.Sources, err = tidySources(s.Sources); err != nil {
 		return nil, err
 	}
-	if err := tidySettings(s); err != nil {
+	if s.Deliver, err = tidySends(s.Deliver); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(tidySettings(s), tidyReview(s.Review), tidyTasks(s)); err != nil {
 		return nil, err
 	}
 	return append(subjects.notices(), merged...), nil

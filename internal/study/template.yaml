@@ -53,3 +53,9 @@ aspects:
 # The report.
 # language: en
 # max_quotes: 3
+
+# Where the run stops for you, and for how long.
+# review: {plan: true, tools: [web_search], expire: 2d}
+
+# Where results go: destinations that the settings file lists.
+# deliver: [{to: team-slack, send: changes}]

@@ -24,7 +24,8 @@ type field struct {
 
 var countForm = regexp.MustCompile(`^(\d+|\d{1,3}([,_ ]\d{3})+)$`)
 
-var errEmpty = errors.New("the file holds no study: foray init writes one to start from")
+// ErrEmpty is wrapped by the error for a file with nothing in it.
+var ErrEmpty = errors.New("the file holds no study: foray init writes one to start from")
 
 func parseYAML(text string) (node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(plainIndents(text)))
@@ -46,7 +47,7 @@ func parseYAML(text string) (node, error) {
 		}
 	}
 	if root.Node == nil {
-		return node{}, errEmpty
+		return node{}, ErrEmpty
 	}
 	if budget := 10 * maxRows; !fits(root.Node, &budget, 0) {
 		return node{}, errors.New("the file is too large once its aliases (*name) are expanded: split the study")

@@ -9,6 +9,8 @@ package forayv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -271,8 +273,12 @@ func (x *GetRunResponse) GetRun() *Run {
 type ListRunsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Zero means 20; the most is 200.
-	PageSize      int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Words that must all be in the id, user, goal, subjects or aspects, in any case.
+	Query string `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
+	// Unspecified means any.
+	Status        RunStatus `protobuf:"varint,4,opt,name=status,proto3,enum=foray.v1.RunStatus" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -319,6 +325,20 @@ func (x *ListRunsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListRunsRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *ListRunsRequest) GetStatus() RunStatus {
+	if x != nil {
+		return x.Status
+	}
+	return RunStatus_RUN_STATUS_UNSPECIFIED
 }
 
 type ListRunsResponse struct {
@@ -1407,7 +1427,9 @@ type ForkRunRequest struct {
 	// What differs. Each field that is set replaces the run's; limits do so one by one.
 	Changes *Study `protobuf:"bytes,3,opt,name=changes,proto3" json:"changes,omitempty"`
 	// An addition to the goal, as in SteerRun.
-	Steer         string `protobuf:"bytes,4,opt,name=steer,proto3" json:"steer,omitempty"`
+	Steer string `protobuf:"bytes,4,opt,name=steer,proto3" json:"steer,omitempty"`
+	// A run to compare with, or "last".
+	Since         string `protobuf:"bytes,5,opt,name=since,proto3" json:"since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1470,9 +1492,18 @@ func (x *ForkRunRequest) GetSteer() string {
 	return ""
 }
 
+func (x *ForkRunRequest) GetSince() string {
+	if x != nil {
+		return x.Since
+	}
+	return ""
+}
+
 type ForkRunResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Run           *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Run   *Run                   `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	// The run was there before this call.
+	Existed       bool `protobuf:"varint,2,opt,name=existed,proto3" json:"existed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1512,6 +1543,13 @@ func (x *ForkRunResponse) GetRun() *Run {
 		return x.Run
 	}
 	return nil
+}
+
+func (x *ForkRunResponse) GetExisted() bool {
+	if x != nil {
+		return x.Existed
+	}
+	return false
 }
 
 type ListWaitsRequest struct {
@@ -2074,11 +2112,779 @@ func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
 	return file_foray_v1_api_proto_rawDescGZIP(), []int{41}
 }
 
+type GetCallerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCallerRequest) Reset() {
+	*x = GetCallerRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCallerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCallerRequest) ProtoMessage() {}
+
+func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCallerRequest.ProtoReflect.Descriptor instead.
+func (*GetCallerRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{42}
+}
+
+type GetCallerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// "read", "run" or "admin".
+	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	// The pool whose runs this server starts and resumes.
+	Pool          string `protobuf:"bytes,3,opt,name=pool,proto3" json:"pool,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCallerResponse) Reset() {
+	*x = GetCallerResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCallerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCallerResponse) ProtoMessage() {}
+
+func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCallerResponse.ProtoReflect.Descriptor instead.
+func (*GetCallerResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *GetCallerResponse) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetCallerResponse) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *GetCallerResponse) GetPool() string {
+	if x != nil {
+		return x.Pool
+	}
+	return ""
+}
+
+type GetRunPartRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Names, as the study spells them.
+	Subjects      []string `protobuf:"bytes,2,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRunPartRequest) Reset() {
+	*x = GetRunPartRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRunPartRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRunPartRequest) ProtoMessage() {}
+
+func (x *GetRunPartRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRunPartRequest.ProtoReflect.Descriptor instead.
+func (*GetRunPartRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *GetRunPartRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *GetRunPartRequest) GetSubjects() []string {
+	if x != nil {
+		return x.Subjects
+	}
+	return nil
+}
+
+type GetRunPartResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A summary, with the findings, changes, sites and tasks of those subjects.
+	// The findings have no ids.
+	Run *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	// From here on, WatchRun tells what has happened since.
+	Cursor        int32 `protobuf:"varint,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRunPartResponse) Reset() {
+	*x = GetRunPartResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRunPartResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRunPartResponse) ProtoMessage() {}
+
+func (x *GetRunPartResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRunPartResponse.ProtoReflect.Descriptor instead.
+func (*GetRunPartResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *GetRunPartResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *GetRunPartResponse) GetCursor() int32 {
+	if x != nil {
+		return x.Cursor
+	}
+	return 0
+}
+
+type GetStoredPageRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// That of the evidence.
+	Sha256 string `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// The subject whose finding cites it. Optional, and quicker in a large run.
+	Subject       string `protobuf:"bytes,3,opt,name=subject,proto3" json:"subject,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStoredPageRequest) Reset() {
+	*x = GetStoredPageRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStoredPageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStoredPageRequest) ProtoMessage() {}
+
+func (x *GetStoredPageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStoredPageRequest.ProtoReflect.Descriptor instead.
+func (*GetStoredPageRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *GetStoredPageRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *GetStoredPageRequest) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *GetStoredPageRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+type GetStoredPageResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStoredPageResponse) Reset() {
+	*x = GetStoredPageResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStoredPageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStoredPageResponse) ProtoMessage() {}
+
+func (x *GetStoredPageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStoredPageResponse.ProtoReflect.Descriptor instead.
+func (*GetStoredPageResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *GetStoredPageResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+type GetCellHistoryRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for a question of a plain goal.
+	Subject       string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	Aspect        string `protobuf:"bytes,2,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCellHistoryRequest) Reset() {
+	*x = GetCellHistoryRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCellHistoryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCellHistoryRequest) ProtoMessage() {}
+
+func (x *GetCellHistoryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCellHistoryRequest.ProtoReflect.Descriptor instead.
+func (*GetCellHistoryRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *GetCellHistoryRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *GetCellHistoryRequest) GetAspect() string {
+	if x != nil {
+		return x.Aspect
+	}
+	return ""
+}
+
+type GetCellHistoryResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Newer first. Runs without memory, and those that found nothing, have none.
+	Entries []*GetCellHistoryResponse_Entry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// The pin that later runs get, if any.
+	Pin           *Pin `protobuf:"bytes,2,opt,name=pin,proto3" json:"pin,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCellHistoryResponse) Reset() {
+	*x = GetCellHistoryResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCellHistoryResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCellHistoryResponse) ProtoMessage() {}
+
+func (x *GetCellHistoryResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCellHistoryResponse.ProtoReflect.Descriptor instead.
+func (*GetCellHistoryResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *GetCellHistoryResponse) GetEntries() []*GetCellHistoryResponse_Entry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+func (x *GetCellHistoryResponse) GetPin() *Pin {
+	if x != nil {
+		return x.Pin
+	}
+	return nil
+}
+
+type ListQueuesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListQueuesRequest) Reset() {
+	*x = ListQueuesRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListQueuesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListQueuesRequest) ProtoMessage() {}
+
+func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListQueuesRequest.ProtoReflect.Descriptor instead.
+func (*ListQueuesRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{50}
+}
+
+type ListQueuesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Queues        []*Queue               `protobuf:"bytes,1,rep,name=queues,proto3" json:"queues,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListQueuesResponse) Reset() {
+	*x = ListQueuesResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListQueuesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListQueuesResponse) ProtoMessage() {}
+
+func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListQueuesResponse.ProtoReflect.Descriptor instead.
+func (*ListQueuesResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *ListQueuesResponse) GetQueues() []*Queue {
+	if x != nil {
+		return x.Queues
+	}
+	return nil
+}
+
+// Queue is the backlog of one kind in a pool.
+type Queue struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Kind  string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Ready, and kept back by their runs for a window or a budget.
+	Held     int32 `protobuf:"varint,2,opt,name=held,proto3" json:"held,omitempty"`
+	Queued   int32 `protobuf:"varint,3,opt,name=queued,proto3" json:"queued,omitempty"`
+	InFlight int32 `protobuf:"varint,4,opt,name=in_flight,json=inFlight,proto3" json:"in_flight,omitempty"`
+	// How long the first queued task has waited.
+	Oldest        *durationpb.Duration `protobuf:"bytes,5,opt,name=oldest,proto3" json:"oldest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Queue) Reset() {
+	*x = Queue{}
+	mi := &file_foray_v1_api_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Queue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Queue) ProtoMessage() {}
+
+func (x *Queue) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Queue.ProtoReflect.Descriptor instead.
+func (*Queue) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *Queue) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Queue) GetHeld() int32 {
+	if x != nil {
+		return x.Held
+	}
+	return 0
+}
+
+func (x *Queue) GetQueued() int32 {
+	if x != nil {
+		return x.Queued
+	}
+	return 0
+}
+
+func (x *Queue) GetInFlight() int32 {
+	if x != nil {
+		return x.InFlight
+	}
+	return 0
+}
+
+func (x *Queue) GetOldest() *durationpb.Duration {
+	if x != nil {
+		return x.Oldest
+	}
+	return nil
+}
+
+type GetUsageRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many UTC days to cover, today included. Zero means all.
+	Days          int32 `protobuf:"varint,1,opt,name=days,proto3" json:"days,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUsageRequest) Reset() {
+	*x = GetUsageRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUsageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUsageRequest) ProtoMessage() {}
+
+func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
+func (*GetUsageRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{53}
+}
+
+func (x *GetUsageRequest) GetDays() int32 {
+	if x != nil {
+		return x.Days
+	}
+	return 0
+}
+
+type GetUsageResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Total         *Usage                 `protobuf:"bytes,1,opt,name=total,proto3" json:"total,omitempty"`
+	ByDay         map[string]*Usage      `protobuf:"bytes,2,rep,name=by_day,json=byDay,proto3" json:"by_day,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ByUser        map[string]*Usage      `protobuf:"bytes,3,rep,name=by_user,json=byUser,proto3" json:"by_user,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ByModel       map[string]*Usage      `protobuf:"bytes,4,rep,name=by_model,json=byModel,proto3" json:"by_model,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ByKind        map[string]*Usage      `protobuf:"bytes,5,rep,name=by_kind,json=byKind,proto3" json:"by_kind,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	ByRun         map[string]*Usage      `protobuf:"bytes,6,rep,name=by_run,json=byRun,proto3" json:"by_run,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetUsageResponse) Reset() {
+	*x = GetUsageResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetUsageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetUsageResponse) ProtoMessage() {}
+
+func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
+func (*GetUsageResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{54}
+}
+
+func (x *GetUsageResponse) GetTotal() *Usage {
+	if x != nil {
+		return x.Total
+	}
+	return nil
+}
+
+func (x *GetUsageResponse) GetByDay() map[string]*Usage {
+	if x != nil {
+		return x.ByDay
+	}
+	return nil
+}
+
+func (x *GetUsageResponse) GetByUser() map[string]*Usage {
+	if x != nil {
+		return x.ByUser
+	}
+	return nil
+}
+
+func (x *GetUsageResponse) GetByModel() map[string]*Usage {
+	if x != nil {
+		return x.ByModel
+	}
+	return nil
+}
+
+func (x *GetUsageResponse) GetByKind() map[string]*Usage {
+	if x != nil {
+		return x.ByKind
+	}
+	return nil
+}
+
+func (x *GetUsageResponse) GetByRun() map[string]*Usage {
+	if x != nil {
+		return x.ByRun
+	}
+	return nil
+}
+
+type GetCellHistoryResponse_Entry struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Time  *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	// Its evidence is only an address and a date.
+	Finding       *Finding `protobuf:"bytes,3,opt,name=finding,proto3" json:"finding,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCellHistoryResponse_Entry) Reset() {
+	*x = GetCellHistoryResponse_Entry{}
+	mi := &file_foray_v1_api_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCellHistoryResponse_Entry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCellHistoryResponse_Entry) ProtoMessage() {}
+
+func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCellHistoryResponse_Entry.ProtoReflect.Descriptor instead.
+func (*GetCellHistoryResponse_Entry) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{49, 0}
+}
+
+func (x *GetCellHistoryResponse_Entry) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *GetCellHistoryResponse_Entry) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *GetCellHistoryResponse_Entry) GetFinding() *Finding {
+	if x != nil {
+		return x.Finding
+	}
+	return nil
+}
+
 var File_foray_v1_api_proto protoreflect.FileDescriptor
 
 const file_foray_v1_api_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\"\xdf\x01\n" +
+	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x01\n" +
 	"\x10SubmitRunRequest\x12%\n" +
 	"\x05study\x18\x01 \x01(\v2\x0f.foray.v1.StudyR\x05study\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12'\n" +
@@ -2094,11 +2900,13 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\rGetRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"1\n" +
 	"\x0eGetRunResponse\x12\x1f\n" +
-	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"M\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"\x90\x01\n" +
 	"\x0fListRunsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\"]\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x14\n" +
+	"\x05query\x18\x03 \x01(\tR\x05query\x12+\n" +
+	"\x06status\x18\x04 \x01(\x0e2\x13.foray.v1.RunStatusR\x06status\"]\n" +
 	"\x10ListRunsResponse\x12!\n" +
 	"\x04runs\x18\x01 \x03(\v2\r.foray.v1.RunR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n" +
@@ -2151,15 +2959,17 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\aworkers\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\aworkers\"(\n" +
 	"\x0fPauseRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"\x12\n" +
-	"\x10PauseRunResponse\"\x86\x01\n" +
+	"\x10PauseRunResponse\"\x9c\x01\n" +
 	"\x0eForkRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1c\n" +
 	"\n" +
 	"new_run_id\x18\x02 \x01(\tR\bnewRunId\x12)\n" +
 	"\achanges\x18\x03 \x01(\v2\x0f.foray.v1.StudyR\achanges\x12\x14\n" +
-	"\x05steer\x18\x04 \x01(\tR\x05steer\"2\n" +
+	"\x05steer\x18\x04 \x01(\tR\x05steer\x12\x14\n" +
+	"\x05since\x18\x05 \x01(\tR\x05since\"L\n" +
 	"\x0fForkRunResponse\x12\x1f\n" +
-	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"\x12\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x18\n" +
+	"\aexisted\x18\x02 \x01(\bR\aexisted\"\x12\n" +
 	"\x10ListWaitsRequest\"9\n" +
 	"\x11ListWaitsResponse\x12$\n" +
 	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"\xe4\x01\n" +
@@ -2186,7 +2996,69 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x05saved\x18\x01 \x03(\v2\x14.foray.v1.SavedStudyR\x05saved\"(\n" +
 	"\x12DeleteStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteStudyResponse2\x89\f\n" +
+	"\x13DeleteStudyResponse\"\x12\n" +
+	"\x10GetCallerRequest\"O\n" +
+	"\x11GetCallerResponse\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04role\x18\x02 \x01(\tR\x04role\x12\x12\n" +
+	"\x04pool\x18\x03 \x01(\tR\x04pool\"F\n" +
+	"\x11GetRunPartRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1a\n" +
+	"\bsubjects\x18\x02 \x03(\tR\bsubjects\"M\n" +
+	"\x12GetRunPartResponse\x12\x1f\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x16\n" +
+	"\x06cursor\x18\x02 \x01(\x05R\x06cursor\"_\n" +
+	"\x14GetStoredPageRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x16\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\x12\x18\n" +
+	"\asubject\x18\x03 \x01(\tR\asubject\"+\n" +
+	"\x15GetStoredPageResponse\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"I\n" +
+	"\x15GetCellHistoryRequest\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
+	"\x06aspect\x18\x02 \x01(\tR\x06aspect\"\xf8\x01\n" +
+	"\x16GetCellHistoryResponse\x12@\n" +
+	"\aentries\x18\x01 \x03(\v2&.foray.v1.GetCellHistoryResponse.EntryR\aentries\x12\x1f\n" +
+	"\x03pin\x18\x02 \x01(\v2\r.foray.v1.PinR\x03pin\x1a{\n" +
+	"\x05Entry\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12+\n" +
+	"\afinding\x18\x03 \x01(\v2\x11.foray.v1.FindingR\afinding\"\x13\n" +
+	"\x11ListQueuesRequest\"=\n" +
+	"\x12ListQueuesResponse\x12'\n" +
+	"\x06queues\x18\x01 \x03(\v2\x0f.foray.v1.QueueR\x06queues\"\x97\x01\n" +
+	"\x05Queue\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x12\n" +
+	"\x04held\x18\x02 \x01(\x05R\x04held\x12\x16\n" +
+	"\x06queued\x18\x03 \x01(\x05R\x06queued\x12\x1b\n" +
+	"\tin_flight\x18\x04 \x01(\x05R\binFlight\x121\n" +
+	"\x06oldest\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x06oldest\"%\n" +
+	"\x0fGetUsageRequest\x12\x12\n" +
+	"\x04days\x18\x01 \x01(\x05R\x04days\"\xf6\x05\n" +
+	"\x10GetUsageResponse\x12%\n" +
+	"\x05total\x18\x01 \x01(\v2\x0f.foray.v1.UsageR\x05total\x12<\n" +
+	"\x06by_day\x18\x02 \x03(\v2%.foray.v1.GetUsageResponse.ByDayEntryR\x05byDay\x12?\n" +
+	"\aby_user\x18\x03 \x03(\v2&.foray.v1.GetUsageResponse.ByUserEntryR\x06byUser\x12B\n" +
+	"\bby_model\x18\x04 \x03(\v2'.foray.v1.GetUsageResponse.ByModelEntryR\abyModel\x12?\n" +
+	"\aby_kind\x18\x05 \x03(\v2&.foray.v1.GetUsageResponse.ByKindEntryR\x06byKind\x12<\n" +
+	"\x06by_run\x18\x06 \x03(\v2%.foray.v1.GetUsageResponse.ByRunEntryR\x05byRun\x1aI\n" +
+	"\n" +
+	"ByDayEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x01\x1aJ\n" +
+	"\vByUserEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x01\x1aK\n" +
+	"\fByModelEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x01\x1aJ\n" +
+	"\vByKindEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x01\x1aI\n" +
+	"\n" +
+	"ByRunEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x012\xe9\x0f\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -2210,7 +3082,15 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\bGetAudit\x12\x19.foray.v1.GetAuditRequest\x1a\x1a.foray.v1.GetAuditResponse\"\x03\x90\x02\x010\x01\x12D\n" +
 	"\tSaveStudy\x12\x1a.foray.v1.SaveStudyRequest\x1a\x1b.foray.v1.SaveStudyResponse\x12O\n" +
 	"\vListStudies\x12\x1c.foray.v1.ListStudiesRequest\x1a\x1d.foray.v1.ListStudiesResponse\"\x03\x90\x02\x01\x12J\n" +
-	"\vDeleteStudy\x12\x1c.foray.v1.DeleteStudyRequest\x1a\x1d.foray.v1.DeleteStudyResponseB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\vDeleteStudy\x12\x1c.foray.v1.DeleteStudyRequest\x1a\x1d.foray.v1.DeleteStudyResponse\x12I\n" +
+	"\tGetCaller\x12\x1a.foray.v1.GetCallerRequest\x1a\x1b.foray.v1.GetCallerResponse\"\x03\x90\x02\x01\x12L\n" +
+	"\n" +
+	"GetRunPart\x12\x1b.foray.v1.GetRunPartRequest\x1a\x1c.foray.v1.GetRunPartResponse\"\x03\x90\x02\x01\x12U\n" +
+	"\rGetStoredPage\x12\x1e.foray.v1.GetStoredPageRequest\x1a\x1f.foray.v1.GetStoredPageResponse\"\x03\x90\x02\x01\x12X\n" +
+	"\x0eGetCellHistory\x12\x1f.foray.v1.GetCellHistoryRequest\x1a .foray.v1.GetCellHistoryResponse\"\x03\x90\x02\x01\x12L\n" +
+	"\n" +
+	"ListQueues\x12\x1b.foray.v1.ListQueuesRequest\x1a\x1c.foray.v1.ListQueuesResponse\"\x03\x90\x02\x01\x12F\n" +
+	"\bGetUsage\x12\x19.foray.v1.GetUsageRequest\x1a\x1a.foray.v1.GetUsageResponse\"\x03\x90\x02\x01B7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_api_proto_rawDescOnce sync.Once
@@ -2224,134 +3104,188 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 61)
 var file_foray_v1_api_proto_goTypes = []any{
-	(*SubmitRunRequest)(nil),       // 0: foray.v1.SubmitRunRequest
-	(*SubmitRunResponse)(nil),      // 1: foray.v1.SubmitRunResponse
-	(*GetRunRequest)(nil),          // 2: foray.v1.GetRunRequest
-	(*GetRunResponse)(nil),         // 3: foray.v1.GetRunResponse
-	(*ListRunsRequest)(nil),        // 4: foray.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),       // 5: foray.v1.ListRunsResponse
-	(*WatchRunRequest)(nil),        // 6: foray.v1.WatchRunRequest
-	(*WatchRunResponse)(nil),       // 7: foray.v1.WatchRunResponse
-	(*CancelRunRequest)(nil),       // 8: foray.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),      // 9: foray.v1.CancelRunResponse
-	(*ResumeRunRequest)(nil),       // 10: foray.v1.ResumeRunRequest
-	(*ResumeRunResponse)(nil),      // 11: foray.v1.ResumeRunResponse
-	(*SteerRunRequest)(nil),        // 12: foray.v1.SteerRunRequest
-	(*SteerRunResponse)(nil),       // 13: foray.v1.SteerRunResponse
-	(*PinCellRequest)(nil),         // 14: foray.v1.PinCellRequest
-	(*PinCellResponse)(nil),        // 15: foray.v1.PinCellResponse
-	(*DownloadOutputRequest)(nil),  // 16: foray.v1.DownloadOutputRequest
-	(*DownloadOutputResponse)(nil), // 17: foray.v1.DownloadOutputResponse
-	(*DiffRunsRequest)(nil),        // 18: foray.v1.DiffRunsRequest
-	(*DiffRunsResponse)(nil),       // 19: foray.v1.DiffRunsResponse
-	(*VerifyRunRequest)(nil),       // 20: foray.v1.VerifyRunRequest
-	(*VerifyRunResponse)(nil),      // 21: foray.v1.VerifyRunResponse
-	(*GetJournalRequest)(nil),      // 22: foray.v1.GetJournalRequest
-	(*GetJournalResponse)(nil),     // 23: foray.v1.GetJournalResponse
-	(*ListWorkersRequest)(nil),     // 24: foray.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),    // 25: foray.v1.ListWorkersResponse
-	(*PauseRunRequest)(nil),        // 26: foray.v1.PauseRunRequest
-	(*PauseRunResponse)(nil),       // 27: foray.v1.PauseRunResponse
-	(*ForkRunRequest)(nil),         // 28: foray.v1.ForkRunRequest
-	(*ForkRunResponse)(nil),        // 29: foray.v1.ForkRunResponse
-	(*ListWaitsRequest)(nil),       // 30: foray.v1.ListWaitsRequest
-	(*ListWaitsResponse)(nil),      // 31: foray.v1.ListWaitsResponse
-	(*AnswerWaitRequest)(nil),      // 32: foray.v1.AnswerWaitRequest
-	(*AnswerWaitResponse)(nil),     // 33: foray.v1.AnswerWaitResponse
-	(*GetAuditRequest)(nil),        // 34: foray.v1.GetAuditRequest
-	(*GetAuditResponse)(nil),       // 35: foray.v1.GetAuditResponse
-	(*SaveStudyRequest)(nil),       // 36: foray.v1.SaveStudyRequest
-	(*SaveStudyResponse)(nil),      // 37: foray.v1.SaveStudyResponse
-	(*ListStudiesRequest)(nil),     // 38: foray.v1.ListStudiesRequest
-	(*ListStudiesResponse)(nil),    // 39: foray.v1.ListStudiesResponse
-	(*DeleteStudyRequest)(nil),     // 40: foray.v1.DeleteStudyRequest
-	(*DeleteStudyResponse)(nil),    // 41: foray.v1.DeleteStudyResponse
-	(*Study)(nil),                  // 42: foray.v1.Study
-	(*Run)(nil),                    // 43: foray.v1.Run
-	(*Usage)(nil),                  // 44: foray.v1.Usage
-	(*TaskState)(nil),              // 45: foray.v1.TaskState
-	(*Limits)(nil),                 // 46: foray.v1.Limits
-	(*Pin)(nil),                    // 47: foray.v1.Pin
-	(*Change)(nil),                 // 48: foray.v1.Change
-	(*JournalEntry)(nil),           // 49: foray.v1.JournalEntry
-	(*Announcement)(nil),           // 50: foray.v1.Announcement
-	(*Wait)(nil),                   // 51: foray.v1.Wait
-	(Verdict)(0),                   // 52: foray.v1.Verdict
-	(*AuditRecord)(nil),            // 53: foray.v1.AuditRecord
-	(*SavedStudy)(nil),             // 54: foray.v1.SavedStudy
+	(*SubmitRunRequest)(nil),             // 0: foray.v1.SubmitRunRequest
+	(*SubmitRunResponse)(nil),            // 1: foray.v1.SubmitRunResponse
+	(*GetRunRequest)(nil),                // 2: foray.v1.GetRunRequest
+	(*GetRunResponse)(nil),               // 3: foray.v1.GetRunResponse
+	(*ListRunsRequest)(nil),              // 4: foray.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),             // 5: foray.v1.ListRunsResponse
+	(*WatchRunRequest)(nil),              // 6: foray.v1.WatchRunRequest
+	(*WatchRunResponse)(nil),             // 7: foray.v1.WatchRunResponse
+	(*CancelRunRequest)(nil),             // 8: foray.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),            // 9: foray.v1.CancelRunResponse
+	(*ResumeRunRequest)(nil),             // 10: foray.v1.ResumeRunRequest
+	(*ResumeRunResponse)(nil),            // 11: foray.v1.ResumeRunResponse
+	(*SteerRunRequest)(nil),              // 12: foray.v1.SteerRunRequest
+	(*SteerRunResponse)(nil),             // 13: foray.v1.SteerRunResponse
+	(*PinCellRequest)(nil),               // 14: foray.v1.PinCellRequest
+	(*PinCellResponse)(nil),              // 15: foray.v1.PinCellResponse
+	(*DownloadOutputRequest)(nil),        // 16: foray.v1.DownloadOutputRequest
+	(*DownloadOutputResponse)(nil),       // 17: foray.v1.DownloadOutputResponse
+	(*DiffRunsRequest)(nil),              // 18: foray.v1.DiffRunsRequest
+	(*DiffRunsResponse)(nil),             // 19: foray.v1.DiffRunsResponse
+	(*VerifyRunRequest)(nil),             // 20: foray.v1.VerifyRunRequest
+	(*VerifyRunResponse)(nil),            // 21: foray.v1.VerifyRunResponse
+	(*GetJournalRequest)(nil),            // 22: foray.v1.GetJournalRequest
+	(*GetJournalResponse)(nil),           // 23: foray.v1.GetJournalResponse
+	(*ListWorkersRequest)(nil),           // 24: foray.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),          // 25: foray.v1.ListWorkersResponse
+	(*PauseRunRequest)(nil),              // 26: foray.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),             // 27: foray.v1.PauseRunResponse
+	(*ForkRunRequest)(nil),               // 28: foray.v1.ForkRunRequest
+	(*ForkRunResponse)(nil),              // 29: foray.v1.ForkRunResponse
+	(*ListWaitsRequest)(nil),             // 30: foray.v1.ListWaitsRequest
+	(*ListWaitsResponse)(nil),            // 31: foray.v1.ListWaitsResponse
+	(*AnswerWaitRequest)(nil),            // 32: foray.v1.AnswerWaitRequest
+	(*AnswerWaitResponse)(nil),           // 33: foray.v1.AnswerWaitResponse
+	(*GetAuditRequest)(nil),              // 34: foray.v1.GetAuditRequest
+	(*GetAuditResponse)(nil),             // 35: foray.v1.GetAuditResponse
+	(*SaveStudyRequest)(nil),             // 36: foray.v1.SaveStudyRequest
+	(*SaveStudyResponse)(nil),            // 37: foray.v1.SaveStudyResponse
+	(*ListStudiesRequest)(nil),           // 38: foray.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),          // 39: foray.v1.ListStudiesResponse
+	(*DeleteStudyRequest)(nil),           // 40: foray.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),          // 41: foray.v1.DeleteStudyResponse
+	(*GetCallerRequest)(nil),             // 42: foray.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),            // 43: foray.v1.GetCallerResponse
+	(*GetRunPartRequest)(nil),            // 44: foray.v1.GetRunPartRequest
+	(*GetRunPartResponse)(nil),           // 45: foray.v1.GetRunPartResponse
+	(*GetStoredPageRequest)(nil),         // 46: foray.v1.GetStoredPageRequest
+	(*GetStoredPageResponse)(nil),        // 47: foray.v1.GetStoredPageResponse
+	(*GetCellHistoryRequest)(nil),        // 48: foray.v1.GetCellHistoryRequest
+	(*GetCellHistoryResponse)(nil),       // 49: foray.v1.GetCellHistoryResponse
+	(*ListQueuesRequest)(nil),            // 50: foray.v1.ListQueuesRequest
+	(*ListQueuesResponse)(nil),           // 51: foray.v1.ListQueuesResponse
+	(*Queue)(nil),                        // 52: foray.v1.Queue
+	(*GetUsageRequest)(nil),              // 53: foray.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),             // 54: foray.v1.GetUsageResponse
+	(*GetCellHistoryResponse_Entry)(nil), // 55: foray.v1.GetCellHistoryResponse.Entry
+	nil,                                  // 56: foray.v1.GetUsageResponse.ByDayEntry
+	nil,                                  // 57: foray.v1.GetUsageResponse.ByUserEntry
+	nil,                                  // 58: foray.v1.GetUsageResponse.ByModelEntry
+	nil,                                  // 59: foray.v1.GetUsageResponse.ByKindEntry
+	nil,                                  // 60: foray.v1.GetUsageResponse.ByRunEntry
+	(*Study)(nil),                        // 61: foray.v1.Study
+	(*Run)(nil),                          // 62: foray.v1.Run
+	(*Usage)(nil),                        // 63: foray.v1.Usage
+	(RunStatus)(0),                       // 64: foray.v1.RunStatus
+	(*TaskState)(nil),                    // 65: foray.v1.TaskState
+	(*Limits)(nil),                       // 66: foray.v1.Limits
+	(*Pin)(nil),                          // 67: foray.v1.Pin
+	(*Change)(nil),                       // 68: foray.v1.Change
+	(*JournalEntry)(nil),                 // 69: foray.v1.JournalEntry
+	(*Announcement)(nil),                 // 70: foray.v1.Announcement
+	(*Wait)(nil),                         // 71: foray.v1.Wait
+	(Verdict)(0),                         // 72: foray.v1.Verdict
+	(*AuditRecord)(nil),                  // 73: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                   // 74: foray.v1.SavedStudy
+	(*durationpb.Duration)(nil),          // 75: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),        // 76: google.protobuf.Timestamp
+	(*Finding)(nil),                      // 77: foray.v1.Finding
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	42, // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	43, // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	44, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	43, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	43, // 4: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	43, // 5: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	45, // 6: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	46, // 7: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	47, // 8: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	48, // 9: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	49, // 10: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	50, // 11: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	42, // 12: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	43, // 13: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	51, // 14: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	52, // 15: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	42, // 16: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	51, // 17: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	53, // 18: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	54, // 19: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	54, // 20: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	54, // 21: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	0,  // 22: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,  // 23: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,  // 24: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,  // 25: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,  // 26: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10, // 27: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12, // 28: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26, // 29: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28, // 30: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30, // 31: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32, // 32: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14, // 33: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16, // 34: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18, // 35: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20, // 36: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22, // 37: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24, // 38: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34, // 39: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36, // 40: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38, // 41: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40, // 42: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	1,  // 43: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,  // 44: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,  // 45: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,  // 46: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,  // 47: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11, // 48: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13, // 49: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27, // 50: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29, // 51: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31, // 52: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33, // 53: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15, // 54: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17, // 55: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19, // 56: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21, // 57: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23, // 58: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25, // 59: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35, // 60: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37, // 61: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39, // 62: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41, // 63: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43, // [43:64] is the sub-list for method output_type
-	22, // [22:43] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	61, // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	62, // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	63, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	62, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	64, // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
+	62, // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	62, // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	65, // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	66, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	67, // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	68, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	69, // 11: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	70, // 12: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	61, // 13: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	62, // 14: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	71, // 15: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	72, // 16: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	61, // 17: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	71, // 18: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	73, // 19: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	74, // 20: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	74, // 21: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	74, // 22: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	62, // 23: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	55, // 24: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	67, // 25: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	52, // 26: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	75, // 27: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	63, // 28: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	56, // 29: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	57, // 30: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	58, // 31: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	59, // 32: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	60, // 33: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	76, // 34: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	77, // 35: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	63, // 36: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	63, // 37: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	63, // 38: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	63, // 39: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	63, // 40: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	0,  // 41: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,  // 42: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,  // 43: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,  // 44: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,  // 45: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10, // 46: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12, // 47: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26, // 48: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28, // 49: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30, // 50: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32, // 51: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14, // 52: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16, // 53: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18, // 54: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20, // 55: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22, // 56: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24, // 57: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34, // 58: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36, // 59: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38, // 60: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40, // 61: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	42, // 62: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	44, // 63: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	46, // 64: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	48, // 65: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	50, // 66: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	53, // 67: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	1,  // 68: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,  // 69: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,  // 70: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,  // 71: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,  // 72: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11, // 73: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13, // 74: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27, // 75: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29, // 76: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31, // 77: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33, // 78: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15, // 79: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17, // 80: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19, // 81: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21, // 82: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23, // 83: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25, // 84: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35, // 85: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37, // 86: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39, // 87: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41, // 88: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43, // 89: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	45, // 90: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	47, // 91: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	49, // 92: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	51, // 93: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	54, // 94: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	68, // [68:95] is the sub-list for method output_type
+	41, // [41:68] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
@@ -2373,7 +3307,7 @@ func file_foray_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   42,
+			NumMessages:   61,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -847,7 +847,9 @@ type Event_Planned struct {
 	Aspects  []*Aspect  `protobuf:"bytes,4,rep,name=aspects,proto3" json:"aspects,omitempty"`
 	// The plan so far, of which no research has started, is dropped first, and
 	// the subjects and aspects are taken even if there are none.
-	Anew          bool `protobuf:"varint,5,opt,name=anew,proto3" json:"anew,omitempty"`
+	Anew bool `protobuf:"varint,5,opt,name=anew,proto3" json:"anew,omitempty"`
+	// With anew, the study's tasks as a person has edited them.
+	Spelled       []*StudyTask `protobuf:"bytes,6,rep,name=spelled,proto3" json:"spelled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -915,6 +917,13 @@ func (x *Event_Planned) GetAnew() bool {
 		return x.Anew
 	}
 	return false
+}
+
+func (x *Event_Planned) GetSpelled() []*StudyTask {
+	if x != nil {
+		return x.Spelled
+	}
+	return nil
 }
 
 type Event_Answered struct {
@@ -1960,7 +1969,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xb5\x1e\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xe4\x1e\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2019,13 +2028,14 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x06notify\x18\x15 \x03(\v2\x0e.foray.v1.SendR\x06notify\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xbe\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xed\x01\n" +
 	"\aPlanned\x12(\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x12.foray.v1.TaskSpecR\x05tasks\x12\x1a\n" +
 	"\breplaced\x18\x02 \x03(\tR\breplaced\x12-\n" +
 	"\bsubjects\x18\x03 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
 	"\aaspects\x18\x04 \x03(\v2\x10.foray.v1.AspectR\aaspects\x12\x12\n" +
-	"\x04anew\x18\x05 \x01(\bR\x04anew\x1aM\n" +
+	"\x04anew\x18\x05 \x01(\bR\x04anew\x12-\n" +
+	"\aspelled\x18\x06 \x03(\v2\x13.foray.v1.StudyTaskR\aspelled\x1aM\n" +
 	"\bAnswered\x12\x17\n" +
 	"\await_id\x18\x01 \x01(\tR\x06waitId\x12(\n" +
 	"\x06answer\x18\x02 \x01(\v2\x10.foray.v1.AnswerR\x06answer\x1aN\n" +
@@ -2154,12 +2164,13 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*TaskSpec)(nil),              // 34: foray.v1.TaskSpec
 	(*Subject)(nil),               // 35: foray.v1.Subject
 	(*Aspect)(nil),                // 36: foray.v1.Aspect
-	(*Answer)(nil),                // 37: foray.v1.Answer
-	(*Output)(nil),                // 38: foray.v1.Output
-	(*Amount)(nil),                // 39: foray.v1.Amount
-	(*Result)(nil),                // 40: foray.v1.Result
-	(TaskStatus)(0),               // 41: foray.v1.TaskStatus
-	(RunStatus)(0),                // 42: foray.v1.RunStatus
+	(*StudyTask)(nil),             // 37: foray.v1.StudyTask
+	(*Answer)(nil),                // 38: foray.v1.Answer
+	(*Output)(nil),                // 39: foray.v1.Output
+	(*Amount)(nil),                // 40: foray.v1.Amount
+	(*Result)(nil),                // 41: foray.v1.Result
+	(TaskStatus)(0),               // 42: foray.v1.TaskStatus
+	(RunStatus)(0),                // 43: foray.v1.RunStatus
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
 	24, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
@@ -2202,25 +2213,26 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	34, // 37: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
 	35, // 38: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
 	36, // 39: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	37, // 40: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	38, // 41: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	39, // 42: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	39, // 43: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	40, // 44: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	41, // 45: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	24, // 46: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	29, // 47: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	42, // 48: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	42, // 49: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	35, // 50: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	27, // 51: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	30, // 52: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	32, // 53: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	54, // [54:54] is the sub-list for method output_type
-	54, // [54:54] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	37, // 40: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	38, // 41: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	39, // 42: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	40, // 43: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	40, // 44: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	41, // 45: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	42, // 46: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	24, // 47: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	29, // 48: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	43, // 49: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	43, // 50: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	35, // 51: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	27, // 52: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	30, // 53: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	32, // 54: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	55, // [55:55] is the sub-list for method output_type
+	55, // [55:55] is the sub-list for method input_type
+	55, // [55:55] is the sub-list for extension type_name
+	55, // [55:55] is the sub-list for extension extendee
+	0,  // [0:55] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }

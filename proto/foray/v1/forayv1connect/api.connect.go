@@ -79,6 +79,20 @@ const (
 	// ForayServiceDeleteStudyProcedure is the fully-qualified name of the ForayService's DeleteStudy
 	// RPC.
 	ForayServiceDeleteStudyProcedure = "/foray.v1.ForayService/DeleteStudy"
+	// ForayServiceGetCallerProcedure is the fully-qualified name of the ForayService's GetCaller RPC.
+	ForayServiceGetCallerProcedure = "/foray.v1.ForayService/GetCaller"
+	// ForayServiceGetRunPartProcedure is the fully-qualified name of the ForayService's GetRunPart RPC.
+	ForayServiceGetRunPartProcedure = "/foray.v1.ForayService/GetRunPart"
+	// ForayServiceGetStoredPageProcedure is the fully-qualified name of the ForayService's
+	// GetStoredPage RPC.
+	ForayServiceGetStoredPageProcedure = "/foray.v1.ForayService/GetStoredPage"
+	// ForayServiceGetCellHistoryProcedure is the fully-qualified name of the ForayService's
+	// GetCellHistory RPC.
+	ForayServiceGetCellHistoryProcedure = "/foray.v1.ForayService/GetCellHistory"
+	// ForayServiceListQueuesProcedure is the fully-qualified name of the ForayService's ListQueues RPC.
+	ForayServiceListQueuesProcedure = "/foray.v1.ForayService/ListQueues"
+	// ForayServiceGetUsageProcedure is the fully-qualified name of the ForayService's GetUsage RPC.
+	ForayServiceGetUsageProcedure = "/foray.v1.ForayService/GetUsage"
 )
 
 // ForayServiceClient is a client for the foray.v1.ForayService service.
@@ -118,6 +132,18 @@ type ForayServiceClient interface {
 	SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error)
 	ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error)
 	DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error)
+	// GetCaller says whom the token stands for.
+	GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error)
+	// GetRunPart returns some rows of a run, without the cost of the others.
+	GetRunPart(context.Context, *v1.GetRunPartRequest) (*v1.GetRunPartResponse, error)
+	// GetStoredPage returns the stored text of a page that a run cites.
+	GetStoredPage(context.Context, *v1.GetStoredPageRequest) (*v1.GetStoredPageResponse, error)
+	// GetCellHistory returns what runs have found for a subject and aspect.
+	GetCellHistory(context.Context, *v1.GetCellHistoryRequest) (*v1.GetCellHistoryResponse, error)
+	// ListQueues returns the backlog of each kind.
+	ListQueues(context.Context, *v1.ListQueuesRequest) (*v1.ListQueuesResponse, error)
+	// GetUsage totals what all runs have used.
+	GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error)
 }
 
 // NewForayServiceClient constructs a client for the foray.v1.ForayService service. By default, it
@@ -268,6 +294,48 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(forayServiceMethods.ByName("DeleteStudy")),
 			connect.WithClientOptions(opts...),
 		),
+		getCaller: connect.NewClient[v1.GetCallerRequest, v1.GetCallerResponse](
+			httpClient,
+			baseURL+ForayServiceGetCallerProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetCaller")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		getRunPart: connect.NewClient[v1.GetRunPartRequest, v1.GetRunPartResponse](
+			httpClient,
+			baseURL+ForayServiceGetRunPartProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetRunPart")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		getStoredPage: connect.NewClient[v1.GetStoredPageRequest, v1.GetStoredPageResponse](
+			httpClient,
+			baseURL+ForayServiceGetStoredPageProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetStoredPage")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		getCellHistory: connect.NewClient[v1.GetCellHistoryRequest, v1.GetCellHistoryResponse](
+			httpClient,
+			baseURL+ForayServiceGetCellHistoryProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetCellHistory")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		listQueues: connect.NewClient[v1.ListQueuesRequest, v1.ListQueuesResponse](
+			httpClient,
+			baseURL+ForayServiceListQueuesProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ListQueues")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		getUsage: connect.NewClient[v1.GetUsageRequest, v1.GetUsageResponse](
+			httpClient,
+			baseURL+ForayServiceGetUsageProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetUsage")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -294,6 +362,12 @@ type forayServiceClient struct {
 	saveStudy      *connect.Client[v1.SaveStudyRequest, v1.SaveStudyResponse]
 	listStudies    *connect.Client[v1.ListStudiesRequest, v1.ListStudiesResponse]
 	deleteStudy    *connect.Client[v1.DeleteStudyRequest, v1.DeleteStudyResponse]
+	getCaller      *connect.Client[v1.GetCallerRequest, v1.GetCallerResponse]
+	getRunPart     *connect.Client[v1.GetRunPartRequest, v1.GetRunPartResponse]
+	getStoredPage  *connect.Client[v1.GetStoredPageRequest, v1.GetStoredPageResponse]
+	getCellHistory *connect.Client[v1.GetCellHistoryRequest, v1.GetCellHistoryResponse]
+	listQueues     *connect.Client[v1.ListQueuesRequest, v1.ListQueuesResponse]
+	getUsage       *connect.Client[v1.GetUsageRequest, v1.GetUsageResponse]
 }
 
 // SubmitRun calls foray.v1.ForayService.SubmitRun.
@@ -473,6 +547,60 @@ func (c *forayServiceClient) DeleteStudy(ctx context.Context, req *v1.DeleteStud
 	return nil, err
 }
 
+// GetCaller calls foray.v1.ForayService.GetCaller.
+func (c *forayServiceClient) GetCaller(ctx context.Context, req *v1.GetCallerRequest) (*v1.GetCallerResponse, error) {
+	response, err := c.getCaller.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetRunPart calls foray.v1.ForayService.GetRunPart.
+func (c *forayServiceClient) GetRunPart(ctx context.Context, req *v1.GetRunPartRequest) (*v1.GetRunPartResponse, error) {
+	response, err := c.getRunPart.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetStoredPage calls foray.v1.ForayService.GetStoredPage.
+func (c *forayServiceClient) GetStoredPage(ctx context.Context, req *v1.GetStoredPageRequest) (*v1.GetStoredPageResponse, error) {
+	response, err := c.getStoredPage.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetCellHistory calls foray.v1.ForayService.GetCellHistory.
+func (c *forayServiceClient) GetCellHistory(ctx context.Context, req *v1.GetCellHistoryRequest) (*v1.GetCellHistoryResponse, error) {
+	response, err := c.getCellHistory.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListQueues calls foray.v1.ForayService.ListQueues.
+func (c *forayServiceClient) ListQueues(ctx context.Context, req *v1.ListQueuesRequest) (*v1.ListQueuesResponse, error) {
+	response, err := c.listQueues.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetUsage calls foray.v1.ForayService.GetUsage.
+func (c *forayServiceClient) GetUsage(ctx context.Context, req *v1.GetUsageRequest) (*v1.GetUsageResponse, error) {
+	response, err := c.getUsage.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ForayServiceHandler is an implementation of the foray.v1.ForayService service.
 type ForayServiceHandler interface {
 	// SubmitRun starts a run. Sending the same study again under the same id or
@@ -510,6 +638,18 @@ type ForayServiceHandler interface {
 	SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error)
 	ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error)
 	DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error)
+	// GetCaller says whom the token stands for.
+	GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error)
+	// GetRunPart returns some rows of a run, without the cost of the others.
+	GetRunPart(context.Context, *v1.GetRunPartRequest) (*v1.GetRunPartResponse, error)
+	// GetStoredPage returns the stored text of a page that a run cites.
+	GetStoredPage(context.Context, *v1.GetStoredPageRequest) (*v1.GetStoredPageResponse, error)
+	// GetCellHistory returns what runs have found for a subject and aspect.
+	GetCellHistory(context.Context, *v1.GetCellHistoryRequest) (*v1.GetCellHistoryResponse, error)
+	// ListQueues returns the backlog of each kind.
+	ListQueues(context.Context, *v1.ListQueuesRequest) (*v1.ListQueuesResponse, error)
+	// GetUsage totals what all runs have used.
+	GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error)
 }
 
 // NewForayServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -656,6 +796,48 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(forayServiceMethods.ByName("DeleteStudy")),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServiceGetCallerHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetCallerProcedure,
+		svc.GetCaller,
+		connect.WithSchema(forayServiceMethods.ByName("GetCaller")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceGetRunPartHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetRunPartProcedure,
+		svc.GetRunPart,
+		connect.WithSchema(forayServiceMethods.ByName("GetRunPart")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceGetStoredPageHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetStoredPageProcedure,
+		svc.GetStoredPage,
+		connect.WithSchema(forayServiceMethods.ByName("GetStoredPage")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceGetCellHistoryHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetCellHistoryProcedure,
+		svc.GetCellHistory,
+		connect.WithSchema(forayServiceMethods.ByName("GetCellHistory")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceListQueuesHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceListQueuesProcedure,
+		svc.ListQueues,
+		connect.WithSchema(forayServiceMethods.ByName("ListQueues")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceGetUsageHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetUsageProcedure,
+		svc.GetUsage,
+		connect.WithSchema(forayServiceMethods.ByName("GetUsage")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/foray.v1.ForayService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case ForayServiceSubmitRunProcedure:
@@ -700,6 +882,18 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceListStudiesHandler.ServeHTTP(w, r)
 		case ForayServiceDeleteStudyProcedure:
 			forayServiceDeleteStudyHandler.ServeHTTP(w, r)
+		case ForayServiceGetCallerProcedure:
+			forayServiceGetCallerHandler.ServeHTTP(w, r)
+		case ForayServiceGetRunPartProcedure:
+			forayServiceGetRunPartHandler.ServeHTTP(w, r)
+		case ForayServiceGetStoredPageProcedure:
+			forayServiceGetStoredPageHandler.ServeHTTP(w, r)
+		case ForayServiceGetCellHistoryProcedure:
+			forayServiceGetCellHistoryHandler.ServeHTTP(w, r)
+		case ForayServiceListQueuesProcedure:
+			forayServiceListQueuesHandler.ServeHTTP(w, r)
+		case ForayServiceGetUsageProcedure:
+			forayServiceGetUsageHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -791,4 +985,28 @@ func (UnimplementedForayServiceHandler) ListStudies(context.Context, *v1.ListStu
 
 func (UnimplementedForayServiceHandler) DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.DeleteStudy is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetCaller is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetRunPart(context.Context, *v1.GetRunPartRequest) (*v1.GetRunPartResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetRunPart is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetStoredPage(context.Context, *v1.GetStoredPageRequest) (*v1.GetStoredPageResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetStoredPage is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetCellHistory(context.Context, *v1.GetCellHistoryRequest) (*v1.GetCellHistoryResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetCellHistory is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ListQueues(context.Context, *v1.ListQueuesRequest) (*v1.ListQueuesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListQueues is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetUsage is not implemented"))
 }

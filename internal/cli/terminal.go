@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"bufio"
+	"os"
+
+	"golang.org/x/term"
+)
+
+// terminal reads the user's lines, one for each time that it is asked, so that
+// an editor can have the keyboard in between. A nil one has no user.
+type terminal struct {
+	in    *bufio.Reader
+	lines chan string
+	// reading says that a line has been asked for and not taken.
+	reading, ended bool
+}
+
+// openTerminal returns the terminal if someone can both see and answer a prompt.
+func (a *app) openTerminal() *terminal {
+	out, isFile := a.errOut.(*os.File)
+	if a.terminal == nil && isFile && term.IsTerminal(int(out.Fd())) && term.IsTerminal(int(os.Stdin.Fd())) {
+		readInBackground()
+		a.terminal = &terminal{in: bufio.NewReader(os.Stdin), lines: make(chan string, 1)}
+	}
+	return a.terminal
+}
+
+func (t *terminal) present() bool { return t != nil && !t.ended }
+
+// next returns the channel of the next line. Call took after receiving from it.
+func (t *terminal) next() <-chan string {
+	if !t.present() {
+		return nil
+	}
+	if !t.reading {
+		t.reading = true
+		go func() {
+			if line, err := t.in.ReadString('\n'); err != nil {
+				close(t.lines)
+			} else {
+				t.lines <- line
+			}
+		}()
+	}
+	return t.lines
+}
+
+// took notes the end of a read, and reports whether it gave a line.
+func (t *terminal) took(ok bool) bool {
+	t.reading, t.ended = false, !ok
+	return ok
+}
+
+// discard drops a line that has been read and not taken.
+func (t *terminal) discard() {
+	select {
+	case _, ok := <-t.lines:
+		t.took(ok)
+	default:
+	}
+}
