@@ -75,6 +75,28 @@ func (s Subject) Facts() (facts []Fact) {
 	return facts
 }
 
+// Pin returns the pin of an aspect, or nil.
+func (s Subject) Pin(aspect string) *forayv1.Pin {
+	for _, pin := range s.Pins {
+		if strings.EqualFold(pin.Aspect, aspect) {
+			return pin
+		}
+	}
+	return nil
+}
+
+// History returns every fact for one aspect, newer first.
+func (s Subject) History(aspect string) (facts []Fact) {
+	for _, l := range s.Lessons {
+		for _, f := range l.Facts {
+			if strings.EqualFold(f.Aspect, aspect) {
+				facts = append(facts, Fact{f, l})
+			}
+		}
+	}
+	return facts
+}
+
 // Names lists the subjects of which anything is remembered, in alphabetical order.
 func Names(ctx context.Context, st store.Store) ([]string, error) {
 	seen := map[string]bool{}

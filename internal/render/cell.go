@@ -13,7 +13,9 @@ import (
 // cell is a finding as every format shows it. Its text is free of control characters.
 type cell struct {
 	// Anchor is made by code, so it is safe as an element's id.
-	Anchor          string
+	Anchor string
+	// Href leads to the cell on the web page. It is empty in a file, which holds the quotes itself.
+	Href            string
 	Subject, Aspect string
 	// Value is empty when the finding gives no answer.
 	Value  string
@@ -27,7 +29,8 @@ type cell struct {
 	// Number, or else Key, orders the cell in its column, ahead of Value.
 	Number, Key string
 
-	typed *forayv1.TypedValue
+	typed   *forayv1.TypedValue
+	finding *forayv1.Finding
 }
 
 // tag is a status or a mark, with its label and its explanation.
@@ -88,15 +91,26 @@ func (r *report) tag(key string) tag {
 	return tag{key, r.labels.get(key), r.labels[key+"_help"]}
 }
 
+// shownStatus is a finding's status for readers. No page states a user's
+// value or a derived one, so neither is ever called supported.
+func shownStatus(f *forayv1.Finding) string {
+	switch {
+	case f.GetOrigin() == forayv1.Origin_ORIGIN_PINNED:
+		return "pinned"
+	case f.GetOrigin() == forayv1.Origin_ORIGIN_DERIVED && f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_SUPPORTED:
+		return "derived"
+	}
+	return findingStatus(f)
+}
+
 func (r *report) newCell(f *forayv1.Finding) *cell {
 	r.anchors++
-	c := &cell{Anchor: "c" + strconv.Itoa(r.anchors), Subject: Line(f.GetSubject()), Aspect: Line(f.GetAspect()), Reason: Line(f.GetReason())}
-	status := findingStatus(f)
-	if f.GetOrigin() == forayv1.Origin_ORIGIN_PINNED {
-		// No check stands behind a user's value, so it is never called supported.
-		status = "pinned"
-	}
+	c := &cell{Anchor: "c" + strconv.Itoa(r.anchors), Subject: Line(f.GetSubject()), Aspect: Line(f.GetAspect()), Reason: Line(f.GetReason()), finding: f}
+	status := shownStatus(f)
 	c.Tags = []tag{r.tag(status)}
+	if f.GetOrigin() == forayv1.Origin_ORIGIN_DERIVED && status == "conflicting" {
+		c.Tags = append(c.Tags, r.tag("derived"))
+	}
 	if f.GetStale() {
 		c.Tags = append(c.Tags, r.tag("stale"))
 	}
@@ -138,8 +152,12 @@ func (r *report) newQuote(e *forayv1.Evidence) quote {
 	q.About = join(" · ", q.Page, q.Party, l.pair("published", stamp(e.GetPublishedAt(), time.DateOnly)), l.pair("fetched", fetched))
 
 	address, link := pageLink(e.GetUrl())
+	title := Line(e.GetTitle())
+	if tool, ok := strings.CutPrefix(address, toolScheme); ok {
+		address, title = l.format("tool_output", tool), ""
+	}
 	if q.Source = r.sourceAt[address]; q.Source == nil {
-		q.Source = &source{N: len(r.Sources) + 1, Title: Line(e.GetTitle()), URL: address, Link: link, Party: q.Party}
+		q.Source = &source{N: len(r.Sources) + 1, Title: title, URL: address, Link: link, Party: q.Party}
 		if link != "" && q.Source.Title != "" {
 			q.Source.Host = host(address)
 		}

@@ -37,11 +37,15 @@ func sideText(w io.Writer, name string, f *forayv1.Finding) {
 	value := Line(f.GetValue())
 	if f == nil {
 		value = "(not asked)"
-	} else if status := findingStatus(f); status != "supported" {
+	} else if status := shownStatus(f); status != "supported" {
 		value = join(" ", value, "("+strings.ReplaceAll(status, "_", " ")+")")
 	}
 	fmt.Fprintf(w, "  %-6s  %s\n", name, value)
 	for _, e := range f.GetEvidence() {
-		fmt.Fprintf(w, "          “%s”\n          %s\n", Line(e.GetQuote()), join(", fetched ", Line(e.GetUrl()), stamp(e.GetFetchedAt(), time.DateOnly)))
+		source := Line(e.GetUrl())
+		if tool, ok := strings.CutPrefix(source, toolScheme); ok {
+			source = "output of the tool " + tool
+		}
+		fmt.Fprintf(w, "          “%s”\n          %s\n", Line(e.GetQuote()), join(", fetched ", source, stamp(e.GetFetchedAt(), time.DateOnly)))
 	}
 }

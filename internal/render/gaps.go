@@ -28,6 +28,9 @@ func gaps(run *forayv1.Run) []gap {
 		}
 	}
 	for _, t := range run.GetTasks() {
+		if t.GetSpec().GetSend() != nil { // a send is no part of the research
+			continue
+		}
 		if s := t.GetStatus(); s == forayv1.TaskStatus_TASK_STATUS_FAILED || s == forayv1.TaskStatus_TASK_STATUS_SKIPPED && !t.GetReplaced() {
 			out = append(out, gap{
 				Task: t.GetSpec().GetId(), Subject: t.GetSpec().GetSubject(),

@@ -15,6 +15,8 @@ import (
 var (
 	//go:embed page/*.html
 	pageFiles embed.FS
+	//go:embed page/base.css
+	baseCSS string
 	//go:embed page/report.css
 	reportCSS string
 	//go:embed page/matrix.css
@@ -65,23 +67,31 @@ func fold[T any](l labels, items []T, shown int) folded[T] {
 	return folded[T]{items[:shown], items[shown:], l.format("more", l.count(len(items)-shown))}
 }
 
-func (r *report) html(w io.Writer) error {
-	t, err := template.New("").Funcs(template.FuncMap{
-		"t":    r.labels.get,
-		"pair": r.labels.pair,
+// ChangeList is the changes, folded for the template "changes".
+func (r *report) ChangeList() any { return fold(r.labels, r.Changes, changesShown) }
+
+// GapList is the gaps, folded for the template "gaps".
+func (r *report) GapList() any { return fold(r.labels, r.Gaps, gapsShown) }
+
+func (l labels) templates() (*template.Template, error) {
+	return template.New("").Funcs(template.FuncMap{
+		"t":    l.get,
+		"pair": l.pair,
 		// Links have passed linkable, which unlike the template's own filter allows file URLs.
 		"href": func(link string) template.URL { return template.URL(link) },
 	}).ParseFS(pageFiles, "page/*.html")
+}
+
+func (r *report) html(w io.Writer) error {
+	t, err := r.labels.templates()
 	if err != nil {
 		return err
 	}
 	// A browser hashes the text after it has normalised the line ends.
-	style := strings.ReplaceAll(reportCSS+matrixCSS, "\r", "")
+	style := strings.ReplaceAll(baseCSS+reportCSS+matrixCSS, "\r", "")
 	script := strings.ReplaceAll(matrixJS, "\r", "")
 	return t.ExecuteTemplate(w, "report.html", map[string]any{
 		"R":       r,
-		"Changes": fold(r.labels, r.Changes, changesShown),
-		"Gaps":    fold(r.labels, r.Gaps, gapsShown),
 		"Sources": fold(r.labels, r.Sources, sourcesShown),
 		"Style":   template.CSS(style),
 		"Script":  template.JS(script),

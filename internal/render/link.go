@@ -12,6 +12,9 @@ import (
 // fragmentWords is how many words from each end of a quote locate it on its page.
 const fragmentWords = 5
 
+// toolScheme starts the URL of evidence that a tool returned.
+const toolScheme = "tool:"
+
 // linkable parses raw if it may become a link: http, https, or a file on the
 // reader's own machine. Credentials are dropped, because reports are forwarded.
 func linkable(raw string) *url.URL {

@@ -77,17 +77,18 @@ func newReport(run *forayv1.Run) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
+	return l.report(lang, run), nil
+}
+
+func (l labels) report(lang string, run *forayv1.Run) *report {
 	status := Status(run.GetStatus())
 	r := &report{
-		Lang: lang, Title: Line(run.GetStudy().GetGoal()), RunID: Line(run.GetId()), Trace: Line(run.GetTraceId()),
+		Lang: lang, Title: l.title(run.GetStudy()), RunID: Line(run.GetId()), Trace: Line(run.GetTraceId()),
 		Model: Line(run.GetModel()), Date: cmp.Or(stamp(run.GetFinishedAt(), time.DateOnly), stamp(run.GetCreatedAt(), time.DateOnly)),
 		Status: tag{Key: status, Label: l.get("run_" + status)}, Notices: each(run.GetNotices(), Line),
 		run: run, labels: l, sourceAt: map[string]*source{},
 	}
 	byID := r.layOut()
-	if r.Title == "" {
-		r.Title = r.defaultTitle()
-	}
 	for _, t := range run.GetTakeaways() {
 		out := takeaway{Text: Line(t.GetText()), Inference: t.GetInference()}
 		for _, id := range t.GetFindings() {
@@ -103,7 +104,7 @@ func newReport(run *forayv1.Run) (*report, error) {
 	if r.Matrix != nil {
 		r.Charts = r.charts()
 	}
-	return r, nil
+	return r
 }
 
 // layOut puts each finding in its cell, or after the matrix if it has none,
@@ -158,17 +159,17 @@ func (r *report) layOut() map[string]*cell {
 
 func (r *report) demo() bool { return r.run.GetLabels()["demo"] != "" }
 
-func (r *report) defaultTitle() string {
-	if r.Matrix == nil {
-		return r.labels["report"]
-	}
+func (l labels) title(study *forayv1.Study) string {
 	const named = 4
-	rows := r.Matrix.Rows
-	names := strings.Join(each(rows[:min(len(rows), named)], func(row row) string { return row.Name }), ", ")
-	if len(rows) > named {
-		names += ", " + r.labels.format("more", r.labels.count(len(rows)-named))
+	subjects := study.GetSubjects()
+	if goal := Line(study.GetGoal()); goal != "" || len(subjects) == 0 || len(study.GetAspects()) == 0 {
+		return cmp.Or(goal, l["report"])
 	}
-	return r.labels.pair("comparison", names)
+	names := strings.Join(each(subjects[:min(len(subjects), named)], func(s *forayv1.Subject) string { return Line(s.GetName()) }), ", ")
+	if len(subjects) > named {
+		names += ", " + l.format("more", l.count(len(subjects)-named))
+	}
+	return l.pair("comparison", names)
 }
 
 func (r *report) addChanges() {

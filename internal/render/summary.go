@@ -2,7 +2,10 @@ package render
 
 import (
 	"fmt"
+	"strings"
 	"time"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // figure is a headline number with a line of detail.
@@ -14,13 +17,34 @@ type share struct {
 	Count, X, Width string
 }
 
+// The keys of a cell's first tag, and of those that may follow it.
+var (
+	statusKeys = []string{"supported", "derived", "pinned", "conflicting", "excerpt", "not_found", "blocked", "out_of_budget", "failed", "pending"}
+	markKeys   = []string{"changed", "stale", "source_changed"}
+)
+
+func ended(run *forayv1.Run) bool {
+	s := Status(run.GetStatus())
+	return s != "running" && s != "waiting" && s != "paused"
+}
+
+// Researching reports whether a run's findings may still change by themselves.
+func Researching(run *forayv1.Run) bool {
+	return !ended(run) && run.GetResearch() == forayv1.RunStatus_RUN_STATUS_UNSPECIFIED
+}
+
 func (r *report) addSummary() {
 	l, run := r.labels, r.run
 	if r.demo() {
 		r.Notes = append(r.Notes, l["fictional_note"])
 	}
-	if s := r.Status.Key; s == "running" || s == "waiting" || s == "paused" {
+	if r.Status.Key == "waiting" {
+		r.Notes = append(r.Notes, l["waiting_note"])
+	}
+	if Researching(run) {
 		r.Notes = append(r.Notes, l["unfinished_note"])
+	} else if !ended(run) {
+		r.Notes = append(r.Notes, l.format("sending_note", l.get("run_"+Status(run.GetResearch()))))
 	}
 	if reason := Line(run.GetStopReason()); reason != "" {
 		r.Notes = append(r.Notes, l.format("stopped_note", l.get(reason)))
@@ -38,17 +62,11 @@ func (r *report) addSummary() {
 		quotes += len(c.Quotes)
 	}
 	u := run.GetUsage()
-	cost := USD(u.GetCostMicros())
-	if u.GetCostUnknown() && u.GetCostMicros() == 0 {
-		cost = l["cost_unknown"]
-	} else if u.GetCostUnknown() {
-		cost = l.format("at_least", cost)
-	}
 	tally := func(key string, n int64) string { return l.pair(key, l.count(int(n))) }
 	r.Figures = []figure{
 		{l["sources"], l.count(len(r.Sources)), tally("quotes", int64(quotes))},
-		{l["cost"], cost, tally("model_calls", u.GetModelCalls()) + " · " + tally("tokens", u.GetInputTokens()+u.GetOutputTokens())},
-		{l["time"], r.duration(run.GetElapsed().AsDuration()), tally("tool_calls", u.GetToolCalls())},
+		{l["cost"], l.cost(u), tally("model_calls", u.GetModelCalls()) + " · " + tally("tokens", u.GetInputTokens()+u.GetOutputTokens())},
+		{l["time"], l.duration(run.GetElapsed().AsDuration()), tally("tool_calls", u.GetToolCalls())},
 	}
 }
 
@@ -58,13 +76,14 @@ func (r *report) addCoverage() {
 	if r.Matrix != nil {
 		cells = cells[:len(cells)-len(r.Findings)]
 	}
-	counts := map[string]int{}
+	counts, marked := map[string]int{}, map[string]bool{}
 	for _, c := range cells {
-		for _, t := range c.Tags {
-			counts[t.Key]++
+		counts[c.Status()]++
+		for _, t := range c.Tags[1:] {
+			marked[t.Key] = true
 		}
 	}
-	label, covered := l["answered"], counts["supported"]+counts["pinned"]+counts["conflicting"]
+	label, covered := l["answered"], counts["supported"]+counts["derived"]+counts["pinned"]+counts["conflicting"]
 	if r.Model == "" {
 		label, covered = l["with_excerpt"], covered+counts["excerpt"]
 	}
@@ -72,7 +91,7 @@ func (r *report) addCoverage() {
 
 	var filters []tag
 	done := 0
-	for _, key := range []string{"supported", "pinned", "conflicting", "excerpt", "not_found", "blocked", "out_of_budget", "failed", "pending"} {
+	for _, key := range statusKeys {
 		if n := counts[key]; n > 0 {
 			total := float64(len(cells))
 			r.Shares = append(r.Shares, share{r.tag(key), l.count(n), percentage(float64(done) / total), percentage(float64(n) / total)})
@@ -80,8 +99,8 @@ func (r *report) addCoverage() {
 			done += n
 		}
 	}
-	for _, key := range []string{"changed", "stale", "source_changed"} {
-		if counts[key] > 0 {
+	for _, key := range markKeys {
+		if marked[key] {
 			filters = append(filters, r.tag(key))
 		}
 	}
@@ -90,17 +109,27 @@ func (r *report) addCoverage() {
 	}
 }
 
-func (r *report) duration(d time.Duration) string {
+func (l labels) cost(u *forayv1.Usage) string {
+	switch {
+	case !u.GetCostUnknown():
+		return USD(u.GetCostMicros())
+	case u.GetCostMicros() == 0:
+		return l["cost_unknown"]
+	}
+	return l.format("at_least", USD(u.GetCostMicros()))
+}
+
+func (l labels) duration(d time.Duration) string {
 	if d < 10*time.Second {
-		return r.labels.number(d.Round(100*time.Millisecond).Seconds(), 1) + " s"
+		return l.number(d.Round(100*time.Millisecond).Seconds(), 1) + " s"
 	}
 	switch s := int(d.Round(time.Second).Seconds()); {
 	case s < 60:
 		return fmt.Sprintf("%d s", s)
 	case s < 3600:
-		return fmt.Sprintf("%d min %d s", s/60, s%60)
+		return strings.TrimSuffix(fmt.Sprintf("%d min %d s", s/60, s%60), " 0 s")
 	default:
-		return fmt.Sprintf("%d h %d min", s/3600, s%3600/60)
+		return strings.TrimSuffix(fmt.Sprintf("%d h %d min", s/3600, s%3600/60), " 0 min")
 	}
 }
 

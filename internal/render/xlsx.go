@@ -161,7 +161,7 @@ func cellLook(c *cell) look {
 			l.fill = "FDF2DC"
 		case "changed":
 			l.fill = "E3EBFD"
-		case "pinned":
+		case "pinned", "derived":
 			l.fill = "F0E9FB"
 		}
 	}

@@ -37,7 +37,7 @@
   const collator = new Intl.Collator(document.documentElement.lang, { numeric: true, sensitivity: "base" });
   let limit = pageSize;
 
-  const value = (cell) => cell.querySelector(":scope > .value, summary > .value")?.textContent ?? "";
+  const value = (cell) => cell.querySelector(":scope > .value, .cell > .value")?.textContent ?? "";
   const plain = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 
   function element(name, className, ...children) {
@@ -121,7 +121,7 @@
   search.addEventListener("input", restart);
   status.addEventListener("change", restart);
   more.addEventListener("click", () => {
-    const next = body.querySelector("tr.later summary");
+    const next = body.querySelector("tr.later .cell");
     limit += 2 * pageSize;
     filter();
     next.focus({ preventScroll: true });
@@ -134,7 +134,29 @@
     const cell = link ? document.getElementById(link.hash.slice(1)) : event.target.closest("summary")?.closest("td");
     if (!cell || !body.contains(cell)) return;
     event.preventDefault();
-    open(cell);
+    const own = cell.querySelector("a.cell");
+    if (own) own.click();
+    else open(cell);
+  });
+
+  // The web page brings rows as they fill. Cells change in place, so the order and the focus stay.
+  root.addEventListener("rows", (event) => {
+    for (const row of event.detail) {
+      const cells = [...row.cells].slice(1);
+      const shown = document.getElementById(cells[0].id)?.parentNode;
+      if (!shown) continue;
+      shown.cells[0].replaceChildren(...row.cells[0].childNodes);
+      for (const cell of cells) {
+        const old = document.getElementById(cell.id);
+        if (old.innerHTML === cell.innerHTML) continue;
+        cell.className = "fresh";
+        const focused = old.contains(document.activeElement);
+        old.replaceWith(cell);
+        if (focused) cell.firstChild.focus({ preventScroll: true });
+      }
+      rowTexts.delete(shown);
+    }
+    if (search.value || status.value) filter();
   });
 
   // Arrow keys move between cells, so that the keyboard need not tab through whole rows.
@@ -143,7 +165,7 @@
     if (!cell || !event.key.startsWith("Arrow") || event.altKey || event.metaKey) return;
     const rows = [...body.querySelectorAll("tr:not([hidden], .later)")];
     const row = rows[rows.indexOf(cell.parentNode) + ({ ArrowUp: -1, ArrowDown: 1 }[event.key] ?? 0)];
-    const next = row?.cells[cell.cellIndex + ({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? 0)]?.querySelector("summary");
+    const next = row?.cells[cell.cellIndex + ({ ArrowLeft: -1, ArrowRight: 1 }[event.key] ?? 0)]?.querySelector(".cell");
     if (!next) return;
     event.preventDefault();
     next.focus();

@@ -1,0 +1,111 @@
+package render
+
+import (
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// The web page is drawn from the same layout, templates, style and script as
+// report.html, always in English.
+
+var english = sync.OnceValue(func() labels {
+	l, _, err := loadLabels("en")
+	if err != nil {
+		panic(err) // the file is built in
+	}
+	return l
+})
+
+// Shared returns the templates, the style and the script of the matrix and the
+// report's sections. The templates take a View.
+func Shared() (t *template.Template, style, script string) {
+	return template.Must(english().templates()), baseCSS + matrixCSS, matrixJS
+}
+
+// View is a run laid out for the web page. Its cells are numbered from 1, row
+// by row, and the findings outside the matrix follow.
+type View struct{ *report }
+
+// NewView lays out a run. Each cell links to cells followed by its number.
+func NewView(run *forayv1.Run, cells string) View {
+	r := english().report("en", run)
+	for i, c := range r.cells {
+		c.Href = cells + strconv.Itoa(i+1)
+	}
+	if r.Matrix != nil && Researching(run) { // any status may yet occur
+		r.Matrix.Filters = each(slices.Concat(statusKeys, markKeys), r.tag)
+	}
+	return View{r}
+}
+
+// NewRows is NewView for the rows of some subjects, at the cost of those alone.
+// The run needs only their findings. The cells keep their numbers.
+func NewRows(run *forayv1.Run, cells string, subjects []string) View {
+	part := &forayv1.Run{
+		Study:    &forayv1.Study{Aspects: run.Study.Aspects},
+		Findings: run.Findings, Changes: run.Changes, Sites: run.Sites, Labels: run.Labels,
+	}
+	wanted := map[string]bool{}
+	for _, name := range subjects {
+		wanted[name] = true
+	}
+	var numbers []int
+	for row, s := range run.Study.Subjects {
+		if wanted[s.Name] {
+			part.Study.Subjects = append(part.Study.Subjects, s)
+			for column := range run.Study.Aspects {
+				numbers = append(numbers, row*len(run.Study.Aspects)+column+1)
+			}
+		}
+	}
+	r := english().report("en", part)
+	for i, n := range numbers {
+		r.cells[i].Anchor, r.cells[i].Href = "c"+strconv.Itoa(n), cells+strconv.Itoa(n)
+	}
+	return View{r}
+}
+
+// Cell is one finding laid out, for the templates "answer" and "source".
+type Cell struct {
+	*cell
+	// Finding is what it was made from; the quotes are in the order of its evidence.
+	Finding *forayv1.Finding
+}
+
+// NewCell lays out a finding by itself.
+func NewCell(f *forayv1.Finding) Cell {
+	r := &report{labels: english(), sourceAt: map[string]*source{}}
+	return Cell{r.newCell(f), f}
+}
+
+// Cell returns the cell of a number, if there is one.
+func (v View) Cell(n int) (Cell, bool) {
+	i := slices.IndexFunc(v.cells, func(c *cell) bool { return c.Anchor == "c"+strconv.Itoa(n) })
+	if i < 0 {
+		return Cell{}, false
+	}
+	return Cell{v.cells[i], v.cells[i].finding}, true
+}
+
+// Title is what a report of the study is called.
+func Title(study *forayv1.Study) string { return english().title(study) }
+
+// Count spells a whole number with thousands separators.
+func Count(n int64) string { return english().count(int(n)) }
+
+// Cost spells what was spent, and says so if a price was unknown.
+func Cost(u *forayv1.Usage) string { return english().cost(u) }
+
+// Duration spells a length of time, to the millisecond if it is under a second.
+func Duration(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	}
+	return english().duration(d)
+}

@@ -1,0 +1,147 @@
+package web
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"connectrpc.com/connect"
+
+	"github.com/foray/foray/internal/render"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	// aroundBytes is how much of a stored page a cell shows on each side of a quote.
+	aroundBytes = 280
+	maxHistory  = 20
+)
+
+type cellPage struct {
+	runPage
+	Number int
+	Cell   render.Cell
+	// Passages go with the cell's quotes, one for one.
+	Passages []passage
+	// Before is the cell in the run compared with, if it has changed since.
+	Before  *render.Cell
+	History []*forayv1.GetCellHistoryResponse_Entry
+	Pin     *forayv1.Pin
+	// Quote is the index of the quote whose whole page is shown.
+	Quote int
+}
+
+// passage is a quote in its stored page. Missing says why it is alone, if it is.
+type passage struct{ Before, Quote, After, Missing string }
+
+// findCell returns the cell of the address. In a matrix it reads only that row.
+func (v *visit) findCell() (p cellPage, err error) {
+	part, err := v.part()
+	if err != nil {
+		return p, err
+	}
+	p.runPage = runPage{v, part.Run}
+	p.Number, _ = strconv.Atoi(v.r.PathValue("cell")) // zero is no cell's
+	var view render.View
+	if st := p.Run.Study; p.Number >= 1 && p.Number <= len(st.Subjects)*len(st.Aspects) {
+		subject := st.Subjects[(p.Number-1)/len(st.Aspects)].Name
+		if part, err = v.part(subject); err != nil {
+			return p, err
+		}
+		p.Run, view = part.Run, render.NewRows(part.Run, "", []string{subject})
+	} else if p.Run, err = v.whole(p.Run.Id); err != nil {
+		return p, err
+	} else {
+		view = render.NewView(p.Run, "")
+	}
+	var ok bool
+	if p.Cell, ok = view.Cell(p.Number); !ok {
+		return p, problem(connect.CodeNotFound, "run %s has no such cell", p.Run.Id)
+	}
+	v.Title, v.Tab = p.Cell.Name(), "runs"
+	return p, nil
+}
+
+func (v *visit) cell() error {
+	p, err := v.findCell()
+	if err != nil {
+		return err
+	}
+	f := p.Cell.Finding
+	for i := range p.Cell.Quotes {
+		s := p.passage(f.Evidence[i])
+		s.Before, s.After = tail(s.Before, aroundBytes), head(s.After, aroundBytes)
+		p.Passages = append(p.Passages, s)
+	}
+	for _, c := range p.Run.Changes {
+		if c.Before != nil && c.After.GetSubject() == f.Subject && c.After.GetAspect() == f.Aspect {
+			p.Before = new(render.NewCell(c.Before))
+		}
+	}
+	history, err := v.ops.GetCellHistory(v.ctx, &forayv1.GetCellHistoryRequest{Subject: f.Subject, Aspect: f.Aspect})
+	if err != nil {
+		return err
+	}
+	p.History, p.Pin = slices.Clip(history.Entries[:min(len(history.Entries), maxHistory)]), history.Pin
+	return v.show("cell.html", p)
+}
+
+// storedPage shows all the text that one quote came from.
+func (v *visit) storedPage() error {
+	p, err := v.findCell()
+	if err != nil {
+		return err
+	}
+	n, _ := strconv.Atoi(v.r.PathValue("quote"))
+	if p.Quote = n - 1; n < 1 || n > len(p.Cell.Quotes) {
+		return problem(connect.CodeNotFound, "the cell has no such quote")
+	}
+	p.Passages = []passage{p.passage(p.Cell.Finding.Evidence[p.Quote])}
+	return v.show("stored.html", p)
+}
+
+// passage finds a quote in its stored page. Without that page it still gives the quote.
+func (p cellPage) passage(e *forayv1.Evidence) passage {
+	page, err := p.ops.GetStoredPage(p.ctx, &forayv1.GetStoredPageRequest{RunId: p.Run.Id, Subject: p.Cell.Finding.Subject, Sha256: e.Sha256})
+	if err != nil {
+		return passage{Quote: e.Quote, Missing: "The stored page cannot be read. " + p.explain(err)}
+	}
+	before, after, found := strings.Cut(page.Text, e.Quote)
+	if !found {
+		return passage{Quote: e.Quote, Missing: "This quote is not on its stored page."}
+	}
+	return passage{Before: before, Quote: e.Quote, After: after}
+}
+
+// head keeps about the first n bytes of s, up to a space if there is one.
+func head(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	if space := strings.LastIndexAny(s[:n], " \n"); space > n/2 {
+		n = space
+	}
+	for !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n] + " …"
+}
+
+// tail is head for the last bytes.
+func tail(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	at := len(s) - n
+	if space := strings.IndexAny(s[at:], " \n"); space >= 0 && space < n/2 {
+		at += space + 1
+	}
+	for !utf8.RuneStart(s[at]) {
+		at++
+	}
+	return "… " + s[at:]
+}
+
+// MayPin reports whether the caller may set the cell, and replace its pin.
+func (p cellPage) MayPin() bool { return p.Mine() && p.May(p.Pin.GetUser()) }
