@@ -30,19 +30,21 @@ type entry struct {
 // findings gives each aspect at least one. A model whose entries fail is told
 // why once; after that, the check kind has the last word.
 func (j *job) findings(ctx context.Context, notes string) (findings []*forayv1.Finding, err error) {
-	var r reply
+	var last *reply
 	if len(j.sources) > 0 {
-		told := false
-		r, err = workers.AskJSON(ctx, j.Task, j.closing(ctx, "findings", "Give the findings.", notes), func(r reply) error {
+		_, err = workers.AskJSON(ctx, j.Task, j.closing(ctx, "findings", "Give the findings.", notes), func(r reply) error {
 			var faults []error
 			for _, e := range r.Findings {
-				if _, err := j.finding(e); err != nil && !told {
+				if _, err := j.finding(e); err != nil {
 					faults = append(faults, fmt.Errorf("(question %d) %w", e.Question, err))
 				}
 			}
-			told = true
+			last = &r
 			return errors.Join(faults...)
 		})
+	}
+	if last != nil && errors.Is(err, workers.ErrBadReply) {
+		err = nil
 	}
 	stop, stopped := errors.AsType[*workers.Stop](err)
 	if err != nil && !stopped {
@@ -50,7 +52,7 @@ func (j *job) findings(ctx context.Context, notes string) (findings []*forayv1.F
 	}
 	for i, aspect := range j.Brief.GetAspects() {
 		before := len(findings)
-		for _, e := range r.Findings {
+		for _, e := range cmp.Or(last, &reply{}).Findings {
 			if e.Question == i+1 && strings.TrimSpace(e.Value) != "" {
 				f, _ := j.finding(e) // the finding says what it lacks
 				findings = append(findings, f)

@@ -38,8 +38,8 @@ type ToolServer struct {
 }
 
 var (
-	serverName   = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
-	headerName   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	serverName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
+	headerName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 )
 
 func (c *ToolConfig) toolFields(dir string) []field {

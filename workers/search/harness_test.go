@@ -176,10 +176,15 @@ func (b bench) search(brief *forayv1.Brief) outcome {
 	return b.run(&forayv1.Task{Brief: brief})
 }
 
-// run does a task, and checks what must hold of every dossier.
 func (b bench) run(task *forayv1.Task) outcome {
 	b.t.Helper()
-	o := outcome{&forayv1.Dossier{}, b.Run(task)}
+	return b.inspect(task, b.Run(task))
+}
+
+// inspect checks what must hold of every dossier.
+func (b bench) inspect(task *forayv1.Task, result *forayv1.Result) outcome {
+	b.t.Helper()
+	o := outcome{&forayv1.Dossier{}, result}
 	if o.result.Failure != nil {
 		b.t.Fatal(o.result.Failure)
 	}

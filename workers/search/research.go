@@ -33,8 +33,8 @@ type research struct {
 	// lookedUp is the site that was taken for a subject that named none.
 	lookedUp string
 	// weighed says that the model has had its say on that, and heard is what a person told it.
-	weighed bool
-	heard   string
+	weighed  bool
+	heard    string
 	frontier frontier
 	sitemaps []string
 	waves    int
