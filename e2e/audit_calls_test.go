@@ -64,14 +64,13 @@ func TestAuditNamesWhoDidWhatAndItsCallsAddUp(t *testing.T) {
 	first.kill() // with a call in flight
 	h.release()
 	d.run(0, "steer", "one", "--user", "bob", "Mind the \x1b[2Jclinics")
-	d.run(0, "pause", "one", "--user", "bob")
 	d.run(0, "cancel", "one", "--user", "cy")
 	r := d.run(0, "resume", "one", "--user", "ann", "--max-cost", "6", "--json", "--allow-private", m.flags()).result()
 	pinnedFrom := time.Now().Format(time.RFC3339Nano)
 	d.run(0, "pin", "one", "--user", "bob", "Acme", "hosted", "In Porto")
 
 	lines := d.audit()
-	if got, want := whoDid(lines), "ann started, bob steered, bob paused, cy cancelled, ann topped_up, bob pinned"; got != want {
+	if got, want := whoDid(lines), "ann started, bob steered, cy cancelled, ann topped_up, bob pinned"; got != want {
 		t.Errorf("the audit says %s, want %s", got, want)
 	}
 	sum := auditedUsage(lines)
@@ -93,7 +92,7 @@ func TestAuditNamesWhoDidWhatAndItsCallsAddUp(t *testing.T) {
 		t.Errorf("want a call without an outcome, the allowed tools, and only calls charged, in order of time:\n%+v", lines)
 	}
 
-	if got := whoDid(d.audit("--who", "bob", "--until", pinnedFrom)); got != "bob steered, bob paused" {
+	if got := whoDid(d.audit("--who", "bob", "--until", pinnedFrom)); got != "bob steered" {
 		t.Errorf("until the pin, bob's records are %s", got)
 	}
 	if got := d.audit("last", "--from", pinnedFrom); len(got) != 1 || got[0].Action != "pinned" {

@@ -56,9 +56,12 @@ func TestAuditOfReviewsAForkAndALostJournal(t *testing.T) {
 		_, err := o.Answer(ctx, "bob", &forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_APPROVED, Edit: vendorRun("", "", "acme").Study})
 		a.must(err)
 		a.awaitWait(o, "r", "w2")
+		a.must(o.Pause(ctx, "r", "bob"))
+		a.must(o.Resume(ctx, "r", orchestrator.Resumption{User: "ann"}))
+		a.must(o.Resume(ctx, "r", orchestrator.Resumption{User: "ann", Limits: &forayv1.Limits{ToolCalls: new(int64(1000))}}))
 		_, err = o.Answer(ctx, "cy", &forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_REJECTED})
 		a.must(err)
-		if got := a.audited(o, "r"); got != "ann started, asked w1, bob edited w1, asked w2, cy rejected w2, ended" {
+		if got := a.audited(o, "r"); got != "ann started, asked w1, bob edited w1, asked w2, bob paused, ann resumed, ann limited, cy rejected w2, ended" {
 			a.Errorf("the audit says %s", got)
 		}
 
