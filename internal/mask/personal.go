@@ -142,11 +142,15 @@ func (s scan) numberAt(from int) int {
 			break
 		}
 		if len(digits) >= fewestDigits && isWord(c) && s.endsAt(i+1) {
-			found = append(found, number{s, from, i + 1, s.shadow[from : i+1], string(digits)})
+			found = append(found, number{scan: s, from: from, to: i + 1, form: s.shadow[from : i+1], digits: string(digits)})
 		}
 	}
+	var cuedPhone, cuedID bool
+	if len(found) > 0 && !isDigit(s.char(from-2)) { // the cues are slow, and rows of figures long
+		cuedPhone, cuedID = phoneCue.MatchString(found[0].before()), idCue.MatchString(found[0].before())
+	}
 	for _, n := range slices.Backward(found) {
-		if !n.inFigure() && slices.ContainsFunc(shapes, n.is) {
+		if n.cuedPhone, n.cuedID = cuedPhone, cuedID; !n.inFigure() && slices.ContainsFunc(shapes, n.is) {
 			return n.to
 		}
 	}
@@ -174,6 +178,8 @@ type number struct {
 	from, to int
 	// form is the stretch's shadow.
 	form, digits string
+	// These say what the words before it call it.
+	cuedPhone, cuedID bool
 }
 
 func (n number) is(s shape) bool {
@@ -192,7 +198,7 @@ func (n number) inFigure() bool {
 // measures reports whether what stands around the number makes it an amount or a thing's name.
 func (n number) measures() bool {
 	before := n.before()
-	if phoneCue.MatchString(before) || idCue.MatchString(before) {
+	if n.cuedPhone || n.cuedID {
 		return unitAfter.MatchString(n.text[n.at[n.to]:])
 	}
 	return n.char(n.from-1) == currency || n.char(n.from-1) == ' ' && n.char(n.from-2) == currency && !strings.ContainsAny(n.form, "+(") ||

@@ -122,8 +122,9 @@ func TestPersonalInGeneratedText(t *testing.T) {
 }
 
 func FuzzPersonal(f *testing.F) {
-	f.Add(strings.Join(personal, " ") + "\xff")
-	f.Add(strings.Join(harmless, " "))
+	for i, number := range personal {
+		f.Add(number + " " + harmless[i%len(harmless)] + "\xff")
+	}
 	f.Add("Tel 0044 (0) 1-2.3/4 5 6 7 8 9 0")
 	f.Fuzz(func(t *testing.T, text string) {
 		got, rest := mask.Personal(text), text

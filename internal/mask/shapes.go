@@ -37,7 +37,7 @@ var shapes = []shape{
 	{10, 12, whole(`(?:19|20)?\d\d` + monthDay + `-\d{4}`), swedishID, false},
 	{12, 12, whole(`[2-9]\d{3}[ -]\d{4}[ -]\d{4}`), indianID, false},
 	{13, 13, whole(`\d\d` + monthDay + `-[1-4]\d{6}`), always, false},
-	{6, 18, whole(`[A-Z]{0,3}\d[A-Z\d]*(?:[ -]\d+)*`), func(n number) bool { return !n.figure() && idCue.MatchString(n.before()) }, false},
+	{6, 18, whole(`[A-Z]{0,3}\d[A-Z\d]*(?:[ -]\d+)*`), func(n number) bool { return n.cuedID && !n.figure() }, false},
 
 	// Phones: international, North American, with a trunk prefix or an area code in brackets, Russian, Chinese.
 	{10, 17, whole(`(?:(?:\+|00) ?[1-9]\d*|\(\+[1-9]\d{0,2}\) ?\d+)(?:[ .-]?\(\d{1,4}\)[ .-]?\d+)?(?:(?:[ ./-]| [/-] )\d+)*`), international, false},
@@ -46,7 +46,7 @@ var shapes = []shape{
 	{10, 12, whole(`\(\d{2,3}\) ?\d{4,5}[ -]\d{4}|8 ?\(?\d{3}\)? ?\d{3}-\d\d-\d\d`), func(n number) bool { return !n.series() }, false},
 	{11, 11, whole(`1[3-9]\d(?:\d{8}|[ -]\d{4}[ -]\d{4})`), chineseMobile, false},
 	// Any other that the words before it call a phone.
-	{7, 15, whole(`\+?(?:\d+ ?)?(?:\(\d+\) ?)?\d+(?:[ ./-]\d+)*`), func(n number) bool { return !n.figure() && phoneCue.MatchString(n.before()) }, false},
+	{7, 15, whole(`\+?(?:\d+ ?)?(?:\(\d+\) ?)?\d+(?:[ ./-]\d+)*`), func(n number) bool { return n.cuedPhone && !n.figure() }, false},
 }
 
 var (
