@@ -71,6 +71,9 @@ func (b *Batch) dispatch() {
 		}
 		return due || !t.ready()
 	})
+	if s.concluded != nil {
+		return
+	}
 	// A planner sees a plan that stands still: nothing else runs beside it.
 	if len(s.concerns) > 0 && s.planner == nil && s.working == 0 {
 		b.addPlanner()
@@ -81,7 +84,7 @@ func (b *Batch) dispatch() {
 		}
 		return
 	}
-	if s.study.Review.GetPlan() && !s.planApproved && s.concluded == nil {
+	if s.study.Review.GetPlan() && !s.planApproved {
 		if s.planWait == nil {
 			b.ask(nil, &forayv1.Wait{Kind: waitPlan, Text: "Go ahead with this plan?", Estimate: b.Estimate()})
 		}

@@ -103,7 +103,7 @@ func (s *State) Idle() bool {
 		return false
 	case s.planner != nil:
 		return !s.planner.ready()
-	case s.planWait != nil:
+	case s.planWait != nil || s.concluded != nil:
 		return true
 	}
 	return len(s.concerns) == 0 && !ready(s.retries) && (s.open > 0 || !ready(s.finals)) &&

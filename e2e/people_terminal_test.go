@@ -1,0 +1,81 @@
+//go:build unix
+
+package e2e
+
+import (
+	"io"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/foray/foray/internal/demo/demomodel"
+)
+
+// atTerminal starts foray on a terminal, whose screen is the process's standard
+// error. reply types a line once a prompt is on the screen for one more time.
+func (d desk) atTerminal(args ...[]string) (p *process, reply func(prompt, line string)) {
+	p = &process{t: d.t, cmd: exec.Command(d.binary()), exited: make(chan struct{})}
+	for _, words := range args {
+		p.cmd.Args = append(p.cmd.Args, words...)
+	}
+	p.cmd.Dir, p.cmd.Env = d.dir, d.env
+	screen, err := pty.Start(p.cmd)
+	must(d.t, err)
+	go func() {
+		defer close(p.exited)
+		_, _ = io.Copy(&p.stderr, screen) // it fails when the process has gone
+		_, _ = p.cmd.Wait(), screen.Close()
+	}()
+	d.t.Cleanup(p.kill)
+	seen := map[string]int{}
+	return p, func(prompt, line string) {
+		d.t.Helper()
+		for grown := p.stderr.grown(); strings.Count(p.stderr.String(), prompt) <= seen[prompt]; grown = p.stderr.grown() {
+			p.await(grown)
+		}
+		seen[prompt]++
+		_, err := io.WriteString(screen, line+"\n")
+		must(d.t, err)
+	}
+}
+
+func TestReviewsAndCommandsAtATerminal(t *testing.T) {
+	t.Parallel()
+	d, vendors, h := newDesk(t), newMarket(t, 2), newHold(1)
+	m := newModel(t, h.at(asks(demomodel.Extract, "Acme"), demomodel.Reader()))
+	p, reply := d.atTerminal([]string{"run", "--id", "r", "--review-plan", "--review-kind", "search"}, vendors.flags(), aspects(1), m.flags())
+	reply("[e]dit", "what")
+	reply("[e]dit", "a")
+	reply("[a]pprove, [r]eject", "a")
+	reply("[a]pprove, [r]eject", "l")
+	p.await(h.reached)
+	reply("Research Birch", "")
+	reply("steer TEXT", "pause")
+	reply("The run is paused", "steer Mind the clinics.")
+	reply("Added to the goal", "resume")
+	d.run(0, "reject", "r", "w3", "not a rival")
+	h.release()
+	p.wait(3).says("type one of the letters", "not a rival")
+	if m.count(asks(demomodel.Takeaways, "Mind the clinics.")) != 1 || vendors[1].requests()["/"] > 0 {
+		t.Errorf("the report lacks the addition, or Birch was read, in %s", p)
+	}
+
+	p, _ = d.atTerminal([]string{"run", "--id", "s", "--review-plan"}, vendors.flags(), aspects(1))
+	p.awaitSaying("[e]dit")
+	d.run(0, "approve", "s")
+	p.wait(0).says("settled elsewhere")
+
+	h = newHold(1)
+	m = newModel(t, h.at(asks(demomodel.Takeaways, ""), demomodel.Reader()))
+	p, reply = d.atTerminal([]string{"run", "--id", "t"}, vendors.flags(), aspects(1), m.flags())
+	p.await(h.reached)
+	fetched := vendors.requests()
+	reply("Run t", "fork Mind the dentists.")
+	p.awaitSaying("a fork of it starts")
+	h.release()
+	if p.wait(0); vendors.requests() != fetched || m.count(asks(demomodel.Takeaways, "Mind the dentists.")) != 1 {
+		t.Errorf("the fork read pages again, or lacks the addition, in %s", p)
+	}
+}
