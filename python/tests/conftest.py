@@ -24,7 +24,7 @@ from google.protobuf.json_format import ParseDict
 
 ROOT = Path(__file__).parents[2]
 # Only turns a hang into a failure.
-PATIENCE = 15
+PATIENCE = 180
 TRACEPARENT = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 
 

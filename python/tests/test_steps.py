@@ -252,7 +252,7 @@ async def test_pages_secrets_and_trace_context(rig, caplog):
 
 
 async def test_mistakes_are_named(rig):
-    @foray.tool()
+    @foray.tool(once=True)
     async def listed(value):
         return {1, 2}
 
@@ -281,6 +281,8 @@ async def test_mistakes_are_named(rig):
         "return": "not int",
     }.items():
         assert message in (await rig.do(task_id=goal, brief={"text": goal})).failure.message
+    again = await rig.do(task_id="result", attempt=2, brief={"text": "result"})
+    assert again.failure.permanent and not again.usage
     with pytest.raises(TypeError, match="must be an async def"):
         foray.tool()(lambda: None)
     with pytest.raises(RuntimeError, match="only from within a worker"):

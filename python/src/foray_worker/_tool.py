@@ -121,14 +121,21 @@ class Tool(Generic[P, R]):
         failures = 0
         while True:
             try:
-                return Outcome(
-                    response=task._mask.json(wire.to_json(await call())), usage=self._usage(self.cost_micros)
-                )
+                return self._answer(task, await call())
             except (Exception, SystemExit) as e:
                 failure, failures = task._failure(e), failures + 1
             if not failure.transient or failures >= self.tries:
                 return failed(failure, self._usage(0))
             await task._gate.back_off(failures)
+
+    def _answer(self, task: Task, result: R) -> Outcome:
+        usage = self._usage(self.cost_micros)
+        try:
+            return Outcome(response=task._mask.json(wire.to_json(result)), usage=usage)
+        except (TypeError, ValueError, RecursionError) as e:
+            # The call was made, so one that must happen once is not made again.
+            code = wire.UNKNOWN_OUTCOME if self.once else "bad_result"
+            return failed(task._failure(StepError(f"{self.name} must return a JSON value: {e}", code=code)), usage)
 
 
 def tool(
