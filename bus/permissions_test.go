@@ -31,7 +31,7 @@ func documentedServer(t *testing.T) *natsNode {
 }
 
 // useEverything is a task that needs its journal, blobs, the cache and a rate.
-func useEverything() workers.Spec {
+func useEverything(kind string) workers.Spec {
 	tool := workers.NewTool("touch", "Uses the bus.", func(ctx context.Context, _ struct{}) (string, error) {
 		t := workers.TaskOf(ctx)
 		name, err := t.Store(ctx, []byte("page"))
@@ -42,7 +42,7 @@ func useEverything() workers.Spec {
 		t.Cache(ctx, "key", page)
 		return string(t.Cached(ctx, "key")), errors.Join(err, t.Pace(ctx, "host", time.Millisecond))
 	})
-	return workers.Spec{Kind: "search", Tools: []workers.Tool{tool}, Run: func(ctx context.Context, t *workers.Task) (workers.Result, error) {
+	return workers.Spec{Kind: kind, Tools: []workers.Tool{tool}, Run: func(ctx context.Context, t *workers.Task) (workers.Result, error) {
 		text, err := workers.Call[string](ctx, t, "touch", struct{}{})
 		return workers.Result{Text: text}, err
 	}}
@@ -52,7 +52,7 @@ func TestWorkerNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 	t.Parallel()
 	n, log, ctx := documentedServer(t), &logText{}, t.Context()
 	logger := slog.New(slog.NewTextHandler(log, nil))
-	w, err := workers.New(useEverything(), workers.Config{Bus: dialBus(t, bus.Config{URL: n.url, User: "search", Password: "two", Logger: logger})})
+	w, err := workers.New(useEverything("search"), workers.Config{Bus: dialBus(t, bus.Config{URL: n.url, User: "search", Password: "two", Logger: logger})})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,6 +100,30 @@ func TestWorkerNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 	}
 }
 
+func TestOrchestratorMayHostItsKinds(t *testing.T) {
+	t.Parallel()
+	n, log, ctx := documentedServer(t), &logText{}, t.Context()
+	b := dialBus(t, bus.Config{URL: n.url, User: "orchestrator", Password: "one", Logger: slog.New(slog.NewTextHandler(log, nil))})
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	await := resultsOf(t, b)
+	for i, kind := range []string{"plan", "check", "deliver"} {
+		w, err := workers.New(useEverything(kind), workers.Config{Bus: b})
+		if err != nil {
+			t.Fatal(err)
+		}
+		running.Go(func() { _ = w.Run(ctx) })
+		task := searchTask(i)
+		task.Address.Kind, task.Grant = kind, &forayv1.Amount{ToolCalls: 1}
+		if err := b.Dispatch(ctx, task); err != nil {
+			t.Fatal(err)
+		}
+		if r := await(task); r.Failure != nil || r.Output.GetText() != "page" || log.has("Violation") {
+			t.Errorf("%s: result %v, or something was refused", kind, r)
+		}
+	}
+}
+
 func TestDocumentedPermissionsKeepAKindToItself(t *testing.T) {
 	t.Parallel()
 	n, ctx := documentedServer(t), t.Context()
@@ -112,8 +136,11 @@ func TestDocumentedPermissionsKeepAKindToItself(t *testing.T) {
 	_, readJournal := b.Journal(other).Next(ctx, 0, &forayv1.JournalEntry{})
 	_, writeJournal := b.Journal(other).Append(ctx, 0, numbered(1))
 	_, readLog := b.Log("runs").Next(ctx, 0, &forayv1.LogEntry{})
+	checked := searchTask(1).Address
+	checked.Kind = "check"
 	for what, err := range map[string]error{
-		"read another kind's journal": readJournal, "write it": writeJournal, "read a log": readLog,
+		"pass its own findings as checked": b.Report(ctx, &forayv1.Result{Format: forayv1.Format, Address: checked}),
+		"read another kind's journal":      readJournal, "write it": writeJournal, "read a log": readLog,
 		"answer for another kind": b.Report(ctx, &forayv1.Result{Format: forayv1.Format, Address: other}),
 		"queue a task":            b.Dispatch(ctx, searchTask(1)),
 	} {

@@ -144,6 +144,9 @@ func TestAPIServerAcceptsEveryOverlay(t *testing.T) {
 		if len(all.of("ScaledObject")) > 0 {
 			s.installKEDA(t)
 		}
+		if namespace == "bundled" {
+			all = append(all, parse(t, []byte(read(t, "k8s/components/factcheck/worker.yaml")))...)
+		}
 		own := all.find("Namespace", "foray").whole
 		dig(own, "metadata")["name"] = namespace
 		must(t, s.create("", own))

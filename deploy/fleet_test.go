@@ -20,8 +20,12 @@ import (
 )
 
 // ownOverlay renders an overlay with a user's settings, as docs/kubernetes.md says to.
+// One with the bundled NATS also gets a kind of their own.
 func ownOverlay(t *testing.T, w *world, overlay string) objects {
-	dir := t.TempDir()
+	dir, more := t.TempDir(), ""
+	if overlay != "external" {
+		more = withOwnKind(t, filepath.Join(dir, "own"))
+	}
 	must(t, os.CopyFS(filepath.Join(dir, "k8s"), os.DirFS("k8s")))
 	write(t, filepath.Join(dir, "own/settings.yaml"), w.settings())
 	write(t, filepath.Join(dir, "own/kustomization.yaml"), `
@@ -32,9 +36,9 @@ configMapGenerator:
     behavior: merge
     files: [settings.yaml]
     literals: ["otlp-endpoint=`+w.collector+`"]
-`)
+`+more)
 	keys := parse(t, []byte("{kind: Secret, metadata: {name: foray-model-keys}, stringData: {OPENAI_API_KEY: "+modelKey+"}}"))
-	return append(render(t, filepath.Join(dir, "own")), keys...)
+	return slices.Concat(render(t, filepath.Join(dir, "own")), keys, ownSecret(t))
 }
 
 func TestRenderedCommandsCompleteARun(t *testing.T) {
@@ -59,7 +63,12 @@ func TestRenderedCommandsCompleteARun(t *testing.T) {
 	c.up(workerKinds()...)
 	w.wantComplete(c.machine, w.client(api("orchestrator-1"), token), "first")
 	c.wantLag(nil)
+	c.wantOwnKindWorks(w.client(api("orchestrator-0"), token))
+	passwords[ownKind] = ownSecret(t)[0].StringData["nats-password"]
 	c.wantKindsApart(passwords)
+	if code := c.pods[ownKind+"-0"].stop(syscall.SIGTERM); code != 0 {
+		t.Errorf("%s exited with %d on SIGTERM", ownKind, code)
+	}
 
 	roles := append(workerKinds(), "orchestrator")
 	for _, role := range roles {
@@ -151,7 +160,7 @@ func (c cluster) wantKindsApart(passwords map[string]string) {
 		nc.Close()
 		t.Errorf("connecting with no user: %v", err)
 	}
-	for _, kind := range workerKinds() {
+	for _, kind := range append(workerKinds(), ownKind) {
 		nc, err := nats.Connect(address, nats.UserInfo(kind, passwords[kind]), nats.CustomInboxPrefix("_INBOX_"+kind),
 			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 		must(t, err)
@@ -169,7 +178,7 @@ func (c cluster) wantKindsApart(passwords map[string]string) {
 				t.Errorf("%s was not refused %s", kind, subject)
 			}
 		}
-		for _, other := range append(workerKinds(), "plan") {
+		for _, other := range append(workerKinds(), "plan", "check", "deliver", ownKind) {
 			if other == kind {
 				continue
 			}
@@ -177,6 +186,7 @@ func (c cluster) wantKindsApart(passwords map[string]string) {
 				"$JS.API.CONSUMER.MSG.NEXT.FORAY_TASKS.default_" + other,
 				"$JS.API.CONSUMER.CREATE.FORAY_TASKS.default_" + kind + ".foray.task.default." + other + ".>",
 				"$JS.API.STREAM.MSG.GET.FORAY_TASKS",
+				"foray.result.default." + other,
 				"$JS.API.STREAM.MSG.GET.FORAY_JOURNAL_" + other,
 			} {
 				refused(subject, nc.PublishRequest(subject, nc.NewInbox(), first))

@@ -26,6 +26,7 @@ import (
 
 	"github.com/foray/foray/internal/cli"
 	"github.com/foray/foray/internal/testenv"
+	"github.com/foray/foray/workers"
 )
 
 // as, in the environment, names the program that the test binary is to be.
@@ -39,6 +40,8 @@ func TestMain(m *testing.M) {
 	case "foray":
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 		os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	case ownKind:
+		workers.Main(ownSpec())
 	case "nats-server":
 		opts, err := server.ConfigureOptions(flag.NewFlagSet("nats-server", flag.ExitOnError), os.Args[1:], nil, nil, nil)
 		if err != nil {
@@ -126,7 +129,7 @@ func (m *machine) start(name string, argv, env []string) *process {
 	p := &process{name: name, exited: make(chan struct{})}
 	program, err := os.Executable()
 	must(m.t, err)
-	if argv[0] != "foray" && argv[0] != "nats-server" {
+	if argv[0] != "foray" && argv[0] != "nats-server" && argv[0] != ownKind {
 		program = testenv.Program(m.t, argv[0])
 	}
 	log, err := os.CreateTemp(m.dir, "log")

@@ -179,7 +179,7 @@ func TestWorkloads(t *testing.T) {
 				}
 			}
 			allowed := append([]string{"foray-nats/" + role, "foray-nats/url", "foray-model-keys"}, map[string][]string{
-				"search": {"foray-search-keys"}, "orchestrator": {"foray-api", "foray-redis/password", "foray-redis/url"},
+				"search": {"foray-search-keys"}, "orchestrator": {"foray-api", "foray-destination-keys", "foray-redis/password", "foray-redis/url"},
 			}[role]...)
 			for _, secret := range secrets {
 				if !slices.Contains(allowed, secret) {

@@ -160,8 +160,8 @@ func (c cluster) environment(pod string, box container) map[string]string {
 func (c cluster) unit(pod string, spec podSpec) unit {
 	box := spec.Containers[0]
 	u := unit{host: pod, env: c.environment(pod, box), files: map[string]string{}}
-	if strings.HasPrefix(box.Image, "foray:") && box.Command == nil {
-		u.argv = []string{"foray"}
+	if image, _, _ := strings.Cut(box.Image, ":"); (image == "foray" || image == ownKind) && box.Command == nil {
+		u.argv = []string{image}
 	}
 	for _, arg := range slices.Concat(box.Command, box.Args) {
 		u.argv = append(u.argv, expand(arg, u.env))

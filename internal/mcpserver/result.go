@@ -52,7 +52,6 @@ type finding struct {
 	Status   string  `json:"status"`
 	Value    string  `json:"value,omitempty"`
 	Reason   string  `json:"reason,omitempty"`
-	Origin   string  `json:"origin,omitempty" jsonschema:"pinned for a value that a person set, derived for one that was computed"`
 	Stale    bool    `json:"stale,omitempty" jsonschema:"the value is an earlier run's"`
 	Before   string  `json:"before,omitempty" jsonschema:"what the earlier run found, if that differs"`
 	Evidence []quote `json:"evidence,omitempty"`
@@ -109,18 +108,19 @@ func (s Server) result(ctx context.Context, in resultArgs) (result, error) {
 	return out, nil
 }
 
+// statusWord never calls supported what a person set or a script computed, as reports do not.
 func statusWord(f *forayv1.Finding) string {
-	if f.Status == forayv1.FindingStatus_FINDING_STATUS_UNSPECIFIED {
+	switch {
+	case f.Status == forayv1.FindingStatus_FINDING_STATUS_UNSPECIFIED:
 		return "pending"
+	case f.Status == forayv1.FindingStatus_FINDING_STATUS_SUPPORTED && (f.Origin == forayv1.Origin_ORIGIN_PINNED || f.Origin == forayv1.Origin_ORIGIN_DERIVED):
+		return enum.Word(f.Origin)
 	}
 	return enum.Word(f.Status)
 }
 
 func findingOf(f, before *forayv1.Finding, quotes bool) finding {
 	out := finding{ID: f.Id, Subject: f.Subject, Aspect: f.Aspect, Status: statusWord(f), Value: render.Line(f.Value), Reason: line(f.Reason), Stale: f.Stale}
-	if f.Origin == forayv1.Origin_ORIGIN_PINNED || f.Origin == forayv1.Origin_ORIGIN_DERIVED {
-		out.Origin = enum.Word(f.Origin)
-	}
 	if before != nil {
 		out.Before = cmp.Or(render.Line(before.Value), statusWord(before))
 	}

@@ -56,7 +56,8 @@ func (s Server) tools() *mcp.Server {
 	add(srv, s.result, &mcp.Tool{
 		Name: "get_result", Annotations: reads,
 		Description: "Read a run's takeaways and findings, with quotes and addresses. A large result comes in pages: call again with next_offset. " +
-			"A finding is supported (its quotes bear it out), conflicting, an excerpt (the closest passage, which may not answer), " +
+			"A finding is supported (its quotes bear it out), derived (computed from them), pinned (set by a person), conflicting, " +
+			"an excerpt (the closest passage, which may not answer), " +
 			`not_found (the pages read do not say, which never means "no"), blocked, out_of_budget, failed or pending.`,
 	})
 	add(srv, s.list, &mcp.Tool{Name: "list_runs", Annotations: reads, Description: "List runs, the newest first. Look here before repeating research."})

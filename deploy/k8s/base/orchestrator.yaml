@@ -25,6 +25,7 @@ spec:
                 secretKeyRef: {name: foray-nats, key: orchestrator}
           envFrom:
             - secretRef: {name: foray-model-keys, optional: true}
+            - secretRef: {name: foray-destination-keys, optional: true}
           ports:
             - {name: api, containerPort: 8080}
           # The Service stops sending requests here before the listener closes.
