@@ -58,7 +58,9 @@ func TestFilesystemServerIsQuotedAndWritesOnlyAfterApproval(t *testing.T) {
 	const fact = "Acme has been a customer since 2019."
 	d := newDesk(t).withServer("files", "mcp-server-filesystem", "records", "safe: [read_*, list_directory]")
 	d.write("records/acme.txt", strings.Repeat("A line of no interest.\n", 20_000)+fact+"\n"+strings.Repeat("Another line.\n", 100_000))
+	d.write("records/huge.txt", strings.Repeat("word ", 2<<20)) // the server sends it twice
 	m := kindModel(t, inTurn(
+		llm.Call{Name: "files_read_text_file", Args: `{"path": "huge.txt"}`},
 		llm.Call{Name: "files_read_text_file", Args: `{"path": "acme.txt"}`},
 		llm.Call{Name: "search_source", Args: `{"source": 1, "words": "customer since"}`},
 		llm.Call{Name: "files_read_text_file", Args: `{"path": "../study.yaml"}`},
@@ -76,12 +78,12 @@ func TestFilesystemServerIsQuotedAndWritesOnlyAfterApproval(t *testing.T) {
 	d.run(0, "approve", "r")
 	r := d.run(0, "resume", "r", "--kind", "crm.yaml", m.flags(), "--json").result()
 	r.wantAll(t, 1, "supported")
-	m.wantResults(t, `Source 1 \(tool:files_read_text_file.*Only parts`, fact, `Access denied`, `"bad_arguments"`, `Source 2.*note.txt`, `"unknown_tool"`)
+	m.wantResults(t, `larger than 16 MiB`, `Source 1 \(tool:files_read_text_file.*Only parts`, fact, `Access denied`, `"bad_arguments"`, `Source 2.*note.txt`, `"unknown_tool"`)
 	if e := r.Findings[0].Evidence[0]; e.URL != "tool:files_read_text_file" || e.Quote != fact || d.read("records/note.txt") != "seen" || m.repeats() > 0 {
 		t.Errorf("got %+v, after %d repeated requests", e, m.repeats())
 	}
 	d.run(0, "verify", "r")
-	d.wantServersGone(2)
+	d.wantServersGone(3)
 }
 
 func TestEverythingServerHasACleanEnvironmentAndIsRestarted(t *testing.T) {

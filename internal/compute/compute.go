@@ -76,7 +76,7 @@ func (a *Args) Validate() error {
 func Tool() workers.Tool {
 	children := make(chan struct{}, maxChildren)
 	tool := workers.NewTool(Name, `Do arithmetic on numbers that sources state. Use it for every figure that no source states itself; never calculate in your head. `+
-		`It has round, sum, min, max and math, and no files or network. Example: {"inputs": [{"name": "price", "value": 12, "source": 1, `+
+		`It has round, sum, min, max and math (math.pow, not **), and no files or network. Example: {"inputs": [{"name": "price", "value": 12, "source": 1, `+
 		`"quote": "Team costs $12 per seat per month."}], "program": "seats = 40\nprice * seats * 12", "unit": "USD per year"}`,
 		func(ctx context.Context, args Args) (page.Output, error) {
 			select {

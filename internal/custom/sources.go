@@ -145,7 +145,8 @@ func (j *job) index() string {
 }
 
 func (s *source) heading() string {
-	heading := fmt.Sprintf("Source %d (%s):\n", s.number, clip(strings.TrimSpace(s.origin.Url+" "+s.origin.Title), 250))
+	title := strings.TrimPrefix(s.origin.Title, strings.TrimPrefix(s.origin.Url, page.ToolScheme)+" ") // a tool's begins with its name
+	heading := fmt.Sprintf("Source %d (%s):\n", s.number, clip(strings.TrimSpace(s.origin.Url+" "+title), 250))
 	if s.origin.Context != "" {
 		heading += "Under: " + s.origin.Context + "\n"
 	}

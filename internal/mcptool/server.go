@@ -149,7 +149,7 @@ func (s *Server) explain(err error) string {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
-	text := err.Error()
+	text := strings.NewReplacer("client is closing: ", "", "rejected by transport: ", "").Replace(err.Error())
 	if u, err := url.Parse(s.cfg.URL); err == nil && u.Host != "" {
 		text = strings.ReplaceAll(text, u.String(), u.Host)
 	}
