@@ -175,3 +175,19 @@ func TestPauseAndForkByCommand(t *testing.T) {
 	d.run(0, "verify", "f")
 	d.run(0, "status", "r", "--json").result().wantAll(t, 4, "supported")
 }
+
+func TestAWaitingRunHoldsNoneOfTheDailyCap(t *testing.T) {
+	t.Parallel()
+	vendors, h := newMarket(t, 2), newHold(1)
+	m := newModel(t, h.at(asks(demomodel.Extract, "Birch"), demomodel.Reader()))
+	d := newDesk(t).with("FORAY_DAILY_CAP=3", "FORAY_MAX_COST=2")
+	d.run(4, "run", "--id", "first", "--review-plan", vendors[:1].flags(), aspects(1), m.flags())
+	second := d.start("run", "--id", "second", "--json", vendors[1:].flags(), aspects(1), m.flags())
+	second.await(h.reached)
+	if r := d.run(0, "approve", "first", "--resume", "--json", "--allow-private", m.flags()).result(); !r.noticed("leaves this run $1.") {
+		t.Errorf("the run that went on says %q", r.Notices)
+	}
+	if h.release(); second.wait(0).result().noticed("daily cap") {
+		t.Errorf("the waiting run held back %s", second)
+	}
+}
