@@ -35,12 +35,13 @@ func (s *Service) Flags(f *pflag.FlagSet, cfg *bus.Config) {
 	f.DurationVar(&cfg.AckWait, "ack-wait", 0, "how long a silent worker keeps a task; the same in the whole pool (default 30s)")
 }
 
-var poolName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,39}$`)
+// PoolName matches the name of any pool.
+var PoolName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,39}$`)
 
 // Check refuses values that Flags took and that cannot work.
 func (s *Service) Check(cfg bus.Config) error {
 	switch {
-	case !poolName.MatchString(s.Pool) || strings.HasPrefix(s.Pool, PrivatePool):
+	case !PoolName.MatchString(s.Pool) || strings.HasPrefix(s.Pool, PrivatePool):
 		return fmt.Errorf("--pool %q: use up to 40 letters, digits and dashes, not starting with %s", s.Pool, PrivatePool)
 	case s.Drain <= 0 || cfg.AckWait != 0 && cfg.AckWait < time.Second:
 		return errors.New("--drain must be above zero, and --ack-wait at least 1s")
