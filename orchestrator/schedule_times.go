@@ -52,7 +52,7 @@ func parseTimetable(text, zone string) (t timetable, err error) {
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
-		return t, fmt.Errorf(`the schedule %.80q: %.200s (write minute, hour, day, month and weekday in quotes, such as "0 9 * * mon", or @daily)`, text, err)
+		return t, fmt.Errorf(`the schedule %.80q: %.200s (write minute, hour, day, month and weekday in quotes, such as "0 9 * * mon", or @daily)`, text, err.Error())
 	}
 	t.spec, _ = parsed.(*cron.SpecSchedule)
 	return t, nil
