@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"iter"
 	"maps"
 	"slices"
@@ -117,7 +118,11 @@ func (b *Browser) StoredPage(ctx context.Context, id, subject, sha256 string) ([
 	}
 	for _, f := range findings {
 		if slices.ContainsFunc(f.GetEvidence(), func(e *forayv1.Evidence) bool { return e.Sha256 == sha256 }) {
-			return b.o.bus.Blob(ctx, sha256)
+			text, err := b.o.bus.Blob(ctx, sha256)
+			if errors.Is(err, fs.ErrNotExist) {
+				err = refuse("the page with the hash %.64q is no longer stored", sha256)
+			}
+			return text, err
 		}
 	}
 	return nil, refuse("run %s cites no page with the hash %.64q", id, sha256)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
 	"connectrpc.com/connect"
 
@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// aroundBytes is how much of a stored page a cell shows on each side of a quote.
-	aroundBytes = 280
-	maxHistory  = 20
+	// A cell shows so much of a stored page on each side of a quote.
+	nearChars, nearLines = 260, 3
+	maxHistory           = 20
 )
 
 type cellPage struct {
@@ -70,9 +70,7 @@ func (v *visit) cell() error {
 	}
 	f := p.Cell.Finding
 	for i := range p.Cell.Quotes {
-		s := p.passage(f.Evidence[i])
-		s.Before, s.After = tail(s.Before, aroundBytes), head(s.After, aroundBytes)
-		p.Passages = append(p.Passages, s)
+		p.Passages = append(p.Passages, p.passage(f.Evidence[i]).near())
 	}
 	for _, c := range p.Run.Changes {
 		if c.Before != nil && c.After.GetSubject() == f.Subject && c.After.GetAspect() == f.Aspect {
@@ -83,7 +81,7 @@ func (v *visit) cell() error {
 	if err != nil {
 		return err
 	}
-	p.History, p.Pin = slices.Clip(history.Entries[:min(len(history.Entries), maxHistory)]), history.Pin
+	p.History, p.Pin = history.Entries[:min(len(history.Entries), maxHistory)], history.Pin
 	return v.show("cell.html", p)
 }
 
@@ -114,33 +112,31 @@ func (p cellPage) passage(e *forayv1.Evidence) passage {
 	return passage{Before: before, Quote: e.Quote, After: after}
 }
 
-// head keeps about the first n bytes of s, up to a space if there is one.
-func head(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	if space := strings.LastIndexAny(s[:n], " \n"); space > n/2 {
-		n = space
-	}
-	for !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:n] + " …"
+// near cuts the page down to a few lines on each side of the quote.
+func (s passage) near() passage {
+	before, after := []rune(s.Before[max(0, len(s.Before)-4*nearChars-4):]), []rune(s.After[:min(len(s.After), 4*nearChars+4)])
+	slices.Reverse(before)
+	before = nearest(before)
+	slices.Reverse(before)
+	s.Before, s.After = string(before), string(nearest(after))
+	return s
 }
 
-// tail is head for the last bytes.
-func tail(s string, n int) string {
-	if len(s) <= n {
-		return s
+// nearest keeps the start of a text, up to a line's or a word's end, and marks the cut.
+func nearest(text []rune) []rune {
+	lines, space := 0, nearChars
+	for i, r := range text {
+		if r == '\n' {
+			lines++
+		}
+		if unicode.IsSpace(r) && i > nearChars/2 || lines > nearLines {
+			space = i
+		}
+		if lines > nearLines || i == nearChars {
+			return append(text[:space], ' ', '…')
+		}
 	}
-	at := len(s) - n
-	if space := strings.IndexAny(s[at:], " \n"); space >= 0 && space < n/2 {
-		at += space + 1
-	}
-	for !utf8.RuneStart(s[at]) {
-		at++
-	}
-	return "… " + s[at:]
+	return text
 }
 
 // MayPin reports whether the caller may set the cell, and replace its pin.

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -32,11 +33,13 @@ type studyForm struct {
 	Run          *forayv1.Run
 	Problem      string
 
-	Goal, List, Sources, Cap string
-	Aspects                  []aspectRow
-	Tasks                    []taskField
-	Name, Since, Steer       string
-	Review                   bool
+	Goal, List, Sources string
+	// Caps holds the limits by the names of their fields.
+	Caps               map[string]string
+	Aspects            []aspectRow
+	Tasks              []taskField
+	Name, Since, Steer string
+	Review             bool
 	// Base is the study that the form began with. It supplies what has no field.
 	Base    *forayv1.Study
 	notices []string
@@ -89,10 +92,7 @@ func (v *visit) unpack() (*forayv1.Study, error) {
 func (v *visit) formOf(mode string, st *forayv1.Study) *studyForm {
 	f := &studyForm{
 		visit: v, Mode: mode, Action: v.r.URL.Path, Base: st, Goal: st.Goal, List: study.WriteSubjects(st.Subjects),
-		Sources: strings.Join(st.Sources, "\n"), Review: st.Review.GetPlan(),
-	}
-	if st.Limits != nil && st.Limits.CostMicros != nil {
-		f.Cap = strconv.FormatFloat(float64(*st.Limits.CostMicros)/1e6, 'f', -1, 64)
+		Sources: strings.Join(st.Sources, "\n"), Review: st.Review.GetPlan(), Caps: capsOf(cmp.Or(st.Limits, &forayv1.Limits{})),
 	}
 	for _, a := range st.Aspects {
 		f.Aspects = append(f.Aspects, aspectRow{a.Question, cmp.Or(a.Unit, strings.Join(a.Choices, "; ")), int(a.Type)})
@@ -103,10 +103,31 @@ func (v *visit) formOf(mode string, st *forayv1.Study) *studyForm {
 	return f
 }
 
+// capsOf spells limits as visit.limits reads them.
+func capsOf(l *forayv1.Limits) map[string]string {
+	caps := map[string]string{}
+	if l.CostMicros != nil {
+		caps["cost"] = strconv.FormatFloat(float64(*l.CostMicros)/1e6, 'f', -1, 64)
+	}
+	if l.Tokens != nil {
+		caps["tokens"] = render.Count(*l.Tokens)
+	}
+	if l.ToolCalls != nil {
+		caps["tool_calls"] = render.Count(*l.ToolCalls)
+	}
+	if l.Time != nil {
+		caps["time"] = strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(l.Time.AsDuration().String())
+	}
+	return caps
+}
+
 // read takes in what was typed, and returns the study that it makes of Base.
 func (f *studyForm) read() (st *forayv1.Study, err error) {
 	unchanged := tidy(f.List) == f.form("list")
-	f.Goal, f.List, f.Sources, f.Cap = f.form("goal"), f.form("list"), f.form("sources"), f.form("cost")
+	f.Goal, f.List, f.Sources = f.form("goal"), f.form("list"), f.form("sources")
+	for _, name := range []string{"cost", "tokens", "tool_calls", "time"} {
+		f.Caps[name] = f.form(name)
+	}
 	f.Name, f.Since, f.Steer, f.Review = f.form("name"), f.form("since"), f.form("steer"), f.form("review") != ""
 	st = proto.CloneOf(f.Base)
 	st.Goal, st.Aspects = f.Goal, f.readAspects()
@@ -123,9 +144,7 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	if err := f.readSubjects(st, unchanged); err != nil {
 		return nil, invalid(err)
 	}
-	limits, err := f.limits()
-	st.Limits = cmp.Or(st.Limits, &forayv1.Limits{})
-	st.Limits.CostMicros = limits.CostMicros
+	st.Limits, err = f.limits()
 	return st, err
 }
 
@@ -252,7 +271,7 @@ func (v *visit) fork() error {
 	}
 	res, err := v.ops.ForkRun(v.ctx, &forayv1.ForkRunRequest{
 		RunId: f.Run.Id, NewRunId: cmp.Or(f.Name, v.form("id")), Steer: f.Steer,
-		Changes: &forayv1.Study{Subjects: st.Subjects, Aspects: st.Aspects, Limits: &forayv1.Limits{CostMicros: st.Limits.CostMicros}},
+		Changes: &forayv1.Study{Subjects: st.Subjects, Aspects: st.Aspects, Limits: st.Limits},
 	})
 	if err != nil {
 		return f.refuse(err)

@@ -26,7 +26,7 @@ var templateFuncs = template.FuncMap{
 	"count": func(n any) string { return render.Count(whole(n)) },
 	"many":  func(n any, noun string) string { return many(whole(n), noun) },
 	"share": func(part, all any) string { return share(float64(whole(part)), float64(whole(all))) },
-	"sum": func(a, b any) int64 { return whole(a) + whole(b) },
+	"sum":   func(a, b any) int64 { return whole(a) + whole(b) },
 	// status and when make markup, of what code alone has spelt.
 	"status": func(e protoreflect.Enum) template.HTML {
 		return template.HTML(fmt.Sprintf(`<span class="tag %s">%s</span>`, enum.Word(e), label(enum.Word(e))))

@@ -15,7 +15,7 @@ import (
 const (
 	boxWidth, boxHeight = 232, 58
 	gapX, gapY          = 64, 14
-	// unfolded is the most boxes in one column. Beyond it, a kind's tasks share a box.
+	// With more subjects than unfolded, or twice as many tasks in a column, a kind's tasks share a box.
 	unfolded = 8
 )
 
@@ -86,7 +86,7 @@ func newGraph(run *forayv1.Run) (g graph) {
 	byKey, boxOf := map[string]*box{}, map[string]*box{}
 	for _, t := range tasks {
 		key, column := t.Spec.Id, columns[t.Spec.Id]
-		if sizes[column] > unfolded || t.Spec.Subject != "" && len(run.Study.Subjects) > unfolded {
+		if sizes[column] > 2*unfolded || t.Spec.Subject != "" && len(run.Study.Subjects) > unfolded {
 			key, g.Folded = fmt.Sprint(column, " ", t.Spec.Kind, " ", t.Spec.FollowUp), true
 		}
 		if byKey[key] == nil {
@@ -95,23 +95,50 @@ func newGraph(run *forayv1.Run) (g graph) {
 		}
 		byKey[key].tasks, boxOf[t.Spec.Id] = append(byKey[key].tasks, t), byKey[key]
 	}
-	g.arrange(run.Id)
+	g.arrange(run.Id, boxOf)
 	g.connect(boxOf)
 	return g
 }
 
-// arrange centres each column's boxes, and words them.
-func (g *graph) arrange(runID string) {
-	heights, rows := map[int]int{}, map[int]int{}
+// arrange gives each subject rows of its own, and each box the row of the first
+// task that it needs, if that is free. Planning, final tasks and sends are centred.
+func (g *graph) arrange(runID string, boxOf map[string]*box) {
+	order := map[string]int{}
 	for _, b := range g.Boxes {
-		heights[b.column] += boxHeight + gapY
-		g.Width, g.Height = max(g.Width, (b.column+1)*(boxWidth+gapX)-gapX+2), max(g.Height, heights[b.column])
+		order[b.subject()] = cmp.Or(order[b.subject()], len(order)+1)
 	}
-	for _, b := range g.Boxes {
-		b.X, b.Y = 1+b.column*(boxWidth+gapX), (g.Height-heights[b.column]+gapY)/2+rows[b.column]*(boxHeight+gapY)
-		rows[b.column]++
+	slices.SortStableFunc(g.Boxes, func(a, b *box) int { return cmp.Or(order[a.subject()]-order[b.subject()], a.column-b.column) })
+	// free is the top of what is unused in each column, and top that of the subject's rows.
+	free, top := map[int]int{}, 0
+	for i, b := range g.Boxes {
+		if i > 0 && b.subject() != g.Boxes[i-1].subject() && g.Boxes[i-1].subject() != "" {
+			top = g.Height
+		}
+		spec := b.tasks[0].Spec
+		if b.X, b.Y = 1+b.column*(boxWidth+gapX), free[b.column]; !centred(spec) {
+			if b.Y = max(b.Y, top); len(spec.DependsOn) > 0 && boxOf[spec.DependsOn[0]] != nil {
+				b.Y = max(b.Y, boxOf[spec.DependsOn[0]].Y)
+			}
+		}
+		free[b.column] = b.Y + boxHeight + gapY
+		g.Width, g.Height = max(g.Width, b.X+boxWidth+1), max(g.Height, free[b.column])
 		b.word(runID)
 	}
+	for _, b := range g.Boxes {
+		if b.Y += gapY / 2; centred(b.tasks[0].Spec) {
+			b.Y += (g.Height - free[b.column]) / 2
+		}
+	}
+}
+
+func centred(spec *forayv1.TaskSpec) bool { return plans(spec) || spec.Final || spec.Send != nil }
+
+// subject is that of a box of one task.
+func (b *box) subject() string {
+	if len(b.tasks) > 1 {
+		return ""
+	}
+	return b.tasks[0].Spec.Subject
 }
 
 func (b *box) word(runID string) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/plan"
@@ -42,7 +43,9 @@ func (c waitCard) Subjects() []*forayv1.Subject {
 }
 
 // Briefs are the plan's tasks that its subjects and aspects do not imply.
-func (c waitCard) Briefs() []*forayv1.StudyTask { return plan.Editable(c.Run).Tasks }
+func (c waitCard) Briefs() []*forayv1.StudyTask {
+	return slices.DeleteFunc(slices.Clone(plan.Editable(c.Run).Tasks), func(t *forayv1.StudyTask) bool { return t.Kind == plan.KindSummarize })
+}
 
 type kindCount struct {
 	Name  string
@@ -72,7 +75,7 @@ func (v *visit) waitGroup(run *forayv1.Run, waits []*forayv1.Wait) (g waitGroup,
 	if v.Tab == "inbox" {
 		g.Back = "/inbox"
 	}
-	for _, w := range waits {
+	for _, w := range waits[:min(len(waits), listShown)] {
 		g.Cards = append(g.Cards, waitCard{g.runPage, w, g.Back})
 	}
 	return g, nil
@@ -117,7 +120,8 @@ func (v *visit) inbox() error {
 
 // answerKey lets a form be sent twice, and still tells a second person that they came too late.
 func (v *visit) answerKey(req *forayv1.AnswerWaitRequest) string {
-	return fmt.Sprintf("page-%.12x", sha256.Sum256(fmt.Appendf(nil, "%s %s %d %q %q", v.CSRF, req.WaitId, req.Verdict, req.Text, v.r.PostForm.Encode())))
+	answer, _ := proto.MarshalOptions{Deterministic: true}.Marshal(req) // what cannot be encoded is refused in any case
+	return fmt.Sprintf("page-%.12x", sha256.Sum256(append(answer, v.CSRF...)))
 }
 
 // answer closes the waits that the form names: those that its sender saw, and no newer one.

@@ -14,8 +14,8 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// maxRemarks is how many tasks' own words the run's page shows. Each task's page has its own.
-const maxRemarks = 50
+// listShown is how many remarks, decisions and open waits a run's page has.
+const listShown = 100
 
 // runPage is what every page of one run shows at its head.
 type runPage struct {
@@ -45,7 +45,9 @@ func (p runPage) Unfinished() bool {
 func (p runPage) Is(status string) bool { return render.Status(p.Run.Status) == status }
 
 // Ended counts the tasks that have ended.
-func (p runPage) Ended() int32 { return p.Run.Progress.Done + p.Run.Progress.Failed + p.Run.Progress.Skipped }
+func (p runPage) Ended() int32 {
+	return p.Run.Progress.Done + p.Run.Progress.Failed + p.Run.Progress.Skipped
+}
 
 // Here reports whether this process would do the run's work, were it resumed.
 func (p runPage) Here() bool {
@@ -95,7 +97,12 @@ type resultsPage struct {
 // Remarks are the tasks that said something besides their findings.
 func (p resultsPage) Remarks() []*forayv1.TaskState {
 	tasks := slices.DeleteFunc(slices.Clone(p.Run.Tasks), func(t *forayv1.TaskState) bool { return t.Text == "" })
-	return tasks[:min(len(tasks), maxRemarks)]
+	return tasks[:min(len(tasks), listShown)]
+}
+
+// Decisions are the latest of the closed waits.
+func (p resultsPage) Decisions() []*forayv1.Wait {
+	return p.Run.Answered[max(0, len(p.Run.Answered)-listShown):]
 }
 
 func (v *visit) run() error {

@@ -142,7 +142,7 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 		if p.Run, err = s.whole(p.Run.Id); err != nil {
 			return u, err
 		}
-		p.View, names = render.NewView(p.Run, cellsOf(p.Run)), append(names, "run-tally", "run-above", "run-below")
+		p.View, names = render.NewView(p.Run, cellsOf(p.Run)), append(names, "run-tally", "run-jumps", "run-below")
 	}
 	for _, name := range names {
 		html, err := s.draw(name, p)

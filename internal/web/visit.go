@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"connectrpc.com/connect"
@@ -106,9 +107,6 @@ func (v *visit) MayStart() bool { return v.Serving() && v.May("") }
 // Serving reports whether the process is a server, and not one run's own.
 func (v *visit) Serving() bool { return v.site.cfg.Run == "" }
 
-// OwnRun is the run of a process that is not a server.
-func (v *visit) OwnRun() string { return v.site.cfg.Run }
-
 // MaySignOut reports whether the caller signed in with a token of their own.
 func (v *visit) MaySignOut() bool { return v.Serving() && v.site.cfg.API.HasTokens() }
 
@@ -120,7 +118,7 @@ func (v *visit) Version() string { return v.site.version }
 var confirmations = map[string]string{
 	"pause": "Paused. Tasks that were handed out will finish.", "resume": "The run goes on.", "cancel": "The run is cancelled.",
 	"steer": "Added to the goal.", "pin": "Pinned, here and in later runs.", "unpin": "The pin is lifted.",
-	"existed": "This study had already been started under this name, so nothing new was.",
+	"existed":  "This study had already been started under this name, so nothing new was.",
 	"nothing":  "Nothing was left to do again. If a cap stopped the run, raise it.",
 	"approved": "Approved.", "rejected": "Rejected.", "answered": "Your answer was sent.",
 	"saved": "The study is saved.", "deleted": "The saved study is deleted. Its runs are kept.",
@@ -175,10 +173,13 @@ var failures = map[connect.Code]struct {
 	connect.CodeUnavailable:       {http.StatusServiceUnavailable, "The server is not ready"},
 }
 
+// commandHint matches advice that is of use only at a terminal.
+var commandHint = regexp.MustCompile(` \(see foray [^)]*\)$`)
+
 // explain returns an error's words for a person. One without a code is not the caller's doing.
 func (v *visit) explain(err error) string {
 	if coded, ok := errors.AsType[*connect.Error](err); ok {
-		return sentence(coded.Message())
+		return sentence(commandHint.ReplaceAllString(strings.ReplaceAll(coded.Message(), "another --id", "another name"), ""))
 	}
 	v.site.cfg.Logger.Error("a page failed", "path", v.r.URL.Path, "error", err)
 	return "The page could not be drawn. The server's log has the cause."

@@ -1,0 +1,224 @@
+//go:build unix
+
+package e2e
+
+import (
+	"encoding/csv"
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/foray/foray/internal/demo/demomodel"
+)
+
+func TestThePageFromSignInToTheWorkbook(t *testing.T) {
+	t.Parallel()
+	// The markup is in a subject's name, so also in its pages, and in the model's replies that quote them.
+	const markup = `<img src=x onerror="console.log(1)">`
+	const name = "Birch " + markup
+	vendors, slow := market{newSite(t, "Acme"), newSite(t, html.EscapeString(name))}, newHold(1)
+	m := newModel(t, slow.at(asks(demomodel.Extract, "Birch"), demomodel.Reader()))
+	d := newDesk(t)
+	var list strings.Builder
+	must(t, csv.NewWriter(&list).WriteAll([][]string{{"Company", "Website"}, {"Acme", vendors[0].url}, {name, vendors[1].url}}))
+	d.write("vendors.csv", list.String())
+	s, b := newPageServer(d, pageTokens, m.flags()), newBrowserTab(t, "")
+	noMarkup := func() { t.Helper(); b.awaitCount("main img, dialog img", 0) }
+
+	b.signIn(s.url+"/new", "ann")
+	b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{filepath.Join(d.dir, "vendors.csv")}))
+	b.fill(".aspect:nth-child(1) input", topics[0].question)
+	b.click(".add-aspect")
+	b.do(chromedp.KeyEvent(topics[1].question))
+	b.fill("[name=cost]", "2")
+	b.click("[name=review]")
+	b.follow(".study .primary")
+	b.shows("main", "2 subjects × 2 questions")
+	b.shows(".figures", "Cap: $2.00")
+	b.shows(".plan", name)
+
+	b.follow("#start")
+	b.awaitCount(".wait", 1)
+	b.shows(".wait", "Estimate: about $0.")
+	if n := vendors.requests(); n > 0 {
+		t.Errorf("%d pages were read before the plan was approved", n)
+	}
+	b.follow("[value=approve]")
+	b.eval("window.sameLoad = true")
+
+	s.await(slow.reached)
+	b.awaitCount("td .supported", 2)
+	b.awaitCount("td .pending", 2)
+	b.do(chromedp.Focus(chromedp.CSS("#c3 a")))
+	slow.release()
+	b.awaitCount("td .supported", 4)
+	b.awaitCount(".pill .complete", 1)
+	b.await("window.sameLoad")
+	b.shows("tbody th", name)
+	b.shows("#takeaways", markup)
+
+	// The focus has stayed on the cell while it filled.
+	b.do(chromedp.KeyEvent(kb.Enter))
+	b.awaitCount("#drawer[open] mark", 1)
+	b.shows("#drawer mark", fmt.Sprintf(topics[0].sentence, name))
+	b.shows("#drawer .stored", fmt.Sprintf(topics[2].sentence, name)) // what else the page says
+	b.shows("#drawer figcaption", "Fetched: ")
+	noMarkup()
+	b.click(".pin summary")
+	b.fill("[name=note]", "Confirmed by phone")
+	b.follow(".pin .primary")
+	b.awaitCount("#c3 .pinned", 1)
+
+	folder := t.TempDir()
+	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder})
+	must(t, err)
+	b.click("#downloads summary")
+	b.click(`#downloads [href$=".xlsx"]`)
+	var workbook []byte
+	eventually(t, "the workbook is saved", func() bool {
+		workbook, _ = os.ReadFile(filepath.Join(folder, "matrix.xlsx")) // it gets its name once it is whole
+		return len(workbook) > 0
+	})
+	if sheets := unzip(t, string(workbook)); !strings.Contains(sheets, fmt.Sprintf(topics[1].sentence, "Acme")) {
+		t.Errorf("the workbook lacks Acme's answer:\n%s", clip(sheets, 2000))
+	}
+
+	b.follow(`.tabs [href$="/work"]`)
+	b.awaitCount("#graph a", 5)
+	noMarkup()
+	b.follow(`.timeline [href*="summarize-birch"]`)
+	b.click(".timeline a")
+	b.awaitCount("#drawer[open] h2", 2)
+	b.shows("#drawer .turn", markup)
+	b.shows("#drawer .detail > pre", "<img src=x onerror=")
+	noMarkup()
+
+	b.do(chromedp.EmulateViewport(360, 700))
+	run := b.eval(`document.querySelector(".crumbs a:nth-child(2)").pathname`)
+	for _, path := range []string{"/", "/new", "/inbox", "/fleet", "/cost", run, run + "/work", run + "/cells/1/1"} {
+		if b.do(chromedp.Navigate(s.url + path)); b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
+			t.Errorf("%s scrolls sideways on a phone", path)
+		}
+	}
+}
+
+func TestThePageCatchesUpAfterTheServerIsKilled(t *testing.T) {
+	t.Parallel()
+	s, b := newPageServer(newDesk(t), pageTokens), newBrowserTab(t, "net::ERR_|status of 409")
+	s.call("ann", "SubmitRun", newMarket(t, 2).studyJSON("r", 2, reviewedPlan))
+	b.signIn(s.url+"/runs/r", "ann")
+	b.awaitCount("td .pending", 4)
+	b.eval("window.sameLoad = true")
+
+	s.kill()
+	b.await(`!document.querySelector(".offline").hidden`)
+	// The run is done behind the page's back, by a server that the page cannot reach yet.
+	p, addrs := s.begin()
+	s.process, s.lives = p, append(s.lives, p)
+	s.call("ops", "AnswerWait", `{"run_id": "r", "verdict": "VERDICT_APPROVED"}`)
+	eventually(t, "the run is complete", func() bool { return strings.Contains(s.call("ann", "GetRun", `{"run_id": "r"}`), "finished_at") })
+	b.click("[value=approve]")
+	b.await(`document.querySelector(".toast:not([hidden])")?.textContent.includes("cannot be reached")`)
+	late := b.eval(`new URLSearchParams(new FormData(document.querySelector(".wait form"), document.querySelector("[value=approve]")))`)
+
+	s.listen(addrs)
+	b.awaitCount("td .excerpt", 4)
+	b.awaitCount(".wait", 0)
+	b.await(`window.sameLoad && document.querySelector(".offline").hidden && document.querySelector(".pill .complete")`)
+	b.shows("#answered", "ops")
+	got := b.eval(fmt.Sprintf(`fetch("/runs/r/answer", {method: "POST", headers: {"Foray-Script": "1"}, body: new URLSearchParams(%q)}).then(res => res.text())`, late))
+	if !strings.Contains(got, "Your answer was not taken") || !strings.Contains(got, "already approved by ops") {
+		t.Errorf("the second answer was told %q", got)
+	}
+}
+
+func TestThePageOfAThousandSubjectsIsSentOnlyTheRowsThatChange(t *testing.T) {
+	t.Parallel()
+	acme := newSite(t, "Acme")
+	var vendors market
+	for i := range 1000 {
+		vendors = append(vendors, &site{name: fmt.Sprint("Vendor ", i+1), url: acme.url})
+	}
+	// Each search waits for a review, so the test decides which row fills.
+	s, b := newPageServer(newDesk(t), pageTokens), newBrowserTab(t, "")
+	s.call("ann", "SubmitRun", vendors.studyJSON("big", 4, map[string]any{"review": map[string]any{"kinds": []string{"search"}}}))
+	ann := s.as("ann")
+	from := ann.awaitPage("/runs/big", "1,000 open waits").find(`data-from="([^"]+)"`)
+	b.signIn(s.url+"/runs/big", "ann")
+	const shown = `[...document.querySelectorAll(".matrix tbody tr")].filter(row => row.checkVisibility()).length`
+	b.await(shown + " === 100")
+	b.fill(".matrix input", "Vendor 777")
+	b.await(shown + " === 1")
+
+	ann.post("/runs/big/answer", "wait", "w777", "verdict", "approve").leads()
+	ann.events("big", from, func(e pageEvent) bool {
+		if rows := regexp.MustCompile(`Vendor \d+<`).FindAllString(e.Rows, -1); len(rows) > 1 || len(rows) == 1 && rows[0] != "Vendor 777<" || e.Reload {
+			t.Fatalf("the stream sent the rows %q, and reload is %t", rows, e.Reload)
+		}
+		return !strings.Contains(e.Rows, "excerpt")
+	})
+	b.awaitCount("td .excerpt", 4)
+	b.click("#c3105 a")
+	b.awaitCount("#drawer[open]", 1)
+	b.shows("#drawer h1", "Vendor 777")
+	b.shows("#drawer mark", "$12 per seat")
+	ann.get("/runs/big/work").says("2,001 tasks, folded", "× 1,000", "999 waiting · 1 done", "1 to 60 of 2,001")
+	ann.get("/runs/big/work?q=vendor+777&status=done").says("search-vendor-777").lacks("search-vendor-77\"")
+}
+
+// BenchmarkPage watches a run of 1,000 subjects and 8 aspects in Chromium, from
+// the approval of its plan to its end. The scripted model answers at once.
+func BenchmarkPage(b *testing.B) {
+	for range b.N {
+		d, m := newDesk(b), newModel(b, demomodel.Reader())
+		s := newPageServer(d, pageTokens, m.flags())
+		ann, tab := s.as("ann"), newBrowserTab(b, "")
+		fields := []string{"file", serveVendors(b, 1000), "cost", "1000", "review", "plan"}
+		for _, topic := range topics {
+			fields = append(fields, "question", topic.question)
+		}
+		ann.post("/new/start", "name", "big", "study", ann.post("/new", fields...).is(200).field("study")).leads()
+		from := ann.awaitPage("/runs/big", "Go ahead").find(`data-from="([^"]+)"`)
+		tab.signIn(s.url+"/runs/big", "ann")
+		tab.eval(`new PerformanceObserver(list => list.getEntries().forEach(e => (window.longest = Math.max(window.longest ?? 0, e.duration)))).observe({type: "longtask"})`)
+
+		ann.post("/runs/big/answer", "wait", "w1", "verdict", "approve").leads()
+		var events, bytes float64
+		ann.events("big", from, func(e pageEvent) bool {
+			events, bytes = events+1, bytes+float64(len(e.Rows)+len(e.Parts))
+			return true
+		})
+		tab.awaitCount("td .supported", 8000)
+		b.ReportMetric(events, "events")
+		b.ReportMetric(bytes/1e6, "stream-MB")
+		measure := func(unit, js string) {
+			var x float64
+			_, err := fmt.Sscan(tab.eval(js), &x)
+			must(b, err)
+			b.ReportMetric(x, unit)
+		}
+		// timed is the median of five times from an action to the frame after it.
+		timed := func(action string) string {
+			return `(async () => { const times = [], $ = s => document.querySelector(s), frame = () => new Promise(go => requestAnimationFrame(() => setTimeout(go)));
+				for (let i = 0; i < 5; i++) { const began = performance.now(); ` + action + `; await frame(); times.push(performance.now() - began) }
+				return times.sort((x, y) => x - y)[2] })()`
+		}
+		measure("longest-task-ms", "window.longest ?? 0")
+		tab.do(chromedp.Reload())
+		const loading = `performance.getEntriesByType("navigation")[0]`
+		measure("server-ms", loading+".responseStart")
+		measure("load-ms", loading+".domContentLoadedEventEnd")
+		measure("page-kB", loading+".encodedBodySize / 1000")
+		measure("sort-ms", timed(`$("thead th:nth-child(2) button").click()`))
+		measure("filter-ms", timed(`$(".matrix input").value = "vend" + "abcab"[i]; $(".matrix input").dispatchEvent(new Event("input"))`))
+		measure("cell-ms", timed(`$("#drawer").close(); $("#c" + (1 + 1500 * i) + " a").click(); while (!$("#drawer").open) await frame()`))
+	}
+}

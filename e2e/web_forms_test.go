@@ -1,0 +1,132 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/foray/foray/internal/demo/demomodel"
+	"github.com/foray/foray/internal/llm/llmtest"
+)
+
+func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
+	t.Parallel()
+	d, vendors := newDesk(t), newMarket(t, 2)
+	d.write("shared/plans.md", "The Team plan has a cost of $3.")
+	s := newPageServer(d, pageTokens, "--root", "shared")
+	ann, price := s.as("ann"), topics[0].question
+	ann.get("/").says("No runs yet")
+
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("Firma\tWebseite\tUmsatz\r\nMüller & Söhne\t" + vendors[0].url + "\t7\r\n")
+	must(t, err)
+	review := ann.post("/new", "file", wide, "list", "Ignored", "question", price, "type", "3", "detail", "", "cost", "1.5").is(200).
+		says("Müller & Söhne", `vendors.csv: ignored the columns "Umsatz"`, "Cap: $1.50").lacks("Ignored")
+	d.write("study.yaml", ann.post("/new/download", "study", review.field("study")).is(200).body)
+	d.run(0, "run", "-f", "study.yaml", "--dry-run", "--allow-private").says("Müller & Söhne", "$1.50")
+	ann.post("/new/edit", "study", review.field("study")).says("Müller & Söhne,"+vendors[0].url, `value="`+price, `value="3" selected`, `value="1.5"`)
+
+	ann.post("/new", "goal", "My own words", "list", "Acme", "cost", "lots").is(400).says(`"lots" is not an amount`, "My own words", ">Acme</textarea>")
+	ann.post("/new", "list", "Acme").is(400).says("Give a goal, or at least one question.")
+	ann.post("/new", "file", "%PDF-1.7", "goal", "g").is(400).says("vendors.csv: this is not a plain text file")
+	ann.post("/new", "file", strings.Repeat("Acme\n", 17<<20/5), "goal", "g").is(400).says("larger than 16 MiB")
+	ann.post("/new", "list", "Acme", "goal", "g").is(200).says("There is no source to read.")
+	// No answer tells what the server has outside its roots, nor where its home or its working folder is.
+	for _, folder := range []string{"./shared", "~/shared", "../x"} {
+		ann.post("/new", "list", "Name,Folder\nAcme,"+folder, "goal", "g").is(400).says("absolute path").lacks(d.dir)
+	}
+	for _, folder := range []string{filepath.Dir(d.dir), "/no/such/folder", d.dir + "/shared/.."} {
+		ann.post("/new", "file", "Name,Folder\nAcme,"+folder, "goal", "g").is(400).says("outside those that this deployment may read")
+		ann.post("/new", "sources", folder, "goal", "g").is(400).says("outside those that this deployment may read")
+	}
+
+	review = ann.post("/new", "list", "Acme, "+vendors[0].url, "question", price, "review", "plan").is(200)
+	start := []string{"study", review.field("study"), "id", review.field("id")}
+	run := ann.post("/new/start", start...).leads()
+	if again := ann.post("/new/start", start...).leads(); again != run+"?done=existed" {
+		t.Errorf("a second click leads to %s, and the first to %s", again, run)
+	}
+	from := ann.awaitPage(run, "Go ahead").find(`data-from="([^"]+)"`)
+	ann.get(run + "/waits/w1").says("Acme," + vendors[0].url)
+	ann.post(run+"/waits/w1", "list", "Name,Folder\nAcme,/etc", "question", price).is(400).says("outside those")
+	ann.post(run+"/waits/w1", "list", "Acme, "+vendors[0].url+"\nBirch, "+vendors[1].url, "question", price).leads()
+	reloaded := false
+	ann.events(strings.TrimPrefix(run, "/runs/"), from, func(e pageEvent) bool { reloaded = e.Reload; return true })
+	if !reloaded {
+		t.Error("a page with the old rows was not told to load again")
+	}
+	ann.awaitPage(run, "Complete").says("The Team plan of Birch", "Approved with changes")
+	s.as("ops").post(run+"/answer", "wait", "w1", "verdict", "reject").is(409).says("already approved by ann")
+
+	vendors[0].edit("$12", "$19")
+	review = ann.get(run + "/again").is(200)
+	ann.post("/new/start", "study", review.field("study"), "name", "second", "since", review.field("since")).leads()
+	ann.awaitPage("/inbox", "Go ahead")
+	ann.post("/runs/second/answer", "wait", "w1", "verdict", "approve", "back", "/inbox").leads()
+	ann.awaitPage("/runs/second", "Complete").says("Changes 1", "Changed")
+	cell := ann.awaitPage("/runs/second/cells/1", "this run").says("Before, in", "$12 per seat", "<mark>", "$19 per seat", "History")
+	hash := ann.get(cell.find(`href="([^"#]+)#quote"`)).is(200).find(`<code>([0-9a-f]{64})`)
+	// A stored page is given only through a run that cites it.
+	s.call("vic", "GetStoredPage", fmt.Sprintf(`{"run_id": "second", "sha256": %q}`, hash))
+	ann.send("POST", "/foray.v1.ForayService/GetStoredPage", strings.NewReader(fmt.Sprintf(`{"run_id": %q, "sha256": %q}`, run[len("/runs/"):], hash)),
+		"Content-Type", "application/json", "Authorization", "Bearer ann").is(400).says("cites no page")
+	for _, path := range []string{"/runs/second/cells/3", "/runs/second/cells/x", "/runs/second/cells/1/9", "/runs/second/tasks/x", "/runs/second/tasks/report/steps/9", "/runs/x", "/x"} {
+		ann.get(path).is(404)
+	}
+
+	ann.get("/runs?q=BIRCH+second").says(`href="/runs/second"`).lacks(`href="` + run)
+	ann.get("/runs?status=failed").says("No run matches")
+	ann.get("/runs?before=second").says(`href="`+run, "Newest").lacks(`href="/runs/second"`)
+	ann.get("/fleet").says("summarize", "1 alive")
+	ann.get("/cost").says("By day", "second")
+
+	ann.post("/new/save", "study", review.field("study"), "saved", "weekly", "cron", "now and then").is(400)
+	ann.post("/new/save", "study", review.field("study"), "saved", "weekly", "cron", "0 7 * * MON", "zone", "Europe/Lisbon").leads()
+	ann.get("/schedules").says("weekly", "Europe/Lisbon", "Delete")
+	ann.get("/schedules/weekly").is(200).says("Birch", "Start the run")
+	s.as("bo").get("/schedules").lacks("Delete")
+	ann.get(ann.post("/schedules/weekly/delete").leads()).says("Nothing is scheduled")
+}
+
+func TestThePageAnswersAndSteersARun(t *testing.T) {
+	t.Parallel()
+	doubts := func(r llmtest.Request) bool {
+		return strings.Contains(r.Text(), "Goal: Mercury") && strings.Contains(r.Text(), "Kinds of worker") && !strings.Contains(r.Text(), "The analyst answered")
+	}
+	question := llmtest.Response{Text: `{"subjects": [], "aspects": [], "tasks": [], "question": "Which <b>Mercury</b>?", "readings": ["the bank", "the planet"]}`}
+	m, vendors := newModel(t, when(doubts, always(question), demomodel.Reader())), newMarket(t, 2)
+	s := newPageServer(newDesk(t), pageTokens, m.flags())
+	ann := s.as("ann")
+
+	s.call("ann", "SubmitRun", fmt.Sprintf(`{"run_id": "q", "study": {"goal": "Mercury: what does the Team plan cost?", "sources": [%q], "review": {"plan": true}}}`, vendors[0].url))
+	ann.awaitPage("/inbox", "Which <b>Mercury</b>?").says("the bank default", "the planet", "Expires", "taken to be the bank").lacks("<b>Mercury")
+	ann.post("/runs/q/answer", "wait", "w1", "verdict", "answer", "text", "the planet").leads()
+	ann.awaitPage("/runs/q", "Go ahead").says("the planet")
+	ann.get("/runs/q/waits/w2").says(`name="keep" value="search"`)
+	ann.post("/runs/q/waits/w2", "steer", topics[1].question).leads()
+	ann.awaitPage("/runs/q", "Complete").says(topics[1].question, "hosted in Lisbon")
+	ann.get("/runs/q/cells/1").says("<mark>")
+
+	s.call("ann", "SubmitRun", vendors.studyJSON("c", 1, map[string]any{"review": map[string]any{"tools": []string{"fetch"}}}))
+	ann.awaitPage("/runs/c", "Approve the 2 reviews above").says(`"url": "` + vendors[1].url)
+	ann.get(ann.post("/runs/c/steer", "text", "Only in Europe").leads()).says("Only in Europe", "Added to the goal.")
+	ann.get(ann.post("/runs/c/pause").leads()).says("Paused", "Resume")
+	ann.post("/runs/c/answer", "wait", "w1", "wait", "w2", "verdict", "reject", "text", "Not that site").leads()
+	ann.get(ann.post("/runs/c/cancel").leads()).says("Cancelled", "Not that site")
+
+	s.call("ann", "SubmitRun", vendors.studyJSON("t", 1, map[string]any{"limits": map[string]any{"tool_calls": 1}}))
+	ann.awaitPage("/runs/t", "Top up and resume").says("stopped at a limit", "Out of budget")
+	ann.post("/runs/t/resume", "tool_calls", "many").is(400)
+	ann.post("/runs/t/resume", "tool_calls", "1,000", "time", "2h").leads()
+	ann.awaitPage("/runs/t", "2 of 2").says("of 1,000", "of 2 h")
+	ann.awaitPage("/runs?q=+t+&status=complete", "2 subjects") // the list has not kept its summary of the partial run
+
+	form := ann.get("/runs/t/fork")
+	list := form.find(`(?s)name="list"[^>]*>(.*?)<`)
+	fork := ann.post("/runs/t/fork", "name", "f", "list", list, "tool_calls", form.field("tool_calls"), "question", topics[0].question, "question", topics[1].question).leads()
+	ann.awaitPage(fork, "4 of 4").says("Forked from t")
+}
