@@ -32,6 +32,10 @@ func (r *rig) redis(ctx context.Context) (string, error) {
 		"--bind", "127.0.0.1", "--port", port, "--save", "", "--appendonly", "yes", "--appendfsync", "always")
 }
 
+// postgresPool is how many connections a client of Postgres keeps. The more
+// commit at once, the more share a sync.
+const postgresPool = "40"
+
 // postgres starts a Postgres that syncs every commit, and returns its URL.
 func (r *rig) postgres(ctx context.Context) (string, error) {
 	program, port, err := r.server(ctx, "postgres", "postgres", "Postgres", ") ")

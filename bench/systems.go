@@ -24,6 +24,7 @@ const (
 
 	natsDefaultSync = "2m"
 	forayDurability = "Log: Redis, `appendfsync always`. Queues and journals: NATS files, synced every 2 min"
+	postgresSync    = "Postgres, `synchronous_commit=on`"
 )
 
 var systems = []system{
@@ -34,4 +35,9 @@ var systems = []system{
 		durability: "Log: Redis, `appendfsync always`. Queues and journals: NATS, `sync_interval: always`",
 	},
 	{name: "floor", title: "The floor", durability: "No state. Queues: NATS files, synced every 2 min", start: startFloor, goal: 0.5, hopGoal: 4},
+	{name: "dbos-queues", title: "DBOS Go, queues polled at 10 ms", durability: postgresSync, start: dbosSystem{queued: true}.start, goal: 5},
+	{name: "dbos-steps", title: "DBOS Go, in-process steps", durability: postgresSync, start: dbosSystem{}.start},
+	{name: "langgraph-js", title: "LangGraph, JavaScript", durability: "`durability: sync`; " + postgresSync, start: langGraph{}.start, goal: 5},
+	{name: "langgraph-py", title: "LangGraph, Python", durability: "`durability: sync`; " + postgresSync, start: langGraph{python: true}.start, goal: 5},
+	{name: "temporal", title: "Temporal's dev server (not a production cluster)", durability: "SQLite file, WAL, `synchronous=FULL`", start: startTemporal, goal: 10},
 }

@@ -109,3 +109,23 @@ func (t *tally) figure(took time.Duration) (figure float64, repeated int, err er
 	}
 	return float64(r.tasks()) / took.Seconds(), t.repeated, nil
 }
+
+// inOrder is a run as a workflow engine wants it written, with no race in it:
+// it starts the first level, awaits tasks by number, and starts each as soon as
+// those it needs have been awaited. start returns the way to await a task.
+func (s shape) inOrder(start func(n int) (await func() error, err error)) error {
+	var started []func() error
+	for n := range s.size() {
+		for len(started) < min(n+s.Width, s.join()) || len(started) == n {
+			await, err := start(len(started))
+			if err != nil {
+				return err
+			}
+			started = append(started, await)
+		}
+		if err := started[n](); err != nil {
+			return err
+		}
+	}
+	return nil
+}
