@@ -6,8 +6,14 @@ import (
 	"strings"
 )
 
-// Version returns the main module's version, or "dev".
+// version is set by the linker in a release's archives.
+var version string
+
+// Version returns the release's version, or else the main module's, or "dev".
 func Version() string {
+	if version != "" {
+		return version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return strings.TrimPrefix(info.Main.Version, "v")
 	}
