@@ -22,3 +22,15 @@ func TestWatchSeesAHugeAllocation(t *testing.T) {
 	}
 	runtime.KeepAlive(huge)
 }
+
+// The race detector maps much memory of its own, and has other last words.
+func TestMemoryLimitLetsOrdinaryProgramsThrough(t *testing.T) {
+	if got, err := run(t.Context(), Args{Program: "sum([i for i in range(10000)])"}, timeout); got != "49995000" {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for _, program := range []string{"[0] * 1000000000", "x = 'ab'\nwhile True:\n  x += x"} {
+		if _, err := run(t.Context(), Args{Program: program}, timeout); err == nil || err.Error() != tooLarge.Why {
+			t.Errorf("%q: got %v", program, err)
+		}
+	}
+}
