@@ -56,11 +56,13 @@ func startTemporal(ctx context.Context, r *rig) (driver, error) {
 		return nil, err
 	}
 	r.onClose(c.Close)
-	const queue, pollers = "bench", 16 // the default of 2 leaves slots idle
+	const queue = "bench"
+	slots, pollers := r.slots, max(2, r.slots/16)
 	w := worker.New(c, queue, worker.Options{
-		MaxConcurrentActivityExecutionSize: max(r.slots, 1000), MaxConcurrentWorkflowTaskExecutionSize: max(r.slots, 1000),
+		MaxConcurrentActivityExecutionSize: slots, MaxConcurrentWorkflowTaskExecutionSize: slots,
 		MaxConcurrentActivityTaskPollers: pollers, MaxConcurrentWorkflowTaskPollers: pollers,
-		MaxEagerActivityReservationsPerWorkflowTask: new(max(r.slots, 1000)),
+		MaxEagerActivityReservationsPerWorkflowTask: new(slots),
+		StickyScheduleToStartTimeout:                time.Minute, // there is no other worker to turn to
 		DeadlockDetectionTimeout:                    time.Minute, // starting W2 is one long step
 	})
 	w.RegisterWorkflow(temporalRun)
@@ -73,7 +75,6 @@ func startTemporal(ctx context.Context, r *rig) (driver, error) {
 		return round.together(ctx, func(ctx context.Context, first int) error {
 			run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 				ID: "r" + strconv.Itoa(first), TaskQueue: queue, EnableEagerStart: true,
-				WorkflowTaskTimeout: 2 * time.Minute, // a busy server must not make work be done twice
 			}, temporalRun, round.shape, first)
 			if err != nil {
 				return err
@@ -84,7 +85,9 @@ func startTemporal(ctx context.Context, r *rig) (driver, error) {
 }
 
 func temporalRun(ctx workflow.Context, s shape, first int) error {
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: 10 * time.Minute})
+	// A saturated server can lose a task as it starts it, and only a timeout brings
+	// it back. So this one is short, and that of workflow tasks is the default 10 s.
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{StartToCloseTimeout: 10 * time.Second})
 	return s.inOrder(func(n int) (func() error, error) {
 		done := workflow.ExecuteActivity(ctx, "task", first+n)
 		return func() error { return done.Get(ctx, nil) }, nil

@@ -31,11 +31,13 @@ class State(TypedDict):
 ran: list[tuple[int, float]] = []
 
 
-async def task(this: Task) -> Any:
+async def task(state: Task) -> Any:
     """Each lane's last task leads to the join. They end in one step, so it runs once."""
-    ran.append((this["id"], time.perf_counter()))
-    after = this["id"] + this["width"]
-    return Command(goto=Send("task", {**this, "id": after}) if after < this["join"] else "join")
+    ran.append((state["id"], time.perf_counter()))
+    after = state["id"] + state["width"]
+    return Command(
+        goto=Send("task", {**state, "id": after}) if after < state["join"] else "join"
+    )
 
 
 async def join(state: State) -> None:
@@ -44,7 +46,9 @@ async def join(state: State) -> None:
 
 async def fan_out(state: State) -> Any:
     first = state["first"]
-    return [Send("task", {**first, "id": first["id"] + n}) for n in range(first["width"])]
+    return [
+        Send("task", {**first, "id": first["id"] + n}) for n in range(first["width"])
+    ]
 
 
 async def main(url: str, pool_size: int) -> None:
@@ -58,7 +62,9 @@ async def main(url: str, pool_size: int) -> None:
     # So each connection has one of its own, and the runs are dealt out among them.
     graphs = []
     for _ in range(pool_size):
-        connection = await AsyncConnection.connect(url, autocommit=True, prepare_threshold=0, row_factory=dict_row)
+        connection = await AsyncConnection.connect(
+            url, autocommit=True, prepare_threshold=0, row_factory=dict_row
+        )
         checkpointer = AsyncPostgresSaver(connection)
         await checkpointer.setup()
         graphs.append(builder.compile(checkpointer=checkpointer))
@@ -78,10 +84,23 @@ async def main(url: str, pool_size: int) -> None:
         async with asyncio.TaskGroup() as runs:
             for i in range(asked["runs"]):
                 first = asked["first"] + i * (width * depth + 1)
-                state: State = {"first": {"id": first, "width": width, "join": first + width * depth}}
-                config: Any = {"configurable": {"thread_id": f"r{first}"}, "recursion_limit": depth + 10}
-                runs.create_task(graphs[i % pool_size].ainvoke(state, config, durability="sync"))
-        print(json.dumps({"seconds": time.perf_counter() - began, "ran": ran}), flush=True)
+                state: State = {
+                    "first": {
+                        "id": first,
+                        "width": width,
+                        "join": first + width * depth,
+                    }
+                }
+                config: Any = {
+                    "configurable": {"thread_id": f"r{first}"},
+                    "recursion_limit": depth + 10,
+                }
+                runs.create_task(
+                    graphs[i % pool_size].ainvoke(state, config, durability="sync")
+                )
+        print(
+            json.dumps({"seconds": time.perf_counter() - began, "ran": ran}), flush=True
+        )
 
 
 if __name__ == "__main__":
