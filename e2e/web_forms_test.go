@@ -130,3 +130,20 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 	fork := ann.post("/runs/t/fork", "name", "f", "list", list, "tool_calls", form.field("tool_calls"), "question", topics[0].question, "question", topics[1].question).leads()
 	ann.awaitPage(fork, "4 of 4").says("Forked from t")
 }
+
+func TestThePageShowsSendsAndWhatNothingChecked(t *testing.T) {
+	t.Parallel()
+	d, vendors := newDesk(t), newMarket(t, 1)
+	d.write("memo.yaml", "kind: memo\ndescription: Writes a memo.\nprompt: Write the memo.\noutput: {type: object, properties: {note: {type: string}}}\n")
+	d.write("settings.yaml", fmt.Sprintf("destinations:\n  team: {type: webhook, url: %q, secret: whsec_%s}\n", vendors[0].url+"/about", strings.Repeat("A", 32)))
+	m := newModel(t, when(asks(demomodel.Other, ""), always(llmtest.Response{Text: `{"note": "A <i>hunch</i>"}`}), demomodel.Reader()))
+	s := newPageServer(d, pageTokens, m.flags(), "--kind", "memo.yaml", "--config", "settings.yaml")
+	s.call("ann", "SubmitRun", vendors.studyJSON("r", 1, map[string]any{
+		"tasks": []any{map[string]string{"id": "memo", "kind": "memo", "brief": "Sum up."}}, "deliver": []any{map[string]string{"destination": "team"}},
+	}))
+	ann := s.as("ann")
+	ann.awaitPage("/runs/r", "The operator requires this review").
+		says("The research has ended (Complete)", "1 of 1", "memo Unchecked", "hunch", "team Report Waiting").lacks("<i>")
+	ann.post("/runs/r/answer", "wait", "w1", "verdict", "approve").leads()
+	ann.awaitPage("/runs/r", "team Report Sent")
+}

@@ -141,6 +141,7 @@
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") all(".menu[open]").forEach((menu) => (menu.open = false));
   });
+  document.addEventListener("toggle", ({ target }) => target.matches(".pin[open]") && $("[name=value]", target).focus(), true);
   document.addEventListener("change", (event) => event.target.matches("[data-submit]") && event.target.form.requestSubmit());
 
   // Several lines pasted into a question become as many questions.
