@@ -70,10 +70,10 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (d *doctor) servers(ctx context.Context, cfg node.Config, valid bool) {
-	d.logLevel = "error" // warnings are reported below
+	d.logs.Level = "error" // warnings are reported below
 	b, err := d.openBus(ctx)
-	if d.nats == "" {
-		d.report("NATS", "embedded, in "+d.dataDir, err)
+	if d.bus.URL == "" {
+		d.report("NATS", "embedded, in "+d.bus.DataDir, err)
 	} else {
 		d.report("NATS", "reachable, with JetStream", err)
 	}

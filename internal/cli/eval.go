@@ -182,7 +182,7 @@ func (a *app) useTemporaryStore() error {
 		return err
 	}
 	a.closers = append(a.closers, func() { _ = os.RemoveAll(dir) })
-	a.dataDir, a.nats, a.redis = dir, "", ""
+	a.bus.DataDir, a.bus.URL, a.redis = dir, "", ""
 	a.sayf("Both runs go into a temporary store, which is removed at the end.")
 	return nil
 }

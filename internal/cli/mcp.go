@@ -49,8 +49,8 @@ func (a *app) mcpCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if srv.API = client.Operations(); a.modelChosen {
-					srv.Model = a.model
+				if srv.API = client.Operations(); a.models.Chosen {
+					srv.Model = a.models.Main
 				}
 			}
 			if term.IsTerminal(int(os.Stdin.Fd())) {

@@ -46,7 +46,7 @@ func (a *app) openAssisted(ctx context.Context, f *pflag.FlagSet, pool string) (
 	if err := cmp.Or(err, service.Check(a.bus)); err != nil {
 		return nil, bad(err)
 	}
-	s := &assisted{pool: service.Pool, user: a.user + "@mcp", webSearch: cfg.Search.HasWebSearch()}
+	s := &assisted{pool: service.Pool, user: a.user + "@mcp", webSearch: findsSources(cfg)}
 	if s.bus, err = a.openBus(ctx); err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (a *app) poolOfSettings(f *pflag.FlagSet) string {
 			settings = append(settings, abs)
 		}
 	}
-	if host, err := os.Hostname(); err == nil && a.nats != "" {
+	if host, err := os.Hostname(); err == nil && a.bus.URL != "" {
 		settings = append(settings, host)
 	}
 	slices.Sort(settings)

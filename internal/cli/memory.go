@@ -109,8 +109,8 @@ func (a *app) onMemory(cmd *cobra.Command, do func(ctx context.Context, st store
 	a.storeFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		ctx := cmd.Context()
-		if os.Getenv("FORAY_SERVER") != "" && a.nats == "" {
-			a.sayf("This is the memory of %s. For a deployment's, give its --nats and --redis.", a.dataDir)
+		if os.Getenv("FORAY_SERVER") != "" && a.bus.URL == "" {
+			a.sayf("This is the memory of %s. For a deployment's, give its --nats and --redis.", a.bus.DataDir)
 		}
 		b, err := a.openBus(ctx)
 		if err != nil {

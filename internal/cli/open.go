@@ -14,8 +14,8 @@ import (
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/build"
 	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/internal/process"
 	"github.com/foray/foray/internal/study"
-	"github.com/foray/foray/internal/telemetry"
 	"github.com/foray/foray/orchestrator"
 	"github.com/foray/foray/workers"
 )
@@ -23,20 +23,7 @@ import (
 // drain is how long Ctrl-C waits for calls in flight, whose answers are paid for.
 const drain = 3 * time.Second
 
-func (a *app) logger() (*slog.Logger, error) {
-	var level slog.Level
-	if err := level.UnmarshalText([]byte(a.logLevel)); err != nil {
-		return nil, fmt.Errorf("--log-level %q is not debug, info, warn or error", a.logLevel)
-	}
-	opts := &slog.HandlerOptions{Level: level}
-	switch a.logFormat {
-	case "json":
-		return slog.New(slog.NewJSONHandler(a.errOut, opts)), nil
-	case "text":
-		return slog.New(slog.NewTextHandler(a.errOut, opts)), nil
-	}
-	return nil, fmt.Errorf("--log-format %q is not text or json", a.logFormat)
-}
+func (a *app) logger() (*slog.Logger, error) { return a.logs.Logger(a.errOut) }
 
 // openBus connects until the command ends.
 func (a *app) openBus(ctx context.Context) (*bus.Bus, error) {
@@ -44,20 +31,11 @@ func (a *app) openBus(ctx context.Context) (*bus.Bus, error) {
 	if err != nil {
 		return nil, bad(err)
 	}
-	cfg := a.bus
-	cfg.URL, cfg.DataDir, cfg.Logger, cfg.Password = a.nats, a.dataDir, log, os.Getenv("FORAY_NATS_PASSWORD")
-	tracing, err := telemetry.FromEnv(ctx, build.Version(), log)
+	b, leave, err := process.OpenBus(ctx, a.bus, log)
 	if err != nil {
 		return nil, bad(err)
 	}
-	if tracing != nil {
-		cfg.Tracing, a.closers = tracing, append(a.closers, tracing.Close)
-	}
-	b, err := bus.Open(ctx, cfg)
-	if err != nil {
-		return nil, bad(err)
-	}
-	a.closers = append(a.closers, b.Close)
+	a.closers = append(a.closers, leave)
 	return b, nil
 }
 
@@ -77,7 +55,7 @@ func (a *app) openRuns(ctx context.Context) (runs, error) {
 	if err != nil {
 		return runs{}, err
 	}
-	o, err := orchestrator.Open(ctx, orchestrator.Config{Bus: b, Redis: a.redis, Pool: a.pool})
+	o, err := orchestrator.Open(ctx, orchestrator.Config{Bus: b, Redis: a.redis, Pool: a.fleet.Pool})
 	if err != nil {
 		return runs{}, bad(err)
 	}
@@ -149,8 +127,8 @@ func takes(least, most int) cobra.PositionalArgs {
 
 // nodeConfig checks the settings of a process that does research. It contacts nothing.
 func (a *app) nodeConfig(ctx context.Context) (cfg node.Config, err error) {
-	if a.slots < 1 || a.slots > 4096 {
-		return cfg, fmt.Errorf("--slots must be from 1 to 4096")
+	if err := a.capacity.Check(); err != nil {
+		return cfg, err
 	}
 	for _, percent := range a.alerts {
 		if percent < 1 || percent > 100 {
@@ -159,7 +137,7 @@ func (a *app) nodeConfig(ctx context.Context) (cfg node.Config, err error) {
 	}
 	cfg = node.Config{
 		Orchestrator: orchestrator.Config{Redis: a.redis, Alerts: a.alerts},
-		Workers:      workers.Config{Slots: a.slots, PromptDir: a.prompts, Drain: drain},
+		Workers:      workers.Config{Slots: a.capacity.Slots, PromptDir: a.capacity.Prompts, Drain: drain},
 		Brakes:       a.config.Workers, Search: a.search,
 	}
 	s := &cfg.Search

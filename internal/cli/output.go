@@ -88,7 +88,8 @@ func (a *app) deliver(run *forayv1.Run, o outputFlags) error {
 	}
 	a.explainGaps(run)
 	a.explainSends(run)
-	if run.Model == "" {
+	a.showTexts(run)
+	if run.Model == "" && slices.ContainsFunc(run.Findings, func(f *forayv1.Finding) bool { return f.Status == forayv1.FindingStatus_FINDING_STATUS_EXCERPT }) {
 		a.sayf("No model: these are the closest passages. With --model you also get checked answers, typed values and takeaways.")
 	}
 	if err := a.write(run, o); err != nil {
@@ -121,6 +122,17 @@ func (a *app) leave(run *forayv1.Run, o outputFlags) error {
 		return err
 	}
 	return exit{code: exitWaiting}
+}
+
+// showTexts gives the first of what specialists said besides findings. No report has it, since it has no evidence.
+func (a *app) showTexts(run *forayv1.Run) {
+	spoke := slices.DeleteFunc(slices.Clone(run.Tasks), func(t *forayv1.TaskState) bool { return t.Text == "" })
+	for _, t := range spoke[:min(len(spoke), 5)] {
+		a.sayf("Task %s says, unchecked: %.300s", t.Spec.Id, t.Text)
+	}
+	if len(spoke) > 5 {
+		a.sayf("result.json has what all %d said, under unchecked_notes.", len(spoke))
+	}
 }
 
 // explainSends says where a run's results went. Notices tell of the sends that went wrong.

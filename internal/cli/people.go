@@ -67,7 +67,13 @@ func (a *app) waitsCommand() *cobra.Command {
 	})
 }
 
-func gist(w *forayv1.Wait) string { return strings.TrimSpace(w.Text + " " + w.Arguments) }
+// gist is a wait in a line. Arguments that are too long for one are left out, not cut.
+func gist(w *forayv1.Wait) string {
+	if len(w.Arguments) > 160 {
+		return w.Text
+	}
+	return strings.TrimSpace(w.Text + " " + w.Arguments)
+}
 
 // describeWait returns all that a person needs to decide, as lines that are safe to print.
 func describeWait(run *forayv1.Run, w *forayv1.Wait) string {
@@ -294,7 +300,7 @@ func (a *app) fork(ctx context.Context, r runs, from, steer string, flags *runFl
 	if a.server != "" {
 		return a.handOver(ctx, r, flags, sub)
 	}
-	if old.Model != "" && !a.modelChosen {
+	if old.Model != "" && !a.models.Chosen {
 		return badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", from, old.Model)
 	}
 	cfg, err := a.configFor(ctx, old)

@@ -49,7 +49,7 @@ func (a *app) newProgress() *progress {
 	f, isFile := a.errOut.(*os.File)
 	// Logs would tear the panel, and the old Windows console does not know its codes.
 	p.live = isFile && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" &&
-		(a.logLevel == "warn" || a.logLevel == "error") && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
+		(a.logs.Level == "warn" || a.logs.Level == "error") && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
 	if p.live {
 		p.done.Go(func() {
 			for {

@@ -62,8 +62,8 @@ func waitingLine(why error) string { return "No answer from " + why.Error() + ";
 
 // handOver gives a study to the deployment, and waits for its report.
 func (a *app) handOver(ctx context.Context, there runs, flags *runFlags, sub orchestrator.Submission) error {
-	if sub.Since, sub.NoMemory = flags.since, flags.noMemory; a.modelChosen {
-		sub.Study.Model = a.model
+	if sub.Since, sub.NoMemory = flags.since, flags.noMemory; a.models.Chosen {
+		sub.Study.Model = a.models.Main
 	}
 	if flags.dryRun {
 		return a.preview(ctx, there, sub, flags.json)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -60,7 +61,7 @@ func (a *app) runCommand() *cobra.Command {
 			if err = cmp.Or(study.CheckFolders(st), err); err != nil {
 				return bad(err)
 			}
-			if !hasSource(st) && !cfg.Search.HasWebSearch() && len(st.Tasks)+len(cfg.Own) == 0 {
+			if !hasSource(st) && !findsSources(cfg) {
 				return badf("there is no source to read (give a subject its site as NAME=URL, add --source URL or DIR, or set up web search with --search)")
 			}
 			runs, err := a.openRuns(cmd.Context())
@@ -75,8 +76,13 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
+// findsSources reports whether a process can research a study that names none.
+func findsSources(cfg node.Config) bool {
+	return cfg.Search.HasWebSearch() || len(cfg.Search.Tools)+len(cfg.Own) > 0
+}
+
 func hasSource(st *forayv1.Study) bool {
-	return len(st.Sources) > 0 || st.Rules.GetWikipedia() ||
+	return len(st.Sources)+len(st.Tasks) > 0 || st.Rules.GetWikipedia() ||
 		slices.ContainsFunc(st.Subjects, func(s *forayv1.Subject) bool { return s.Site != "" || s.Folder != "" })
 }
 
@@ -169,7 +175,7 @@ func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrato
 		return err
 	}
 	switch {
-	case run.Model == "" || a.modelChosen:
+	case run.Model == "" || a.models.Chosen:
 		err = n.Resume(ctx, id, req)
 	case run.Status != forayv1.RunStatus_RUN_STATUS_COMPLETE || run.StopReason != "":
 		err = badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", id, run.Model)
@@ -187,8 +193,10 @@ func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrato
 
 // conduct sees a run through in this process, from begin to its report.
 func (a *app) conduct(ctx context.Context, r runs, cfg node.Config, id string, output outputFlags, begin func(*node.Node) error) error {
-	if err := cfg.Workers.Models.Check(ctx); err != nil {
-		return bad(err)
+	for _, models := range append(slices.Collect(maps.Values(cfg.Models)), cfg.Workers.Models) {
+		if err := models.Check(ctx); err != nil {
+			return bad(err)
+		}
 	}
 	n, err := a.openNode(ctx, cfg, r.bus, id)
 	if err != nil {

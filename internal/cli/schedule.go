@@ -13,6 +13,7 @@ import (
 
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/process"
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/internal/study"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -31,7 +32,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	for _, sub := range []*cobra.Command{a.scheduleAddCommand(), a.scheduleListCommand(), a.scheduleRemoveCommand()} {
-		sub.Flags().StringVar(&a.pool, "pool", "default", "`name` of the pool that starts the studies")
+		sub.Flags().StringVar(&a.fleet.Pool, "pool", "default", "`name` of the pool that starts the studies")
 		sub.Flags().SortFlags = false
 		sub.ValidArgsFunction = cobra.NoFileCompletions
 		takesArgs := sub.Args
@@ -39,8 +40,8 @@ func (a *app) scheduleCommand() *cobra.Command {
 			return takesArgs(&cobra.Command{Use: "schedule " + sub.Use}, args)
 		}
 		sub.PreRunE = func(*cobra.Command, []string) error {
-			if !poolName.MatchString(a.pool) {
-				return badf("--pool %.80q: use up to 40 letters, digits and dashes", a.pool)
+			if !process.PoolName.MatchString(a.fleet.Pool) {
+				return badf("--pool %.80q: use up to 40 letters, digits and dashes", a.fleet.Pool)
 			}
 			return nil
 		}
@@ -116,18 +117,18 @@ func (a *app) warnUnserved(ctx context.Context, r runs) {
 	if r.bus == nil {
 		return
 	}
-	if served, _ := r.bus.Served(ctx, a.pool); served {
+	if served, _ := r.bus.Served(ctx, a.fleet.Pool); served {
 		// Workers may be there without it, but only it hosts the planner.
 		workers, _ := r.Workers(ctx)
 		if slices.ContainsFunc(workers, func(w *forayv1.Announcement) bool { return w.Kind == plan.KindPlan }) {
 			return
 		}
 	}
-	where := "--data-dir " + a.dataDir
-	if a.nats != "" {
+	where := "--data-dir " + a.bus.DataDir
+	if a.bus.URL != "" {
 		where = "the same --nats, --redis and --pool"
-	} else if a.pool != "default" {
-		where += " --pool " + a.pool
+	} else if a.fleet.Pool != "default" {
+		where += " --pool " + a.fleet.Pool
 	}
 	a.sayf("No foray serve is running here, so nothing starts a saved study. Keep one running with %s", where)
 }

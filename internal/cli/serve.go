@@ -20,6 +20,8 @@ import (
 
 	"github.com/foray/foray/internal/api"
 	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/internal/process"
+	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/store"
 	"github.com/foray/foray/internal/study"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -45,6 +47,9 @@ func (a *app) serveCommand() *cobra.Command {
 			"The --max flags and --timeout are the highest limits that a study may have.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			if a.nats != "" {
+				a.onlyKind = plan.KindPlan
+			}
 			s, err := a.newService(ctx, cmd.Flags())
 			if err != nil {
 				return bad(err)
@@ -107,7 +112,7 @@ func (a *app) policy(s *service, tokens []string, ceiling *limitFlags) (cfg api.
 		}
 	}
 	// Workers elsewhere may have roots of their own.
-	if s.cfg.HostedOnly = a.nats != ""; !s.cfg.HostedOnly || len(a.search.Roots) > 0 {
+	if s.cfg.HostedOnly = a.bus.URL != ""; !s.cfg.HostedOnly || len(a.search.Roots) > 0 {
 		cfg.CheckFolder = a.underRoots
 	}
 	if !s.cfg.HostedOnly {
@@ -138,7 +143,7 @@ func (a *app) serve(ctx context.Context, s *service, policy api.Config) (err err
 		secure = &tls.Config{Certificates: []tls.Certificate{cert}}
 	}
 	var handler atomic.Pointer[http.ServeMux]
-	mux := s.routes()
+	mux := process.Probes(s.unready)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if h := handler.Load(); h != nil {
 			h.ServeHTTP(w, r)
@@ -166,7 +171,7 @@ func (a *app) serve(ctx context.Context, s *service, policy api.Config) (err err
 	a.mountPage(routes, srv)
 	a.mountMCP(routes, srv)
 	a.mountHooks(routes, n.Orchestrator, s)
-	if err := s.cfg.Orchestrator.Bus.Prepare(ctx, a.pool, s.cfg.Kinds()); err != nil {
+	if err := s.cfg.Orchestrator.Bus.Prepare(ctx, a.fleet.Pool, s.cfg.Kinds()); err != nil {
 		s.log.Warn("cannot create the queues yet; will try again", "error", err)
 	}
 	// A study is planned and priced by what the workers announce, so they get to answer first.
@@ -175,7 +180,7 @@ func (a *app) serve(ctx context.Context, s *service, policy api.Config) (err err
 	}
 	handler.Store(routes)
 	s.check.Store(new(n.Ready))
-	s.log.Info("ready", "pool", a.pool)
+	s.log.Info("ready", "pool", a.fleet.Pool)
 	n.Serve(ctx)
 	return cmp.Or(err, ctx.Err())
 }

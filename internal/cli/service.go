@@ -3,14 +3,9 @@ package cli
 import (
 	"context"
 	"crypto/tls"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
-	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -19,24 +14,19 @@ import (
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/metrics"
 	"github.com/foray/foray/internal/node"
+	"github.com/foray/foray/internal/process"
 )
 
 // fleetSettings are those of serve and worker.
 type fleetSettings struct {
-	pool, metricsListen string
-	drain               time.Duration
+	fleet process.Service
 
 	listen, tokensFile, retention string
 	tlsCert, tlsKey               string
 	apiRate                       float64
 }
 
-func (s *settings) serviceFlags(f *pflag.FlagSet) {
-	f.StringVar(&s.pool, "pool", "default", "`name` of the pool: the processes that share queues and settings")
-	f.StringVar(&s.metricsListen, "metrics-listen", "", "`address` for /metrics, /healthz and /readyz, with no token")
-	f.DurationVar(&s.drain, "drain", 20*time.Second, "how long calls in flight may take to finish after SIGTERM")
-	f.DurationVar(&s.bus.AckWait, "ack-wait", 0, "how long a silent worker keeps a task; the same in the whole pool (default 30s)")
-}
+func (s *settings) serviceFlags(f *pflag.FlagSet) { s.fleet.Flags(f, &s.bus) }
 
 // service is what serve and worker share: settings, health and metrics.
 type service struct {
@@ -50,52 +40,30 @@ type service struct {
 	check    atomic.Pointer[func(context.Context) error]
 }
 
-var poolName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,39}$`)
-
 // newService checks the settings of a long-lived process, and starts answering
 // health probes. It needs no other server to be up.
 func (a *app) newService(ctx context.Context, f *pflag.FlagSet) (s *service, err error) {
 	if !f.Changed("log-level") {
-		a.logLevel = "info"
+		a.logs.Level = "info"
 	}
 	s = &service{stopping: ctx}
 	if s.log, err = a.logger(); err != nil {
 		return nil, err
 	}
-	switch {
-	case !poolName.MatchString(a.pool) || len(a.pool) > 4 && a.pool[:4] == node.PoolOf(""):
-		return nil, fmt.Errorf("--pool %q: use up to 40 letters, digits and dashes, not starting with %s", a.pool, node.PoolOf(""))
-	case a.drain <= 0 || a.bus.AckWait != 0 && a.bus.AckWait < time.Second:
-		return nil, errors.New("--drain must be above zero, and --ack-wait at least 1s")
+	if err := a.fleet.Check(a.bus); err != nil {
+		return nil, err
 	}
 	if s.cfg, err = a.nodeConfig(ctx); err != nil {
 		return nil, err
 	}
-	s.cfg.Orchestrator.Pool, s.cfg.Workers.Drain, s.cfg.Search.ConfineFolders = a.pool, a.drain, true
+	s.cfg.Orchestrator.Pool, s.cfg.Workers.Drain, s.cfg.Search.ConfineFolders = a.fleet.Pool, a.fleet.Drain, true
 	a.bus.Wait = true
-	if a.bus.Metrics, s.metrics, err = metrics.New(); err != nil || a.metricsListen == "" {
+	if a.bus.Metrics, s.metrics, err = metrics.New(); err != nil || a.fleet.MetricsListen == "" {
 		return s, err
 	}
-	mux := s.routes()
+	mux := process.Probes(s.unready)
 	mux.Handle("GET /metrics", s.metrics)
-	return s, a.listenOn(s, "metrics", a.metricsListen, mux, nil)
-}
-
-// routes has /healthz, which fails only if the process cannot answer, and
-// /readyz, which fails while it cannot work.
-func (s *service) routes() *http.ServeMux {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-		defer cancel()
-		if why := s.unready(ctx); why != "" {
-			http.Error(w, why, http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ok\n")
-	})
-	return mux
+	return s, a.listenOn(s, "metrics", a.fleet.MetricsListen, mux, nil)
 }
 
 // unready says why the service cannot work, without the addresses that its log has.
@@ -124,29 +92,11 @@ func (s *service) checkRoots() {
 
 // listenOn serves HTTP/1 and HTTP/2 until the command ends.
 func (a *app) listenOn(s *service, what, address string, handler http.Handler, secure *tls.Config) error {
-	l, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("%w (choose another address)", err)
+	srv, err := process.Listen(s.log, what, address, handler, secure)
+	if err == nil {
+		a.listeners = append(a.listeners, srv)
 	}
-	srv := &http.Server{
-		Handler: handler, TLSConfig: secure, Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	}
-	srv.Protocols.SetHTTP1(true)
-	srv.Protocols.SetHTTP2(true)
-	srv.Protocols.SetUnencryptedHTTP2(true) // gRPC behind a proxy that ends TLS
-	go func() {
-		serve := srv.Serve
-		if secure != nil {
-			serve = func(l net.Listener) error { return srv.ServeTLS(l, "", "") }
-		}
-		if err := serve(l); !errors.Is(err, http.ErrServerClosed) {
-			s.log.Error("the listener failed", "for", what, "error", err)
-		}
-	}()
-	a.listeners = append(a.listeners, srv)
-	s.log.Info("listening", "for", what, "address", l.Addr().String())
-	return nil
+	return err
 }
 
 // stopListening lets the requests in flight finish, before the servers that they need are left.

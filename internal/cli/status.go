@@ -114,8 +114,16 @@ func (a *app) taskTable(run *forayv1.Run) {
 		for _, attempt := range t.Attempts {
 			budget.Add(total, attempt.Usage)
 		}
-		if note == "" && t.StopReason != "" {
+		switch {
+		case note != "":
+		case t.StopReason != "":
 			note = "stopped on " + t.StopReason
+		case t.Spec.Send != nil:
+			note = t.Spec.Brief
+		case t.Inherited:
+			note = "taken over from " + run.ForkedFrom
+		case t.Text != "":
+			note = fmt.Sprintf("says, unchecked: %.200s", t.Text)
 		}
 		rows = append(rows, []string{t.Spec.Id, enum.Word(t.Status), number(len(t.Attempts)), cmp.Or(used(total), "-"), note})
 	}

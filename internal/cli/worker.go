@@ -28,9 +28,10 @@ func (a *app) workerCommand() *cobra.Command {
 				return bad(err)
 			case !slices.Contains(kinds, kind):
 				return badf("there is no kind %q (use %s, or define it with --kind FILE)", kind, strings.Join(kinds, ", "))
-			case a.nats == "":
+			case a.bus.URL == "":
 				return badf("a worker needs --nats URL (without it, foray serve runs every worker itself)")
 			}
+			a.config.Destinations = nil // a worker sends nothing, so it needs none of their secrets
 			s, err := a.newService(ctx, cmd.Flags())
 			if err != nil {
 				return bad(err)
@@ -49,7 +50,7 @@ func (a *app) workerCommand() *cobra.Command {
 			}
 			s.bus.Store(b)
 			s.check.Store(new(func(context.Context) error { return nil }))
-			s.log.Info("ready", "pool", a.pool, "kind", kind, "slots", a.slots)
+			s.log.Info("ready", "pool", a.fleet.Pool, "kind", kind, "slots", a.capacity.Slots)
 			return stopped(ctx, w.Run(ctx))
 		},
 	}
@@ -65,7 +66,7 @@ func (a *app) workerCommand() *cobra.Command {
 func (a *app) workersCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{Use: "workers", Short: "List the live workers of a pool", Args: cobra.NoArgs}
-	cmd.Flags().StringVar(&a.pool, "pool", "default", "`name` of the pool, when not using --server")
+	cmd.Flags().StringVar(&a.fleet.Pool, "pool", "default", "`name` of the pool, when not using --server")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return a.onRuns(cmd, 0, func(ctx context.Context, r runs, _ []string) error {
 		workers, err := r.Workers(ctx)
