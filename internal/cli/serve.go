@@ -47,7 +47,7 @@ func (a *app) serveCommand() *cobra.Command {
 			"The --max flags and --timeout are the highest limits that a study may have.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			if a.nats != "" {
+			if a.bus.URL != "" {
 				a.onlyKind = plan.KindPlan
 			}
 			s, err := a.newService(ctx, cmd.Flags())
