@@ -45,7 +45,7 @@ func (b *Bus) PutBlob(ctx context.Context, data []byte) (string, error) {
 }
 
 func (b *Bus) putChunk(ctx context.Context, msg *nats.Msg) error {
-	if stored, err := b.publishOnce(ctx, blobStream, msg); stored || err != nil {
+	if stored, err := b.send(ctx, blobStream, following(0, msg)).stored(ctx); stored || err != nil {
 		return err
 	}
 	have, err := b.get(ctx, blobStream, msg.Subject, 1)
@@ -67,15 +67,6 @@ func (b *Bus) rewrite(ctx context.Context, subject string, data []byte) error {
 func (b *Bus) RenewBlob(ctx context.Context, name string) error {
 	_, err := b.renew(ctx, name, b.aged)
 	return err
-}
-
-// publishOnce publishes msg unless its subject already holds a message.
-func (b *Bus) publishOnce(ctx context.Context, stream string, msg *nats.Msg) (stored bool, err error) {
-	_, _, err = b.publish(ctx, stream, msg, jetstream.WithExpectLastSequencePerSubject(0))
-	if isConflict(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // Blob returns a stored blob, checked against its name. If there is none, the

@@ -152,12 +152,7 @@ func (b *Bus) linked(ctx context.Context, timeout time.Duration) (context.Contex
 // try repeats op while the server is away. op must be safe to repeat.
 func (b *Bus) try(ctx context.Context, op func(context.Context) error) error {
 	giveUp := time.Now().Add(patience)
-	// A request that reaches a server as it dies gets no answer, so the first
-	// tries are short where another server can take over.
-	timeout := tryTimeout
-	if b.clustered {
-		timeout = 2 * time.Second
-	}
+	timeout := b.firstTry()
 	for wait := 10 * time.Millisecond; ; wait = min(2*wait, 500*time.Millisecond) {
 		once, cancel := b.linked(ctx, timeout)
 		err := op(once)

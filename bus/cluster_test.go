@@ -137,7 +137,7 @@ func echoTasks(t *testing.T, b *bus.Bus) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
-		b.Tasks(t.Context(), "default", "search", 4, func(task *forayv1.Task, _ string) bus.Verdict {
+		b.Tasks(t.Context(), "default", "search", 4, func(task *forayv1.Task, _ bus.Arrival) bus.Verdict {
 			if err := b.Report(t.Context(), &forayv1.Result{Format: forayv1.Format, Address: task.Address}); err != nil && t.Context().Err() == nil {
 				t.Errorf("report: %v", err)
 			}

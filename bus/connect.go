@@ -34,8 +34,7 @@ func (b *Bus) connect(ctx context.Context) (err error) {
 		if b.nc, err = b.host.connect(ctx, opts); err != nil {
 			return err
 		}
-		b.js, err = jetstream.New(b.nc)
-		return err
+		return b.useJetStream()
 	}
 	own, err := b.cfg.options()
 	if err != nil {
@@ -67,8 +66,7 @@ func (b *Bus) dial(ctx context.Context, opts []nats.Option) (err error) {
 		if b.nc, err = nats.Connect(b.cfg.URL, opts...); err != nil {
 			return fmt.Errorf("reach NATS at %s: %w (%s)", where, err, b.advice(err))
 		}
-		b.clustered = b.nc.ConnectedClusterName() != ""
-		if b.js, err = jetstream.New(b.nc); err != nil {
+		if err = b.useJetStream(); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	b.Tasks(ctx, "default", "search", 4, func(task *forayv1.Task, _ string) bus.Verdict {
+	b.Tasks(ctx, "default", "search", 4, func(task *forayv1.Task, _ bus.Arrival) bus.Verdict {
 		fmt.Println(task.Brief.Text)
 		stop()
 		return bus.Finished

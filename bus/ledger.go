@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -42,11 +40,10 @@ func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, err
 	if err != nil {
 		return 0, err
 	}
-	var expect []jetstream.PublishOpt
 	if after != Anywhere {
-		expect = append(expect, jetstream.WithExpectLastSequencePerSubject(after))
+		following(after, msg)
 	}
-	ack, tries, err := l.bus.publish(ctx, l.stream, msg, expect...)
+	ack, tries, err := l.bus.publish(ctx, l.stream, msg)
 	switch {
 	case err == nil:
 		return ack.Sequence, nil

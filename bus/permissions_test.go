@@ -64,7 +64,7 @@ func TestWorkerNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 	b := dialBus(t, bus.Config{URL: n.url, User: "orchestrator", Password: "one", Logger: logger})
 	admin := dialAdmin(t, n.url, nats.UserInfo("orchestrator", "one"), nats.CustomInboxPrefix("_INBOX_orchestrator"))
 	var announced sync.Map
-	err = errors.Join(b.Prepare(ctx, "default", []string{"search"}), b.Changes(ctx, "run", func() {}),
+	err = errors.Join(b.Prepare(ctx, "default", []string{"search"}), b.Changes(ctx, "run", func(string) {}),
 		b.Announcements(ctx, "default", func(a *forayv1.Announcement) { announced.Store(a.Kind, true) }))
 	if err != nil {
 		t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,23 +16,43 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// Dispatch queues an attempt, unless it is queued already.
-func (b *Bus) Dispatch(ctx context.Context, task *forayv1.Task) error {
-	a := task.Address
-	msg, err := b.pack(ctx, taskSubject(a), task)
-	if err != nil {
-		return err
-	}
-	ctx, span := b.tracer().Start(telemetry.WithTraceparent(ctx, task.Traceparent), telemetry.SendName(a),
-		trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(telemetry.Messaging("send", a)...))
-	msg.Header.Set(traceHeader, telemetry.Traceparent(ctx))
-	stored, err := b.publishOnce(ctx, taskStream, msg)
-	if err != nil {
-		return fmt.Errorf("queue task %s: %w", a.TaskId, err)
-	}
-	// A span that is never ended is never exported, and nothing was sent.
-	if stored {
-		span.End()
+// maxSending bounds the tasks that one Dispatch has under way.
+const maxSending = 256
+
+// Dispatch queues attempts, but for those that are queued already.
+func (b *Bus) Dispatch(ctx context.Context, tasks ...*forayv1.Task) (first error) {
+	for tasks := range slices.Chunk(tasks, maxSending) {
+		sends, spans := make([]sending, 0, len(tasks)), make([]trace.Span, len(tasks))
+		for i, task := range tasks {
+			a, sentBy := task.Address, task.Traceparent
+			msg, err := b.pack(ctx, taskSubject(a), task)
+			if first = err; err != nil {
+				break
+			}
+			if telemetry.Traces(b.cfg.Tracing) {
+				var sender context.Context
+				sender, spans[i] = b.tracer().Start(telemetry.WithTraceparent(ctx, task.Traceparent), telemetry.SendName(a),
+					trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(telemetry.Messaging("send", a)...))
+				sentBy = telemetry.Traceparent(sender)
+			}
+			msg.Header.Set(traceHeader, sentBy)
+			sends = append(sends, b.send(ctx, taskStream, following(0, msg)))
+		}
+		for i, s := range sends {
+			if first != nil { // the rest would each be tried for as long
+				s.stop()
+				continue
+			}
+			// A span that is never ended is never exported, and nothing was sent.
+			if stored, err := s.stored(ctx); err != nil {
+				first = fmt.Errorf("queue task %s: %w", tasks[i].Address.TaskId, err)
+			} else if stored && spans[i] != nil {
+				spans[i].End()
+			}
+		}
+		if first != nil {
+			return first
+		}
 	}
 	return nil
 }
@@ -49,18 +70,21 @@ const (
 	Fenced
 )
 
-// Tasks hands a kind's tasks to work, at most slots at once, with the
-// traceparent of the span that sent each. It keeps a task alive while work
-// runs. When ctx ends it stops pulling, and returns once all work has.
-func (b *Bus) Tasks(ctx context.Context, pool, kind string, slots int, work func(task *forayv1.Task, sentBy string) Verdict) {
-	b.Arrivals(ctx, pool, kind, slots, func(task *forayv1.Task, how Arrival) Verdict { return work(task, how.SentBy) })
-}
-
-// Arrivals is Tasks, with all that is known of each task's message.
-func (b *Bus) Arrivals(ctx context.Context, pool, kind string, slots int, work func(*forayv1.Task, Arrival) Verdict) {
+// Tasks hands a kind's tasks to work, at most slots at once. It keeps a task
+// alive while work runs. When ctx ends it stops pulling, and returns once all work has.
+func (b *Bus) Tasks(ctx context.Context, pool, kind string, slots int, work func(*forayv1.Task, Arrival) Verdict) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	busy := make(chan struct{}, slots)
+	busy, working := make(chan struct{}, slots), context.WithoutCancel(ctx)
+	// A slot's goroutine stays for the next task, and with it the stack that it has grown.
+	next, started := make(chan jetstream.Msg, slots), 0
+	defer close(next)
+	serve := func() {
+		for msg := range next {
+			b.deliver(working, msg, work)
+			<-busy
+		}
+	}
 	q := b.taskQueue(pool, kind)
 	for {
 		// Ask only for what can start now: a prefetched task would sit here
@@ -74,10 +98,10 @@ func (b *Bus) Arrivals(ctx context.Context, pool, kind string, slots int, work f
 		q.pull(ctx, slots-len(busy), func(msgs []jetstream.Msg) {
 			for _, msg := range msgs {
 				busy <- struct{}{}
-				running.Go(func() {
-					defer func() { <-busy }()
-					b.deliver(context.WithoutCancel(ctx), msg, work)
-				})
+				if next <- msg; started < len(busy) {
+					started++
+					running.Go(serve)
+				}
 			}
 		})
 		if ctx.Err() != nil {

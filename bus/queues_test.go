@@ -36,7 +36,8 @@ func (d turn) id() string { return d.task.Address.TaskId }
 func serve(t *testing.T, b *Bus, slots int) <-chan turn {
 	turns := make(chan turn, 64)
 	background(t, func(ctx context.Context) {
-		b.Tasks(ctx, "pool", "kind", slots, func(task *forayv1.Task, sentBy string) Verdict {
+		b.Tasks(ctx, "pool", "kind", slots, func(task *forayv1.Task, how Arrival) Verdict {
+			sentBy := how.SentBy
 			d := turn{task, sentBy, make(chan Verdict, 1)}
 			turns <- d
 			select {

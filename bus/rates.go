@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -105,7 +104,7 @@ func (r Rate) update(ctx context.Context, change func(s *forayv1.RateState, now 
 		if err != nil {
 			return err
 		}
-		_, _, err = r.bus.publish(ctx, rateStream, &nats.Msg{Subject: r.subject, Data: data}, jetstream.WithExpectLastSequencePerSubject(at))
+		_, _, err = r.bus.publish(ctx, rateStream, following(at, &nats.Msg{Subject: r.subject, Data: data}))
 		if err == nil {
 			return nil
 		}

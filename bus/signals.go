@@ -84,14 +84,14 @@ func (b *Bus) Served(ctx context.Context, pool string) (bool, error) {
 	return err == nil, err
 }
 
-// Changed tells those who follow a run that its log has grown.
-func (b *Bus) Changed(runID string) { _ = b.nc.Publish(changedSubject(runID), nil) }
+// Changed tells those who follow a run that its log has grown, with a note.
+func (b *Bus) Changed(runID, note string) { _ = b.nc.Publish(changedSubject(runID), []byte(note)) }
 
-// Changes calls notify whenever a run is said to have changed, until ctx ends.
-// It does not block.
-func (b *Bus) Changes(ctx context.Context, runID string, notify func()) error {
-	context.AfterFunc(ctx, b.events.on(reconnection, func() { go notify() }))
-	return b.listen(ctx, changedSubject(runID), func(*nats.Msg) { notify() })
+// Changes passes on the note whenever a run is said to have changed, and an
+// empty one when such word may have been missed, until ctx ends. It does not block.
+func (b *Bus) Changes(ctx context.Context, runID string, notify func(note string)) error {
+	context.AfterFunc(ctx, b.events.on(reconnection, func() { go notify("") }))
+	return b.listen(ctx, changedSubject(runID), func(m *nats.Msg) { notify(string(m.Data)) })
 }
 
 func (b *Bus) listen(ctx context.Context, subject string, hear nats.MsgHandler) error {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -137,31 +136,6 @@ func (b *Bus) createStream(ctx context.Context, name string) (s jetstream.Stream
 		return nil, errMissing
 	}
 	return s, err
-}
-
-// publish stores msg in a stream, which it creates if nothing answers. It also
-// returns how often it sent msg.
-func (b *Bus) publish(ctx context.Context, stream string, msg *nats.Msg, opts ...jetstream.PublishOpt) (ack *jetstream.PubAck, tries int, err error) {
-	opts = append(opts, jetstream.WithRetryAttempts(0))
-	err = b.try(ctx, func(ctx context.Context) error {
-		tries++
-		err := b.ask(ctx, msg.Subject, func(ctx context.Context) (err error) {
-			ack, err = b.js.PublishMsg(ctx, msg, opts...)
-			return err
-		})
-		if !errors.Is(err, jetstream.ErrNoStreamResponse) {
-			return err
-		}
-		// The stream is gone or has no leader. Creating one that exists changes
-		// nothing, and unlike a look-up needs no answer from that leader.
-		b.forget(stream)
-		_, why := b.createStream(ctx, stream)
-		if why != nil {
-			return fmt.Errorf("%w (stream %s: %s)", err, stream, why.Error())
-		}
-		return err
-	})
-	return ack, tries, err
 }
 
 // forget makes the next use of a stream check that it still exists.

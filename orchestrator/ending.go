@@ -52,9 +52,9 @@ func (o *Orchestrator) revoke(ctx context.Context, b *plan.Batch, s *plan.State,
 
 // wrapUp does what follows the end of a run. Doing it twice is harmless.
 func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
-	c, run := s.Created(), s.View()
+	c, run := s.Created(), s.Summary()
 	if !c.NoMemory {
-		if err := memory.Remember(ctx, o.store, run, s.Researched(), s.Precedent()); err != nil {
+		if err := memory.Remember(ctx, o.store, s.View(), s.Researched(), s.Precedent()); err != nil {
 			return err
 		}
 	}
@@ -67,7 +67,7 @@ func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
 		}
 	}
 	closing := &forayv1.Event_Indexed{RunId: c.Id, Epoch: s.Epoch(), Closed: true}
-	if len(run.Answered) > 0 {
+	if _, closed := s.Waits(); closed > 0 {
 		if err := o.mark(ctx, waitsLog, closing); err != nil {
 			return err
 		}
@@ -77,6 +77,9 @@ func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
 
 // traceStart emits a run's root span, and that of its planning by code.
 func (o *Orchestrator) traceStart(ctx context.Context, root trace.SpanContext, s *plan.State, began time.Time) {
+	if !telemetry.Traces(o.bus.Tracing()) {
+		return
+	}
 	tracer, run := telemetry.Tracer(o.bus.Tracing()), s.Summary()
 	_, span := tracer.Start(telemetry.WithIDs(ctx, root), telemetry.RootName,
 		trace.WithNewRoot(), trace.WithTimestamp(began), trace.WithAttributes(telemetry.Root(run.Id)...))

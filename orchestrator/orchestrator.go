@@ -6,6 +6,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
@@ -13,9 +14,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/bus"
-	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/store"
-	"github.com/foray/foray/internal/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -65,6 +64,9 @@ type Orchestrator struct {
 	bare store.Store
 	// listening is set once the roster follows the pool.
 	listening atomic.Bool
+	// name tells its own word of a change from another process's.
+	name     string
+	triggers shelf
 
 	mu   sync.Mutex
 	runs map[string]*run
@@ -95,7 +97,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 		return nil, err
 	}
 	o := &Orchestrator{
-		cfg: cfg, bus: cfg.Bus, bare: st, roster: newRoster(),
+		cfg: cfg, bus: cfg.Bus, bare: st, roster: newRoster(), name: rand.Text(),
 		runs: map[string]*run{}, open: map[string]int32{}, due: make(chan string, 1024),
 	}
 	o.store = meteredStore{st, o.meter()}
@@ -124,16 +126,9 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 	loops.Go(func() { o.expireHourly(ctx) })
 	loops.Go(func() { o.sweep(ctx) })
 	loops.Go(func() { o.fireSchedules(ctx) })
+	loops.Go(func() { o.prepareKinds(ctx) })
 	o.bus.Results(ctx, o.cfg.Pool, func(id string, results []*forayv1.Result) error {
-		err := o.update(ctx, id, func(b *plan.Batch, s *plan.State) error {
-			for _, r := range results {
-				if !b.Report(r) {
-					telemetry.RunLogger(o.bus.Logger(), id, s.Created().Traceparent).
-						Debug("ignored a result that answers no running attempt", "task_id", r.Address.TaskId)
-				}
-			}
-			return nil
-		})
+		err := o.report(ctx, id, results)
 		if errors.As(err, &Refusal{}) {
 			return nil
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/foray/foray/internal/changes"
@@ -78,11 +80,17 @@ func (o *Orchestrator) Watch(ctx context.Context, id string, see func(summary *f
 	defer cancel()
 	_, release := o.acquire(id)
 	defer release()
-	changed := make(chan struct{}, 1)
-	if err := o.bus.Changes(ctx, id, func() {
-		select {
-		case changed <- struct{}{}:
-		default:
+	changed, over := make(chan struct{}, 1), make(chan struct{}, 1)
+	// stale says that the log may hold more than this process has folded.
+	var stale atomic.Bool
+	stale.Store(true)
+	if err := o.bus.Changes(ctx, id, func(note string) {
+		by, ended := strings.CutSuffix(note, noteEnded)
+		if by != o.name {
+			stale.Store(true)
+		}
+		if signal(changed); ended {
+			signal(over)
 		}
 	}); err != nil {
 		return err
@@ -90,7 +98,13 @@ func (o *Orchestrator) Watch(ctx context.Context, id string, see func(summary *f
 	for seen := 0; ; {
 		var summary *forayv1.Run
 		var ended []*forayv1.TaskState
-		err := o.read(ctx, id, func(s *plan.State) { summary, ended = o.showWaits(s.Summary()), s.Ended(seen) })
+		err := o.withCached(ctx, id, func(r *run) bool { return !stale.Swap(false) && r.state.Created() != nil }, func(r *run) error {
+			if r.state.Created() == nil {
+				return notFound(id)
+			}
+			summary, ended = o.showWaits(r.state.Summary()), r.state.Ended(seen)
+			return nil
+		})
 		if errors.As(err, &Refusal{}) {
 			return err
 		}
@@ -100,12 +114,33 @@ func (o *Orchestrator) Watch(ctx context.Context, id string, see func(summary *f
 				return nil
 			}
 		}
-		time.Sleep(watchGap)
+		select {
+		case <-over:
+		case <-time.After(watchGap):
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-changed:
 		case <-time.After(o.cfg.Sweep):
+			stale.Store(true)
 		}
+	}
+}
+
+const noteEnded = " ended"
+
+// note goes with the word that a run has changed: who changed it, and whether it has ended.
+func (o *Orchestrator) note(s *plan.State) string {
+	if s.Finished() {
+		return o.name + noteEnded
+	}
+	return o.name
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }

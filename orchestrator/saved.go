@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/internal/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -115,7 +116,7 @@ func (o *Orchestrator) DeleteStudy(ctx context.Context, name string, may func(ow
 }
 
 // private reports whether the pool is that of a single run.
-func (o *Orchestrator) private() bool { return strings.HasPrefix(o.cfg.Pool, "run-") }
+func (o *Orchestrator) private() bool { return strings.HasPrefix(o.cfg.Pool, plan.PrivatePool) }
 
 func (st *shelved) view() *forayv1.SavedStudy {
 	view := &forayv1.SavedStudy{

@@ -54,7 +54,7 @@ type claim struct {
 	refused        bool
 }
 
-func (o *Orchestrator) shelf() *shelf { return &shelf{} }
+func (o *Orchestrator) shelf() *shelf { return &o.triggers }
 
 func (s *shelf) reset() {
 	s.cursor, s.studies, s.claims = store.Cursor{}, map[string]*shelved{}, map[string]*claim{}

@@ -62,6 +62,8 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err != nil {
 		return err
 	}
+	_, release := o.acquire(sub.ID) // so that the append can follow this read
+	defer release()
 	if err := o.with(ctx, sub.ID, func(r *run) error { return compare(r.state.Created(), c) }); err != nil {
 		return err
 	}
@@ -90,7 +92,7 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err := o.mark(ctx, poolLog(o.cfg.Pool), &forayv1.Event_Indexed{RunId: c.Id, Epoch: math.MaxInt32, Closed: true}, opening); err != nil {
 		return err
 	}
-	err = o.with(ctx, sub.ID, func(r *run) error {
+	err = o.withCached(ctx, sub.ID, func(r *run) bool { return r.state.Created() == nil }, func(r *run) error {
 		if err := compare(r.state.Created(), c); err != nil {
 			return err
 		}

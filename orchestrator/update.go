@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/metrics"
@@ -30,7 +29,9 @@ type run struct {
 	state  *plan.State
 	cursor store.Cursor
 	timer  *time.Timer
-	held   holding
+	// sharedAt is when another process was last seen to write to the log.
+	sharedAt time.Time
+	held     holding
 }
 
 var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -68,6 +69,12 @@ func (r *run) reset() { r.state, r.cursor, r.held = &plan.State{}, store.Cursor{
 
 // with calls f on a run that has caught up with its log, while holding its lock.
 func (o *Orchestrator) with(ctx context.Context, id string, f func(*run) error) error {
+	return o.withCached(ctx, id, func(*run) bool { return false }, f)
+}
+
+// withCached is with, but first tries f without reading the log if the cached
+// state will do. It does for an f that is sure to append, since that checks it.
+func (o *Orchestrator) withCached(ctx context.Context, id string, willDo func(*run) bool, f func(*run) error) error {
 	if err := CheckID(id); err != nil {
 		return err
 	}
@@ -75,9 +82,13 @@ func (o *Orchestrator) with(ctx context.Context, id string, f func(*run) error) 
 	defer release()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for {
+	for cached := willDo(r); ; cached = false {
 		var err error
-		r.cursor, err = o.store.Read(ctx, logOf(id), r.cursor, r.state.Apply)
+		if before := r.cursor; !cached {
+			if r.cursor, err = o.store.Read(ctx, logOf(id), before, r.state.Apply); r.cursor != before {
+				r.sharedAt = time.Now()
+			}
+		}
 		if err == nil {
 			err = f(r)
 		}
@@ -86,6 +97,31 @@ func (o *Orchestrator) with(ctx context.Context, id string, f func(*run) error) 
 		}
 		r.reset()
 	}
+}
+
+// sharedFor is how long after another process's append a conflict, which costs
+// a whole fold, is too likely to be risked for the sake of one read.
+const sharedFor = time.Minute
+
+// report applies results to their run.
+func (o *Orchestrator) report(ctx context.Context, id string, results []*forayv1.Result) error {
+	expected := func(r *run) bool {
+		return time.Since(r.sharedAt) > sharedFor && !slices.ContainsFunc(results, func(res *forayv1.Result) bool { return !r.state.Expects(res) })
+	}
+	return o.withCached(ctx, id, expected, func(r *run) error {
+		if r.state.Created() == nil {
+			return nil
+		}
+		return o.commit(ctx, r, func(b *plan.Batch, s *plan.State) error {
+			for _, res := range results {
+				if !b.Report(res) {
+					telemetry.RunLogger(o.bus.Logger(), id, s.Created().Traceparent).
+						Debug("ignored a result that answers no running attempt", "task_id", res.Address.GetTaskId())
+				}
+			}
+			return nil
+		})
+	})
 }
 
 // read calls f on the state of a run that exists.
@@ -150,7 +186,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	}
 	o.schedule(r)
 	if len(b.Events) > 0 {
-		defer o.bus.Changed(r.id)
+		defer o.bus.Changed(r.id, o.note(s))
 	}
 	log := telemetry.RunLogger(o.bus.Logger(), r.id, s.Created().GetTraceparent())
 	var dispatched []string
@@ -179,13 +215,11 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 
 // dispatch queues running tasks. One that is already queued is left alone.
 func (o *Orchestrator) dispatch(ctx context.Context, b *plan.Batch, ids []string) error {
-	var sends errgroup.Group
-	sends.SetLimit(64)
-	for _, id := range ids {
-		task := b.Task(id)
-		sends.Go(func() error { return o.bus.Dispatch(ctx, task) })
+	tasks := make([]*forayv1.Task, len(ids))
+	for i, id := range ids {
+		tasks[i] = b.Task(id)
 	}
-	return sends.Wait()
+	return o.bus.Dispatch(ctx, tasks...)
 }
 
 // schedule has the sweep look at a run when its next retry or its deadline is due.

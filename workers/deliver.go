@@ -28,6 +28,9 @@ const (
 	suspectCrashes = 2
 )
 
+// roundTrip is about the least that a request to the bus takes.
+const roundTrip = 200 * time.Microsecond
+
 // defaultOvertime is how long past its deadline a task may take to put its
 // result together, before its context ends.
 const defaultOvertime = 2 * time.Minute
@@ -36,7 +39,7 @@ const defaultOvertime = 2 * time.Minute
 // cut, and draining when none may start.
 func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sentBy string) bus.Verdict {
 	a, b := task.Address, w.cfg.Bus
-	log := telemetry.RunLogger(b.Logger(), a.RunId, task.Traceparent).With("task_id", a.TaskId, "attempt", a.Attempt)
+	log := telemetry.RunLogger(b.Logger(), a.RunId, task.Traceparent, "task_id", a.TaskId, "attempt", a.Attempt)
 	j := journal.Open(b, a)
 	over := func() bool {
 		return j.Revoked >= a.Attempt || j.Result(a.Attempt) != nil || j.Last() != nil && j.Last().Attempt > a.Attempt
@@ -87,7 +90,7 @@ func (w *Worker) deliver(ctx, draining context.Context, task *forayv1.Task, sent
 
 // attempt runs a claimed task, and closes its delivery in the journal.
 func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, brakes *forayv1.Brakes, j *journal.Journal, log *slog.Logger) (*forayv1.Result, error) {
-	a, tracing, mine := task.Address, w.cfg.Bus.Tracing(), j.Last()
+	a, tracing, mine, claimedAt := task.Address, w.cfg.Bus.Tracing(), j.Last(), time.Now()
 	meter := w.measureStart(ctx, j)
 	if n := len(j.Deliveries); n > 1 {
 		if prior := j.Deliveries[n-2]; prior.Attempt == a.Attempt && !prior.Closed() {
@@ -133,8 +136,11 @@ func (w *Worker) attempt(ctx, draining context.Context, task *forayv1.Task, brak
 		return nil, g.broken
 	}
 	// Whoever has fenced this delivery emits its spans and answers for the attempt.
-	if err := j.Held(context.WithoutCancel(ctx)); err != nil {
-		return nil, err
+	// If the claim was acknowledged within a round trip, a read would be no fresher.
+	if time.Since(claimedAt) > roundTrip || claimedAt.Sub(mine.Began) > staleAfter {
+		if err := j.Held(context.WithoutCancel(ctx)); err != nil {
+			return nil, err
+		}
 	}
 	result := t.result(res, err)
 	if len(g.waits) > 0 {

@@ -251,7 +251,7 @@ func TestACallOutlastingAckWaitIsBilledOnce(t *testing.T) {
 			t.Error(err)
 		}
 		var ticks atomic.Int32
-		conn.Tasks(ctx, "default", "clock", 1, func(*forayv1.Task, string) bus.Verdict {
+		conn.Tasks(ctx, "default", "clock", 1, func(*forayv1.Task, bus.Arrival) bus.Verdict {
 			if ticks.Add(1) == 3 {
 				close(s.release)
 			}

@@ -76,7 +76,7 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 		}
 		w.tools[tool.Name] = &tool
 	}
-	if len(spec.Tools) > manyTools && cfg.Models.strong != nil {
+	if countFunc(spec.Tools, func(tool Tool) bool { return !tool.Free }) > manyTools {
 		cfg.Bus.Logger().Warn("a model chooses badly among so many tools; split the kind", "kind", spec.Kind, "tools", len(spec.Tools))
 	}
 	var err error
@@ -104,7 +104,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	})
 	var busy atomic.Int64
 	defer w.watchSlots(ctx, &busy)()
-	w.cfg.Bus.Arrivals(ctx, w.cfg.Pool, w.spec.Kind, w.cfg.Slots, func(task *forayv1.Task, how bus.Arrival) bus.Verdict {
+	w.cfg.Bus.Tasks(ctx, w.cfg.Pool, w.spec.Kind, w.cfg.Slots, func(task *forayv1.Task, how bus.Arrival) bus.Verdict {
 		busy.Add(1)
 		defer busy.Add(-1)
 		return w.deliver(context.WithValue(work, arrivalKey{}, how), ctx, task, how.SentBy)

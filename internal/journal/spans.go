@@ -37,6 +37,9 @@ func Lost(why string) *forayv1.Result {
 
 // Emit exports the spans of a delivery that ended at end with result.
 func (d *Delivery) Emit(ctx context.Context, tp trace.TracerProvider, a *forayv1.Address, traceparent string, end time.Time, result *forayv1.Result) {
+	if !telemetry.Traces(tp) {
+		return
+	}
 	root := telemetry.Parse(traceparent)
 	start := func(parent trace.SpanContext, id int32, name string, kind trace.SpanKind, at time.Time, attrs []attribute.KeyValue, links ...trace.Link) trace.Span {
 		ctx := telemetry.WithIDs(trace.ContextWithSpanContext(ctx, parent), d.Span(root, id))

@@ -5,6 +5,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/metric/noop"
 )
 
 type def struct {
@@ -48,12 +49,18 @@ func (m Meter) labelled(names, values []string) metric.MeasurementOption {
 // Add adds to a counter. Adding zero starts a series, so that Prometheus sees
 // its first increase.
 func (m Meter) Add(ctx context.Context, c Counter, n float64, labels ...string) {
+	if _, off := m.meter.(noop.Meter); off {
+		return
+	}
 	counter, _ := m.meter.Float64Counter(c.name, metric.WithDescription(c.help))
 	counter.Add(context.WithoutCancel(ctx), n, m.labelled(c.labels, labels))
 }
 
 // Record adds a value to a histogram.
 func (m Meter) Record(ctx context.Context, h Histogram, value float64, labels ...string) {
+	if _, off := m.meter.(noop.Meter); off {
+		return
+	}
 	histogram, _ := m.meter.Float64Histogram(h.name, metric.WithDescription(h.help), metric.WithExplicitBucketBoundaries(h.bounds...))
 	histogram.Record(context.WithoutCancel(ctx), value, m.labelled(h.labels, labels))
 }

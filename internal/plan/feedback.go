@@ -24,12 +24,15 @@ const (
 // nothing, for a result that answers no running attempt.
 func (b *Batch) Report(r *forayv1.Result) bool {
 	s := b.s
-	t := s.active[r.Address.GetTaskId()]
-	if t == nil || !proto.Equal(r.Address, s.address(t)) {
+	if !s.Expects(r) {
 		return false
 	}
-	// The caller's copy stays as it is, to be reported again after a conflict.
-	r = proto.CloneOf(r)
+	t := s.active[r.Address.TaskId]
+	// The caller's copy keeps what it takes to be reported again after a conflict.
+	r = &forayv1.Result{
+		Format: r.Format, Address: &forayv1.Address{TaskId: r.Address.TaskId, Attempt: r.Address.Attempt}, Output: r.Output, Failure: r.Failure,
+		Usage: r.Usage, StopReason: r.StopReason, Capped: r.Capped, Waits: r.Waits,
+	}
 	e := &forayv1.Event_Settled{Result: r, Status: done}
 	r.Output = cmp.Or(r.Output, &forayv1.Output{})
 	s.confine(t, r.Output)
@@ -59,6 +62,9 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 	}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Settled_{Settled: e}})
 	for _, w := range waits {
+		if t.sends() {
+			w.Text = strings.TrimSuffix(t.spec.Brief, ".") + "?"
+		}
 		b.ask(t, w)
 	}
 	b.alert()
@@ -71,9 +77,22 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 	return true
 }
 
+// Expects reports whether a result answers a running attempt.
+func (s *State) Expects(r *forayv1.Result) bool {
+	a := r.Address
+	t := s.active[a.GetTaskId()]
+	return t != nil && int(a.Attempt) == len(t.attempts) && a.Kind == t.spec.Kind && a.RunKey == s.created.Key && a.RunId == s.created.Id && a.Pool == s.created.Pool
+}
+
 // confine keeps an output to the cells of its own task, so that nothing read
 // for one subject can touch another.
 func (s *State) confine(t *task, out *forayv1.Output) {
+	for _, h := range out.Hints {
+		h.Subject = t.spec.Subject
+	}
+	if len(out.Findings) == 0 {
+		return
+	}
 	asked, aspects := map[string]bool{}, s.aspectsOf(t)
 	for _, aspect := range aspects {
 		asked[aspect.Question] = t.spec.Subject != "" || !s.matrix()
@@ -84,9 +103,6 @@ func (s *State) confine(t *task, out *forayv1.Output) {
 		}
 		return !asked[f.Aspect]
 	})
-	for _, h := range out.Hints {
-		h.Subject = t.spec.Subject
-	}
 }
 
 // shortfall says how a result without an error falls short of what counts as done.

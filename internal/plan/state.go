@@ -277,7 +277,7 @@ func (s *State) settle(at time.Time, e *forayv1.Event_Settled) {
 
 // produce keeps a task's output. Findings that still need a check enter no cell.
 func (s *State) produce(t *task, out *forayv1.Output) {
-	if t.output = out; !t.needsCheck() {
+	if t.output = out; len(out.GetFindings()) > 0 && !t.needsCheck() {
 		s.merge(t)
 	}
 	if t.plans() && len(t.reasons) == 0 && !t.inherited {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -42,7 +43,10 @@ const readPage = 256
 
 type redisStore struct {
 	client redis.UniversalClient
-	log    *slog.Logger
+	pipe   *pipeline
+	// aloneAt is when the primary was last seen to have no replica, in Unix nanoseconds.
+	aloneAt *atomic.Int64
+	log     *slog.Logger
 	// where names the servers, without credentials.
 	where string
 }
@@ -60,6 +64,7 @@ func openRedis(ctx context.Context, address string, log *slog.Logger) (Store, er
 	if s.client, err = u.client(); err != nil {
 		return nil, err
 	}
+	s.pipe, s.aloneAt = &pipeline{client: s.client}, new(atomic.Int64)
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if err := s.ping(ctx); err != nil {
@@ -156,10 +161,10 @@ func (s redisStore) append(ctx context.Context, name string, at int64, token str
 		return err
 	}
 	var added bool
-	if args := []any{at, token, entry.Token, data}; at >= 0 && precious(entry) {
+	if args := []any{at, token, entry.Token, data}; at >= 0 && !s.alone() && precious(entry) {
 		added, err = s.runReplicated(ctx, key(name), args)
 	} else {
-		added, err = appendScript.Run(ctx, s.client, []string{key(name)}, args...).Bool()
+		added, err = s.run(ctx, key(name), args)
 	}
 	if err != nil {
 		return fmt.Errorf("append to %s: %w", name, s.explain(err))
@@ -170,13 +175,26 @@ func (s redisStore) append(ctx context.Context, name string, at int64, token str
 	return nil
 }
 
+// run runs the append script.
+func (s redisStore) run(ctx context.Context, key string, args []any) (added bool, err error) {
+	cmd := redis.NewCmd(ctx, append([]any{"evalsha", appendScript.Hash(), 1, key}, args...)...)
+	cmd.SetFirstKeyPos(3)
+	if err = s.pipe.do(ctx, cmd); redis.HasErrorPrefix(err, "NOSCRIPT") {
+		return appendScript.Eval(ctx, s.client, []string{key}, args...).Bool()
+	} else if err != nil {
+		return false, err
+	}
+	return cmd.Bool()
+}
+
 func (s redisStore) Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error) {
 	for {
 		// The page starts at the cursor's own entry, to see that it is still there.
-		page, err := s.client.XRangeN(ctx, key(name), fmt.Sprint("0-", after.position), "+", readPage).Result()
-		if err != nil {
+		cmd := redis.NewXMessageSliceCmd(ctx, "xrange", key(name), fmt.Sprint("0-", after.position), "+", "count", readPage)
+		if err := s.pipe.do(ctx, cmd); err != nil {
 			return after, fmt.Errorf("read %s: %w", name, s.explain(err))
 		}
+		page := cmd.Val()
 		more := len(page) == readPage
 		if after.position > 0 {
 			if len(page) == 0 || page[0].Values["t"] != after.token {

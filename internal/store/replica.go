@@ -15,6 +15,10 @@ import (
 // replicaWait bounds the wait for a replica.
 const replicaWait = time.Second
 
+// aloneFor is how long a primary is believed to have no replica. One that joins
+// takes longer than this to catch up.
+const aloneFor = 100 * time.Millisecond
+
 // precious reports whether losing an entry would lose a run, or forget a grant
 // that a worker is about to spend.
 func precious(entry *forayv1.LogEntry) bool {
@@ -23,6 +27,9 @@ func precious(entry *forayv1.LogEntry) bool {
 		return e.GetCreated() != nil || grant.GetTokens() > 0 || grant.GetCostMicros() > 0
 	})
 }
+
+// alone reports whether the primary had no replica a moment ago.
+func (s redisStore) alone() bool { return time.Since(time.Unix(0, s.aloneAt.Load())) < aloneFor }
 
 // primary returns the client of the server that holds a key.
 func (s redisStore) primary(ctx context.Context, key string) (*redis.Client, error) {
@@ -40,8 +47,14 @@ func (s redisStore) runReplicated(ctx context.Context, key string, args []any) (
 	if doubt == nil {
 		info, doubt = primary.Info(ctx, "replication").Result()
 	}
+	if strings.Contains(info, "connected_slaves:0") {
+		if primary == s.client { // in a cluster, other shards may have replicas
+			s.aloneAt.Store(time.Now().UnixNano())
+		}
+		return s.run(ctx, key, args)
+	}
 	var script *redis.Cmd
-	if doubt == nil && !strings.Contains(info, "connected_slaves:0") {
+	if doubt == nil {
 		// WAIT covers the writes of its own connection, which a pipeline shares.
 		pipe := primary.Pipeline()
 		script = appendScript.Eval(ctx, pipe, []string{key}, args...)

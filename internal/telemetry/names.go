@@ -2,7 +2,6 @@ package telemetry
 
 import (
 	"fmt"
-	"log/slog"
 
 	"go.opentelemetry.io/otel/attribute"
 
@@ -135,9 +134,4 @@ func Usage(u *forayv1.Usage) []attribute.KeyValue {
 		out = append(out, attribute.Int64("foray.cost_micros", u.GetCostMicros()))
 	}
 	return out
-}
-
-// RunLogger returns a logger whose lines carry the ids of a run and its trace.
-func RunLogger(log *slog.Logger, run, traceparent string) *slog.Logger {
-	return log.With("run_id", run, "trace_id", Parse(traceparent).TraceID().String())
 }

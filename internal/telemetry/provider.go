@@ -20,6 +20,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 )
 
 const flushTimeout = 2 * time.Second
@@ -97,6 +98,12 @@ func Flush(ctx context.Context, tp trace.TracerProvider) {
 		otel.Handle(err)
 		p.restUntil.Store(time.Now().Add(time.Minute).UnixNano())
 	}
+}
+
+// Traces reports whether tp may record anything, so that spans are worth putting together.
+func Traces(tp trace.TracerProvider) bool {
+	_, none := tp.(noop.TracerProvider)
+	return !none
 }
 
 // Probe sends a span, and reports whether tp exports at all.

@@ -1147,8 +1147,9 @@ func (x *Event_Dispatched) GetShare() *Amount {
 
 // Settled ends the running attempt of a task, and refunds its grant.
 type Event_Settled struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Result *Result                `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its address holds only the task and the attempt; its waits are events of their own.
+	Result *Result `protobuf:"bytes,1,opt,name=result,proto3" json:"result,omitempty"`
 	// Pending if it is to be tried again, and waiting if it is suspended.
 	Status        TaskStatus             `protobuf:"varint,2,opt,name=status,proto3,enum=foray.v1.TaskStatus" json:"status,omitempty"`
 	RetryAt       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`

@@ -1719,7 +1719,7 @@ func (x *RateState) GetPaused() map[string]*timestamppb.Timestamp {
 
 type Announcement_Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "strong", "small", "fallback" or "embedding".
+	// "strong", "small", "fallback" or "embedding"; "own" for one that no study can choose.
 	Alias string `protobuf:"bytes,1,opt,name=alias,proto3" json:"alias,omitempty"`
 	Name  string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Micro-dollars for a million tokens; absent if unknown.

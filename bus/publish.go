@@ -1,0 +1,117 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// following makes msg conditional on the last message of its subject being at a
+// position, or with zero, on there being none.
+func following(position uint64, msg *nats.Msg) *nats.Msg {
+	if msg.Header == nil {
+		msg.Header = nats.Header{}
+	}
+	msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(position, 10))
+	return msg
+}
+
+var noRetry = []jetstream.PublishOpt{jetstream.WithRetryAttempts(0)}
+
+// sending is the first try at publishing a message. It takes no goroutine, so
+// that many can be under way at once.
+type sending struct {
+	bus    *Bus
+	stream string
+	msg    *nats.Msg
+	reply  jetstream.PubAckFuture
+	// denied is ready if the server has refused the subject.
+	denied <-chan struct{}
+	stop   func()
+}
+
+func (b *Bus) send(ctx context.Context, stream string, msg *nats.Msg) sending {
+	s := sending{bus: b, stream: stream, msg: msg, stop: func() {}}
+	if ctx.Err() == nil && b.nc.IsConnected() {
+		s.denied, s.stop = b.events.wakeOn(msg.Subject)
+		s.reply, _ = b.js.PublishMsgAsync(msg, noRetry...) // a later try will meet its error again
+	}
+	return s
+}
+
+// wait sees the message stored, through further tries if need be. It also
+// returns how often it was sent.
+func (s sending) wait(ctx context.Context) (ack *jetstream.PubAck, tries int, err error) {
+	b := s.bus
+	defer s.stop()
+	if s.reply != nil {
+		tries++
+		select {
+		case ack = <-s.reply.Ok():
+			return ack, tries, nil
+		case err = <-s.reply.Err():
+			if !passing(err) && !errors.Is(err, jetstream.ErrAsyncPublishTimeout) {
+				return nil, tries, err
+			}
+		case <-s.denied:
+			return nil, tries, fmt.Errorf("%w to %s", errDenied, s.msg.Subject)
+		case <-b.life.Done():
+		case <-ctx.Done():
+			return nil, tries, ctx.Err()
+		}
+	}
+	err = b.try(ctx, func(ctx context.Context) error {
+		tries++
+		err := b.ask(ctx, s.msg.Subject, func(ctx context.Context) (err error) {
+			ack, err = b.js.PublishMsg(ctx, s.msg, noRetry...)
+			return err
+		})
+		if !errors.Is(err, jetstream.ErrNoStreamResponse) {
+			return err
+		}
+		// The stream is gone or has no leader. Creating one that exists changes
+		// nothing, and unlike a look-up needs no answer from that leader.
+		b.forget(s.stream)
+		_, why := b.createStream(ctx, s.stream)
+		if why != nil {
+			return fmt.Errorf("%w (stream %s: %s)", err, s.stream, why.Error())
+		}
+		return err
+	})
+	return ack, tries, err
+}
+
+// stored is wait for a message that is only to be stored if its subject holds none.
+func (s sending) stored(ctx context.Context) (bool, error) {
+	_, _, err := s.wait(ctx)
+	if isConflict(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// publish stores msg in a stream, which it creates if nothing answers.
+func (b *Bus) publish(ctx context.Context, stream string, msg *nats.Msg) (ack *jetstream.PubAck, tries int, err error) {
+	return b.send(ctx, stream, msg).wait(ctx)
+}
+
+// firstTry is how long a first try may take. A request that reaches a server as
+// it dies gets no answer, so it is short where another server can take over.
+func (b *Bus) firstTry() time.Duration {
+	if b.clustered {
+		return 2 * time.Second
+	}
+	return tryTimeout
+}
+
+// useJetStream makes the client for b.nc.
+func (b *Bus) useJetStream() (err error) {
+	b.clustered = b.nc.ConnectedClusterName() != ""
+	b.js, err = jetstream.New(b.nc, jetstream.WithPublishAsyncTimeout(b.firstTry()), jetstream.WithPublishAsyncMaxPending(1<<20))
+	return err
+}
