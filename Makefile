@@ -4,6 +4,7 @@
 
 check: lint
 	go test -race -shuffle=on ./...
+	pytest -q python
 
 test:
 	go test ./...
@@ -16,12 +17,15 @@ lint:
 	  done; rm -r $$out
 	go mod tidy -diff
 	golangci-lint run
-	ruff check eval
-	ruff format --check eval
+	python/generate.sh --check
+	ruff check --config python/pyproject.toml .
+	ruff format --check --config python/pyproject.toml .
+	mypy --config-file python/pyproject.toml python/src examples/python examples/langgraph e2e/testdata compat
 	mypy --strict --ignore-missing-imports eval
 
 generate:
 	buf generate
+	python/generate.sh
 
 # The plan and budget code under seeded faults.
 sim:
