@@ -74,11 +74,7 @@ def answer(encoder: Encoder, request: object) -> dict[str, object]:
     texts = fields.get("input")
     if isinstance(texts, str):
         texts = [texts]
-    if not (
-        isinstance(texts, list)
-        and 0 < len(texts) <= MAX_TEXTS
-        and all(isinstance(text, str) for text in texts)
-    ):
+    if not (isinstance(texts, list) and 0 < len(texts) <= MAX_TEXTS and all(isinstance(text, str) for text in texts)):
         raise ValueError(f"input must be a string or a list of 1 to {MAX_TEXTS}")
     data = []
     total = 0
@@ -130,9 +126,7 @@ def handler_for(encoder: Encoder) -> type[BaseHTTPRequestHandler]:
 
 def main() -> None:
     """Serve until interrupted."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default="Xenova/all-MiniLM-L6-v2")
     parser.add_argument("--weights", default="onnx/model.onnx", help="the ONNX file")
     parser.add_argument("--port", type=int, default=8091, help="0 picks a free one")

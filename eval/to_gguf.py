@@ -46,12 +46,7 @@ def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [
-            gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL
-            for token in tokens
-        ]
-    )
+    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
     writer.add_add_bos_token(False)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
@@ -93,9 +88,7 @@ def add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -
 
 def main() -> None:
     """Write the file, under its name only once it is whole."""
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("output", type=Path)
     args = parser.parse_args()
