@@ -20,7 +20,8 @@ var temporalLimits = []string{
 	"frontend.rps", "frontend.namespaceRPS", "history.rps", "matching.rps",
 	"frontend.persistenceMaxQPS", "history.persistenceMaxQPS", "matching.persistenceMaxQPS",
 	"admin.matchingNamespaceToPartitionDispatchRate", "admin.matchingNamespaceTaskqueueToPartitionDispatchRate",
-	"limit.numPendingActivities.error", // W2 is at the default
+	"limit.numPendingActivities.error",   // W2 is at the default
+	"history.maximumBufferedEventsBatch", // past it a workflow task is failed, and its run replayed
 }
 
 var temporalSettings = []string{
