@@ -47,7 +47,7 @@ func TestReviewsAndCommandsAtATerminal(t *testing.T) {
 	m := newModel(t, h.at(asks(demomodel.Extract, "Acme"), demomodel.Reader()))
 	p, reply := d.atTerminal([]string{"run", "--id", "r", "--review-plan", "--review-kind", "search"}, vendors.flags(), aspects(1), m.flags())
 	reply("[e]dit", "what")
-	reply("[e]dit", "a")
+	reply("[e]dit", "a\na\na\na\na\na") // what is typed ahead approves nothing that follows
 	reply("[a]pprove, [r]eject", "a")
 	reply("[a]pprove, [r]eject", "l")
 	p.await(h.reached)

@@ -38,7 +38,7 @@ func (f *deployment) waiting(id string) (run *forayv1.Run) {
 func TestPlanIsReviewedByCommand(t *testing.T) {
 	t.Parallel()
 	d, vendors := newDesk(t), newMarket(t, 2)
-	first := d.run(4, "run", "--id", "r", "--review-plan", "--json", vendors.flags(), aspects(2)).says("search-birch", "Estimate: about")
+	first := d.run(4, "run", "--id", "r", "--review-plan", "--json", vendors.flags(), aspects(2)).says("search-birch", "Estimate: about", "which cancels the run")
 	if r := first.result(); r.Status != "waiting" || vendors.requests() > 0 {
 		t.Fatalf("the run is %s after %d requests", r.Status, vendors.requests())
 	}
@@ -46,7 +46,12 @@ func TestPlanIsReviewedByCommand(t *testing.T) {
 	d.run(4, "resume", "r")
 	d.run(2, "answer", "r", "yes").says("approve or reject it")
 
-	d.write("editor", "#!/bin/sh\nsed -i.bak 's/Where is customer data hosted/How long is the free trial/' \"$1\"\n")
+	d.write("editor", "echo 'tasks: [{id: x, kind: crmm, subject: each}]' >> \"$1\"\n")
+	d.with("EDITOR=sh editor", "PATH=/usr/bin:/bin").run(2, "approve", "r", "--edit").says(`no worker has the kind "crmm"`, "kept in foray-plan-r.yaml")
+	if kept := d.read("foray-plan-r.yaml"); !strings.Contains(kept, "crmm") {
+		t.Errorf("the refused edit was kept as %s", kept)
+	}
+	d.write("editor", "#!/bin/sh\nsed -i.bak '/crmm/d; s/Where is customer data hosted/How long is the free trial/' \"$1\"\n")
 	approval := d.with("EDITOR=sh editor", "PATH=/usr/bin:/bin").paste(first.hint("To approve: ") + " --edit --json").wait(0)
 	r := approval.result()
 	if r.wantAll(t, 4, "excerpt"); r.Findings[1].Aspect != topics[2].question {
@@ -57,6 +62,11 @@ func TestPlanIsReviewedByCommand(t *testing.T) {
 
 	d.run(4, "run", "--id", "no", "--review-plan", vendors.flags(), aspects(1))
 	d.run(0, "reject", "no").says("is cancelled")
+	d.run(2, "fork", "no", "--id", "no").says("a fork is a new run")
+
+	d.run(4, "run", "--id", "careful", "--review-kind", "search", vendors.flags(), aspects(1))
+	d.write("goal.yaml", "goal: Another goal\n")
+	d.run(4, "fork", "careful", "-f", "goal.yaml", "--expire", "2d", "--allow-private").says("Start this search task?")
 	d.run(2, "run", "--review-tool", "fetsch", vendors.flags(), aspects(1)).says(`no worker has the tool "fetsch"`)
 }
 
@@ -68,7 +78,7 @@ func TestPlannerAsksAndHeedsFeedback(t *testing.T) {
 			when(asks(demomodel.Other, "answered: price"), proposes(0), when(planning, doubts, demomodel.Reader())))))
 	goal := plainGoal(t, "Is Acme fit?", m.flags())
 	d.run(4, append(goal, "--review-plan")...).says("Fit in what way?", "2. security", "the answer is: price")
-	d.run(4, "answer", "plain", "security", "--resume", "--allow-private", m.flags()).says(topics[1].question)
+	d.run(4, "answer", "plain", "2", "--resume", "--allow-private", m.flags()).says(topics[1].question)
 	d.run(0, "reject", "plain", "also the trial").says("No process is working")
 	d.run(4, "resume", "plain", "--allow-private", m.flags()).says(topics[2].question)
 	r := d.run(0, "approve", "plain", "--resume", "--json", "--allow-private", m.flags()).result()
@@ -174,6 +184,26 @@ func TestPauseAndForkByCommand(t *testing.T) {
 	}
 	d.run(0, "verify", "f")
 	d.run(0, "status", "r", "--json").result().wantAll(t, 4, "supported")
+}
+
+func TestASteerTakesTheDailyCapBackUp(t *testing.T) {
+	t.Parallel()
+	h := newHold(1)
+	m := newModel(t, h.at(asks(demomodel.Other, "also the trial"), when(planning, proposes(1), demomodel.Reader())))
+	f := planDeployment(newDesk(t).with("FORAY_DAILY_CAP=3"), 1, append(m.flags(), "--allow-private")...)
+	f.startStores()
+	f.up("serve", "search")
+	st := &forayv1.Study{
+		Goal: "Is Acme fit?", Sources: []string{newSite(t, "Acme").url},
+		Review: &forayv1.Review{Kinds: []string{"search"}}, Limits: &forayv1.Limits{CostMicros: new(int64(2e6))},
+	}
+	f.submit("first", st)
+	f.waiting("first")
+	f.user().run(0, "steer", "first", "also the trial")
+	if f.submit("second", st); f.get("second").Study.Limits.GetCostMicros() > 1e6 {
+		t.Errorf("beside a run that plans anew with $2, another has %v", f.get("second").Study.Limits)
+	}
+	h.release()
 }
 
 func TestAWaitingRunHoldsNoneOfTheDailyCap(t *testing.T) {

@@ -14,6 +14,10 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/foray/foray/internal/demo/demomodel"
+	"github.com/foray/foray/internal/llm/llmtest"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // incoming is a webhook as the Standard Webhooks specification has it signed.
@@ -53,6 +57,40 @@ func (w incoming) send(to *daemon) (reply hookReply) {
 		reply.Error = err.Error()
 	}
 	return reply
+}
+
+func TestWebhooksAnswerAndReject(t *testing.T) {
+	t.Parallel()
+	const key = "a key that is long enough to do"
+	doubts := always(llmtest.Response{Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`})
+	m := newModel(t, when(asks(demomodel.Other, "also the trial"), proposes(1, 2),
+		when(asks(demomodel.Other, "answered: security"), proposes(1), when(planning, doubts, demomodel.Reader()))))
+	f := newDeployment(t, m, "search")
+	serve := f.add("serve", "--webhook-secret", whsec(key)).ready()
+	f.submit("r", &forayv1.Study{Goal: "Is Acme fit?", Sources: []string{newSite(t, "Acme").url}, Review: &forayv1.Review{Plan: true}})
+	for _, w := range []struct {
+		id, verb, text string
+		want           hookReply
+	}{
+		{"misfit", "reject", "no", hookReply{status: 422}},
+		{"empty", "answer", "", hookReply{status: 422}},
+		{"a", "answer", "security", hookReply{status: 200, RunID: "r", WaitID: "w1"}},
+		{"b", "reject", "also the trial", hookReply{status: 200, RunID: "r", WaitID: "w2"}},
+		{"b", "reject", "also the trial", hookReply{status: 200, RunID: "r", WaitID: "w2", Repeated: true}},
+		{"c", "reject", "", hookReply{status: 200, RunID: "r", WaitID: "w3"}},
+	} {
+		f.waiting("r")
+		got := incoming{id: w.id, key: key, body: fmt.Sprintf(`{"type": "wait.%s", "data": {"run_id": "r", "text": %q}}`, w.verb, w.text)}.send(serve)
+		if w.want.Error = got.Error; got != w.want {
+			t.Fatalf("webhook %s got %+v, want %+v", w.id, got, w.want)
+		}
+	}
+	if run := f.ended("r"); run.Status != forayv1.RunStatus_RUN_STATUS_CANCELLED || m.count(asks(demomodel.Other, "also the trial")) != 1 {
+		t.Errorf("the planner did not get the reason once, or the run is not cancelled:\n%s", essence(run))
+	}
+	if got := whoDid(f.user().audit("--who", "webhook")); got != "webhook:a answered, webhook:a steered, webhook:b rejected, webhook:c rejected, webhook:c cancelled" {
+		t.Errorf("the audit says %s", got)
+	}
 }
 
 func TestWebhooksAreVerifiedAndDoNothingTwice(t *testing.T) {

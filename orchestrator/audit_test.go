@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/budget"
 	"github.com/foray/foray/orchestrator"
@@ -77,6 +78,20 @@ func TestAuditOfReviewsAForkAndALostJournal(t *testing.T) {
 	})
 }
 
+func TestAuditOfAnExpiredWait(t *testing.T) {
+	withArchives(t, func(a *archive) {
+		o, sub := a.serve("default"), vendorRun("r", "", "acme")
+		sub.Study.Review = &forayv1.Review{Plan: true, Expire: durationpb.New(time.Second)}
+		a.must(o.Submit(a.Context(), sub))
+		if got := a.audited(o, "r"); got != "started, asked w1, rejected w1, cancelled, ended" {
+			a.Fatalf("the audit says %s", got)
+		}
+		if records, err := o.Audit(a.Context(), "r"); err != nil || records[2].Status != "expired" {
+			a.Errorf("the records are %v, %v", records, err)
+		}
+	})
+}
+
 func TestAWebhookThatClosedNoWaitCannotCloseALaterOne(t *testing.T) {
 	withArchives(t, func(a *archive) {
 		o, sub := a.serve("default"), vendorRun("r", "", "acme")
@@ -94,9 +109,18 @@ func TestAWebhookThatClosedNoWaitCannotCloseALaterOne(t *testing.T) {
 		sub.Study.Review = &forayv1.Review{Kinds: []string{"report"}}
 		a.must(a.replica("idle", 0).Submit(a.Context(), orchestrator.Submission{ID: "r", Study: sub.Study}))
 		refused("before-the-wait")
+		named := func() {
+			a.Helper()
+			_, err := o.AnswerWebhook(a.Context(), "named", &forayv1.AnswerWaitRequest{RunId: "r", WaitId: "w1", Verdict: forayv1.Verdict_VERDICT_APPROVED})
+			if err == nil || !strings.Contains(err.Error(), `no wait "w1"`) {
+				a.Errorf("a webhook that named the wait before it opened: %v", err)
+			}
+		}
+		named()
 		a.awaitWait(a.serve("idle"), "r", "w1")
 		refused("before-the-run")
 		refused("before-the-wait")
+		named()
 		a.must(approve("in-time"))
 	})
 }

@@ -89,9 +89,10 @@ func (o *Orchestrator) releaseDay(ctx context.Context, run *forayv1.Run) error {
 // holding says what a run's hold on the day's budget is good for.
 type holding struct {
 	day string
-	// answers counts closed waits, since another replica may have seen the run idle in between.
-	answers int
-	idle    bool
+	// turns tells that the hold may have changed unseen: another replica may have
+	// seen the run idle in between, and a resume takes one of its own.
+	turns int
+	idle  bool
 }
 
 // renewDay gives back the hold of a run that only waits, and takes a new one
@@ -101,8 +102,7 @@ func (o *Orchestrator) renewDay(ctx context.Context, r *run, b *plan.Batch) erro
 	if o.cfg.DailyCostMicros == 0 || s.Created().Pool != o.cfg.Pool || s.Finished() || s.Paused() {
 		return nil
 	}
-	now := holding{day: dayOf(time.Now()), idle: s.Idle()}
-	_, now.answers = s.Waits()
+	now := holding{day: dayOf(time.Now()), turns: s.Turns(), idle: s.Idle()}
 	if now == r.held || b == nil && !now.idle {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (o *Orchestrator) renewDay(ctx context.Context, r *run, b *plan.Batch) erro
 		} else if err != nil {
 			return err
 		}
-		b.Limit(max(limits.GetCostMicros(), granted), asked)
+		b.Limit(min(want, max(limits.GetCostMicros(), granted)), asked)
 		for _, text := range notices {
 			b.Notice(text)
 		}

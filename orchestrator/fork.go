@@ -19,6 +19,9 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 	if sub.From == "" {
 		return sub, nil
 	}
+	if sub.ID == sub.From {
+		return sub, refuse("a fork is a new run, and cannot be named %s too (choose another --id)", sub.From)
+	}
 	if err := checkText("an addition to the goal", sub.Steer); err != nil {
 		return sub, err
 	}

@@ -80,7 +80,7 @@ func (o *Orchestrator) AnswerWebhook(ctx context.Context, delivery string, req *
 		return "", missing
 	}
 	user, s := webhookUser(delivery), o.shelf()
-	aim := &forayv1.TriggerEvent_Aimed{Delivery: delivery, RunKey: run.GetKey(), WaitId: cmp.Or(req.WaitId, soleWait(run, req.Verdict))}
+	aim := &forayv1.TriggerEvent_Aimed{Delivery: delivery, RunKey: run.GetKey(), WaitId: meantWait(run, req)}
 	err = o.shelve(ctx, s, time.Now(), func() (*forayv1.TriggerEvent, error) {
 		if s.aimed[delivery] != nil {
 			return nil, nil
@@ -92,6 +92,8 @@ func (o *Orchestrator) AnswerWebhook(ctx context.Context, delivery string, req *
 		return "", cmp.Or(err, missing)
 	case aim.RunKey != run.Key:
 		return "", refuse("this webhook's id was first sent for another run, or before this one began (send it with a new id)")
+	case aim.WaitId == "" && req.WaitId != "":
+		return "", refuse("when this webhook first came, run %s had no wait %.40q (see foray waits, and send it with a new id)", run.Id, req.WaitId)
 	case aim.WaitId == "":
 		return "", refuse("when this webhook first came, run %s did not have exactly one open wait that it fits (name a wait_id, under a new webhook id)", run.Id)
 	case slices.ContainsFunc(run.Answered, func(w *forayv1.Wait) bool { return w.Answer.GetIdempotencyKey() == user }):
@@ -103,10 +105,17 @@ func (o *Orchestrator) AnswerWebhook(ctx context.Context, delivery string, req *
 	return aim.WaitId, err
 }
 
-// soleWait returns the id of the only open wait that a verdict fits, or "".
-func soleWait(run *forayv1.Run, verdict forayv1.Verdict) (id string) {
+// meantWait returns the id of the wait that a request names, if it has opened, or
+// else of the only open one that its verdict fits. Otherwise it returns "".
+func meantWait(run *forayv1.Run, req *forayv1.AnswerWaitRequest) (id string) {
+	if req.WaitId != "" {
+		if slices.ContainsFunc(slices.Concat(run.GetWaits(), run.GetAnswered()), func(w *forayv1.Wait) bool { return w.Id == req.WaitId }) {
+			return req.WaitId
+		}
+		return ""
+	}
 	for _, w := range run.GetWaits() {
-		if (w.Kind == forayv1.WaitKind_WAIT_KIND_QUESTION) != (verdict == forayv1.Verdict_VERDICT_ANSWERED) {
+		if (w.Kind == forayv1.WaitKind_WAIT_KIND_QUESTION) != (req.Verdict == forayv1.Verdict_VERDICT_ANSWERED) {
 			continue
 		}
 		if id != "" {

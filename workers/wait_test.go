@@ -2,9 +2,11 @@ package workers_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -73,6 +75,38 @@ func TestReviewRunsExactlyWhatWasApproved(t *testing.T) {
 	r.ends(r.retry(), "done", "")
 	if want := []string{"ann " + waits[0].ActionId, "bob " + again[0].ActionId}; !slices.Equal(b.made(), want) || len(r.Requests()) != 3 {
 		t.Errorf("the calls are %q after %d requests, want %q", b.made(), len(r.Requests()), want)
+	}
+}
+
+func TestACrashBetweenAnApprovalAndTheCallLosesNeither(t *testing.T) {
+	t.Parallel()
+	b, reached := &bank{}, make(chan struct{})
+	var checks atomic.Int32
+	tool := b.tool(succeeds)
+	tool.Review, tool.Once = true, true
+	tool.Preflight = func(ctx context.Context, _ json.RawMessage) error {
+		if checks.Add(1) == 2 {
+			close(reached)
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}
+	r := newRig(t, agent, replies(pays("ann"), says("done")), tool)
+	w, _ := r.worker()
+	stop := r.serve(w)
+	r.started = true
+	wait := r.run().Waits[0]
+	stop()
+
+	r.decide(wait, forayv1.Verdict_VERDICT_APPROVED, "")
+	r.task.Address.Attempt, r.started = 2, false
+	r.crashWhen(reached)
+	got := r.result()
+	for got.Address.Attempt == 1 { // sent again by a worker that took over the first attempt's message
+		got = r.result()
+	}
+	if r.ends(got, "done", ""); !slices.Equal(b.made(), []string{"ann " + wait.ActionId}) || len(r.Requests()) != 2 {
+		t.Errorf("the calls are %q after %d requests", b.made(), len(r.Requests()))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -159,10 +158,12 @@ func (at *attendance) decide(ctx context.Context, w *forayv1.Wait) error {
 		if w.Kind == forayv1.WaitKind_WAIT_KIND_QUESTION {
 			err = at.askAnswer(ctx, w, req)
 		} else {
-			err = at.askVerdict(ctx, w, req)
+			err = at.askVerdict(ctx, run, w, req)
 		}
 		if err == nil && req.Verdict != forayv1.Verdict_VERDICT_UNSPECIFIED {
-			err = at.answer(ctx, at.backend, req)
+			if err = at.answer(ctx, at.backend, req); req.Edit != nil {
+				err = closeEdit(at.id, err)
+			}
 		}
 		if err == nil || errors.Is(err, errGone) || !at.terminal.present() || ctx.Err() != nil {
 			at.settled[w.Id] = req.Verdict == forayv1.Verdict_VERDICT_UNSPECIFIED && !errors.Is(err, errGone)
@@ -174,15 +175,12 @@ func (at *attendance) decide(ctx context.Context, w *forayv1.Wait) error {
 
 func (at *attendance) askAnswer(ctx context.Context, w *forayv1.Wait, req *forayv1.AnswerWaitRequest) (err error) {
 	if req.Text, err = at.ask(ctx, w, "Your answer (a number, your own words, or nothing to leave it for later): "); req.Text != "" {
-		req.Verdict = answered
-	}
-	if n, _ := strconv.Atoi(req.Text); n >= 1 && n <= len(w.Choices) {
-		req.Text = w.Choices[n-1]
+		req.Verdict, req.Text = answered, chosen(w, req.Text)
 	}
 	return err
 }
 
-func (at *attendance) askVerdict(ctx context.Context, w *forayv1.Wait, req *forayv1.AnswerWaitRequest) error {
+func (at *attendance) askVerdict(ctx context.Context, run *forayv1.Run, w *forayv1.Wait, req *forayv1.AnswerWaitRequest) error {
 	isPlan, choices, why := w.TaskId == "", "[a]pprove, [r]eject or [l]ater? ", "Why? "
 	if isPlan {
 		choices, why = "[a]pprove, [e]dit, [r]eject or [l]ater? ", "What should change? (nothing cancels the run) "
@@ -197,7 +195,7 @@ func (at *attendance) askVerdict(ctx context.Context, w *forayv1.Wait, req *fora
 			req.Verdict = approved
 		}
 	case word == "r" || word == "reject" || word == "n" || word == "no":
-		if isPlan && at.run().Model == "" { // nobody could use the feedback
+		if isPlan && !takesFeedback(run) {
 			req.Verdict = rejected
 		} else if req.Text, err = at.ask(ctx, w, why); err == nil {
 			req.Verdict = rejected

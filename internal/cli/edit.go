@@ -15,12 +15,17 @@ import (
 
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/study"
+	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 const editHeading = "# Change the subjects, aspects or tasks, then save and close to approve the plan.\n# To approve nothing, leave the file empty.\n"
 
-// editPlan lets the user change the plan under review in their editor.
+// planFile is in the working folder, which the relative paths that the user types are read from.
+func planFile(id string) string { return "foray-plan-" + id + ".yaml" }
+
+// editPlan lets the user change the plan under review in their editor. If there
+// is an edit, pass what comes of it to closeEdit.
 func (a *app) editPlan(ctx context.Context, r backend, id string) (waitID string, edit *forayv1.Study, err error) {
 	run, err := r.Get(ctx, id)
 	if err != nil {
@@ -30,8 +35,7 @@ func (a *app) editPlan(ctx context.Context, r backend, id string) (waitID string
 	if i < 0 {
 		return "", nil, fmt.Errorf("the plan of run %s is not under review (fork the run to change it)", id)
 	}
-	// It goes in the working folder, which the relative paths that the user types are read from.
-	file, before := "foray-plan-"+id+".yaml", plan.Editable(run)
+	file, before := planFile(id), plan.Editable(run)
 	// One that is there holds an earlier try, which had a fault.
 	if _, err := os.Stat(file); err != nil {
 		if err := os.WriteFile(file, append([]byte(editHeading), study.Marshal(before)...), 0o600); err != nil {
@@ -47,12 +51,51 @@ func (a *app) editPlan(ctx context.Context, r backend, id string) (waitID string
 	if errors.Is(err, study.ErrEmpty) {
 		return "", nil, errors.Join(errors.New("the file was left empty, so nothing was approved"), os.Remove(file))
 	} else if err != nil {
-		return "", nil, fmt.Errorf("%w; your changes are kept in %s", err, file)
+		return "", nil, closeEdit(id, err)
 	}
 	if proto.Equal(edit, before) {
-		edit = nil
+		return run.Waits[i].Id, nil, os.Remove(file)
 	}
-	return run.Waits[i].Id, edit, os.Remove(file)
+	return run.Waits[i].Id, edit, nil
+}
+
+// closeEdit removes the file of an edit that was taken, and points to that of one that was not.
+func closeEdit(id string, refused error) error {
+	if refused != nil {
+		return fmt.Errorf("%w; your changes are kept in %s", refused, planFile(id))
+	}
+	_ = os.Remove(planFile(id)) // the plan is approved either way
+	return nil
+}
+
+// checkKinds holds the kinds that an edit adds to this process's settings. Nobody
+// else can for a run of foray run, which would wait for their workers in vain.
+func (a *app) checkKinds(ctx context.Context, r runs, id string, edit *forayv1.Study) error {
+	if len(edit.GetTasks()) == 0 || a.server != "" {
+		return nil
+	}
+	run, err := r.Get(ctx, id)
+	if err != nil || !strings.HasPrefix(run.Pool, plan.PrivatePool) {
+		return err
+	}
+	added := &forayv1.Review{}
+	for _, t := range edit.Tasks {
+		if !slices.Contains(added.Kinds, t.Kind) && !slices.ContainsFunc(run.Tasks, func(old *forayv1.TaskState) bool { return old.Spec.Kind == t.Kind }) {
+			added.Kinds = append(added.Kinds, t.Kind)
+		}
+	}
+	if added.Kinds == nil {
+		return nil
+	}
+	cfg, err := a.configFor(ctx, run)
+	if err != nil {
+		return err
+	}
+	n, err := a.openNode(ctx, cfg, r.bus, id)
+	if err == nil {
+		_, _, err = n.Preview(ctx, orchestrator.Submission{Study: &forayv1.Study{Goal: "check", Review: added}})
+	}
+	return err
 }
 
 func runEditor(ctx context.Context, file string) error {

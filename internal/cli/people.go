@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,6 +87,9 @@ func describeWait(run *forayv1.Run, w *forayv1.Wait) string {
 		line("%s, from task %s: %s", w.Id, w.TaskId, w.Text)
 	}
 	if w.Arguments != "" {
+		if !strings.Contains(w.Text, w.Tool) {
+			line("The arguments of %s:", w.Tool)
+		}
 		var indented bytes.Buffer
 		if json.Indent(&indented, []byte(w.Arguments), "", "  ") != nil {
 			indented.Reset()
@@ -116,9 +120,12 @@ func (a *app) explainWaits(run *forayv1.Run) {
 			continue
 		}
 		a.sayf("To approve: %s", a.commandLine("approve "+which+" --resume"))
-		if w.TaskId == "" {
+		switch {
+		case w.TaskId == "" && takesFeedback(run):
 			a.sayf("Add --edit to change it first. To reject it, with feedback for the planner: foray reject %s \"TEXT\", with the same flags.", which)
-		} else {
+		case w.TaskId == "":
+			a.sayf("Add --edit to change it first. To reject it, which cancels the run: %s", a.commandLine("reject "+which))
+		default:
 			a.sayf("To reject it: foray reject %s \"REASON\", with the same flags.", which)
 		}
 	}
@@ -148,7 +155,16 @@ func (a *app) approveCommand() *cobra.Command {
 		case edit:
 			req.WaitId, req.Edit, err = a.editPlan(ctx, r, req.RunId)
 		}
-		return bad(err)
+		if err != nil {
+			return bad(err)
+		}
+		if err = a.checkKinds(ctx, r, req.RunId, req.Edit); err == nil {
+			err = a.answer(ctx, r, req)
+		}
+		if file == "" && req.Edit != nil {
+			return closeEdit(req.RunId, err)
+		}
+		return err
 	})
 }
 
@@ -157,18 +173,46 @@ func (a *app) rejectCommand() *cobra.Command {
 		Use: "reject RUN [WAIT] [REASON]", Short: "Reject a plan, a task, a call or a send", Args: cobra.MinimumNArgs(1),
 		Long: "Reject what a run waits for. The reason for a call goes back to the model that chose it.\n" +
 			"With a reason, a model plans anew; otherwise a rejected plan cancels the run.",
-	}, rejected, nil)
+	}, rejected, func(ctx context.Context, r runs, req *forayv1.AnswerWaitRequest) error { return a.answer(ctx, r, req) })
 }
 
 func (a *app) answerCommand() *cobra.Command {
-	return a.onWait(&cobra.Command{Use: "answer RUN [WAIT] TEXT", Short: "Answer a run's question", Args: cobra.MinimumNArgs(2)}, answered, nil)
+	return a.onWait(&cobra.Command{
+		Use: "answer RUN [WAIT] TEXT", Short: "Answer a run's question", Args: cobra.MinimumNArgs(2),
+		Long: "Answer a run's question in your own words, or with the number of one of its choices.",
+	}, answered, func(ctx context.Context, r runs, req *forayv1.AnswerWaitRequest) error {
+		run, err := r.Get(ctx, req.RunId)
+		if err != nil {
+			return err
+		}
+		meant := slices.DeleteFunc(slices.Clone(run.Waits), func(w *forayv1.Wait) bool {
+			return w.Kind != forayv1.WaitKind_WAIT_KIND_QUESTION || req.WaitId != "" && w.Id != req.WaitId
+		})
+		if len(meant) == 1 {
+			req.WaitId, req.Text = meant[0].Id, chosen(meant[0], req.Text)
+		} else if req.All && slices.ContainsFunc(meant, func(w *forayv1.Wait) bool { return chosen(w, req.Text) != req.Text }) {
+			return badf("with --all, give the answer in words, since each question numbers its own choices")
+		}
+		return a.answer(ctx, r, req)
+	})
 }
+
+// chosen returns the choice whose number was typed. Any other text stays, as does a number that is itself a choice.
+func chosen(w *forayv1.Wait, text string) string {
+	if n, _ := strconv.Atoi(text); n >= 1 && n <= len(w.Choices) && !slices.Contains(w.Choices, text) {
+		return w.Choices[n-1]
+	}
+	return text
+}
+
+// takesFeedback reports whether the rejection of a run's plan can lead to another.
+func takesFeedback(run *forayv1.Run) bool { return run.Model != "" && len(run.Study.Tasks) == 0 }
 
 var waitID = regexp.MustCompile(`^w\d+$`)
 
 // onWait completes a command that closes waits. A run that no process serves
 // needs the settings of one to go on, so it does so only on request.
-func (a *app) onWait(cmd *cobra.Command, verdict forayv1.Verdict, complete func(context.Context, runs, *forayv1.AnswerWaitRequest) error) *cobra.Command {
+func (a *app) onWait(cmd *cobra.Command, verdict forayv1.Verdict, give func(context.Context, runs, *forayv1.AnswerWaitRequest) error) *cobra.Command {
 	var all, resume bool
 	var output outputFlags
 	f := cmd.Flags()
@@ -188,11 +232,8 @@ func (a *app) onWait(cmd *cobra.Command, verdict forayv1.Verdict, complete func(
 		if err == nil {
 			req.RunId, err = resolve(ctx, r, args[0])
 		}
-		if err == nil && complete != nil {
-			err = complete(ctx, r, req)
-		}
 		if err == nil {
-			err = a.answer(ctx, r, req)
+			err = give(ctx, r, req)
 		}
 		if err != nil {
 			return err
@@ -229,6 +270,8 @@ func (a *app) answer(ctx context.Context, r backend, req *forayv1.AnswerWaitRequ
 		a.sayf("%s %s of run %s.", word, count(len(closed), "wait"), w.RunId)
 	} else if w.TaskId == "" {
 		a.sayf("%s the plan of run %s.", word, w.RunId)
+	} else if req.Verdict == answered {
+		a.sayf("%s %s of run %s with %q: %.200s", word, w.Id, w.RunId, req.Text, gist(w))
 	} else {
 		a.sayf("%s %s of run %s: %.200s", word, w.Id, w.RunId, gist(w))
 	}

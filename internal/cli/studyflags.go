@@ -125,6 +125,13 @@ func (s *studyFlags) lay(base *forayv1.Study, goal []string) (st *forayv1.Study,
 		if st, notices, err = study.Load(s.file); err != nil {
 			return nil, nil, err
 		}
+		// Otherwise a flag such as --expire would replace all of a fork's reviews or rules.
+		if proto.Size(st.Review) == 0 {
+			st.Review = base.Review
+		}
+		if proto.Size(st.Rules) == 0 {
+			st.Rules = base.Rules
+		}
 	}
 	if len(goal) > 0 {
 		st.Goal = strings.Join(goal, " ")

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"os"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -52,11 +53,17 @@ func (t *terminal) took(ok bool) bool {
 	return ok
 }
 
-// discard drops a line that has been read and not taken.
+// quiet is how long no line must come for none to be left over.
+const quiet = 100 * time.Millisecond
+
+// discard drops the lines that were typed or pasted ahead.
 func (t *terminal) discard() {
-	select {
-	case _, ok := <-t.lines:
-		t.took(ok)
-	default:
+	for t.present() {
+		select {
+		case _, ok := <-t.next():
+			t.took(ok)
+		case <-time.After(quiet):
+			return
+		}
 	}
 }

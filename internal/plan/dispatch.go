@@ -253,7 +253,7 @@ func (s *State) sent() *forayv1.Event_Finished {
 	f := &forayv1.Event_Finished{Status: s.concluded.Status, StopReason: s.concluded.StopReason, Error: s.concluded.Error}
 	if s.stopping != nil {
 		f.Status, f.Error = s.stopping.Status, s.stopping.Reason
-	} else if f.Status == runComplete && slices.ContainsFunc(s.outbox, (*task).undelivered) {
+	} else if f.Status == runComplete && !s.allDelivered() {
 		f.Status = runPartial
 	}
 	return f

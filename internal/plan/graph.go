@@ -34,6 +34,8 @@ type task struct {
 	asked []*wait
 	// reasons are why a planning task was added.
 	reasons []string
+	// results is what a send of results was to tell.
+	results digest
 }
 
 type attempt struct {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -27,9 +28,9 @@ func (t *task) notifies() bool {
 }
 
 // sendSpecs returns a task for each of the run's sends that match.
-func (s *State) sendSpecs(about []string, match func(forayv1.SendContent) bool) (specs []*forayv1.TaskSpec) {
+func (s *State) sendSpecs(about []string, match func(*forayv1.Send) bool) (specs []*forayv1.TaskSpec) {
 	for _, send := range slices.Concat(s.study.Deliver, s.created.Notify) {
-		if match(send.Content) {
+		if match(send) {
 			specs = append(specs, &forayv1.TaskSpec{
 				Id: fmt.Sprint("send_", len(s.outbox)+len(specs)+1), Kind: KindDeliver, Send: send, About: about,
 				Brief: fmt.Sprintf("Send the %s to %s.", enum.Word(send.Content), send.Destination),
@@ -45,7 +46,7 @@ func (s *State) sendSpecs(about []string, match func(forayv1.SendContent) bool) 
 func (b *Batch) notify() {
 	s := b.s
 	tell := func(content forayv1.SendContent, about []string) {
-		if specs := s.sendSpecs(about, func(c forayv1.SendContent) bool { return c == content }); len(about) > 0 && specs != nil {
+		if specs := s.sendSpecs(about, func(send *forayv1.Send) bool { return send.Content == content }); len(about) > 0 && specs != nil {
 			b.plan(&forayv1.Event_Planned{Tasks: specs})
 		}
 	}
@@ -83,8 +84,9 @@ func (b *Batch) conclude() bool {
 	}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Concluded{Concluded: s.ending()}})
 	changed := len(s.changes()) > 0
-	specs := s.sendSpecs(nil, func(c forayv1.SendContent) bool {
-		return c != sendWaits && c != sendAlerts && (c != sendChanges || changed)
+	specs := s.sendSpecs(nil, func(send *forayv1.Send) bool {
+		c := send.Content
+		return c != sendWaits && c != sendAlerts && (c != sendChanges || changed) && s.standing(send) == nil
 	})
 	if specs != nil {
 		b.plan(&forayv1.Event_Planned{Tasks: specs})
@@ -92,9 +94,49 @@ func (b *Batch) conclude() bool {
 	for _, send := range s.study.Deliver {
 		if send.Content == sendChanges && !changed {
 			b.Notice(fmt.Sprintf("There is no change from an earlier run, so none was sent to %s.", send.Destination))
+		} else if s.standing(send) != nil {
+			b.Notice(fmt.Sprintf("A resume found nothing new, so it sent nothing to %s (to send all the same, fork the run with --deliver).", send.Destination))
 		}
 	}
 	return true
+}
+
+type digest [sha256.Size]byte
+
+// digest sums up what a reader would learn from the concluded research.
+func (s *State) digest() digest {
+	findings := s.findings(true)
+	text := fmt.Appendf(nil, "%q %d %t", s.study.Goal, s.concluded.Status, len(s.takeaways(findings)) > 0)
+	for _, f := range findings {
+		text = fmt.Appendf(text, " %q %q %d %q", f.Subject, f.Aspect, f.Status, f.Value)
+	}
+	return sha256.Sum256(text)
+}
+
+// standing returns the latest task for a send, if it had the same results to
+// tell and did so, may have done so, or was rejected. Another would repeat it.
+func (s *State) standing(send *forayv1.Send) *task {
+	for _, t := range slices.Backward(s.outbox) {
+		if proto.Equal(t.spec.Send, send) {
+			if t.results == s.results && (t.status == done || t.inDoubt() || t.refused()) {
+				return t
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// inDoubt reports whether a send that has ended may or may not have arrived.
+func (t *task) inDoubt() bool {
+	return t.code == forayv1.CodeUnknownOutcome || t.code == forayv1.CodeRevoked
+}
+
+// allDelivered reports whether the results reached every destination that a person did not rule out.
+func (s *State) allDelivered() bool {
+	return !slices.ContainsFunc(s.outbox, func(t *task) bool {
+		return t.undelivered() || t.inDoubt() && s.standing(t.spec.Send) == t
+	})
 }
 
 // reviewSend says what became of a send that did not go out as planned.
@@ -152,7 +194,7 @@ func (t *task) receipt() *forayv1.Receipt {
 		r.Status = forayv1.SendStatus_SEND_STATUS_WAITING
 	case !t.ended():
 		r.Status = forayv1.SendStatus_SEND_STATUS_PENDING
-	case t.code == forayv1.CodeUnknownOutcome || t.code == forayv1.CodeRevoked:
+	case t.inDoubt():
 		r.Status = forayv1.SendStatus_SEND_STATUS_UNKNOWN
 	case t.code == forayv1.CodeRejected || t.refused():
 		r.Status = forayv1.SendStatus_SEND_STATUS_REJECTED

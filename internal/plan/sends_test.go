@@ -86,6 +86,32 @@ func TestARunOutOfTimeIsStillSentAndSentAgainAfterATopUp(t *testing.T) {
 	}
 }
 
+func TestAResumeThatFindsNothingNewSendsNothingTwice(t *testing.T) {
+	for code, want := range map[string]int{"": 1, forayv1.CodeUnknownOutcome: 1, "failed": 2} {
+		d := drive(t, sending(2, sendReport))
+		down := func() {
+			d.report("search-s2", &forayv1.Result{Failure: &forayv1.Failure{Message: "down", Permanent: true}})
+		}
+		resume := func() { d.step(func(b *Batch) { b.Resume(Resumption{Model: "m", Limits: d.limits}) }) }
+		down()
+		d.succeed(supported, "search-s1", "summarize-s1", "report")
+		r := &forayv1.Result{}
+		if code != "" {
+			r.Failure = &forayv1.Failure{Code: code, Message: "why", Permanent: true}
+		}
+		d.report("send_1", r)
+		resume()
+		down()
+		if run := d.finish(); len(run.Receipts) != want {
+			t.Errorf("%q: with the same gap, the sends are %v", code, run.Receipts)
+		}
+		resume()
+		if run := d.finish(); len(run.Receipts) != want+1 || run.Status != runComplete {
+			t.Errorf("%q: with the gap closed, the run is %v and the sends are %v", code, run.Status, run.Receipts)
+		}
+	}
+}
+
 func TestACancelledRunSendsNothing(t *testing.T) {
 	c := sending(1, sendReport)
 	c.Study.Review = &forayv1.Review{Plan: true}

@@ -60,6 +60,8 @@ type State struct {
 	stopping *forayv1.Event_Stopping
 	// concluded is how the research ended, if the run had sends to see to after it.
 	concluded, finished *forayv1.Event_Finished
+	// results is what the research had come to when it was last concluded.
+	results digest
 	// halted says that the research failed on a setting.
 	halted bool
 	epoch  int32
@@ -140,6 +142,7 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 		s.limits, s.askedCost = proto.CloneOf(s.limits), e.Limited.AskedCostMicros
 		s.limits.CostMicros = &e.Limited.CostMicros
 	case *forayv1.Event_Steered_:
+		s.turns++
 		s.study.Goal += "\n" + e.Steered.Text
 	case *forayv1.Event_Equipped_:
 		s.model = e.Equipped.Model
@@ -152,6 +155,7 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 	case *forayv1.Event_Concluded:
 		s.skipRest(at, e.Concluded, func(t *task) bool { return !t.sends() })
 		s.concluded, s.concludedAt, s.stopping = e.Concluded, at, nil
+		s.results = s.digest()
 	case *forayv1.Event_Finished_:
 		s.skipRest(at, e.Finished, func(*task) bool { return true })
 		s.status, s.finished, s.finishedAt = e.Finished.Status, e.Finished, s.last
@@ -218,6 +222,8 @@ func (s *State) extend(p *forayv1.Event_Planned) {
 			s.waitsTold = len(s.asked)
 		case content == sendAlerts:
 			s.alertsTold = len(s.alerts)
+		case t.sends():
+			t.results = s.results
 		}
 	}
 	if s.matrix() {
@@ -293,6 +299,7 @@ func (s *State) notice(text string) {
 }
 
 func (s *State) resume(r *forayv1.Event_Resumed) {
+	s.turns++
 	if s.finished != nil {
 		s.epoch++
 		s.stopping, s.finished = nil, nil
@@ -303,7 +310,7 @@ func (s *State) resume(r *forayv1.Event_Resumed) {
 			}
 			if t := s.tasks[id]; t.sends() {
 				delete(s.noticed, sendNotice(t))
-			} else if s.concluded != nil { // the results will be sent anew
+			} else if s.concluded != nil { // the results will be sent anew, if they differ
 				s.concluded = nil
 				for _, send := range s.outbox {
 					send.replaced = true

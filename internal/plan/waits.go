@@ -48,6 +48,7 @@ type waiting struct {
 	// planWait is the plan's open review.
 	planWait     *wait
 	planApproved bool
+	turns        int
 }
 
 func (s *State) openWait(e *forayv1.Wait) {
@@ -64,6 +65,7 @@ func (s *State) openWait(e *forayv1.Wait) {
 func (s *State) closeWait(w *wait, a *forayv1.Answer) {
 	w.Wait = proto.CloneOf(w.Wait)
 	w.Answer = a
+	s.turns++
 	i, _ := slices.BinarySearchFunc(s.unanswered, w.number, func(other *wait, n int) int { return other.number - n })
 	s.unanswered = slices.Delete(s.unanswered, i, i+1)
 	switch t := w.task; {
@@ -276,3 +278,6 @@ func (b *Batch) Expire() {
 func (s *State) Waits() (open, closed int) {
 	return len(s.unanswered), len(s.asked) - len(s.unanswered)
 }
+
+// Turns counts what can set an idle run going: answers, additions to the goal and resumptions.
+func (s *State) Turns() int { return s.turns }
