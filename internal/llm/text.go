@@ -22,8 +22,8 @@ var (
 func stripThinking(text string) string {
 	var kept strings.Builder
 	for {
-		at := thinkTag.FindStringIndex(text)
-		if at == nil || isJSONAnswer(text) {
+		at := nextThinkTag(text)
+		if at == nil {
 			return strings.TrimSpace(kept.String() + text)
 		}
 		before, tag := text[:at[0]], text[at[0]:at[1]]
@@ -41,9 +41,30 @@ func stripThinking(text string) string {
 	}
 }
 
-func isJSONAnswer(text string) bool {
-	text = strings.TrimSpace(strings.TrimPrefix(strings.Trim(text, "` \t\r\n"), "json"))
-	return strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}") && json.Valid([]byte(text))
+// nextThinkTag finds the first tag that is neither in a valid object, nor in a
+// cut one with which the text begins.
+func nextThinkTag(text string) []int {
+	tag := thinkTag.FindStringIndex(text)
+	for from := 0; tag != nil; {
+		object := objectStart.FindStringIndex(text[from:tag[1]])
+		if object == nil {
+			break
+		}
+		start := from + object[0]
+		end := start + closing(text[start:])
+		switch {
+		case end < start && strings.TrimSpace(text[:start]) == "":
+			return nil
+		case end < start || end > tag[0] && !json.Valid([]byte(text[start:end])):
+			return tag
+		case end > tag[0]:
+			if tag = thinkTag.FindStringIndex(text[end:]); tag != nil {
+				tag[0], tag[1] = tag[0]+end, tag[1]+end
+			}
+		}
+		from = end
+	}
+	return tag
 }
 
 // ExtractJSON returns the JSON object in a reply that may be fenced or wrapped
