@@ -20,7 +20,8 @@ type Task struct {
 	// Goal is what this task is to do; the same as Brief.Text.
 	Goal  string
 	Brief *forayv1.Brief
-	// Inputs are the outcomes of the tasks that this one depends on.
+	// Inputs are the outcomes of the tasks that this one depends on. The findings
+	// of any kind but summarize are as it sent them, before their check.
 	Inputs []*forayv1.Input
 	// Log carries the ids of the run, the task and the trace.
 	Log *slog.Logger

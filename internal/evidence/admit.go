@@ -86,6 +86,14 @@ func Admit(ctx context.Context, brief *forayv1.Brief, findings []*forayv1.Findin
 	return admitted, notices, nil
 }
 
+// RealQuotes returns those quotes of a worker that is not trusted which are on
+// their stored pages, as Admit would keep them in an excerpt. Errors are as for Admit.
+func RealQuotes(ctx context.Context, brief *forayv1.Brief, offered []*forayv1.Evidence, load func(context.Context, string) ([]byte, error)) ([]*forayv1.Evidence, error) {
+	a := admission{brief: brief, load: load, pages: map[string][]byte{}}
+	found, _ := a.quotes(ctx, offered) // a false one is left out
+	return slices.DeleteFunc(found, isComputed), a.outage
+}
+
 const answers = 3
 
 func worth(f *forayv1.Finding) int {
@@ -115,14 +123,7 @@ func (a *admission) finding(ctx context.Context, f *forayv1.Finding) *forayv1.Fi
 		out.Reason = label(f.Reason)
 		return out
 	}
-	var found []*forayv1.Evidence
-	var fault error
-	for _, offered := range f.GetEvidence()[:min(len(f.GetEvidence()), maxOffered)] {
-		e, err := a.quote(ctx, offered)
-		if fault = cmp.Or(fault, err); e != nil && !slices.ContainsFunc(found, func(o *forayv1.Evidence) bool { return o.Quote == e.Quote && o.Url == e.Url }) {
-			found = append(found, e)
-		}
-	}
+	found, fault := a.quotes(ctx, f.GetEvidence())
 	limit := int(cmp.Or(max(0, a.brief.GetMaxQuotes()), 3))
 	if fault == nil && out.Status != excerpt {
 		if fault = a.answer(out, f, found, limit); fault == nil {
@@ -175,6 +176,17 @@ func (a *admission) answer(out, f *forayv1.Finding, quotes []*forayv1.Evidence, 
 		out.TypedValue = Parse(a.aspect, typed)
 	}
 	return Check(out, a.aspect)
+}
+
+// quotes returns the real ones, each once, and the first fault among them all.
+func (a *admission) quotes(ctx context.Context, offered []*forayv1.Evidence) (found []*forayv1.Evidence, fault error) {
+	for _, o := range offered[:min(len(offered), maxOffered)] {
+		e, err := a.quote(ctx, o)
+		if fault = cmp.Or(fault, err); e != nil && !slices.ContainsFunc(found, func(o *forayv1.Evidence) bool { return o.Quote == e.Quote && o.Url == e.Url }) {
+			found = append(found, e)
+		}
+	}
+	return found, fault
 }
 
 // quote returns the page's own words for e. With a false context, it returns

@@ -42,6 +42,8 @@ func (j *job) unanswered(c *cell) *forayv1.Finding {
 		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET, fmt.Sprintf("the run's cap on %s cut the search short", j.cutShort))
 	case j.failed != "" && nothingRead:
 		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_FAILED, j.failed)
+	case j.other != "" && nothingRead:
+		return j.passedOn(c)
 	case j.unjudged(c) && j.unaided.Cap != "":
 		return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET, unjudgedReason+j.unaided.Reason)
 	case j.unjudged(c):
@@ -54,6 +56,21 @@ func (j *job) unanswered(c *cell) *forayv1.Finding {
 		}
 	}
 	return f
+}
+
+// passedOn is the finding for a cell of which another kind gave no quote. Only
+// that kind can say that its sources are silent.
+func (j *job) passedOn(c *cell) *forayv1.Finding {
+	for _, f := range j.unquoted {
+		switch {
+		case f.Aspect != c.aspect.Question && !j.plain():
+		case f.Status == notFound:
+			return j.finding(c, notFound, "")
+		case f.Status == blocked, f.Status == forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET:
+			return j.finding(c, f.Status, clip(oneLine(f.Reason), 300))
+		}
+	}
+	return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_FAILED, fmt.Sprintf("task %s gave no quote for it that is on a stored page", j.other))
 }
 
 const unjudgedReason = "no page has the question's words, and the model could not look for others: "

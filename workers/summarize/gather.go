@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/evidence"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -38,6 +39,10 @@ type gathered struct {
 	current map[string]*forayv1.Evidence
 	// notes is the text of other kinds of task. It is never evidence.
 	notes []string
+	// other is the first input that is no search, and unquoted holds the findings
+	// of such inputs that have no real quote.
+	other    string
+	unquoted []*forayv1.Finding
 }
 
 func (j *job) gather(ctx context.Context) ([]*cell, error) {
@@ -60,14 +65,11 @@ func (j *job) gather(ctx context.Context) ([]*cell, error) {
 			selections = append(selections, d.Selections...)
 			continue
 		}
-		if out.GetText() != "" {
-			j.notes = append(j.notes, out.Text)
+		more, err := j.quotesOf(ctx, in)
+		if err != nil {
+			return nil, fmt.Errorf("read the quotes of task %s: %w", in.TaskId, err)
 		}
-		for _, f := range out.GetFindings() {
-			if j.plain() || f.Subject == j.Brief.Subject.Name {
-				selections = append(selections, &forayv1.Dossier_Selection{Aspect: f.Aspect, Passages: f.Evidence})
-			}
-		}
+		selections = append(selections, more...)
 	}
 	for _, s := range selections {
 		for _, p := range s.Passages {
@@ -89,6 +91,30 @@ func (j *job) gather(ctx context.Context) ([]*cell, error) {
 		cells = append(cells, c)
 	}
 	return cells, nil
+}
+
+// quotesOf takes what an input that is no search has to offer. The findings of
+// another kind come as their worker sent them, before any check.
+func (j *job) quotesOf(ctx context.Context, in *forayv1.Input) (selections []*forayv1.Dossier_Selection, err error) {
+	if j.other = cmp.Or(j.other, in.TaskId); in.GetOutput().GetText() != "" {
+		j.notes = append(j.notes, in.Output.Text)
+	}
+	for _, f := range in.GetOutput().GetFindings() {
+		if !j.plain() && f.Subject != j.Brief.Subject.Name {
+			continue
+		}
+		quotes := f.Evidence
+		if in.Kind != kind {
+			if quotes, err = evidence.RealQuotes(ctx, j.Brief, quotes, j.Load); err != nil {
+				return nil, err
+			}
+		}
+		if len(quotes) == 0 {
+			j.unquoted = append(j.unquoted, f)
+		}
+		selections = append(selections, &forayv1.Dossier_Selection{Aspect: f.Aspect, Passages: quotes})
+	}
+	return selections, nil
 }
 
 func (j *job) dossier(ctx context.Context, name string) (*forayv1.Dossier, error) {

@@ -20,13 +20,15 @@ import (
 //go:embed *.md
 var prompts embed.FS
 
+const kind = "summarize"
+
 // parallel is how many batches of one task are with the model at once.
 const parallel = 4
 
 // New returns the specialist of kind "summarize".
 func New() workers.Spec {
 	return workers.Spec{
-		Kind: "summarize",
+		Kind: kind,
 		Description: "Answers one question, or a subject's aspects, from the passages of the search tasks that it depends on, " +
 			"and checks each answer against its quote. It reads no pages itself.",
 		Prompts: prompts,

@@ -260,3 +260,26 @@ func TestAnEchoOfThePromptIsNoAnswer(t *testing.T) {
 		t.Errorf("got %v", f)
 	}
 }
+
+func TestAnotherKindsFindingsAreNotTakenOnTrust(t *testing.T) {
+	t.Parallel()
+	b := start(t, nil)
+	honest, invented, computed := b.page("pricing", teamPrice), b.page("pricing", teamPrice), b.page("", "Result: the Team plan costs 987 USD")
+	invented.Quote, computed.Url = "The Team plan costs $987.", "tool:compute"
+	for name, c := range map[string]struct {
+		offered *forayv1.Finding
+		want    string
+	}{
+		"a real quote":         {&forayv1.Finding{Evidence: []*forayv1.Evidence{invented, computed, honest}}, "excerpt"},
+		"an invented quote":    {&forayv1.Finding{Evidence: []*forayv1.Evidence{invented}}, "failed"},
+		"a program's output":   {&forayv1.Finding{Evidence: []*forayv1.Evidence{computed}}, "failed"},
+		"silent sources":       {&forayv1.Finding{Status: forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND}, "not_found"},
+		"a source that's down": {&forayv1.Finding{Status: forayv1.FindingStatus_FINDING_STATUS_BLOCKED}, "blocked"},
+	} {
+		c.offered.Subject, c.offered.Aspect = "Acme", price
+		input := &forayv1.Input{TaskId: "crm", Kind: "crm", Output: &forayv1.Output{Findings: []*forayv1.Finding{c.offered}}}
+		if f := b.one(&forayv1.Task{Brief: priceBrief(), Inputs: []*forayv1.Input{input}}); status(f) != c.want || strings.Contains(f.String(), "987") {
+			t.Errorf("%s gave %v, want %s", name, f, c.want)
+		}
+	}
+}
