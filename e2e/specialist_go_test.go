@@ -64,7 +64,7 @@ func TestGoSpecialistFromAnotherModule(t *testing.T) {
 		when(planning, says(`{"subjects":[],"aspects":[],"tasks":[{"id":"ours","kind":"factcheck","brief":"What do we pay Acme?","depends_on":[],"optional":false}]}`),
 			when(checks(paid), says(`{"quote": "we pay acme $12 per seat per month", "answer": "$12 per seat per month"}`),
 				when(checks("Birch failed"), says(`{"quote": "Birch failed our audit", "answer": "$987654 per seat per month"}`),
-					when(checks(""), says(`{"quote": "Cedar gives it to us for $987654.", "answer": "$987654"}`), demomodel.Reader())))))
+					demomodel.Reader()))))
 	d := newDesk(t).with(traces.env)
 	d.launch(binary, "--help").wait(0).says(`"factcheck"`, "--nats", "--data-dir")
 	d.launch(binary, "--slots", "0").wait(2).says("--slots must be")
@@ -101,8 +101,8 @@ tasks: [{id: ours, kind: factcheck, subject: each, aspects: ["`+price+`"]}]
 	for _, f := range r.Findings {
 		statuses = append(statuses, f.Status)
 	}
-	if got := strings.Join(statuses, " "); got != "supported supported excerpt supported failed supported" || r.Findings[0].TypedValue == nil {
-		t.Errorf("an honest answer, a false value and a false quote, each beside a researched cell, gave %+v", r.Findings)
+	if got := strings.Join(statuses, " "); got != "supported supported excerpt supported not_found supported" || r.Findings[0].TypedValue == nil {
+		t.Errorf("an honest answer, a false value and no record, each beside a researched cell, gave %+v", r.Findings)
 	}
 	for name, text := range user.outputs("out") {
 		if strings.Contains(text, "987654") {

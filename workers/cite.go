@@ -3,10 +3,12 @@ package workers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/evidence"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -24,4 +26,35 @@ func (t *Task) Cite(ctx context.Context, url, text, quote string) (*forayv1.Evid
 		return nil, err
 	}
 	return &forayv1.Evidence{Quote: cmp.Or(clean(quote), text), Url: clean(url), Sha256: name, FetchedAt: timestamppb.Now()}, nil
+}
+
+type extraction struct {
+	Quote  string `json:"quote" jsonschema:"the sentence of the record that answers, copied exactly, or nothing if none does"`
+	Answer string `json:"answer" jsonschema:"a short answer with no figure that the quote lacks"`
+}
+
+// Extract has the model answer each aspect of the brief from one text, in a
+// call each, and returns findings that cite the text as Cite does. An empty text
+// answers nothing, and costs nothing. Errors are as for Ask, and come with the
+// findings so far.
+func (t *Task) Extract(ctx context.Context, url, text string) (findings []*forayv1.Finding, err error) {
+	for _, aspect := range t.Brief.GetAspects() {
+		var got extraction
+		if strings.TrimSpace(text) != "" {
+			got, err = AskJSON[extraction](ctx, t, Prompt{
+				System: "Answer from the record alone, in this language: " + cmp.Or(t.Brief.Language, "en"),
+				User:   fmt.Sprintf("About: %s\nQuestion: %s%s\n%s", cmp.Or(t.Brief.Subject.GetName(), t.Goal), aspect.Question, evidence.Form(aspect), Fence(t.Mask(text))),
+			}, nil)
+		}
+		f := &forayv1.Finding{Aspect: aspect.Question, Status: forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND}
+		if err == nil && strings.TrimSpace(got.Quote) != "" {
+			f.Status, f.Value, f.Evidence = forayv1.FindingStatus_FINDING_STATUS_SUPPORTED, got.Answer, make([]*forayv1.Evidence, 1)
+			f.Evidence[0], err = t.Cite(ctx, url, text, got.Quote)
+		}
+		if err != nil {
+			return findings, err
+		}
+		findings = append(findings, f)
+	}
+	return findings, nil
 }

@@ -86,8 +86,9 @@ func (p *program) flags() *pflag.FlagSet {
 
 // config checks the settings. It contacts nothing.
 func (p *program) config() (cfg Config, err error) {
-	if slices.Contains([]string{"plan", "check", "deliver"}, p.spec.Kind) {
-		return cfg, fmt.Errorf("the kind %q is the orchestrator's own (choose another Spec.Kind)", p.spec.Kind)
+	// A namesake would take the built-in kind's tasks, and its findings or takeaways would meet no check.
+	if slices.Contains([]string{"plan", "search", "summarize", "report", "check", "deliver"}, p.spec.Kind) {
+		return cfg, fmt.Errorf("the kind %q is built in (choose another Spec.Kind)", p.spec.Kind)
 	}
 	resolve, err := process.Resolver[Price](&p.models, func(string) *process.Override { return nil })
 	if err := cmp.Or(p.service.Check(p.bus), p.work.Check(), err); err != nil {

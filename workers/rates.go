@@ -99,7 +99,7 @@ func (g *gate) take(ctx context.Context, rate bus.Rate, part string, cost time.D
 }
 
 // Pace returns when gap has passed since any task, in any process, had its turn
-// at the named service, such as a host. It waits out a Pause of up to 30 s, and
+// at the named service, such as a host. It waits out a BackOff of up to 30 s, and
 // fails at once on a longer one. Use it inside a tool, before each request.
 func (t *Task) Pace(ctx context.Context, service string, gap time.Duration) error {
 	for {
@@ -116,8 +116,8 @@ func (t *Task) Pace(ctx context.Context, service string, gap time.Duration) erro
 	}
 }
 
-// Pause holds back every task's Pace at the named service, for up to an hour.
-func (t *Task) Pause(ctx context.Context, service string, d time.Duration) {
+// BackOff holds back every task's Pace at the named service, for up to an hour.
+func (t *Task) BackOff(ctx context.Context, service string, d time.Duration) {
 	if err := t.worker.cfg.Bus.Rate("service "+service).Pause(ctx, "", d); err != nil {
 		t.Log.Debug("cannot update a shared rate", "error", err)
 	}

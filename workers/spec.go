@@ -55,14 +55,20 @@ type Appetite struct {
 
 // Result is what a task produced.
 type Result struct {
-	Text      string
-	Findings  []*forayv1.Finding
-	Takeaways []*forayv1.Takeaway
+	// Text goes to the tasks that depend on this one. Nothing checks it, so no report states it.
+	Text string
+	// Findings answer the aspects of the brief; see Task.Extract and Task.Cite.
+	Findings []*forayv1.Finding
 	// Artifact names a blob from Task.Store, for the tasks that depend on this one.
 	Artifact string
 	// Leads are questions that a plain goal turns out to need answered. They
 	// make the planner look at the plan again.
 	Leads []string
+
+	// The rest is for the built-in kinds.
+
+	// Takeaways are a report's.
+	Takeaways []*forayv1.Takeaway
 	// Hints are the queries and pages that were of use, for memory.
 	Hints []*forayv1.Hint
 	// Site is the site that was taken for a subject that named none.

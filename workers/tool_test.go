@@ -185,8 +185,10 @@ func TestSecretsReachNeitherModelNorJournal(t *testing.T) {
 
 func TestNewChecksASpec(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, agent, nil)
+	r, refund := newRig(t, agent, nil), look(nil)
+	refund.CostMicros = -1
 	for want, spec := range map[string]workers.Spec{
+		"negative":       {Kind: "kind", Run: agent, Tools: []workers.Tool{refund}},
 		"lower-case":     {Kind: "a.b", Run: agent},
 		"Spec.Run":       {Kind: "kind"},
 		"two tools":      {Kind: "kind", Run: agent, Tools: []workers.Tool{look(nil), look(nil)}},

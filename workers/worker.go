@@ -71,6 +71,9 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 		if err := tool.prepare(); err != nil {
 			return nil, fmt.Errorf("worker %s: tool %q: %w", spec.Kind, tool.Name, err)
 		}
+		if tool.CostMicros < 0 || tool.Timeout < 0 || tool.Tries < 0 { // a negative cost would raise the run's cap with each call
+			return nil, fmt.Errorf("worker %s: tool %q: CostMicros, Timeout and Tries cannot be negative", spec.Kind, tool.Name)
+		}
 		if w.tools[tool.Name] != nil {
 			return nil, fmt.Errorf("worker %s has two tools named %q", spec.Kind, tool.Name)
 		}

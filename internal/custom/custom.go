@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/compute"
+	"github.com/foray/foray/internal/evidence"
 	"github.com/foray/foray/internal/study"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
@@ -139,25 +140,10 @@ func (j *job) brief() string {
 		}
 	}
 	for i, a := range j.Brief.GetAspects() {
-		fmt.Fprintf(&b, "Question %d: %s%s\n", i+1, a.Question, form(a))
+		fmt.Fprintf(&b, "Question %d: %s%s\n", i+1, a.Question, evidence.Form(a))
 	}
 	fmt.Fprintf(&b, "Answer in this language: %s\n", cmp.Or(j.Brief.GetLanguage(), "en"))
 	return b.String()
-}
-
-// form asks for a value from which the aspect's type can be read.
-func form(a *forayv1.Aspect) string {
-	switch a.Type {
-	case forayv1.AspectType_ASPECT_TYPE_YES_NO:
-		return ` (begin with "Yes" or "No,")`
-	case forayv1.AspectType_ASPECT_TYPE_NUMBER, forayv1.AspectType_ASPECT_TYPE_PRICE:
-		return " (begin with the figure and its unit)"
-	case forayv1.AspectType_ASPECT_TYPE_CHOICE:
-		return " (answer with only one of: " + strings.Join(a.Choices, "; ") + ")"
-	case forayv1.AspectType_ASPECT_TYPE_LIST:
-		return " (answer with only the items, separated by semicolons)"
-	}
-	return ""
 }
 
 // closing is a prompt that shows the whole work, in ever shorter forms.

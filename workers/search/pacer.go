@@ -17,5 +17,5 @@ func (sharedPacer) Wait(ctx context.Context, host string, gap time.Duration) err
 }
 
 func (sharedPacer) Pause(ctx context.Context, host string, d time.Duration) {
-	workers.TaskOf(ctx).Pause(ctx, strings.ToLower(host), d)
+	workers.TaskOf(ctx).BackOff(ctx, strings.ToLower(host), d)
 }

@@ -47,8 +47,8 @@ func person(verdict forayv1.Verdict, text string) Step {
 type Outcome struct {
 	// Result is that of the last attempt, as the worker sent it.
 	Result *forayv1.Result
-	// Text is the result's text, and Err its failure's message, if it failed.
-	Text, Err string
+	// Text is the result's text, and Failure its failure's message, if it failed.
+	Text, Failure string
 	// Findings are the result's, as the orchestrator's check leaves them.
 	Findings []*forayv1.Finding
 	// Waits holds all that was put to a person, with the answers. Those that the
@@ -96,11 +96,11 @@ func Run(t testing.TB, spec workers.Spec, task *forayv1.Task, steps ...Step) Out
 	if out.Findings, _, err = evidence.Admit(t.Context(), next.Brief, out.Result.Output.GetFindings(), bench.Bus.Blob); err != nil {
 		t.Fatal(err)
 	}
-	out.Text, out.Err = out.Result.Output.GetText(), out.Result.Failure.GetMessage()
+	out.Text, out.Failure = out.Result.Output.GetText(), out.Result.Failure.GetMessage()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if out.Prompts = s.prompts; len(s.replies)+len(s.answers) > 0 {
-		t.Errorf("the task ended with %d of the model's steps and %d of the person's left over (its failure: %s)", len(s.replies), len(s.answers), cmp.Or(out.Err, "none"))
+		t.Errorf("the task ended with %d of the model's steps and %d of the person's left over (its failure: %s)", len(s.replies), len(s.answers), cmp.Or(out.Failure, "none"))
 	}
 	return out
 }

@@ -35,7 +35,7 @@ func TestRunPlaysTheModelAndThePerson(t *testing.T) {
 		workertest.Calls("file", `{"text": "rude"}`), workertest.Rejects("be polite"),
 		workertest.Calls("file", `{"text": "polite"}`), workertest.Approves(),
 		workertest.Says("Done."))
-	if got.Text != "Done." || got.Err != "" || fmt.Sprint(filed) != "[polite]" || len(got.Waits) != 3 || len(got.Prompts) != 4 {
+	if got.Text != "Done." || got.Failure != "" || fmt.Sprint(filed) != "[polite]" || len(got.Waits) != 3 || len(got.Prompts) != 4 {
 		t.Fatalf("got %+v, and filed %q", got, filed)
 	}
 	for i, want := range []string{"File a note on Mercury.", "the bank", "be polite", "filed as 17"} {
