@@ -9,6 +9,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import foray_worker as foray
 import nkeys
 import pytest
 from conftest import ROOT
@@ -38,6 +39,18 @@ def test_bad_settings(flags, message):
     with pytest.raises(ValueError, match=message) as refused:
         parse(flags.split())
     assert "hunter" not in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "secrets", "message"),
+    [("summarize", (), "built in"), ("report", (), "built in"), ("crm", "one-secret-value", "a list")],
+)
+def test_bad_workers(kind, secrets, message):
+    async def work(task):
+        pass
+
+    with pytest.raises((TypeError, ValueError), match=message):
+        foray.worker(kind, "Works.", secrets=secrets)(work)
 
 
 def test_flags_come_before_variables(monkeypatch):

@@ -236,7 +236,7 @@ async def test_pages_secrets_and_trace_context(rig, caplog):
             page.cite("Acme is no customer.")
         if task.goal:
             raise RuntimeError(f"no login with\n{secret}")
-        return foray.Result(secret, [foray.finding("Customer?", "Yes", page.cite("Acme is a customer."))])
+        return foray.Result(secret, findings=[foray.finding("Customer?", "Yes", page.cite("Acme is a customer."))])
 
     await rig.serve(crm, tools=[lookup], secrets=[secret])
     r = await rig.do()

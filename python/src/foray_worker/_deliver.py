@@ -89,7 +89,7 @@ class Deliverer:
         gate = Gate(message, journal, brakes, {t.name for t in w.tools if t.once}, self._draining)
         task = Task(gate, self._bus, self._mask, {*w.tools, *w.models}, logger)
         logger.info("task started kind=%s recorded_steps=%d", w.kind, len(journal.steps))
-        unpriced = [m.name for m in w.models if m.price_micros is None and (task.model_allowed or m.embeddings)]
+        unpriced = [m.name for m in w.models if m._price_micros is None and (task.model_allowed or m.embeddings)]
         if message.needs_price and unpriced:
             why = f"a money cap needs the price of {unpriced[0]} (give @model a price)"
             result = pb.Result(failure=pb.Failure(message=why, code="setup", permanent=True, halts_run=True))

@@ -1,6 +1,6 @@
 """How a step or a task can end without an answer."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 
 @dataclass(frozen=True)
@@ -9,6 +9,7 @@ class Tokens:
 
     input: int = 0
     output: int = 0
+    _: KW_ONLY
     cached: int = 0
     reasoning: int = 0
     # Millionths of a dollar, in place of what the model's price gives.
@@ -41,7 +42,7 @@ class Stop(Exception):
     says that it was the run's budget, not one of the task's own brakes.
     """
 
-    def __init__(self, reason: str, capped: bool = False) -> None:
+    def __init__(self, reason: str, *, capped: bool = False) -> None:
         whose = "the run's cap" if capped else "the task's brake"
         super().__init__(f"{whose} on {reason} was reached")
         self.reason, self.capped = reason, capped

@@ -108,7 +108,7 @@ class Gate:
 
     def stop(self, reason: str, capped: bool = False) -> Stop:
         """Notes a stop and returns it. A cap takes precedence, since a top-up can lift it."""
-        stop = Stop(reason, capped)
+        stop = Stop(reason, capped=capped)
         if self.stopped is None or (capped and not self.stopped.capped):
             self.stopped = stop
         return stop

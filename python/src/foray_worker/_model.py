@@ -25,7 +25,7 @@ class Model(Generic[P, R]):
     name: str
     most: Tokens | Callable[..., Tokens]
     # Micro-dollars for a million tokens of input and of output, if known.
-    price_micros: tuple[int, int] | None
+    _price_micros: tuple[int, int] | None
     timeout: float
     embeddings: bool
 
@@ -33,7 +33,7 @@ class Model(Generic[P, R]):
         require_async(self.function)
         if not all(self.name.partition("/")):
             raise ValueError(f"model {self.name!r}: name it as PROVIDER/NAME")
-        if self.timeout <= 0 or min(self.price_micros or (0,)) < 0:
+        if self.timeout <= 0 or min(self._price_micros or (0,)) < 0:
             raise ValueError(f"model {self.name}: a price is from 0, and timeout above 0")
         functools.update_wrapper(self, self.function)
 
@@ -72,7 +72,7 @@ class Model(Generic[P, R]):
     def _usage(self, t: Tokens) -> Usage:
         if t == Tokens():
             return Usage()
-        price = self.price_micros or (0, 0)
+        price = self._price_micros or (0, 0)
         cost = -(-(t.input * price[0] + t.output * price[1]) // 1_000_000)
         return Usage(
             model_calls=1,
@@ -81,7 +81,7 @@ class Model(Generic[P, R]):
             cached_tokens=t.cached,
             reasoning_tokens=t.reasoning,
             cost_micros=cost if t.cost_micros is None else t.cost_micros,
-            cost_unknown=self.price_micros is None and t.cost_micros is None,
+            cost_unknown=self._price_micros is None and t.cost_micros is None,
         )
 
     async def _execute(self, task: Task, used: Tokens, call: Callable[[], Awaitable[tuple[R, Tokens]]]) -> Outcome:

@@ -4,7 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable, Collection, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -46,9 +46,9 @@ def finding(aspect: str, value: str, *evidence: Evidence) -> Finding:
     return Finding(aspect=aspect, value=wire.valid(value), evidence=evidence, status=status)
 
 
-def not_found(aspect: str, reason: str = "") -> Finding:
+def not_found(aspect: str) -> Finding:
     """Says that the sources were read, and do not answer an aspect."""
-    return Finding(aspect=aspect, reason=wire.valid(reason), status=finding_pb2.FINDING_STATUS_NOT_FOUND)
+    return Finding(aspect=aspect, status=finding_pb2.FINDING_STATUS_NOT_FOUND)
 
 
 @dataclass
@@ -56,6 +56,7 @@ class Result:
     """What a task produced."""
 
     text: str = ""
+    _: KW_ONLY
     findings: Sequence[Finding] = ()
     # The name of a blob from `Task.store`, for the tasks that depend on this one.
     artifact: str = ""
@@ -64,7 +65,7 @@ class Result:
 
 
 class Task:
-    """One delivery of a task."""
+    """One delivery of a task. Only the kit makes one."""
 
     def __init__(
         self, gate: Gate, bus: Bus, mask: Mask, steps: Collection[object], log: "logging.LoggerAdapter[logging.Logger]"

@@ -20,7 +20,7 @@ UNLIMITED = (2**63 - 1) // 16
 FLOOR = Tokens(24_000, 2_048)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Appetite:
     """What a task usually uses. It sets the kind's share of a budget. Tokens count only if the kind has a model."""
 
@@ -49,8 +49,10 @@ class Worker:
         require_async(self.function)
         if not re.fullmatch("[a-z][a-z0-9-]{0,39}", self.kind):
             raise ValueError(f"worker kind {self.kind!r}: use up to 40 lower-case letters, digits and dashes")
-        if self.kind in ("plan", "check", "deliver"):
-            raise ValueError(f"the kind {self.kind!r} is the orchestrator's own (choose another)")
+        if self.kind in ("plan", "search", "summarize", "report", "check", "deliver"):
+            raise ValueError(f"the kind {self.kind!r} is built in (choose another)")
+        if isinstance(self.secrets, str):  # it would be read as its letters, and nothing masked
+            raise TypeError(f"worker {self.kind}: secrets is a list of values")
         if not all(isinstance(t, Tool) for t in self.tools) or not all(isinstance(m, Model) for m in self.models):
             raise TypeError(f"worker {self.kind}: make its tools with @tool() and its models with @model(...)")
         if len({t.name for t in self.tools}) < len(self.tools):
@@ -74,8 +76,8 @@ class Worker:
         for m in {m.name: m for m in self.models}.values():
             # As "strong", it would be taken for the main model of the whole pool.
             entry = a.models.add(alias="embedding" if m.embeddings else "own", name=m.name)
-            if m.price_micros:
-                entry.input_price, entry.output_price = m.price_micros
+            if m._price_micros:
+                entry.input_price, entry.output_price = m._price_micros
         want, dearest = self.appetite, max((t.cost_micros for t in self.tools), default=0)
 
         def dearest_of(tokens: Callable[[Model[..., Any]], Tokens]) -> Amount:
