@@ -14,6 +14,8 @@ import (
 	"github.com/foray/foray/internal/llm"
 	"github.com/foray/foray/internal/llm/llmtest"
 	"github.com/foray/foray/internal/testenv"
+	"github.com/foray/foray/internal/websearch"
+	"github.com/foray/foray/internal/websearch/searchtest"
 )
 
 // kindAgent and kindFindings pick the requests of a YAML kind's loop, and of the call that quotes.
@@ -111,6 +113,25 @@ func TestKindFetchesOnlyWhatItWasShownAndQuotesOnlyWhatItRead(t *testing.T) {
 				t.Errorf("the findings were asked for %d times", m.count(kindFindings))
 			}
 		})
+	}
+}
+
+func TestKindSearchesTheWebAndPaysForIt(t *testing.T) {
+	t.Parallel()
+	d, acme := newDesk(t).with("BRAVE_API_KEY="+searchtest.Key), newSite(t, "Acme")
+	web := searchtest.New(t, "brave", searchtest.Always(
+		websearch.Hit{URL: acme.url + "/pricing", Title: "Acme's prices", Snippet: "A trial of 987 days."}, websearch.Hit{URL: "https://denied.example/", Title: "Denied"}))
+	get, find := llm.Call{Name: "fetch", Args: fmt.Sprintf(`{"url": %q}`, acme.url+"/pricing")}, llm.Call{Name: "web_search", Args: `{"query": "Acme trial"}`}
+	m := kindModel(t, inTurn(get, find, get), quoting(1, "The free trial of Acme is 14 days long.", "14 days"))
+	r := d.run(0, d.crmKind("tools: [web_search, fetch]"), m.flags(), "--allow-private", "--deny", "denied.example",
+		"--search", "brave", "--search-url", web.URL, "--search-price", "0.01").result()
+	r.wantAll(t, 1, "supported")
+	m.wantResults(t, `"what":"refused"`, `once it is fetched.*Acme's prices`, `Source 1.*14 days`)
+	if calls := web.Calls(); len(calls) != 1 || calls[0].Text != "Acme trial" || r.Usage.micros() != m.micros()+10_000 {
+		t.Errorf("the service was asked %v, and the run cost %d micro-dollars, of which the model's were %d", calls, r.Usage.micros(), m.micros())
+	}
+	if shown := m.toolResults(kindAgent)[1]; strings.Contains(shown, "denied.example") {
+		t.Errorf("a denied site is among the results: %s", shown)
 	}
 }
 
