@@ -141,5 +141,6 @@ var (
 	tooLong  = workers.ToolError{Code: "too_long", Why: "the program ran too long, and was stopped", Try: simpler}
 	tooLarge = workers.ToolError{Code: "too_large", Why: fmt.Sprintf("the program needed more than %d MiB of memory", maxMemoryBytes>>20), Try: simpler}
 	// outOfMemory matches the last words of Go's runtime, and of its race detector.
-	outOfMemory = regexp.MustCompile(`out of memory|cannot allocate|failed to allocate|stack overflow`)
+	// At the limit, a new thread's stack may be the first thing that is refused.
+	outOfMemory = regexp.MustCompile(`out of memory|cannot allocate|failed to allocate|stack overflow|pthread_create failed`)
 )

@@ -34,3 +34,12 @@ func TestMemoryLimitLetsOrdinaryProgramsThrough(t *testing.T) {
 		}
 	}
 }
+
+// Which allocation meets the limit is a matter of chance, so these were recorded.
+func TestLastWordsAtTheMemoryLimit(t *testing.T) {
+	for _, words := range []string{"fatal error: runtime: out of memory", "runtime/cgo: pthread_create failed: Resource temporarily unavailable"} {
+		if !outOfMemory.MatchString(words) {
+			t.Errorf("%q is taken for a crash", words)
+		}
+	}
+}
