@@ -64,16 +64,20 @@ func serveVendors(b *testing.B, n int) string {
 // peakMiB follows a process's highest resident size until it ends. It needs Linux.
 func peakMiB(p *process) (peak float64) {
 	for {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-		if _, rest, ok := strings.Cut(string(status), "VmHWM:"); ok {
-			var kib float64
-			_, _ = fmt.Sscan(rest, &kib)
-			peak = max(peak, kib/1024)
-		}
+		peak = max(peak, p.kibibytes("VmHWM")/1024)
 		select {
 		case <-p.exited:
 			return peak
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// kibibytes reads a size from Linux's status of a process, or else returns zero.
+func (p *process) kibibytes(field string) (kib float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+	if _, rest, ok := strings.Cut(string(status), field+":"); ok {
+		_, _ = fmt.Sscan(rest, &kib)
+	}
+	return kib
 }
