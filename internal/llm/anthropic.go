@@ -16,8 +16,8 @@ import (
 
 // anthropicProtocol is the Messages API.
 type anthropicProtocol struct {
-	name string
-	sdk  *anthropic.Client
+	name    string
+	options []option.RequestOption
 }
 
 func newAnthropic(name string, base *url.URL, key string) anthropicProtocol {
@@ -25,14 +25,16 @@ func newAnthropic(name string, base *url.URL, key string) anthropicProtocol {
 	if key != "" {
 		opts = append(opts, option.WithAPIKey(key))
 	}
-	// anthropic.NewClient would look for credentials, and link every service into the binary.
-	return anthropicProtocol{name: name, sdk: &anthropic.Client{Options: opts}}
+	return anthropicProtocol{name: name, options: opts}
 }
 
 func (anthropicProtocol) chatPath() string { return "messages" }
 
 func (p anthropicProtocol) send(ctx context.Context, x *exchange, method, path string, body any) error {
-	return p.sdk.Execute(ctx, method, path, body, nil, option.WithHTTPClient(x))
+	// anthropic.NewClient would look for credentials. It, or a client held in a
+	// field, would link every service into the binary.
+	sdk := anthropic.Client{Options: p.options}
+	return sdk.Execute(ctx, method, path, body, nil, option.WithHTTPClient(x))
 }
 
 func (p anthropicProtocol) encode(req Request, f form) any {

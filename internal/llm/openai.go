@@ -19,22 +19,25 @@ import (
 // types, which have no place for the fields of compatible servers.
 type openAIProtocol struct {
 	name        string
-	sdk         *openai.Client
+	options     []option.RequestOption
 	temperature *float64
 }
 
 func newOpenAI(name string, base *url.URL, key string, temperature *float64) openAIProtocol {
 	// openai.NewClient would add keys and headers from the environment.
-	sdk := &openai.Client{Options: []option.RequestOption{
+	options := []option.RequestOption{
 		option.WithBaseURL(base.String()), option.WithAPIKey(key), option.WithMaxRetries(0),
-	}}
-	return openAIProtocol{name: name, sdk: sdk, temperature: temperature}
+	}
+	return openAIProtocol{name: name, options: options, temperature: temperature}
 }
 
 func (openAIProtocol) chatPath() string { return "chat/completions" }
 
+// send makes its own client: held in a field of a protocol, the client would
+// link every service of the SDK into the binary.
 func (p openAIProtocol) send(ctx context.Context, x *exchange, method, path string, body any) error {
-	return p.sdk.Execute(ctx, method, path, body, nil, option.WithHTTPClient(x))
+	sdk := openai.Client{Options: p.options}
+	return sdk.Execute(ctx, method, path, body, nil, option.WithHTTPClient(x))
 }
 
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
