@@ -8,6 +8,6 @@ cd "$(dirname "$0")/.."
 status=0
 for found in $(git grep -oE '^func Fuzz\w+' -- '*_test.go' | sed 's/:func /:/'); do
 	echo "== $found"
-	go test "./$(dirname "${found%:*}")" -run '^$' -fuzz "^${found#*:}\$" -fuzztime "${1:-45s}" -fuzzminimizetime 2s || status=1
+	go test "./$(dirname "${found%:*}")" -run '^$' -fuzz "^${found#*:}\$" -fuzztime "${1:-45s}" -fuzzminimizetime 20x || status=1
 done
 exit $status
