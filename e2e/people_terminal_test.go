@@ -47,15 +47,15 @@ func TestReviewsAndCommandsAtATerminal(t *testing.T) {
 	m := newModel(t, h.at(asks(demomodel.Extract, "Acme"), demomodel.Reader()))
 	p, reply := d.atTerminal([]string{"run", "--id", "r", "--review-plan", "--review-kind", "search"}, vendors.flags(), aspects(1), m.flags())
 	reply("[e]dit", "what")
-	reply("[e]dit", "a\na\na\na\na\na") // what is typed ahead approves nothing that follows
-	reply("[a]pprove, [r]eject", "a")
+	reply("[e]dit", "a")
+	reply("[a]pprove, [r]eject", "a\na\na\na\na\na\na") // what is typed ahead approves nothing that follows
 	reply("[a]pprove, [r]eject", "l")
 	p.await(h.reached)
 	reply("Research Birch", "")
 	reply("steer TEXT", "pause")
 	reply("The run is paused", "steer Mind the clinics.")
+	d.run(0, "reject", "r", "w3", "not a rival").says("The run is paused")
 	reply("Added to the goal", "resume")
-	d.run(0, "reject", "r", "w3", "not a rival")
 	h.release()
 	p.wait(3).says("type one of the letters", "not a rival")
 	if m.count(asks(demomodel.Takeaways, "Mind the clinics.")) != 1 || vendors[1].requests()["/"] > 0 {

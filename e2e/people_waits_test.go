@@ -173,7 +173,7 @@ func TestPauseAndForkByCommand(t *testing.T) {
 	if n := m.count(asks(demomodel.Takeaways, "")); n > 0 {
 		t.Fatalf("the report was asked for %d times during the pause", n)
 	}
-	d.paste(p.hint("To go on: ") + " --json").wait(0).result().wantAll(t, 4, "supported")
+	d.paste(p.hint("To go on: ")+" --json").wait(0).result().wantAll(t, 4, "supported")
 
 	fetched, calls := vendors[:2].requests(), len(m.Requests())
 	d.run(2, "fork", "r", "--allow-private").says("give --model")

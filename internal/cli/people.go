@@ -250,6 +250,8 @@ func (a *app) onWait(cmd *cobra.Command, verdict forayv1.Verdict, give func(cont
 			return a.resume(ctx, r, run.Id, a.resumption(), output)
 		case r.Abandoned(ctx, run):
 			a.sayf("No process is working on the run. To go on, give its settings to: %s", a.resumeLine(run.Id))
+		case run.Status == forayv1.RunStatus_RUN_STATUS_PAUSED:
+			a.sayf("The run is paused, so nothing comes of that yet. To go on: %s", a.resumeLine(run.Id))
 		case len(run.Waits) > 0:
 			a.sayf("%d more wait: see foray waits %s.", len(run.Waits), run.Id)
 		}

@@ -92,9 +92,12 @@ func (b *Batch) conclude() bool {
 		b.plan(&forayv1.Event_Planned{Tasks: specs})
 	}
 	for _, send := range s.study.Deliver {
-		if send.Content == sendChanges && !changed {
+		switch {
+		case send.Content == sendChanges && !changed && s.created.Since == "":
+			b.Notice(fmt.Sprintf("The run is compared with no earlier one (--since), so no changes were sent to %s.", send.Destination))
+		case send.Content == sendChanges && !changed:
 			b.Notice(fmt.Sprintf("There is no change from an earlier run, so none was sent to %s.", send.Destination))
-		} else if s.standing(send) != nil {
+		case s.standing(send) != nil:
 			b.Notice(fmt.Sprintf("A resume found nothing new, so it sent nothing to %s (to send all the same, fork the run with --deliver).", send.Destination))
 		}
 	}

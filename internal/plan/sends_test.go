@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -63,7 +64,7 @@ func TestWhatBecomesOfASend(t *testing.T) {
 		if want.resumable {
 			d.step(func(b *Batch) { b.Resume(again) })
 			d.expect("send_1")
-			if run := d.finish(); run.Status != runComplete || len(run.Notices) != 1 {
+			if run := d.finish(); run.Status != runComplete || len(run.Notices) != 1 || !strings.Contains(run.Notices[0], "compared with no earlier") {
 				t.Errorf("after the resume it is %v, with %q", run.Status, run.Notices)
 			}
 		}
