@@ -1,6 +1,6 @@
 # .ci/run installs the tools that these targets use.
 
-.PHONY: check lint test generate sim chaos bench-batch test-live
+.PHONY: check lint test generate sim chaos bench bench-batch test-live fuzz freeze check-release
 
 check: lint
 	go test -race -shuffle=on ./...
@@ -17,11 +17,12 @@ lint:
 	  done; rm -r $$out
 	go mod tidy -diff
 	golangci-lint run
+	cd bench && go mod tidy -diff && golangci-lint run
 	python/generate.sh --check
 	ruff check --config python/pyproject.toml .
 	ruff format --check --config python/pyproject.toml .
 	mypy --config-file python/pyproject.toml python/src examples/python examples/langgraph e2e/testdata compat
-	mypy --strict --ignore-missing-imports eval
+	mypy --strict --ignore-missing-imports eval bench/langgraph
 
 generate:
 	buf generate
@@ -35,6 +36,10 @@ sim:
 chaos:
 	go test ./e2e -run 'TestChaos|TestSmallRun' -chaos-runs 200 -timeout 1h -v
 
+# Foray beside the floor, DBOS, LangGraph and Temporal.
+bench:
+	go run -C bench .
+
 # Time and memory of 100 and 1,000 subjects.
 bench-batch:
 	go test ./e2e -run '^$$' -bench Batch -benchtime 1x -count 3 -timeout 1h
@@ -42,3 +47,14 @@ bench-batch:
 # A real small model drives the pipeline. It downloads the model and Ollama.
 test-live:
 	eval/live.sh
+
+fuzz:
+	compat/fuzz.sh
+
+# Records the public surface and stored data of a release: make freeze VERSION=v0.2.0
+freeze:
+	compat/freeze.sh $(VERSION)
+
+# Builds the archives from a clone, and runs the demo and a study with them.
+check-release:
+	compat/check-release.sh
