@@ -78,6 +78,19 @@ func TestReviewRunsExactlyWhatWasApproved(t *testing.T) {
 	}
 }
 
+func TestAWaitShowsNoSecretOfItsWorker(t *testing.T) {
+	t.Parallel()
+	const secret = "the-key-to-the-bank"
+	r := newRig(t, func(ctx context.Context, task *workers.Task) (workers.Result, error) {
+		_, err := workers.Call[string](ctx, task, "pay", payment{"ann " + secret + " password=hunter22"})
+		return workers.Result{}, err
+	}, nil, (&bank{}).tool(succeeds))
+	r.task.ReviewTools, r.cfg.Secrets = []string{"pay"}, []string{secret}
+	if got := r.run().Waits[0].Arguments; got != `{"to":"ann [masked] password=hunter22"}` {
+		t.Errorf("it shows %s", got)
+	}
+}
+
 func TestACrashBetweenAnApprovalAndTheCallLosesNeither(t *testing.T) {
 	t.Parallel()
 	b, reached := &bank{}, make(chan struct{})
