@@ -2,40 +2,21 @@ package llm
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/tidwall/gjson"
 )
 
 // anthropicProtocol is the Messages API.
-type anthropicProtocol struct {
-	name    string
-	options []option.RequestOption
-}
+type anthropicProtocol struct{ name string }
 
-func newAnthropic(name string, base *url.URL, key string) anthropicProtocol {
-	opts := []option.RequestOption{option.WithBaseURL(base.String()), option.WithMaxRetries(0), option.WithoutOpenTelemetry()}
-	if key != "" {
-		opts = append(opts, option.WithAPIKey(key))
-	}
-	return anthropicProtocol{name: name, options: opts}
-}
+// anthropicVersion is the revision of it that encode and decode speak.
+const anthropicVersion = "2026-10-21"
 
 func (anthropicProtocol) chatPath() string { return "messages" }
-
-func (p anthropicProtocol) send(ctx context.Context, x *exchange, method, path string, body any) error {
-	// anthropic.NewClient would look for credentials. It, or a client held in a
-	// field, would link every service into the binary.
-	sdk := anthropic.Client{Options: p.options}
-	return sdk.Execute(ctx, method, path, body, nil, option.WithHTTPClient(x))
-}
 
 func (p anthropicProtocol) encode(req Request, f form) any {
 	cache := func(block object) object {

@@ -43,8 +43,6 @@ type protocol interface {
 	encode(req Request, f form) any
 	// decode reads a 2xx body, giving its calls IDs that are new to the history.
 	decode(body []byte, history []Message) answer
-	// send makes one request through the provider's SDK. The reply stays in x.
-	send(ctx context.Context, x *exchange, method, path string, body any) error
 }
 
 // New validates the configuration. It does no I/O.
@@ -63,9 +61,9 @@ func New(cfg Config) (*Client, error) {
 		return nil, err
 	}
 	if c.provider == providerAnthropic {
-		c.protocol = newAnthropic(c.name, c.base, cfg.Key)
+		c.protocol = anthropicProtocol{c.name}
 	} else {
-		c.protocol = newOpenAI(c.name, c.base, cfg.Key, cfg.Temperature)
+		c.protocol = openAIProtocol{c.name, cfg.Temperature}
 	}
 	c.learned = c.firstForm()
 	c.facts = sync.OnceValue(c.lookUp)

@@ -119,6 +119,19 @@ func TestAnthropicBaseURLWithOrWithoutVersion(t *testing.T) {
 	}
 }
 
+func TestHeaders(t *testing.T) {
+	t.Parallel()
+	for model, version := range map[string]string{"openai/m": "", "anthropic/m": "2026-10-21"} {
+		s := llmtest.New(t, always(llmtest.Response{Text: "hi"}))
+		chat(t, mustNew(t, llm.Config{Model: model, BaseURL: s.URL, Key: key}), ask("hello"))
+		for name, want := range map[string]string{"Authorization": "Bearer " + key, "Content-Type": "application/json", "Anthropic-Version": version} {
+			if got := s.Requests()[0].Header.Get(name); got != want {
+				t.Errorf("%s sent %s: %q, want %q", model, name, got, want)
+			}
+		}
+	}
+}
+
 func TestEnvironmentIsNotRead(t *testing.T) {
 	other := llmtest.New(t, always(llmtest.Response{}))
 	for _, p := range []string{"OPENAI", "ANTHROPIC"} {

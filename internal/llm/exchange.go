@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -34,12 +35,8 @@ func newHTTPClient() *http.Client {
 	}
 }
 
-// exchange is one request and its reply. It stands in as the SDK's HTTP client,
-// because the SDKs read bodies without a limit and lose the error shapes of
-// compatible servers.
+// exchange is one request and its reply.
 type exchange struct {
-	client    *http.Client
-	limit     int64
 	sentBytes int
 	// connected is false as long as no byte can have reached the server.
 	connected atomic.Bool
@@ -51,37 +48,37 @@ type exchange struct {
 }
 
 func (c *Client) exchange(ctx context.Context, method, path string, body []byte, limit int64) *exchange {
-	x := &exchange{client: c.http, limit: limit, sentBytes: len(body)}
+	x := &exchange{sentBytes: len(body)}
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		// net/http seeks a second connection only if the first took no request.
 		GetConn: func(string) { x.connected.Store(false) },
 		GotConn: func(httptrace.GotConnInfo) { x.connected.Store(true) },
 	})
-	var payload any
-	if body != nil {
-		payload = body
+	req, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath(path).String(), bytes.NewReader(body))
+	if x.err = err; err != nil {
+		return x
 	}
-	if err := c.protocol.send(ctx, x, method, path, payload); x.status == 0 && x.err == nil {
-		x.err = err
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("User-Agent", "foray")
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if c.cfg.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+c.cfg.Key)
+	}
+	if c.provider == providerAnthropic {
+		req.Header.Set("Anthropic-Version", anthropicVersion)
+	}
+	res, err := c.http.Do(req)
+	if x.err = err; err != nil {
+		return x
+	}
+	defer res.Body.Close()
+	x.status, x.header = res.StatusCode, res.Header
+	if x.body, x.err = io.ReadAll(io.LimitReader(res.Body, limit+1)); int64(len(x.body)) > limit {
+		x.err = fmt.Errorf("the reply is longer than %d MiB", limit>>20)
 	}
 	return x
-}
-
-// Do implements the HTTP client of both SDKs.
-func (x *exchange) Do(req *http.Request) (*http.Response, error) {
-	res, err := x.client.Do(req)
-	if err != nil {
-		x.err = err
-		return nil, err
-	}
-	x.status, x.header = res.StatusCode, res.Header
-	x.body, x.err = io.ReadAll(io.LimitReader(res.Body, x.limit+1))
-	if int64(len(x.body)) > x.limit {
-		x.err = fmt.Errorf("the reply is longer than %d MiB", x.limit>>20)
-	}
-	_ = res.Body.Close()
-	res.Body = http.NoBody
-	return res, nil
 }
 
 // rejected reports an HTTP error, for which nothing is billed.

@@ -2,43 +2,22 @@ package llm
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"regexp"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 )
 
-// openAIProtocol is Chat Completions. Bodies are built here, not from the SDK's
-// types, which have no place for the fields of compatible servers.
+// openAIProtocol is Chat Completions.
 type openAIProtocol struct {
 	name        string
-	options     []option.RequestOption
 	temperature *float64
 }
 
-func newOpenAI(name string, base *url.URL, key string, temperature *float64) openAIProtocol {
-	// openai.NewClient would add keys and headers from the environment.
-	options := []option.RequestOption{
-		option.WithBaseURL(base.String()), option.WithAPIKey(key), option.WithMaxRetries(0),
-	}
-	return openAIProtocol{name: name, options: options, temperature: temperature}
-}
-
 func (openAIProtocol) chatPath() string { return "chat/completions" }
-
-// send makes its own client: held in a field of a protocol, the client would
-// link every service of the SDK into the binary.
-func (p openAIProtocol) send(ctx context.Context, x *exchange, method, path string, body any) error {
-	sdk := openai.Client{Options: p.options}
-	return sdk.Execute(ctx, method, path, body, nil, option.WithHTTPClient(x))
-}
 
 var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 
