@@ -21,7 +21,7 @@ mkdir "$work/archive" "$work/installed"
 cd "$work/clone"
 commit=$(git rev-parse HEAD | cut -c1-7)
 goreleaser release --snapshot --parallelism 1 --timeout 2h "$@"
-ls -l .cache/dist/*.tar.gz .cache/dist/*.zip
+cat .cache/dist/checksums.txt
 tar -xzf .cache/dist/foray_*_"$(go env GOOS)_$(go env GOARCH)".tar.gz -C "$work/archive"
 GOBIN="$work/installed" go install ./cmd/foray
 tag=$(git describe --tags --exact-match 2>/dev/null || echo "$commit")
