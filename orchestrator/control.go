@@ -62,10 +62,13 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 			return err
 		}
 		var notices []string
-		if next.AskedCost, notices, err = o.holdDay(ctx, view.Key, next.Limits, view.Charges); err != nil {
-			return err
+		// Once the research is concluded only sends are left, and they take no budget.
+		if s.Finished() || view.Research == forayv1.RunStatus_RUN_STATUS_UNSPECIFIED {
+			if next.AskedCost, notices, err = o.holdDay(ctx, view.Key, next.Limits, view.Charges); err != nil {
+				return err
+			}
+			holding = view
 		}
-		holding = view
 		reopening := &forayv1.Event_Indexed{RunId: id, Epoch: s.Epoch()}
 		if s.Finished() {
 			reopening.Epoch++

@@ -111,8 +111,12 @@ func (s *State) shortfall(t *task, r *forayv1.Result) *forayv1.Failure {
 	if t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_ARTIFACT && r.Output.Artifact == "" {
 		missing = "the task returned nothing for the tasks after it"
 	}
-	for _, aspect := range s.aspectsOf(t) {
-		if t.finds() && !slices.ContainsFunc(r.Output.Findings, func(f *forayv1.Finding) bool { return f.Aspect == aspect.Question }) {
+	var owed []*forayv1.Aspect
+	if t.finds() {
+		owed = s.aspectsOf(t)
+	}
+	for _, aspect := range owed {
+		if !slices.ContainsFunc(r.Output.Findings, func(f *forayv1.Finding) bool { return f.Aspect == aspect.Question }) {
 			missing = fmt.Sprintf("the task returned no finding for %q", aspect.Question)
 		}
 	}

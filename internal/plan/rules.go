@@ -106,6 +106,9 @@ func slugs(subjects []*forayv1.Subject) map[string]string {
 
 // usualResearch plans a search and a summary for the cells that no required task covers.
 func usualResearch(subjects []*forayv1.Subject, aspects []*forayv1.Aspect, planned []*forayv1.TaskSpec) (specs []*forayv1.TaskSpec) {
+	if len(subjects) == 0 {
+		return nil
+	}
 	all, names := questions(aspects), slugs(subjects)
 	covered, taken := map[string][]string{}, map[string]bool{}
 	for _, spec := range planned {
