@@ -23,7 +23,7 @@ commit=$(git rev-parse HEAD | cut -c1-7)
 goreleaser release --snapshot --parallelism 1 --timeout 2h "$@"
 cat .cache/dist/checksums.txt
 tar -xzf .cache/dist/foray_*_"$(go env GOOS)_$(go env GOARCH)".tar.gz -C "$work/archive"
-GOBIN="$work/installed" go install ./cmd/foray
+GOBIN="$work/installed" go install -buildvcs=true ./cmd/foray
 tag=$(git describe --tags --exact-match 2>/dev/null || echo "$commit")
 eval/get-documents.sh eval/backup.json
 mv eval/documents/usr/share/doc "$work/documents"
