@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 KIT = "foray_worker"
+MADE_BY_THE_KIT = ("Task", "Tool", "Model", "Worker", "Page")
 
 
 def signature(name: str, function: Callable[..., Any]) -> Iterator[str]:
@@ -35,19 +36,14 @@ def members(name: str, cls: type) -> Iterator[str]:
         if not base.__name__.startswith("_"):
             yield f"{name} is a {base.__name__}"
     if dataclasses.is_dataclass(cls):
-        yield from (
-            f"{name}.{f.name}"
-            for f in dataclasses.fields(cls)
-            if not f.name.startswith("_")
-        )
+        yield from (f"{name}.{f.name}" for f in dataclasses.fields(cls) if not f.name.startswith("_"))
     for owner in cls.__mro__:
         if not owner.__module__.startswith(KIT + "._"):
             continue
-        yield from (
-            f"{name}.{a}"
-            for a in re.findall(r"\bself\.([a-z]\w*)", inspect.getsource(owner))
-        )
+        yield from (f"{name}.{a}" for a in re.findall(r"\bself\.([a-z]\w*)", inspect.getsource(owner)))
         for member in vars(owner):
+            if member == "__init__" and name in MADE_BY_THE_KIT:
+                continue
             if not member.startswith("_") or member in ("__init__", "__call__"):
                 yield f"{name}.{member}"
                 if inspect.isroutine(value := getattr(cls, member)):
@@ -61,22 +57,15 @@ def surface() -> Iterator[str]:
     for name in kit.__all__:
         yield name
         value = getattr(kit, name)
-        yield from (
-            members(name, value) if inspect.isclass(value) else signature(name, value)
-        )
+        yield from (members(name, value) if inspect.isclass(value) else signature(name, value))
     # What these hold follows from the schemas, which buf compares.
-    yield from (
-        f"module v1.{path.stem}" for path in (source / KIT / "v1").glob("*_pb2.py")
-    )
+    yield from (f"module v1.{path.stem}" for path in (source / KIT / "v1").glob("*_pb2.py"))
     with (
         contextlib.redirect_stdout(io.StringIO()) as usage,
         contextlib.suppress(SystemExit),
     ):
         import_module(KIT + "._settings").parse(["--help"])
-    yield from (
-        f"main {flag}"
-        for flag in re.findall(r"^  (--[\w-]+)", usage.getvalue(), re.MULTILINE)
-    )
+    yield from (f"main {flag}" for flag in re.findall(r"^  (--[\w-]+)", usage.getvalue(), re.MULTILINE))
 
 
 if __name__ == "__main__":

@@ -35,9 +35,7 @@ async def task(state: Task) -> Any:
     """Each lane's last task leads to the join. They end in one step, so it runs once."""
     ran.append((state["id"], time.perf_counter()))
     after = state["id"] + state["width"]
-    return Command(
-        goto=Send("task", {**state, "id": after}) if after < state["join"] else "join"
-    )
+    return Command(goto=Send("task", {**state, "id": after}) if after < state["join"] else "join")
 
 
 async def join(state: State) -> None:
@@ -46,9 +44,7 @@ async def join(state: State) -> None:
 
 async def fan_out(state: State) -> Any:
     first = state["first"]
-    return [
-        Send("task", {**first, "id": first["id"] + n}) for n in range(first["width"])
-    ]
+    return [Send("task", {**first, "id": first["id"] + n}) for n in range(first["width"])]
 
 
 async def main(url: str, pool_size: int) -> None:
@@ -62,9 +58,7 @@ async def main(url: str, pool_size: int) -> None:
     # So each connection has one of its own, and the runs are dealt out among them.
     graphs = []
     for _ in range(pool_size):
-        connection = await AsyncConnection.connect(
-            url, autocommit=True, prepare_threshold=0, row_factory=dict_row
-        )
+        connection = await AsyncConnection.connect(url, autocommit=True, prepare_threshold=0, row_factory=dict_row)
         checkpointer = AsyncPostgresSaver(connection)
         await checkpointer.setup()
         graphs.append(builder.compile(checkpointer=checkpointer))
@@ -95,12 +89,8 @@ async def main(url: str, pool_size: int) -> None:
                     "configurable": {"thread_id": f"r{first}"},
                     "recursion_limit": depth + 10,
                 }
-                runs.create_task(
-                    graphs[i % pool_size].ainvoke(state, config, durability="sync")
-                )
-        print(
-            json.dumps({"seconds": time.perf_counter() - began, "ran": ran}), flush=True
-        )
+                runs.create_task(graphs[i % pool_size].ainvoke(state, config, durability="sync"))
+        print(json.dumps({"seconds": time.perf_counter() - began, "ran": ran}), flush=True)
 
 
 if __name__ == "__main__":

@@ -86,6 +86,17 @@ func Add(total, more *forayv1.Usage) {
 	total.CostUnknown = total.CostUnknown || more.GetCostUnknown()
 }
 
+// Clamp holds what a worker reports to what can be true, so that it can neither
+// raise a cap with a negative figure nor overflow a sum.
+func Clamp(u *forayv1.Usage) {
+	if u == nil {
+		return
+	}
+	for _, n := range []*int64{&u.ModelCalls, &u.ToolCalls, &u.InputTokens, &u.OutputTokens, &u.CachedTokens, &u.ReasoningTokens, &u.CostMicros} {
+		*n = min(max(0, *n), 1e13)
+	}
+}
+
 // AddTo adds more to the entry of totals for key.
 func AddTo[K comparable](totals map[K]*forayv1.Usage, key K, more *forayv1.Usage) {
 	if totals[key] == nil {

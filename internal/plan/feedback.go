@@ -33,6 +33,9 @@ func (b *Batch) Report(r *forayv1.Result) bool {
 		Format: r.Format, Address: &forayv1.Address{TaskId: r.Address.TaskId, Attempt: r.Address.Attempt}, Output: r.Output, Failure: r.Failure,
 		Usage: r.Usage, StopReason: r.StopReason, Capped: r.Capped, Waits: r.Waits,
 	}
+	for _, u := range r.Usage {
+		budget.Clamp(u)
+	}
 	e := &forayv1.Event_Settled{Result: r, Status: done}
 	r.Output = cmp.Or(r.Output, &forayv1.Output{})
 	s.confine(t, r.Output)
@@ -87,6 +90,9 @@ func (s *State) Expects(r *forayv1.Result) bool {
 // confine keeps an output to the cells of its own task, so that nothing read
 // for one subject can touch another.
 func (s *State) confine(t *task, out *forayv1.Output) {
+	if t.spec.Kind != KindSearch { // nothing checks these
+		out.Site, out.Hints = "", nil
+	}
 	for _, h := range out.Hints {
 		h.Subject = t.spec.Subject
 	}

@@ -112,7 +112,7 @@ func usualResearch(subjects []*forayv1.Subject, aspects []*forayv1.Aspect, plann
 	all, names := questions(aspects), slugs(subjects)
 	covered, taken := map[string][]string{}, map[string]bool{}
 	for _, spec := range planned {
-		if taken[spec.Id] = true; !spec.Optional {
+		if taken[spec.Id] = true; !spec.Optional && spec.Kind != KindSearch { // a search gives no findings
 			covered[spec.Subject] = append(covered[spec.Subject], questions(aspectsAmong(aspects, spec))...)
 		}
 	}

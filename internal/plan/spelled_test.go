@@ -116,3 +116,23 @@ func TestForkOfAPlanKeepsFinishedTasks(t *testing.T) {
 	d.finish()
 	d.fork(func(*forayv1.Study) {}, "").expect("crm_s1__check", "crm_s2__check")
 }
+
+func TestASearchThatFeedsAnotherKindLeavesNoCellOut(t *testing.T) {
+	d := drive(t, creation(withTasks(matrixStudy(1, "a", "b"),
+		&forayv1.StudyTask{Id: "find", Kind: KindSearch, EachSubject: true},
+		&forayv1.StudyTask{Id: "crm", Kind: "crm", EachSubject: true, Aspects: []string{"a"}, After: []string{"find"}}), "m"))
+	if run := d.finish(); run.Status != runComplete {
+		t.Errorf("the run is %v with %q", run.Status, values(run))
+	}
+}
+
+func TestOtherKindsSetNoSiteHintOrNegativeUsage(t *testing.T) {
+	d := drive(t, creation(crmStudy(), "m"))
+	d.report("crm_s1", &forayv1.Result{
+		Usage:  map[string]*forayv1.Usage{"m": {CostMicros: -5, InputTokens: -7, OutputTokens: 2}},
+		Output: &forayv1.Output{Site: "https://other.example", Hints: []*forayv1.Hint{{Aspect: "b"}}},
+	})
+	if run := d.View(); len(run.Sites)+len(run.Hints) > 0 || d.spent != [3]int64{0, 2, 0} {
+		t.Errorf("it has spent %v, with %v and %v", d.spent, run.Sites, run.Hints)
+	}
+}
