@@ -116,7 +116,7 @@ func TestMemoryListsAndForgets(t *testing.T) {
 		t.Errorf("a forgotten subject is listed by %s", p)
 	}
 	d.run(2, "memory", "Acme").wantOneLine("nothing is remembered")
-	d.run(0, "memory", "forget", "--all").says("Forgot 1 subject.")
+	d.run(0, "memory", "forget", "--everything").says("Forgot 1 subject.")
 	d.run(0, "memory").says("Nothing is remembered")
 	d.run(0, "status", "taught", "--json").result().wantAll(t, 4, "excerpt")
 }

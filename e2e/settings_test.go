@@ -60,6 +60,9 @@ func TestBadInputGetsOneLineAndCostsNothing(t *testing.T) {
 		"same in a dry run":   {args: study("--since", "never", "--dry-run"), says: "foray list"},
 		"unknown run":         {args: []any{"resume", "never"}, says: "foray list"},
 		"no run named":        {args: []any{"status"}, says: "RUN"},
+		"memory of a server":  {args: []any{"memory", "--server", "http://" + dead}, says: "--nats"},
+		"forgetting unasked":  {args: []any{"memory", "forget"}, env: "FORAY_ALL=true", says: "--everything"},
+		"audit of a user":     {args: []any{"audit", "--user", "ann"}, says: "--who ann"},
 		"second week first":   {args: []any{"demo", "--week", "2"}, says: "foray demo"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -95,6 +98,34 @@ price: ["openai/from-file=1,4"]
 		t.Errorf("the models were %q", got)
 	}
 	d.with("FORAY_CONFIG=").run(0, "list", "--data-dir", "kept-here").says(r.RunID)
+}
+
+func TestLimitsInTheSettingsFileAreCeilings(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t).with("FORAY_CONFIG=settings.yaml")
+	d.write("settings.yaml", "max-cost: 3\ntimeout: 7m\n")
+	d.write("study.yaml", "subjects: [acme.example]\naspects: [Price]\nlimits: {cost_usd: 2}\n")
+	d.run(0, "run", "--dry-run", "-f", "study.yaml").says("$2.00, 7m0s")
+	d.run(2, "run", "--dry-run", "-f", "study.yaml", "--max-cost", "4").wantOneLine("limit of $3")
+	d.write("settings.yaml", "max-cost: lots\n")
+	d.run(2, "serve").wantOneLine("settings.yaml", "max-cost")
+}
+
+func TestADryRunPromisesNoMoneyCapWithoutAPrice(t *testing.T) {
+	t.Parallel()
+	newDesk(t).run(0, "run", "--dry-run", "--subject", "acme.example", aspects(1), "--model", "openai/unheard-of", "--base-url", "http://"+deadAddress(t)).
+		says("cost unknown", "none on a model without a --price")
+}
+
+func TestHelpPutsACommandsOwnFlagsFirst(t *testing.T) {
+	t.Parallel()
+	rest := newDesk(t).run(0, "run", "--help").stdout.String()
+	for _, text := range []string{"Flags:", "--subject ", "--out ", "Models:", "--base-url ", "Where runs are kept:", "--server "} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, text); !found {
+			t.Fatalf("%q is missing, or out of order", text)
+		}
+	}
 }
 
 func TestPrivateSitesNeedPermission(t *testing.T) {

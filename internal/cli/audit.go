@@ -57,6 +57,9 @@ func (a *app) auditCommand() *cobra.Command {
 	f.BoolVar(&filter.noCalls, "no-calls", false, "leave out the calls and the allowed tools")
 	f.BoolVar(&asJSON, "json", false, "print JSON, one record a line")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if a.typed("user") {
+			return badf("--user picks no records (use --who %s)", a.user)
+		}
 		return bad(cmp.Or(parseMoment(&filter.from, "--from", from), parseMoment(&filter.until, "--until", until)))
 	}
 	a.onRuns(cmd, 0, func(ctx context.Context, r runs, args []string) error {

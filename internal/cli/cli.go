@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -103,9 +104,6 @@ func (a *app) sayf(format string, args ...any) {
 // printf writes to standard output. Text from outside must have passed render.Line.
 func (a *app) printf(format string, args ...any) { _, _ = fmt.Fprintf(a.out, format, args...) }
 
-// Help lists commands in the order in which a newcomer needs them.
-func init() { cobra.EnableCommandSorting = false }
-
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "foray",
@@ -132,7 +130,9 @@ func (a *app) root() *cobra.Command {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {
 			cmd.GroupID = group.title
-			cmd.Flags().SortFlags = false
+			for _, c := range append(slices.Clone(cmd.Commands()), cmd) {
+				c.Flags().SortFlags = false
+			}
 			root.AddCommand(cmd)
 		}
 	}
@@ -142,5 +142,6 @@ func (a *app) root() *cobra.Command {
 			a.printf("foray %s (data format %d, %s, %s/%s)\n", build.Version(), forayv1.Format, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	})
+	useSections(root)
 	return root
 }

@@ -22,7 +22,7 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo", Short: "Compare five fictional vendors, with no key and no network", Args: cobra.NoArgs,
 		Long: "Compare five fictional vendors, whose sites are built in and served on loopback.\n" +
-			"Then run it with --week 2 to see what changed. It takes the flags of run.",
+			"Then run it with --week 2 to see what changed. It takes the flags of run, except --server.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			st, notices, err := r.build(demo.Study(), nil)

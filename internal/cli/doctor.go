@@ -66,6 +66,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		},
 	}
 	a.workFlags(cmd.Flags())
+	hide(cmd, "user")
 	return cmd
 }
 

@@ -38,12 +38,12 @@ func (a *app) evalCommand() *cobra.Command {
 		Example: `  eval/get-documents.sh
   foray eval eval/databases.json --misses
   foray eval eval/backup.json --sites --second-crawl
-  foray eval eval/backup.json --subject bup --model openai/gpt-5-mini --max-cost 0.25`,
+  foray eval eval/backup.json --only bup --model openai/gpt-5-mini --max-cost 0.25`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.evaluate(cmd.Context(), args[0], &e) },
 	}
 	f := cmd.Flags()
 	f.StringVar(&e.documents, "documents", "", "`folder` that the subjects' roots are under (default: documents, beside the suite)")
-	f.StringArrayVar(&e.subjects, "subject", nil, "take only the subject of this `name` (repeatable)")
+	f.StringArrayVar(&e.subjects, "only", nil, "take only the subject of this `name` (repeatable)")
 	f.BoolVar(&e.sites, "sites", false, "serve the folders on loopback and crawl them; takes the subjects with an index page")
 	f.BoolVar(&e.secondCrawl, "second-crawl", false, "with --sites, run again with what the first run learnt, in a temporary store")
 	f.BoolVar(&e.misses, "misses", false, "list the misses and false answers, with their quotes")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (a *app) pinCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&note, "note", "", "`text` to show beside the value")
 	cmd.Flags().BoolVar(&remove, "remove", false, "lift the pin")
-	return a.onRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
+	return a.changesRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
 		pin := &forayv1.Pin{Subject: args[1], Value: strings.TrimSpace(append(args, "")[3]), Note: note, User: a.user}
 		if remove != (pin.Value == "") {
 			return badf("give either a value or --remove")
@@ -84,7 +83,7 @@ func (a *app) memoryCommand() *cobra.Command {
 	forget := a.onMemory(&cobra.Command{Use: "forget SUBJECT...", Short: "Forget subjects, their pins included"},
 		func(ctx context.Context, st store.Store, known, names []string) error {
 			if all == (len(names) > 0) {
-				return badf("name the subjects to forget, or give --all")
+				return badf("name the subjects to forget, or give --everything")
 			}
 			if all {
 				names = known
@@ -97,9 +96,11 @@ func (a *app) memoryCommand() *cobra.Command {
 			a.sayf("Forgot %s. Runs keep their own findings.", count(len(names), "subject"))
 			return nil
 		})
-	forget.Flags().BoolVar(&all, "all", false, "forget everything")
+	// Not --all, or a FORAY_ALL that was set for approve would empty the memory.
+	forget.Flags().BoolVar(&all, "everything", false, "forget every subject and plain goal")
 	cmd := show("memory [SUBJECT]")
 	cmd.Short = "List or forget what earlier runs have learnt"
+	cmd.Long = cmd.Short + ".\nIt has no --server: for a deployment's memory, give its --nats and --redis, or its --data-dir."
 	cmd.AddCommand(show("list [SUBJECT]"), forget)
 	return cmd
 }
@@ -107,9 +108,15 @@ func (a *app) memoryCommand() *cobra.Command {
 // onMemory completes a command whose arguments are subjects that memory knows.
 func (a *app) onMemory(cmd *cobra.Command, do func(ctx context.Context, st store.Store, known, names []string) error) *cobra.Command {
 	a.storeFlags(cmd.Flags())
+	a.serverFlags(cmd.Flags())
+	hide(cmd, "user", "server", "token")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		ctx := cmd.Context()
-		if os.Getenv("FORAY_SERVER") != "" && a.bus.URL == "" {
+		switch {
+		case a.server == "":
+		case a.typed("server"):
+			return badf("memory cannot be reached with --server (give the deployment's --nats and --redis, or its --data-dir)")
+		case a.bus.URL == "":
 			a.sayf("This is the memory of %s. For a deployment's, give its --nats and --redis.", a.bus.DataDir)
 		}
 		b, err := a.openBus(ctx)

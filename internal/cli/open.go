@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/build"
@@ -74,9 +75,15 @@ func resolve(ctx context.Context, o backend, id string) (string, error) {
 	return "", badf("there is no run yet (try foray demo)")
 }
 
-// onRuns completes a command that works on stored runs, and whose first n
-// arguments name runs.
+// onRuns is changesRuns for a command that records no user.
 func (a *app) onRuns(cmd *cobra.Command, n int, do func(ctx context.Context, r runs, args []string) error) *cobra.Command {
+	hide(a.changesRuns(cmd, n, do), "user")
+	return cmd
+}
+
+// changesRuns completes a command that works on stored runs, and whose first n
+// arguments name runs.
+func (a *app) changesRuns(cmd *cobra.Command, n int, do func(ctx context.Context, r runs, args []string) error) *cobra.Command {
 	a.storeFlags(cmd.Flags())
 	a.serverFlags(cmd.Flags())
 	cmd.ValidArgsFunction = a.completeRuns(n)
@@ -139,6 +146,9 @@ func (a *app) nodeConfig(ctx context.Context) (cfg node.Config, err error) {
 		Orchestrator: orchestrator.Config{Redis: a.redis, Alerts: a.alerts},
 		Workers:      workers.Config{Slots: a.capacity.Slots, PromptDir: a.capacity.Prompts, Drain: drain},
 		Brakes:       a.config.Workers, Search: a.search,
+	}
+	if proto.Size(&a.ceiling) > 0 {
+		cfg.Orchestrator.Ceiling = &a.ceiling
 	}
 	s := &cfg.Search
 	s.Version, s.Proxy = build.Version(), http.ProxyFromEnvironment

@@ -185,7 +185,7 @@ func (a *app) resumeLine(id string) string { return a.commandLine("resume " + id
 // and without their passwords.
 func (a *app) commandLine(command string) string {
 	line := "foray " + command
-	repeated := append(settingNames(), "out")
+	repeated := append(processNames(), "out")
 	for _, flag := range a.given {
 		values := []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -170,7 +171,7 @@ func (a *app) approveCommand() *cobra.Command {
 
 func (a *app) rejectCommand() *cobra.Command {
 	return a.onWait(&cobra.Command{
-		Use: "reject RUN [WAIT] [REASON]", Short: "Reject a plan, a task, a call or a send", Args: cobra.MinimumNArgs(1),
+		Use: "reject RUN [WAIT] [REASON]", Short: "Reject a plan, a task, a call or a send", Args: takes(1, math.MaxInt),
 		Long: "Reject what a run waits for. The reason for a call goes back to the model that chose it.\n" +
 			"With a reason, a model plans anew; otherwise a rejected plan cancels the run.",
 	}, rejected, func(ctx context.Context, r runs, req *forayv1.AnswerWaitRequest) error { return a.answer(ctx, r, req) })
@@ -178,7 +179,7 @@ func (a *app) rejectCommand() *cobra.Command {
 
 func (a *app) answerCommand() *cobra.Command {
 	return a.onWait(&cobra.Command{
-		Use: "answer RUN [WAIT] TEXT", Short: "Answer a run's question", Args: cobra.MinimumNArgs(2),
+		Use: "answer RUN [WAIT] TEXT", Short: "Answer a run's question", Args: takes(2, math.MaxInt),
 		Long: "Answer a run's question in your own words, or with the number of one of its choices.",
 	}, answered, func(ctx context.Context, r runs, req *forayv1.AnswerWaitRequest) error {
 		run, err := r.Get(ctx, req.RunId)
@@ -218,7 +219,7 @@ func (a *app) onWait(cmd *cobra.Command, verdict forayv1.Verdict, give func(cont
 	f := cmd.Flags()
 	f.BoolVar(&all, "all", false, "do so for everything of that sort that waits in the run")
 	f.BoolVar(&resume, "resume", false, "then see the run through, as foray resume does and with its settings")
-	output.register(f)
+	section(f, "With --resume", output.register)
 	a.workFlags(f)
 	a.serverFlags(f)
 	cmd.ValidArgsFunction = a.completeRuns(1)
@@ -285,7 +286,7 @@ func (a *app) pauseCommand() *cobra.Command {
 		Use: "pause RUN", Short: "Start no more of a run's tasks until it is resumed", Args: takes(1, 1),
 		Long: "Pause a run. Tasks that were handed out finish, no other starts, and the run's clock stops.",
 	}
-	return a.onRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
+	return a.changesRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
 		run, err := r.Get(ctx, args[0])
 		switch {
 		case err != nil:
@@ -303,7 +304,7 @@ func (a *app) pauseCommand() *cobra.Command {
 func (a *app) forkCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use: "fork RUN [TEXT]", Short: "Start a new run that takes over another's finished work", Args: cobra.MinimumNArgs(1),
+		Use: "fork RUN [TEXT]", Short: "Start a new run that takes over another's finished work", Args: takes(1, math.MaxInt),
 		Long: "Start a new run from another, which stays as it is. Finished work is taken over at no cost, and the\n" +
 			"rest is done. TEXT adds to the goal; --subject, --subjects and --aspect add to the study; -f replaces\n" +
 			"what its file names. The fork sends nothing unless it is given --deliver.",
@@ -323,9 +324,7 @@ func (a *app) forkCommand() *cobra.Command {
 	}
 	a.registerRun(cmd, &flags)
 	a.serverFlags(cmd.Flags())
-	for _, name := range []string{"dry-run", "retry"} {
-		_ = cmd.Flags().MarkHidden(name)
-	}
+	hide(cmd, "dry-run", "retry")
 	return cmd
 }
 

@@ -64,8 +64,11 @@ func writePlan(w io.Writer, run *forayv1.Run, estimate *forayv1.Usage) {
 	printf("Estimate: about %s, %s, %s. It is for typical sites; the caps are what holds.\n",
 		count(estimate.ToolCalls, "tool call"), count(tokens(estimate), "token"), cost(estimate))
 	limits := run.Study.Limits
-	printf("Caps: %s, %s, %s, %s.\n", count(limits.GetToolCalls(), "tool call"), count(limits.GetTokens(), "token"),
-		render.USD(limits.GetCostMicros()), duration(limits.Time.AsDuration()))
+	money := render.USD(limits.GetCostMicros())
+	if estimate.CostUnknown {
+		money = "none on a model without a --price"
+	}
+	printf("Caps: %s, %s, %s, %s.\n", count(limits.GetToolCalls(), "tool call"), count(limits.GetTokens(), "token"), money, duration(limits.Time.AsDuration()))
 	if part, lacks := budget.Cap(limits).Lacks(budget.Used(estimate)); lacks {
 		printf("The cap on %s is below the estimate, so expect the run to step down.\n", budget.Name(part))
 	}

@@ -37,8 +37,10 @@ type backend interface {
 }
 
 func (s *settings) serverFlags(f *pflag.FlagSet) {
-	f.StringVar(&s.server, "server", "", "use the deployment at this `URL`")
-	f.StringVar(&s.token, "token", "", "the `token` for --server")
+	section(f, storeSection, func(f *pflag.FlagSet) {
+		f.StringVar(&s.server, "server", "", "use the deployment at this `URL`")
+		f.StringVar(&s.token, "token", "", "the `secret` of a token for --server")
+	})
 }
 
 // client connects to --server. A setting that was typed and could have no
@@ -46,9 +48,12 @@ func (s *settings) serverFlags(f *pflag.FlagSet) {
 func (a *app) client() (*api.Client, error) {
 	harmless := []string{"server", "model", "config", "data-dir", "user", "log-level", "log-format"}
 	for _, flag := range a.given {
-		if slices.Contains(settingNames(), flag.Name) && !slices.Contains(harmless, flag.Name) {
+		if slices.Contains(processNames(), flag.Name) && !slices.Contains(harmless, flag.Name) {
 			return nil, badf("--%s belongs to the deployment's own processes, and cannot be used with --server", flag.Name)
 		}
+	}
+	if a.typed("data-dir") && !a.typed("server") {
+		a.sayf("Note: --data-dir is not used, since FORAY_SERVER or the settings file names a server. Add --server= to use the folder.")
 	}
 	client, err := api.NewClient(a.server, a.token)
 	if err != nil {

@@ -33,7 +33,6 @@ func (a *app) scheduleCommand() *cobra.Command {
 	}
 	for _, sub := range []*cobra.Command{a.scheduleAddCommand(), a.scheduleListCommand(), a.scheduleRemoveCommand()} {
 		sub.Flags().StringVar(&a.fleet.Pool, "pool", "default", "`name` of the pool that starts the studies")
-		sub.Flags().SortFlags = false
 		sub.ValidArgsFunction = cobra.NoFileCompletions
 		takesArgs := sub.Args
 		sub.Args = func(_ *cobra.Command, args []string) error { // its usage line starts with both words
@@ -67,7 +66,7 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 	f.StringVar(&missed, "missed", "latest", "`rule` for times that pass while nothing serves: run the latest, or skip")
 	flags.register(f)
 	f.StringVar(&model, "model", "", "the `name` or alias of one of the deployment's models, or none (default: its main one)")
-	return a.onRuns(cmd, 0, func(ctx context.Context, r runs, args []string) error {
+	return a.changesRuns(cmd, 0, func(ctx context.Context, r runs, args []string) error {
 		st, notices, err := flags.build(&forayv1.Study{}, args[1:])
 		if err == nil && a.server == "" {
 			err = study.CheckFolders(st)

@@ -16,24 +16,22 @@ import (
 	"connectrpc.com/connect"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/api"
 	"github.com/foray/foray/internal/node"
-	"github.com/foray/foray/internal/process"
 	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/process"
 	"github.com/foray/foray/internal/store"
 	"github.com/foray/foray/internal/study"
-	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 func (s *settings) serveFlags(f *pflag.FlagSet) {
-	f.StringVar(&s.listen, "listen", "127.0.0.1:8080", "`address` of the API; one that is not loopback needs a token")
+	f.StringVar(&s.listen, "listen", "127.0.0.1:8080", "`address` of the API and the web page; one that is not loopback needs a token")
 	f.StringVar(&s.tokensFile, "tokens-file", "", "`file` of tokens, one a line")
 	f.StringVar(&s.tlsCert, "tls-cert", "", "PEM `file` of the API's certificate")
 	f.StringVar(&s.tlsKey, "tls-key", "", "PEM `file` of that certificate's key")
 	f.Float64Var(&s.apiRate, "api-rate", 50, "most `requests` a second for each token")
-	f.StringVar(&s.retention, "retention", "", "delete runs this `long` after they end, such as 365d (default: never)")
+	f.StringVar(&s.retention, "retention", "", "delete runs this length of `time` after they end, such as 365d (default: never)")
 	s.hookFlags(f)
 	s.serviceFlags(f)
 }
@@ -42,19 +40,22 @@ func (a *app) serveCommand() *cobra.Command {
 	var ceiling limitFlags
 	var tokens []string
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the orchestrator and the API", Args: cobra.NoArgs,
-		Long: "Run the orchestrator, its planner and the API. Without --nats it also runs every worker.\n" +
+		Use: "serve", Short: "Run the orchestrator, the API and the web page", Args: cobra.NoArgs,
+		Long: "Run the orchestrator, its planner, the API and the web page. Without --nats it also runs every worker.\n" +
 			"The --max flags and --timeout are the highest limits that a study may have.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			if a.bus.URL != "" {
 				a.onlyKind = plan.KindPlan
 			}
+			if err := ceiling.apply(&a.ceiling); err != nil {
+				return bad(err)
+			}
 			s, err := a.newService(ctx, cmd.Flags())
 			if err != nil {
 				return bad(err)
 			}
-			policy, err := a.policy(s, tokens, &ceiling)
+			policy, err := a.policy(s, tokens)
 			if err != nil {
 				return bad(err)
 			}
@@ -68,11 +69,12 @@ func (a *app) serveCommand() *cobra.Command {
 		cmd.Flags().Lookup(name).Usage = "most " + what + " that a study may ask for (default: any)"
 	}
 	a.workFlags(cmd.Flags())
+	hide(cmd, "user")
 	return cmd
 }
 
 // policy reads what the operator allows into s.cfg and the API's settings.
-func (a *app) policy(s *service, tokens []string, ceiling *limitFlags) (cfg api.Config, err error) {
+func (a *app) policy(s *service, tokens []string) (cfg api.Config, err error) {
 	cfg = api.Config{Rate: a.apiRate, Metrics: s.metrics, Logger: s.log}
 	if a.tokensFile != "" {
 		data, err := os.ReadFile(a.tokensFile)
@@ -99,17 +101,13 @@ func (a *app) policy(s *service, tokens []string, ceiling *limitFlags) (cfg api.
 	case a.apiRate <= 0:
 		return cfg, errors.New("--api-rate must be above zero")
 	}
-	o, limits := &s.cfg.Orchestrator, &forayv1.Limits{}
-	if err := ceiling.apply(limits); err != nil {
-		return cfg, err
-	}
-	if proto.Size(limits) > 0 {
-		o.Ceiling = limits
-	}
-	if a.retention != "" {
+	if o := &s.cfg.Orchestrator; a.retention != "" {
 		if o.Retention, err = study.ParseDuration(a.retention); err != nil || o.Retention <= 0 {
 			return cfg, fmt.Errorf("--retention %q is not a length of time such as 365d", a.retention)
 		}
+	}
+	if a.tokensFile != "" && os.Getenv("FORAY_TOKEN") != "" && !a.typed("token") {
+		s.log.Warn("FORAY_TOKEN is taken as a token beside those of --tokens-file, and a bare secret as an admin's; unset it if it is meant for a client")
 	}
 	// Workers elsewhere may have roots of their own.
 	if s.cfg.HostedOnly = a.bus.URL != ""; !s.cfg.HostedOnly || len(a.search.Roots) > 0 {

@@ -17,6 +17,8 @@ import (
 	"github.com/foray/foray/internal/process"
 )
 
+const serviceLogLevel = "info"
+
 // fleetSettings are those of serve and worker.
 type fleetSettings struct {
 	fleet process.Service
@@ -44,7 +46,7 @@ type service struct {
 // health probes. It needs no other server to be up.
 func (a *app) newService(ctx context.Context, f *pflag.FlagSet) (s *service, err error) {
 	if !f.Changed("log-level") {
-		a.logs.Level = "info"
+		a.logs.Level = serviceLogLevel
 	}
 	s = &service{stopping: ctx}
 	if s.log, err = a.logger(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -137,7 +138,7 @@ func (a *app) taskTable(run *forayv1.Run) {
 
 func (a *app) cancelCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "cancel RUN", Short: "Stop a run; no further call starts", Args: takes(1, 1)}
-	return a.onRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
+	return a.changesRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
 		if err := r.Cancel(ctx, args[0], a.user); err != nil {
 			return err
 		}
@@ -148,11 +149,11 @@ func (a *app) cancelCommand() *cobra.Command {
 
 func (a *app) steerCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "steer RUN TEXT", Short: "Add to the goal of a run that is going on", Args: cobra.MinimumNArgs(2),
+		Use: "steer RUN TEXT", Short: "Add to the goal of a run that is going on", Args: takes(2, math.MaxInt),
 		Long: "Add to the goal of a run. Finished work is kept, and tasks not yet started get the new goal.\n" +
 			"If a model planned the run, it plans the rest again.",
 	}
-	return a.onRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
+	return a.changesRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
 		if err := r.Steer(ctx, args[0], strings.Join(args[1:], " "), a.user); err != nil {
 			return err
 		}

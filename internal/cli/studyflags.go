@@ -81,7 +81,7 @@ func (s *studyFlags) register(f *pflag.FlagSet) {
 	f.StringVar(&s.maxAge, "max-age", "", "leave out pages older than this `age`, such as 90d")
 	f.BoolVar(&s.wikipedia, "wikipedia", false, "also search Wikipedia")
 	s.limitFlags.register(f)
-	s.reviewFlags.register(f)
+	section(f, "Reviews and delivery", s.reviewFlags.register)
 }
 
 // build lays the study file, the goal and the flags over base, in that order.
@@ -212,10 +212,10 @@ func (r *reviewFlags) register(f *pflag.FlagSet) {
 	f.BoolVar(&r.plan, "review-plan", false, "show the plan and its estimate, and wait for approval before any research")
 	f.StringSliceVar(&r.kinds, "review-kind", nil, "wait for approval before each task of this `kind` (repeatable)")
 	f.StringSliceVar(&r.tools, "review-tool", nil, "wait for approval before each call of this `tool` (repeatable)")
-	f.StringVar(&r.expire, "expire", "", "how `long` a wait lasts (default: a day for a question, for ever for a review)")
-	f.StringVar(&r.onExpiry, "on-expiry", "", "what an expired review counts as: `reject` (the default) or approve")
+	f.StringVar(&r.expire, "expire", "", "the `time` that a wait lasts (default: a day for a question, for ever for a review)")
+	f.StringVar(&r.onExpiry, "on-expiry", "", "the `verdict` on a review that expires: reject (the default) or approve")
 	f.BoolVar(&r.noQuestions, "no-questions", false, "ask nothing; take the model's best guess")
-	f.StringArrayVar(&r.deliver, "deliver", nil, "send to a destination of the settings file, as `NAME[=report|changes|waits|alerts]` (repeatable)")
+	f.StringArrayVar(&r.deliver, "deliver", nil, "send to a destination of the settings file, as `NAME[=WHAT]`: report, changes, waits or alerts (repeatable)")
 }
 
 func (s *studyFlags) applyReview(st *forayv1.Study) (err error) {

@@ -91,7 +91,7 @@ func TestAPinDoesNotCount(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.must("pin", u.score(suitePath).Runs[0].ID, "Kettle", "warranty", "For ever")
-	if run := u.score(suitePath, "--subject", "kettle").Runs[0]; run.Hits != 2 || run.Answers != 0 || len(run.Cells) != 2 {
+	if run := u.score(suitePath, "--only", "kettle").Runs[0]; run.Hits != 2 || run.Answers != 0 || len(run.Cells) != 2 {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -161,8 +161,8 @@ func TestBadInput(t *testing.T) {
 		"cannot read the suite":           {"testdata/none.json"},
 		"the documents of Kettle are not": {suitePath, "--documents", t.TempDir()},
 		"get-documents.sh":                {"../../eval/backup.json", "--documents", t.TempDir()},
-		"it has Kettle, Toaster":          {suitePath, "--subject", "Oven"},
-		"no index page to crawl from":     {suitePath, "--subject", "Toaster", "--sites"},
+		"it has Kettle, Toaster":          {suitePath, "--only", "Oven"},
+		"no index page to crawl from":     {suitePath, "--only", "Toaster", "--sites"},
 		"Toaster has no index.html":       {edited(t, "false", "true"), "--documents", "testdata/documents", "--sites"},
 		"a subject or an aspect twice":    {edited(t, `"aspects": [`, `"aspects": ["how long is the warranty?", `), "--documents", "testdata/documents"},
 		"needs --sites":                   {suitePath, "--second-crawl"},
