@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/browse"
 	"github.com/foray/foray/internal/memory"
 	"github.com/foray/foray/internal/plan"
 	"github.com/foray/foray/internal/store"
@@ -22,15 +23,18 @@ import (
 const (
 	// keepFolded is how long a run that has ended stays in memory after Part.
 	keepFolded = 2 * time.Minute
-	// maxListedSubjects bounds the summaries that a Browser keeps, by their bulk.
+	// maxListedSubjects bounds the summaries that a browser keeps, by their bulk.
 	maxListedSubjects = 500_000
 	// summaryBulk is the size of a summary without its subjects, counted in subjects.
 	summaryBulk = 20
 )
 
-// Browser reads runs for people who look at them again and again. It spares
-// them the folding of logs that have not changed, and is never out of date.
-type Browser struct {
+func init() {
+	browse.New = func(o any) browse.Browser { return &browser{o: o.(*Orchestrator), ended: map[string]listed{}} }
+}
+
+// browser implements browse.Browser.
+type browser struct {
 	o *Orchestrator
 
 	mu    sync.Mutex
@@ -44,19 +48,13 @@ type listed struct {
 	cursor  store.Cursor
 }
 
-// Browser returns a new Browser of o's runs.
-func (o *Orchestrator) Browser() *Browser { return &Browser{o: o, ended: map[string]listed{}} }
+func (b *browser) Pool() string { return b.o.cfg.Pool }
 
-// Pool returns the pool whose runs the orchestrator submits and advances.
-func (b *Browser) Pool() string { return b.o.cfg.Pool }
-
-// Runs yields summaries, the newest first, from the run that was submitted
-// before a given one, or of all. The caller must not change them.
-func (b *Browser) Runs(ctx context.Context, after string) iter.Seq2[*forayv1.Run, error] {
+func (b *browser) Runs(ctx context.Context, after string) iter.Seq2[*forayv1.Run, error] {
 	return b.o.runsBefore(ctx, after, b.summary)
 }
 
-func (b *Browser) summary(ctx context.Context, id string) (*forayv1.Run, error) {
+func (b *browser) summary(ctx context.Context, id string) (*forayv1.Run, error) {
 	b.mu.Lock()
 	l := b.ended[id]
 	b.mu.Unlock()
@@ -87,9 +85,7 @@ func (b *Browser) summary(ctx context.Context, id string) (*forayv1.Run, error) 
 	return l.summary, nil
 }
 
-// Part returns a run's summary with the findings, changes, sites and tasks of
-// some subjects, and how many tasks Watch would have reported as ended.
-func (b *Browser) Part(ctx context.Context, id string, subjects []string) (run *forayv1.Run, ended int, err error) {
+func (b *browser) Part(ctx context.Context, id string, subjects []string) (run *forayv1.Run, ended int, err error) {
 	err = b.o.read(ctx, id, func(s *plan.State) {
 		run, ended = s.Part(subjects)
 		run.WaitingFor = b.o.showWaits(s.Summary()).WaitingFor
@@ -99,9 +95,7 @@ func (b *Browser) Part(ctx context.Context, id string, subjects []string) (run *
 	return run, ended, err
 }
 
-// StoredPage returns the text of a page that a run cites. If subject is not
-// empty, only its findings count.
-func (b *Browser) StoredPage(ctx context.Context, id, subject, sha256 string) ([]byte, error) {
+func (b *browser) StoredPage(ctx context.Context, id, subject, sha256 string) ([]byte, error) {
 	var run *forayv1.Run
 	var err error
 	if subject == "" {
@@ -120,16 +114,15 @@ func (b *Browser) StoredPage(ctx context.Context, id, subject, sha256 string) ([
 		if slices.ContainsFunc(f.GetEvidence(), func(e *forayv1.Evidence) bool { return e.Sha256 == sha256 }) {
 			text, err := b.o.bus.Blob(ctx, sha256)
 			if errors.Is(err, fs.ErrNotExist) {
-				err = refuse("the page with the hash %.64q is no longer stored", sha256)
+				err = refuse("%w with the hash %.64q is stored any more", browse.ErrNoPage, sha256)
 			}
 			return text, err
 		}
 	}
-	return nil, refuse("run %s cites no page with the hash %.64q", id, sha256)
+	return nil, refuse("run %s cites %w with the hash %.64q", id, browse.ErrNoPage, sha256)
 }
 
-// History returns what memory holds on a cell.
-func (b *Browser) History(ctx context.Context, subject, aspect string) (*forayv1.GetCellHistoryResponse, error) {
+func (b *browser) History(ctx context.Context, subject, aspect string) (*forayv1.GetCellHistoryResponse, error) {
 	known, err := memory.Load(ctx, b.o.store, subject)
 	history := &forayv1.GetCellHistoryResponse{Pin: known.Pin(aspect)}
 	for _, f := range known.History(aspect) {
@@ -138,8 +131,7 @@ func (b *Browser) History(ctx context.Context, subject, aspect string) (*forayv1
 	return history, err
 }
 
-// Queues returns the backlog of each kind that the pool has or waits for.
-func (b *Browser) Queues(ctx context.Context) (queues []*forayv1.Queue, err error) {
+func (b *browser) Queues(ctx context.Context) (queues []*forayv1.Queue, err error) {
 	held := map[string]int{plan.KindSearch: 0, plan.KindSummarize: 0, plan.KindReport: 0}
 	for kind := range b.o.roster.kinds() {
 		held[kind] = 0

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/foray/foray/internal/changes"
 	"github.com/foray/foray/internal/plan"
-	"github.com/foray/foray/internal/store"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -30,29 +28,7 @@ func (o *Orchestrator) Summary(ctx context.Context, id string) (run *forayv1.Run
 // Runs yields a summary of every run, the newest first. It loads each only
 // when it is asked for.
 func (o *Orchestrator) Runs(ctx context.Context) iter.Seq2[*forayv1.Run, error] {
-	return o.RunsBefore(ctx, "")
-}
-
-// RunsBefore is Runs from the one that was submitted before a given run.
-func (o *Orchestrator) RunsBefore(ctx context.Context, after string) iter.Seq2[*forayv1.Run, error] {
-	return func(yield func(*forayv1.Run, error) bool) {
-		var ids []string
-		if _, err := store.Events(ctx, o.store, runsLog, func(_ time.Time, e *forayv1.Event) { ids = append(ids, e.GetIndexed().GetRunId()) }); err != nil {
-			yield(nil, err)
-			return
-		}
-		seen := map[string]bool{}
-		for _, id := range slices.Backward(ids) {
-			skip := seen[id] || after != "" && !seen[after]
-			if seen[id] = true; skip {
-				continue
-			}
-			run, err := o.Summary(ctx, id)
-			if !errors.Is(err, ErrNotFound) && !yield(run, err) {
-				return
-			}
-		}
-	}
+	return o.runsBefore(ctx, "", o.Summary)
 }
 
 // Diff returns the cells that differ between two runs, pins aside.

@@ -46,9 +46,19 @@ func (s *service) GetRunPart(ctx context.Context, req *forayv1.GetRunPartRequest
 	return &forayv1.GetRunPartResponse{Run: run, Cursor: int32(ended)}, s.fault(err)
 }
 
+// StoredPage is Operations.GetStoredPage for a caller that knows which subject cites the page.
+func (s *Server) StoredPage(ctx context.Context, id, subject, sha256 string) (string, error) {
+	return s.service.storedPage(ctx, id, subject, sha256)
+}
+
+func (s *service) storedPage(ctx context.Context, id, subject, sha256 string) (string, error) {
+	text, err := s.browser.StoredPage(ctx, id, subject, sha256)
+	return strings.ToValidUTF8(string(text), "\ufffd"), s.fault(err)
+}
+
 func (s *service) GetStoredPage(ctx context.Context, req *forayv1.GetStoredPageRequest) (*forayv1.GetStoredPageResponse, error) {
-	text, err := s.browser.StoredPage(ctx, req.RunId, req.Subject, req.Sha256)
-	return &forayv1.GetStoredPageResponse{Text: strings.ToValidUTF8(string(text), "\ufffd")}, s.fault(err)
+	text, err := s.storedPage(ctx, req.RunId, "", req.Sha256)
+	return &forayv1.GetStoredPageResponse{Text: text}, err
 }
 
 func (s *service) GetCellHistory(ctx context.Context, req *forayv1.GetCellHistoryRequest) (*forayv1.GetCellHistoryResponse, error) {

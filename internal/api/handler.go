@@ -17,6 +17,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/browse"
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -68,7 +69,7 @@ func New(stopping context.Context, o *orchestrator.Orchestrator, cfg Config) (*S
 	if err != nil {
 		return nil, err
 	}
-	s := &service{o: o, browser: o.Browser(), cfg: cfg, stopping: stopping}
+	s := &service{o: o, browser: browse.New(o), cfg: cfg, stopping: stopping}
 	mux := http.NewServeMux()
 	mux.Handle(forayv1connect.NewForayServiceHandler(s, connect.WithReadMaxBytes(maxRequestBytes),
 		connect.WithCodec(strictJSON("json")), connect.WithCodec(strictJSON("json; charset=utf-8")),
@@ -129,7 +130,7 @@ func (s *service) fault(err error) error {
 	switch {
 	case err == nil || coded || errors.Is(err, context.Canceled):
 		return err
-	case errors.Is(err, orchestrator.ErrNotFound) || errors.Is(err, render.ErrNoFile):
+	case errors.Is(err, orchestrator.ErrNotFound) || errors.Is(err, render.ErrNoFile) || errors.Is(err, browse.ErrNoPage):
 		return connect.NewError(connect.CodeNotFound, err)
 	case errors.Is(err, orchestrator.ErrAnswered):
 		return connect.NewError(connect.CodeAborted, err)

@@ -12,6 +12,7 @@ import (
 	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/browse"
 	"github.com/foray/foray/internal/render"
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/orchestrator"
@@ -28,7 +29,7 @@ const (
 type service struct {
 	forayv1connect.UnimplementedForayServiceHandler
 	o        *orchestrator.Orchestrator
-	browser  *orchestrator.Browser
+	browser  browse.Browser
 	cfg      Config
 	stopping context.Context
 }

@@ -101,15 +101,37 @@ func (v *visit) storedPage() error {
 
 // passage finds a quote in its stored page. Without that page it still gives the quote.
 func (p cellPage) passage(e *forayv1.Evidence) passage {
-	page, err := p.ops.GetStoredPage(p.ctx, &forayv1.GetStoredPageRequest{RunId: p.Run.Id, Subject: p.Cell.Finding.Subject, Sha256: e.Sha256})
+	text, err := p.site.cfg.API.StoredPage(p.ctx, p.Run.Id, p.Cell.Finding.Subject, e.Sha256)
 	if err != nil {
 		return passage{Quote: e.Quote, Missing: "The stored page cannot be read. " + p.explain(err)}
 	}
-	before, after, found := strings.Cut(page.Text, e.Quote)
-	if !found {
+	at := locate(text, e)
+	if at < 0 {
 		return passage{Quote: e.Quote, Missing: "This quote is not on its stored page."}
 	}
-	return passage{Before: before, Quote: e.Quote, After: after}
+	return passage{Before: text[:at], Quote: e.Quote, After: text[at+len(e.Quote):]}
+}
+
+// locate returns where a quote is in its page, or -1. A page may say the same
+// of several plans, so of several places it takes the nearest below the quote's own heading.
+func locate(text string, e *forayv1.Evidence) int {
+	path, _, _ := strings.Cut(e.Context, "\n")
+	headings := strings.Split(path, " > ")
+	heading := headings[len(headings)-1]
+	best, least := strings.Index(text, e.Quote), len(text)
+	if heading == "" || e.Quote == "" {
+		return best
+	}
+	for from := 0; ; {
+		i := strings.Index(text[from:], e.Quote)
+		if i < 0 {
+			return best
+		}
+		if at := strings.LastIndex(text[from:from+i], heading); at >= 0 && i-at < least {
+			best, least = from+i, i-at
+		}
+		from += i + len(e.Quote)
+	}
 }
 
 // near cuts the page down to a few lines on each side of the quote.
@@ -139,5 +161,5 @@ func nearest(text []rune) []rune {
 	return text
 }
 
-// MayPin reports whether the caller may set the cell, and replace its pin.
-func (p cellPage) MayPin() bool { return p.Mine() && p.May(p.Pin.GetUser()) }
+// MayPin reports whether the caller may set the cell, and replace its pin. Only a matrix has pins.
+func (p cellPage) MayPin() bool { return p.IsMatrix() && p.Mine() && p.May(p.Pin.GetUser()) }

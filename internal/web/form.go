@@ -276,7 +276,7 @@ func (v *visit) fork() error {
 	if err != nil {
 		return f.refuse(err)
 	}
-	return v.redirect(runPath(res.Run.Id))
+	return v.started(res.Run, res.Existed)
 }
 
 func (v *visit) editPlanForm() error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -88,6 +89,8 @@ func clip(n int, s string) string {
 // unescape undoes the escapes that Go's encoder adds for the sake of HTML.
 var unescape = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
+var invisible = []*unicode.RangeTable{unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point}
+
 // pretty indents JSON, and leaves other text as it is. Characters that cannot
 // be seen are spelt out, so that what a person approves is what they read.
 func pretty(doc string) string {
@@ -97,8 +100,10 @@ func pretty(doc string) string {
 	}
 	var out strings.Builder
 	for _, r := range doc {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf) {
-			fmt.Fprintf(&out, `\u%04x`, r)
+		if r != '\n' && r != '\t' && unicode.In(r, invisible...) {
+			for _, unit := range utf16.AppendRune(nil, r) {
+				fmt.Fprintf(&out, `\u%04x`, unit)
+			}
 		} else {
 			out.WriteRune(r)
 		}

@@ -42,6 +42,9 @@ func (c waitCard) Subjects() []*forayv1.Subject {
 	return c.Run.Study.Subjects[:min(len(c.Run.Study.Subjects), planShown)]
 }
 
+// Unnamed counts the subjects after those.
+func (c waitCard) Unnamed() int { return max(0, len(c.Run.Study.Subjects)-planShown) }
+
 // Briefs are the plan's tasks that its subjects and aspects do not imply.
 func (c waitCard) Briefs() []*forayv1.StudyTask {
 	return slices.DeleteFunc(slices.Clone(plan.Editable(c.Run).Tasks), func(t *forayv1.StudyTask) bool { return t.Kind == plan.KindSummarize })

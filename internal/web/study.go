@@ -123,12 +123,17 @@ func (v *visit) reviewed() error {
 		if err != nil {
 			return err
 		}
-		if res.Existed {
-			return v.redirect(runPath(res.Run.Id) + "?done=existed")
-		}
-		return v.redirect(runPath(res.Run.Id))
+		return v.started(res.Run, res.Existed)
 	}
 	return errNoPage
+}
+
+// started leads to a run that a form asked for, and says so if it is not a new one.
+func (v *visit) started(run *forayv1.Run, existed bool) error {
+	if existed {
+		return v.redirect(runPath(run.Id) + "?done=existed")
+	}
+	return v.redirect(runPath(run.Id))
 }
 
 // repeatOf returns the study that would do a run again, under the same caps.

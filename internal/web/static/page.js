@@ -54,7 +54,9 @@
       localize(part);
       for (const fresh of all("[data-keep]", part)) fresh.replaceWith(document.getElementById(fresh.id) ?? fresh.cloneNode(true));
       old.replaceWith(part);
-      if (focused) (focused.isConnected ? focused : all(focused.localName, part).find((e) => e.isEqualNode(focused)))?.focus({ preventScroll: true });
+      // Buttons that look alike may answer different things, so their forms must be equal too.
+      const same = (e) => e.isEqualNode(focused) && (!e.form || e.form.isEqualNode(focused.form));
+      if (focused) (focused.isConnected ? focused : all(focused.localName, part).find(same))?.focus({ preventScroll: true });
     }
   }
   localize(document);

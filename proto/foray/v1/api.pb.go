@@ -2322,9 +2322,7 @@ type GetStoredPageRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// That of the evidence.
-	Sha256 string `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
-	// The subject whose finding cites it. Optional, and quicker in a large run.
-	Subject       string `protobuf:"bytes,3,opt,name=subject,proto3" json:"subject,omitempty"`
+	Sha256        string `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2369,13 +2367,6 @@ func (x *GetStoredPageRequest) GetRunId() string {
 func (x *GetStoredPageRequest) GetSha256() string {
 	if x != nil {
 		return x.Sha256
-	}
-	return ""
-}
-
-func (x *GetStoredPageRequest) GetSubject() string {
-	if x != nil {
-		return x.Subject
 	}
 	return ""
 }
@@ -3007,11 +2998,10 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\bsubjects\x18\x02 \x03(\tR\bsubjects\"M\n" +
 	"\x12GetRunPartResponse\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x16\n" +
-	"\x06cursor\x18\x02 \x01(\x05R\x06cursor\"_\n" +
+	"\x06cursor\x18\x02 \x01(\x05R\x06cursor\"E\n" +
 	"\x14GetStoredPageRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x16\n" +
-	"\x06sha256\x18\x02 \x01(\tR\x06sha256\x12\x18\n" +
-	"\asubject\x18\x03 \x01(\tR\asubject\"+\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\"+\n" +
 	"\x15GetStoredPageResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\"I\n" +
 	"\x15GetCellHistoryRequest\x12\x18\n" +

@@ -136,7 +136,8 @@ type ForayServiceClient interface {
 	GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error)
 	// GetRunPart returns some rows of a run, without the cost of the others.
 	GetRunPart(context.Context, *v1.GetRunPartRequest) (*v1.GetRunPartResponse, error)
-	// GetStoredPage returns the stored text of a page that a run cites.
+	// GetStoredPage returns the stored text of a page that a run cites. Any other
+	// page is "not_found".
 	GetStoredPage(context.Context, *v1.GetStoredPageRequest) (*v1.GetStoredPageResponse, error)
 	// GetCellHistory returns what runs have found for a subject and aspect.
 	GetCellHistory(context.Context, *v1.GetCellHistoryRequest) (*v1.GetCellHistoryResponse, error)
@@ -642,7 +643,8 @@ type ForayServiceHandler interface {
 	GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error)
 	// GetRunPart returns some rows of a run, without the cost of the others.
 	GetRunPart(context.Context, *v1.GetRunPartRequest) (*v1.GetRunPartResponse, error)
-	// GetStoredPage returns the stored text of a page that a run cites.
+	// GetStoredPage returns the stored text of a page that a run cites. Any other
+	// page is "not_found".
 	GetStoredPage(context.Context, *v1.GetStoredPageRequest) (*v1.GetStoredPageResponse, error)
 	// GetCellHistory returns what runs have found for a subject and aspect.
 	GetCellHistory(context.Context, *v1.GetCellHistoryRequest) (*v1.GetCellHistoryResponse, error)
