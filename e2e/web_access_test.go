@@ -81,20 +81,13 @@ func TestThePageKeepsToSessionsAndRoles(t *testing.T) {
 func TestOpenShowsOneRunToOneBrowser(t *testing.T) {
 	t.Parallel()
 	d, vendors := newDesk(t), newMarket(t, 1)
-	d.write("browser", "#!/bin/sh\necho \"$1\" > opening && PATH=/bin:/usr/bin mv opening opened\n")
-	must(t, os.Chmod(filepath.Join(d.dir, "browser"), 0o755))
-	m := newModel(t, demomodel.Reader())
+	awaitOpened, m := d.fakeBrowser(t), newModel(t, demomodel.Reader())
 	p := d.with("BROWSER=./browser").start("run", "--id", "r", "--open", "--review-plan", vendors.flags(), aspects(1), m.flags())
 	p.awaitSaying("works once")
 	printed := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)(/open\S+)`).FindStringSubmatch(p.stderr.String())
-	var opened []byte
-	eventually(t, "the browser is started", func() bool {
-		opened, _ = os.ReadFile(filepath.Join(d.dir, "opened"))
-		return len(opened) > 0
-	})
 
 	user, other := &visitor{t: t, base: printed[1]}, &visitor{t: t, base: printed[1]}
-	for _, ticket := range []string{strings.TrimPrefix(strings.TrimSpace(string(opened)), printed[1]), printed[2]} {
+	for _, ticket := range []string{strings.TrimPrefix(awaitOpened(), printed[1]), printed[2]} {
 		if user.cookie, _, _ = strings.Cut(user.get(ticket).header.Get("Set-Cookie"), ";"); user.cookie == "" {
 			t.Fatalf("%s signs nobody in", ticket)
 		}
@@ -114,4 +107,33 @@ func TestOpenShowsOneRunToOneBrowser(t *testing.T) {
 	user.post("/runs/r/pin", "subject", "Acme", "aspect", topics[0].question, "value", "$9").leads()
 	p.signal(os.Interrupt)
 	p.wait(0)
+}
+
+func TestOpenWithAServerLeadsToItsPage(t *testing.T) {
+	t.Parallel()
+	d, s := newDesk(t), newPageServer(newDesk(t), pageTokens)
+	awaitOpened := d.fakeBrowser(t)
+	p := d.with("BROWSER=./browser").start("run", "--server", s.url, "--token", "ann", "--id", "r", "--open", "--review-plan", "--subject", "Acme="+newSite(t, "Acme").url, aspects(1))
+	p.awaitSaying("The page is at")
+	if opened := awaitOpened(); opened != s.url+"/runs/r" {
+		t.Errorf("the browser was given %s", opened)
+	}
+	ann := s.as("ann")
+	ann.awaitPage("/runs/r", "Go ahead with this plan?")
+	ann.post("/runs/r/answer", "wait", "w1", "verdict", "approve").leads()
+	p.wait(0)
+}
+
+// fakeBrowser writes the program ./browser. await returns the address that it was given.
+func (d desk) fakeBrowser(t *testing.T) (await func() string) {
+	d.write("browser", "#!/bin/sh\necho \"$1\" > opening && PATH=/bin:/usr/bin mv opening opened\n")
+	must(t, os.Chmod(filepath.Join(d.dir, "browser"), 0o755))
+	return func() string {
+		var opened []byte
+		eventually(t, "the browser is started", func() bool {
+			opened, _ = os.ReadFile(filepath.Join(d.dir, "opened"))
+			return len(opened) > 0
+		})
+		return strings.TrimSpace(string(opened))
+	}
 }

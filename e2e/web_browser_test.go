@@ -138,6 +138,17 @@ func TestThePageCatchesUpAfterTheServerIsKilled(t *testing.T) {
 	if !strings.Contains(got, "Your answer was not taken") || !strings.Contains(got, "already approved by ops") {
 		t.Errorf("the second answer was told %q", got)
 	}
+
+	// When someone else answers first, the focus does not pass to the next wait's button.
+	s.call("ann", "SubmitRun", newMarket(t, 2).studyJSON("two", 1, map[string]any{"review": map[string]any{"kinds": []string{"search"}}}))
+	b.do(chromedp.Navigate(s.url + "/runs/two"))
+	b.awaitCount(".wait", 2)
+	b.do(chromedp.Focus(chromedp.CSS("#wait-two-w1 [value=approve]")))
+	s.call("ops", "AnswerWait", `{"run_id": "two", "wait_id": "w1", "verdict": "VERDICT_REJECTED"}`)
+	b.awaitCount(".wait", 1)
+	if b.eval(`document.activeElement.matches("button")`) != "false" {
+		t.Error("Enter would approve what the user has not chosen")
+	}
 }
 
 func TestThePageOfAThousandSubjectsIsSentOnlyTheRowsThatChange(t *testing.T) {

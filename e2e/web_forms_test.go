@@ -73,7 +73,7 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	// A stored page is given only through a run that cites it.
 	s.call("vic", "GetStoredPage", fmt.Sprintf(`{"run_id": "second", "sha256": %q}`, hash))
 	ann.send("POST", "/foray.v1.ForayService/GetStoredPage", strings.NewReader(fmt.Sprintf(`{"run_id": %q, "sha256": %q}`, run[len("/runs/"):], hash)),
-		"Content-Type", "application/json", "Authorization", "Bearer ann").is(400).says("cites no page")
+		"Content-Type", "application/json", "Authorization", "Bearer ann").is(404).says("cites no page")
 	for _, path := range []string{"/runs/second/cells/3", "/runs/second/cells/x", "/runs/second/cells/1/9", "/runs/second/tasks/x", "/runs/second/tasks/report/steps/9", "/runs/x", "/x"} {
 		ann.get(path).is(404)
 	}
@@ -109,7 +109,7 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 	ann.get("/runs/q/waits/w2").says(`name="keep" value="search"`)
 	ann.post("/runs/q/waits/w2", "steer", topics[1].question).leads()
 	ann.awaitPage("/runs/q", "Complete").says(topics[1].question, "hosted in Lisbon")
-	ann.get("/runs/q/cells/1").says("<mark>")
+	ann.get("/runs/q/cells/1").says("<mark>").lacks("Pin a value")
 
 	s.call("ann", "SubmitRun", vendors.studyJSON("c", 1, map[string]any{"review": map[string]any{"tools": []string{"fetch"}}}))
 	ann.awaitPage("/runs/c", "Approve the 2 reviews above").says(`"url": "` + vendors[1].url)
@@ -127,8 +127,15 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 
 	form := ann.get("/runs/t/fork")
 	list := form.find(`(?s)name="list"[^>]*>(.*?)<`)
-	fork := ann.post("/runs/t/fork", "name", "f", "list", list, "tool_calls", form.field("tool_calls"), "question", topics[0].question, "question", topics[1].question).leads()
-	ann.awaitPage(fork, "4 of 4").says("Forked from t")
+	fields := []string{"name", "f", "list", list, "tool_calls", form.field("tool_calls"), "question", topics[0].question, "question", topics[1].question}
+	ann.awaitPage(ann.post("/runs/t/fork", fields...).leads(), "4 of 4").says("Forked from t")
+	ann.get(ann.post("/runs/t/fork", fields...).leads()).says("had already been started")
+
+	// What is to be approved is not cut short.
+	site, brief := vendors[0].url+"/"+strings.Repeat("long/", 130)+"site", strings.Repeat("Look it up. ", 40)+"Then do something else."
+	s.call("ann", "SubmitRun", fmt.Sprintf(`{"run_id": "long", "study": {"review": {"plan": true}, "subjects": [{"name": "Acme", "site": %q}],
+		"aspects": [{"question": "Why?"}], "sources": ["%[1]s/source"], "tasks": [{"id": "look", "kind": "search", "subject": "Acme", "brief": %q}]}}`, site, brief))
+	ann.awaitPage("/inbox", "Go ahead").says(site+"</small>", site+"/source", brief)
 }
 
 func TestThePageShowsSendsAndWhatNothingChecked(t *testing.T) {
