@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"errors"
 	"flag"
 	"io"
 	"io/fs"
@@ -158,7 +159,7 @@ func (d desk) unpack(archive string) {
 	in := tar.NewReader(zipped)
 	for {
 		header, err := in.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return
 		}
 		must(d.t, err)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/compute"
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/evidence"
 	"github.com/foray/foray/internal/study"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -156,7 +157,7 @@ func (j *job) closing(ctx context.Context, name, request, notes string) workers.
 		for _, s := range found {
 			b.WriteString("\n" + workers.Fence(s.show(ctx, max(300, room/len(found)), append(j.questions(), notes))) + "\n")
 		}
-		b.WriteString("\nThe researcher's notes:\n" + workers.Fence(clip(notes, room/4)))
+		b.WriteString("\nThe researcher's notes:\n" + workers.Fence(cut.Bytes(notes, room/4)))
 		if p.User == "" {
 			p.User = b.String()
 		} else if b.Len() < len(p.User) {
@@ -171,8 +172,4 @@ func (j *job) questions() (questions []string) {
 		questions = append(questions, a.Question)
 	}
 	return append(questions, j.Brief.GetSubject().GetName())
-}
-
-func clip(text string, bytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
 }

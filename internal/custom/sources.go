@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/evidence"
 	"github.com/foray/foray/internal/page"
@@ -121,7 +122,7 @@ func (j *job) takePage(ctx context.Context, p *page.Page, at time.Time) (s *sour
 // inputs shows what the task was given, in about so many bytes.
 func (j *job) inputs(room int) string {
 	var b strings.Builder
-	b.WriteString(clip(strings.Join(j.background, "\n"), room/2))
+	b.WriteString(cut.Bytes(strings.Join(j.background, "\n"), room/2))
 	for _, s := range j.sources[:j.given] {
 		if b.Len() > room {
 			fmt.Fprintf(&b, "\n\n%d more sources are not shown.", j.given-s.number+1)
@@ -141,12 +142,12 @@ func (j *job) index() string {
 	for _, s := range j.sources[j.given:] {
 		b.WriteString(s.heading())
 	}
-	return clip(b.String(), 4000)
+	return cut.Bytes(b.String(), 4000)
 }
 
 func (s *source) heading() string {
 	title := strings.TrimPrefix(s.origin.Title, strings.TrimPrefix(s.origin.Url, page.ToolScheme)+" ") // a tool's begins with its name
-	heading := fmt.Sprintf("Source %d (%s):\n", s.number, clip(strings.TrimSpace(s.origin.Url+" "+title), 250))
+	heading := fmt.Sprintf("Source %d (%s):\n", s.number, cut.Bytes(strings.TrimSpace(s.origin.Url+" "+title), 250))
 	if s.origin.Context != "" {
 		heading += "Under: " + s.origin.Context + "\n"
 	}
@@ -159,7 +160,7 @@ func (s *source) show(ctx context.Context, room int, queries []string) string {
 		return s.heading() + s.text
 	}
 	fitting := s.find(ctx, room*3/4, append(slices.Clone(s.looked), queries...))
-	return fmt.Sprintf("%s%s\n…\n%s[Only parts of its %d bytes are shown.]", s.heading(), clip(s.text, room-len(fitting)), fitting, len(s.text))
+	return fmt.Sprintf("%s%s\n…\n%s[Only parts of its %d bytes are shown.]", s.heading(), cut.Bytes(s.text, room-len(fitting)), fitting, len(s.text))
 }
 
 // find returns the best passages for each query in turn.
@@ -167,7 +168,7 @@ func (s *source) find(ctx context.Context, room int, queries []string) string {
 	const depth = 4
 	var found [depth][]string
 	for _, query := range queries {
-		hits, _ := s.index().Search(context.WithoutCancel(ctx), passage.Query{Question: clip(query, 400), Limit: depth}) // nothing is left to fail
+		hits, _ := s.index().Search(context.WithoutCancel(ctx), passage.Query{Question: cut.Bytes(query, 400), Limit: depth}) // nothing is left to fail
 		for rank, hit := range hits {
 			found[rank] = append(found[rank], hit.Text)
 		}

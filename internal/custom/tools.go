@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/compute"
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/evidence"
 	"github.com/foray/foray/internal/fetch"
 	"github.com/foray/foray/internal/page"
@@ -201,7 +202,7 @@ func (j *job) observeDocument(ctx context.Context, result json.RawMessage) (stri
 	for _, link := range p.Links {
 		if !j.addresses[address(link.URL)] && fetch.SameSite(host(link.URL), host(p.URL)) && links.Len() < 1800 {
 			j.addresses[address(link.URL)] = true
-			fmt.Fprintf(&links, "\n- %s (%s)", clip(link.Text, 60), link.URL)
+			fmt.Fprintf(&links, "\n- %s (%s)", cut.Bytes(link.Text, 60), link.URL)
 		}
 	}
 	return s.show(ctx, pageBytes, j.questions()) + "\n\nNew links:" + cmp.Or(links.String(), " none"), nil

@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/mask"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/internal/telemetry"
@@ -72,8 +73,8 @@ func (s *Server) Tools(ctx context.Context) (tools []workers.Tool, err error) {
 // tool ignores the server's own hints: only the operator can say what is safe.
 func (s *Server) tool(listed *mcp.Tool) workers.Tool {
 	safe := slices.ContainsFunc(s.cfg.Safe, func(pattern string) bool { return Matches(pattern, listed.Name) })
-	name := clip(s.cfg.Name+"_"+notInName.ReplaceAllString(listed.Name, "_"), 64)
-	description := clip(mask.Text(cmp.Or(listed.Description, listed.Title, listed.Name), s.cfg.Secrets...), maxDescriptionBytes)
+	name := cut.Bytes(s.cfg.Name+"_"+notInName.ReplaceAllString(listed.Name, "_"), 64)
+	description := cut.Bytes(mask.Text(cmp.Or(listed.Description, listed.Title, listed.Name), s.cfg.Secrets...), maxDescriptionBytes)
 	tool := workers.NewRawTool(name, description, objectSchema(listed.InputSchema), func(ctx context.Context, args json.RawMessage) (page.Output, error) {
 		return s.call(ctx, listed.Name, args, safe)
 	})
@@ -126,10 +127,10 @@ func (s *Server) call(ctx context.Context, name string, args json.RawMessage, sa
 	}
 	text := mask.Text(textOf(result), s.cfg.Secrets...)
 	if result.IsError {
-		return page.Output{}, &workers.ToolError{Code: "failed", Why: cmp.Or(clip(text, 1000), "the tool failed, and gave no reason")}
+		return page.Output{}, &workers.ToolError{Code: "failed", Why: cmp.Or(cut.Bytes(text, 1000), "the tool failed, and gave no reason")}
 	}
 	if len(text) > maxOutputBytes {
-		text = fmt.Sprintf("%s\n[Only the first %d of %d bytes were kept.]", clip(text, maxOutputBytes), maxOutputBytes, len(text))
+		text = fmt.Sprintf("%s\n[Only the first %d of %d bytes were kept.]", cut.Bytes(text, maxOutputBytes), maxOutputBytes, len(text))
 	}
 	return page.NewOutput(text), nil
 }
@@ -193,8 +194,4 @@ func textOf(result *mcp.CallToolResult) string {
 		return b.String()
 	}
 	return strings.Join(parts, "\n")
-}
-
-func clip(text string, bytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 )
 
@@ -67,7 +68,7 @@ func (base *Baseline) add(p Passage) {
 // windowEnd ends a passage at the first block's end after 450 characters, or
 // else at the last space before 750.
 func windowEnd(text string) int {
-	least, most := len(clip(text, 450)), len(clip(text, 750))
+	least, most := len(cut.Chars(text, 450)), len(cut.Chars(text, 750))
 	if i := strings.IndexByte(text[least:most], '\n'); i >= 0 {
 		return least + i
 	}

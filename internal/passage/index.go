@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 )
 
@@ -114,7 +115,7 @@ func (ix *Index) indexPassages() {
 				field(i, heading, contextWeight)
 			}
 		}
-		field(i, clip(e.Page.Title, 200), contextWeight)
+		field(i, cut.Chars(e.Page.Title, 200), contextWeight)
 		field(i, e.Header, contextWeight)
 	}
 }
@@ -141,7 +142,7 @@ func (ix *Index) indexPages() {
 		for _, e := range ix.passages[p.first:p.end] {
 			post(i, e.words, e.quality/(1-b+b*float64(p.end-p.first)/average)/2)
 		}
-		post(i, ix.add(clip(p.Title, 200)+" "+pathWords(p.URL)), 2)
+		post(i, ix.add(cut.Chars(p.Title, 200)+" "+pathWords(p.URL)), 2)
 		for _, anchor := range p.anchors {
 			post(i, ix.add(anchor), 0.5)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 )
 
@@ -38,8 +39,8 @@ func survey(pages []*page.Page) []pageEntry {
 				continue
 			}
 			links[i] = append(links[i], j)
-			if to := &entries[j]; len(to.anchors) < maxAnchors && !strings.Contains(link.URL, "#") && !slices.Contains(to.anchors, clip(link.Text, 200)) {
-				to.anchors = append(to.anchors, clip(link.Text, 200))
+			if to := &entries[j]; len(to.anchors) < maxAnchors && !strings.Contains(link.URL, "#") && !slices.Contains(to.anchors, cut.Chars(link.Text, 200)) {
+				to.anchors = append(to.anchors, cut.Chars(link.Text, 200))
 			}
 		}
 		slices.Sort(links[i])

@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/foray/foray/internal/cut"
 )
 
 const (
@@ -32,7 +34,7 @@ type meaning struct {
 // best by words, on the front of the site, and then twice on passages worded
 // like the best so far, which reaches those that share no word with the question.
 func (m *meaning) explore(ctx context.Context, question string, budget int) error {
-	vectors, err := m.vectors(ctx, []string{clip(question, 1000)})
+	vectors, err := m.vectors(ctx, []string{cut.Chars(question, 1000)})
 	if err != nil {
 		return err
 	}
@@ -111,13 +113,13 @@ func (m *meaning) isClose(i int) bool {
 
 // embeddingText puts the heading before a passage that does not start with it.
 func embeddingText(p Passage) string {
-	heading := clip(p.Page.Title, 200)
+	heading := cut.Chars(p.Page.Title, 200)
 	if n := len(p.Headings); n > 0 {
 		heading = p.Headings[n-1]
 	}
 	text := p.Text
 	if !strings.Contains(text, p.Header) {
-		text = clip(p.Header, 200) + "\n" + text
+		text = cut.Chars(p.Header, 200) + "\n" + text
 	}
 	if !strings.Contains(text, heading) {
 		text = heading + "\n" + text

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 )
 
@@ -92,7 +93,7 @@ func (s *splitter) enter(heading page.Block) {
 	}
 	s.levels = append(s.levels[:n], heading.Level)
 	// Clipping makes append copy, as earlier passages share the old path.
-	s.headings = append(slices.Clip(s.headings[:n]), clip(heading.Text, 200))
+	s.headings = append(slices.Clip(s.headings[:n]), cut.Chars(heading.Text, 200))
 }
 
 // extend adds text[start:end] to the open passage, or starts another with it.
@@ -152,15 +153,4 @@ func sentenceEnd(text string) int {
 		previous = r
 	}
 	return len(text)
-}
-
-// clip returns at most the first n characters of text.
-func clip(text string, n int) string {
-	for i := range text {
-		if n == 0 {
-			return text[:i]
-		}
-		n--
-	}
-	return text
 }

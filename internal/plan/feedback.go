@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/budget"
+	"github.com/foray/foray/internal/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -157,7 +158,7 @@ func (b *Batch) review(t *task) {
 		b.concern(fmt.Sprintf("Task %s failed for good.", t.spec.Id))
 	case t.status == done:
 		for _, lead := range t.output.Leads[:min(len(t.output.Leads), maxLeads)] {
-			b.concern(fmt.Sprintf("Task %s suggests that the goal also needs: %s", t.spec.Id, shorten(lead, 300)))
+			b.concern(fmt.Sprintf("Task %s suggests that the goal also needs: %s", t.spec.Id, cut.Line(lead, 300)))
 		}
 		if brake := b.s.brakedShort(t); brake != "" && b.s.replannable() {
 			b.concern(fmt.Sprintf("Task %s has no answer, and the work for it was stopped by the brake on %s.", t.spec.Id, brake))
@@ -284,13 +285,4 @@ func (b *Batch) followUp(t *task) {
 		spec.Brief, spec.Aspects, spec.Optional, spec.FollowUp = t.spec.Brief, aspects, true, true
 	}
 	b.plan(&forayv1.Event_Planned{Tasks: []*forayv1.TaskSpec{search, summarize}})
-}
-
-// shorten returns text as one line of at most n characters.
-func shorten(text string, n int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > n {
-		runes = append(runes[:n-1], '…')
-	}
-	return string(runes)
 }

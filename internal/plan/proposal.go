@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -83,7 +84,7 @@ func expandMatrix(proposal *forayv1.Proposal, words string, before *forayv1.Prop
 			key := strings.ToLower(subject.Name)
 			i := slices.IndexFunc(before.GetSubjects(), func(s *forayv1.Subject) bool { return strings.ToLower(s.Name) == key })
 			if key == "" || seen[key] || i < 0 && !strings.Contains(strings.ToLower(words), key) {
-				return nil, fmt.Errorf("subject %q is repeated, or is not named in the goal", shorten(subject.Name, 60))
+				return nil, fmt.Errorf("subject %q is repeated, or is not named in the goal", cut.Line(subject.Name, 60))
 			}
 			if i >= 0 {
 				subject = before.Subjects[i]
@@ -95,7 +96,7 @@ func expandMatrix(proposal *forayv1.Proposal, words string, before *forayv1.Prop
 		aspects = nil
 		seen := map[string]bool{}
 		for _, proposed := range proposal.Aspects {
-			aspect := &forayv1.Aspect{Question: shorten(proposed.Question, maxBriefChars)}
+			aspect := &forayv1.Aspect{Question: cut.Line(proposed.Question, maxBriefChars)}
 			key := strings.ToLower(aspect.Question)
 			if key == "" || seen[key] {
 				return nil, fmt.Errorf("aspect %q is empty or repeated", aspect.Question)
@@ -124,15 +125,15 @@ func checkTasks(proposed []*forayv1.TaskSpec, known *forayv1.Planning) (tasks []
 		if spec.Kind == KindReport { // code adds the report
 			continue
 		}
-		id, brief := slug(spec.Id), shorten(spec.Brief, maxBriefChars)
+		id, brief := slug(spec.Id), cut.Line(spec.Brief, maxBriefChars)
 		if id == "" || taken[id] || strings.HasPrefix(id, "plan-") || strings.HasPrefix(id, "again-") {
 			id = fmt.Sprintf("task_%d", i+1)
 		}
 		switch {
 		case ids[spec.Id] != "":
-			return nil, fmt.Errorf("the id %q is already in use", shorten(spec.Id, 60))
+			return nil, fmt.Errorf("the id %q is already in use", cut.Line(spec.Id, 60))
 		case !slices.Contains(kinds, spec.Kind):
-			return nil, fmt.Errorf("there is no kind %q; use one of: %s", shorten(spec.Kind, 60), strings.Join(kinds, ", "))
+			return nil, fmt.Errorf("there is no kind %q; use one of: %s", cut.Line(spec.Kind, 60), strings.Join(kinds, ", "))
 		case brief == "":
 			return nil, fmt.Errorf("task %q has no brief", id)
 		case spec.Kind == KindSummarize && len(spec.DependsOn) == 0:
@@ -151,7 +152,7 @@ func checkTasks(proposed []*forayv1.TaskSpec, known *forayv1.Planning) (tasks []
 		var deps []string
 		for _, name := range spec.DependsOn {
 			if ids[name] == "" {
-				return nil, fmt.Errorf("task %q depends on %q, which is not in the plan", spec.Id, shorten(name, 60))
+				return nil, fmt.Errorf("task %q depends on %q, which is not in the plan", spec.Id, cut.Line(name, 60))
 			}
 			if !slices.Contains(deps, ids[name]) {
 				deps = append(deps, ids[name])

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/foray/foray/internal/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -38,7 +39,7 @@ func ByCode(study *forayv1.Study) (*forayv1.Event_Planned, error) {
 	var outline []*forayv1.TaskSpec
 	for _, t := range study.Tasks {
 		if err := sp.check(t); err != nil {
-			return nil, fmt.Errorf("task %q: %w", shorten(t.Id, 64), err)
+			return nil, fmt.Errorf("task %q: %w", cut.Line(t.Id, 64), err)
 		}
 		sp.declared[t.Id], outline = t, append(outline, &forayv1.TaskSpec{Id: t.Id, DependsOn: t.After})
 	}
@@ -88,13 +89,13 @@ func (sp *speller) check(t *forayv1.StudyTask) error {
 	case t.EachSubject && (len(sp.subjects) == 0 || t.Subject != ""):
 		return errors.New("a task for each subject needs a study with subjects, and names none itself")
 	case t.Subject != "" && sp.names[t.Subject] == "":
-		return fmt.Errorf("the study has no subject %q", shorten(t.Subject, 60))
+		return fmt.Errorf("the study has no subject %q", cut.Line(t.Subject, 60))
 	case t.Brief+sp.study.Goal == "" && t.Subject == "" && !t.EachSubject:
 		return errors.New("it needs a brief, since the study has no goal")
 	}
 	for _, question := range t.Aspects {
 		if len(sp.aspects) > 0 && !slices.ContainsFunc(sp.aspects, func(a *forayv1.Aspect) bool { return a.Question == question }) {
-			return fmt.Errorf("the study has no aspect %q: spell it as under aspects", shorten(question, 60))
+			return fmt.Errorf("the study has no aspect %q: spell it as under aspects", cut.Line(question, 60))
 		}
 	}
 	return nil
@@ -136,7 +137,7 @@ func (sp *speller) expand(t *forayv1.StudyTask) error {
 		for _, id := range t.After {
 			dep := sp.declared[id]
 			if dep == nil {
-				return fmt.Errorf("it comes after %q, which is not among the tasks", shorten(id, 64))
+				return fmt.Errorf("it comes after %q, which is not among the tasks", cut.Line(id, 64))
 			}
 			for _, other := range sp.instances(dep, subject) {
 				spec.DependsOn = append(spec.DependsOn, sp.id(dep, other))

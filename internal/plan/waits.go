@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/enum"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -267,7 +268,7 @@ func (b *Batch) Expire() {
 	}
 	for _, w := range due {
 		if b.close(w, &forayv1.Answer{Verdict: w.OnExpiry, Text: w.DefaultAnswer, Expired: true}); w.Kind == waitQuestion {
-			b.Notice(fmt.Sprintf("Nobody answered %q in time, so the answer was taken to be %q.", shorten(w.Text, 200), shorten(w.DefaultAnswer, 200)))
+			b.Notice(fmt.Sprintf("Nobody answered %q in time, so the answer was taken to be %q.", cut.Line(w.Text, 200), cut.Line(w.DefaultAnswer, 200)))
 		} else {
 			b.Notice(fmt.Sprintf("The review of a %s expired, and counts as %s.", enum.Word(w.Kind), enum.Word(w.OnExpiry)))
 		}

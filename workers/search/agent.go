@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/internal/passage"
 	"github.com/foray/foray/internal/websearch"
@@ -50,7 +51,7 @@ func (g glimpse) String() string {
 
 func glimpses(t *workers.Task, passages []passage.Passage) (list []glimpse) {
 	for _, p := range passages {
-		list = append(list, glimpse{p.Page.URL, clip(t.Mask(p.Text), shownChars)})
+		list = append(list, glimpse{p.Page.URL, cut.Chars(t.Mask(p.Text), shownChars)})
 	}
 	return list
 }
@@ -178,7 +179,7 @@ func (r *research) brief() string {
 	if subject := r.task.Brief.GetSubject(); subject != nil {
 		fmt.Fprintf(&b, "Subject: %s\n", strings.Join(append([]string{subject.Name}, subject.Aliases...), ", also called "))
 		if subject.Notes != "" {
-			fmt.Fprintf(&b, "Notes: %s\n", clip(subject.Notes, 500))
+			fmt.Fprintf(&b, "Notes: %s\n", cut.Chars(subject.Notes, 500))
 		}
 	}
 	if r.heard != "" {
@@ -204,7 +205,7 @@ func (a *agent) facts(ctx context.Context) string {
 			if found, ok := a.folders[path]; ok {
 				var list []glimpse
 				for _, c := range head(found.Passages[i], 2) {
-					list = append(list, glimpse{c.URL, clip(c.Quote, shownChars)})
+					list = append(list, glimpse{c.URL, cut.Chars(c.Quote, shownChars)})
 				}
 				lists = append(lists, list)
 			}
@@ -237,7 +238,7 @@ func (a *agent) links(ctx context.Context, wordings []string, n int) string {
 	}
 	var list []glimpse
 	for _, l := range promising(ctx, open, a.task.Brief.GetSubject().GetName(), wordings, n) {
-		list = append(list, glimpse{l.url.String(), clip(strings.Join(head(l.anchors, 2), "; "), 80)})
+		list = append(list, glimpse{l.url.String(), cut.Chars(strings.Join(head(l.anchors, 2), "; "), 80)})
 	}
 	return fmt.Sprintf("\nLinks not yet read (%d fetches left):\n%s", a.left(toolFetch), show(list))
 }
@@ -356,7 +357,7 @@ func (a *agent) observePage(ctx context.Context, l *lead, doc document) (string,
 		}
 	}
 	if b.Len() == 0 && p != nil && !p.unfit {
-		fmt.Fprintf(&b, "The page matches no question's words; search_pages now covers it. It begins:\n%s", a.tell([]glimpse{{p.URL, clip(p.text, shownChars)}}))
+		fmt.Fprintf(&b, "The page matches no question's words; search_pages now covers it. It begins:\n%s", a.tell([]glimpse{{p.URL, cut.Chars(p.text, shownChars)}}))
 	} else if b.Len() == 0 {
 		b.WriteString("There is nothing of use on the page.\n")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/internal/passage"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -222,10 +223,10 @@ func (a *archive) cite(ctx context.Context, passages []passage.Passage) (cited [
 			}
 			a.stored[p.Page] = stored
 		}
-		quote := clip(a.task.Mask(p.Text), passage.MaxChars)
+		quote := cut.Chars(a.task.Mask(p.Text), passage.MaxChars)
 		if strings.Contains(stored.text, quote) {
 			cited = append(cited, citation{
-				Quote: quote, Context: a.task.Mask(contextOf(p)), URL: p.Page.URL, Title: a.task.Mask(clip(p.Page.Title, 300)),
+				Quote: quote, Context: a.task.Mask(contextOf(p)), URL: p.Page.URL, Title: a.task.Mask(cut.Chars(p.Page.Title, 300)),
 				Published: p.Page.Published, SHA256: stored.name, Page: p.PageNumber,
 			})
 		}
@@ -235,17 +236,7 @@ func (a *archive) cite(ctx context.Context, passages []passage.Passage) (cited [
 
 // contextOf returns a passage's headings, and on a line of its own its table's header.
 func contextOf(p passage.Passage) string {
-	return strings.TrimSpace(clip(strings.Join(p.Headings, " > "), 400) + "\n" + clip(p.Header, 400))
-}
-
-// clip returns at most the first n characters of text.
-func clip(text string, n int) string {
-	for at := range text {
-		if n--; n < 0 {
-			return text[:at]
-		}
-	}
-	return text
+	return strings.TrimSpace(cut.Chars(strings.Join(p.Headings, " > "), 400) + "\n" + cut.Chars(p.Header, 400))
 }
 
 // tooOld reports whether the study's age limit leaves out a page that was read at the given time.

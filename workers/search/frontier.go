@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/internal/passage"
 )
@@ -50,7 +51,7 @@ func (f *frontier) add(u *url.URL, s *site, anchor string) *lead {
 		l = &lead{url: u, id: id, site: s}
 		f.leads, f.byID[id] = append(f.leads, l), l
 	}
-	if anchor = clip(anchor, 200); anchor != "" && len(l.anchors) < maxAnchors && !slices.Contains(l.anchors, anchor) {
+	if anchor = cut.Chars(anchor, 200); anchor != "" && len(l.anchors) < maxAnchors && !slices.Contains(l.anchors, anchor) {
 		l.anchors = append(l.anchors, anchor)
 	}
 	return l
@@ -85,7 +86,7 @@ func (l *lead) words() string {
 		name = strings.TrimPrefix(name, l.site.dir)
 	}
 	words := strings.Join(append(passage.Tokens(name), l.anchors...), " ")
-	return cmp.Or(strings.TrimSpace(clip(words, passage.MaxChars)), "-")
+	return cmp.Or(strings.TrimSpace(cut.Chars(words, passage.MaxChars)), "-")
 }
 
 // isDocument reports whether a URL may name something that can be read.

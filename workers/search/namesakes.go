@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/fetch"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/workers"
@@ -36,7 +37,7 @@ func (r *research) choose(ctx context.Context, sites []*page.Page) (string, erro
 	said, err := r.task.Loop(ctx, workers.Agent{
 		Prompt: workers.Prompt{
 			Name: "namesakes", Optional: true,
-			User: fmt.Sprintf("Goal: %s\n%sSites:\n%s", clip(r.task.Brief.GetGoal(), 500), r.brief(), workers.Fence(found.String())),
+			User: fmt.Sprintf("Goal: %s\n%sSites:\n%s", cut.Chars(r.task.Brief.GetGoal(), 500), r.brief(), workers.Fence(found.String())),
 		},
 		Tools: []string{toolAsk},
 		Observe: func(_ string, args, result json.RawMessage) (string, error) {
@@ -73,7 +74,7 @@ func named(sites []*page.Page, text string) (url string) {
 func (r *research) hear(args, result json.RawMessage) (answer string, err error) {
 	var q workers.Question
 	err = errors.Join(json.Unmarshal(args, &q), json.Unmarshal(result, &answer))
-	r.heard = fmt.Sprintf("The question %q was answered: %s", q.Text, clip(answer, 500))
+	r.heard = fmt.Sprintf("The question %q was answered: %s", q.Text, cut.Chars(answer, 500))
 	return answer, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/fetch"
 	"github.com/foray/foray/internal/page"
 	"github.com/foray/foray/internal/passage"
@@ -55,7 +56,7 @@ func (s *searcher) serviceTool(name string, service websearch.Service, descripti
 			return u == nil || rules.permit(u) != nil
 		})
 		for i := range hits {
-			hits[i].Snippet = clip(hits[i].Snippet, 300)
+			hits[i].Snippet = cut.Chars(hits[i].Snippet, 300)
 		}
 		return hits, err
 	})
@@ -121,7 +122,7 @@ func (r *research) findSites(ctx context.Context) error {
 // common with the goal and the subject's notes.
 func (r *research) lookUp(ctx context.Context) error {
 	subject := r.task.Brief.GetSubject()
-	hits, err := r.ask(ctx, toolWeb, subject.GetName()+" official site "+clip(subject.GetNotes(), 100))
+	hits, err := r.ask(ctx, toolWeb, subject.GetName()+" official site "+cut.Chars(subject.GetNotes(), 100))
 	var homes []*url.URL
 	var blurbs []*page.Page
 	for _, hit := range hits {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/evidence"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
@@ -171,10 +172,10 @@ func (j *job) extractText(cells []*cell, passages []*forayv1.Evidence, depth int
 	}
 	b.WriteString("Answer the questions from the passages.\n" + j.subjectLine())
 	if j.plain() {
-		fmt.Fprintf(&b, "Goal: %s\n", clip(oneLine(j.Brief.GetGoal()), 1000))
+		fmt.Fprintf(&b, "Goal: %s\n", cut.Bytes(oneLine(j.Brief.GetGoal()), 1000))
 	}
 	if len(j.notes) > 0 && depth >= len(passages) {
-		fmt.Fprintf(&b, "\nBackground, which cannot be quoted:\n%s\n", workers.Fence(clip(strings.Join(j.notes, "\n"), 2000)))
+		fmt.Fprintf(&b, "\nBackground, which cannot be quoted:\n%s\n", workers.Fence(cut.Bytes(strings.Join(j.notes, "\n"), 2000)))
 	}
 	for n, p := range passages {
 		if shown[n] {
@@ -197,7 +198,7 @@ func (j *job) subjectLine() string {
 	line := "Subject: " + oneLine(s.Name) + "\n"
 	for _, fact := range [][2]string{{"Its site", s.Site}, {"Also called", strings.Join(s.Aliases, ", ")}} {
 		if fact[1] != "" {
-			line += fact[0] + ": " + clip(oneLine(fact[1]), 300) + "\n"
+			line += fact[0] + ": " + cut.Bytes(oneLine(fact[1]), 300) + "\n"
 		}
 	}
 	return line
@@ -214,7 +215,7 @@ func provenance(p *forayv1.Evidence) string {
 }
 
 func quoted(p *forayv1.Evidence) string {
-	return fmt.Sprintf("Source: %s\nContext: %s\nText:\n%s", clip(p.Url, 200), p.Context, p.Quote)
+	return fmt.Sprintf("Source: %s\nContext: %s\nText:\n%s", cut.Bytes(p.Url, 200), p.Context, p.Quote)
 }
 
 func form(a *forayv1.Aspect) string {
@@ -255,7 +256,3 @@ func (j *job) takeLeads(leads []string, passages []*forayv1.Evidence) {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func clip(text string, bytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), bytes)], "")
-}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/evidence"
 	"github.com/foray/foray/internal/passage"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -67,7 +68,7 @@ func (j *job) passedOn(c *cell) *forayv1.Finding {
 		case f.Status == notFound:
 			return j.finding(c, notFound, "")
 		case f.Status == blocked, f.Status == forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET:
-			return j.finding(c, f.Status, clip(oneLine(f.Reason), 300))
+			return j.finding(c, f.Status, cut.Bytes(oneLine(f.Reason), 300))
 		}
 	}
 	return j.finding(c, forayv1.FindingStatus_FINDING_STATUS_FAILED, fmt.Sprintf("task %s gave no quote for it that is on a stored page", j.other))
