@@ -17,27 +17,17 @@ from mcp.client.streamable_http import streamable_http_client
 def connect(mode: str, target: str, *rest: str) -> Client:
     if not target.startswith("http://"):
         return Client(
-            StdioServerParameters(
-                command=target, args=list(rest), env=dict(os.environ)
-            ),
+            StdioServerParameters(command=target, args=list(rest), env=dict(os.environ)),
             mode=mode,
         )
-    http = httpx2.AsyncClient(
-        headers={"Authorization": "Bearer " + rest[0]}, timeout=120
-    )
+    http = httpx2.AsyncClient(headers={"Authorization": "Bearer " + rest[0]}, timeout=120)
     return Client(streamable_http_client(target, http_client=http), mode=mode)
 
 
 async def relay() -> None:
     async with connect(*sys.argv[1:]) as client:
         print(
-            json.dumps(
-                {
-                    "tools": sorted(
-                        tool.name for tool in (await client.list_tools()).tools
-                    )
-                }
-            ),
+            json.dumps({"tools": sorted(tool.name for tool in (await client.list_tools()).tools)}),
             flush=True,
         )
         while line := await asyncio.to_thread(sys.stdin.readline):
@@ -45,9 +35,7 @@ async def relay() -> None:
             result = await client.call_tool(call["tool"], call["args"])
             text = "".join(part.text for part in result.content if part.type == "text")
             print(
-                json.dumps(
-                    {"error": text} if result.is_error else result.structured_content
-                ),
+                json.dumps({"error": text} if result.is_error else result.structured_content),
                 flush=True,
             )
 
