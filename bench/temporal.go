@@ -58,7 +58,8 @@ func startTemporal(ctx context.Context, r *rig) (driver, error) {
 	}
 	r.onClose(c.Close)
 	const queue = "bench"
-	slots, pollers := r.slots, max(2, r.slots/16)
+	slots := 4 * r.slots // of 16, 64, 256 and 1,000, the last was its fastest
+	pollers := max(2, slots/16)
 	w := worker.New(c, queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: slots, MaxConcurrentWorkflowTaskExecutionSize: slots,
 		MaxConcurrentActivityTaskPollers: pollers, MaxConcurrentWorkflowTaskPollers: pollers,

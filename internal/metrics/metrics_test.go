@@ -76,7 +76,7 @@ func TestARunsScrape(t *testing.T) {
 		`foray_runs_ended_total status="failed"`:               0,
 		`foray_runs_open`:                                      0,
 		`foray_backlog_tasks`:                                  0,
-		`foray_workers`:                                        4,
+		`foray_workers`:                                        5, // the specialists, the planner and the checker
 		`foray_slots kind="search"`:                            3,
 		`foray_slots_busy`:                                     0,
 		`foray_store_errors_total`:                             0,
