@@ -142,6 +142,7 @@ func (p *program) serve(ctx context.Context, stderr io.Writer, started func()) e
 	started()
 	connected.Store(b)
 	log.Info("ready", "pool", cfg.Pool, "kind", p.spec.Kind, "slots", cfg.Slots, "model", p.models.Main)
+	go process.ShrinkWhenIdle(ctx)
 	return w.Run(ctx)
 }
 

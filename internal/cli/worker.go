@@ -10,6 +10,7 @@ import (
 
 	"github.com/foray/foray/internal/node"
 	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/process"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -51,6 +52,7 @@ func (a *app) workerCommand() *cobra.Command {
 			s.bus.Store(b)
 			s.check.Store(new(func(context.Context) error { return nil }))
 			s.log.Info("ready", "pool", a.fleet.Pool, "kind", kind, "slots", a.capacity.Slots)
+			go process.ShrinkWhenIdle(ctx)
 			return stopped(ctx, w.Run(ctx))
 		},
 	}
