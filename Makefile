@@ -1,6 +1,6 @@
 # .ci/run installs the tools that these targets use.
 
-.PHONY: check lint test generate sim chaos bench bench-batch test-live fuzz freeze check-release
+.PHONY: check lint test generate sim chaos bench bench-feel bench-batch test-live fuzz freeze check-release
 
 check: lint
 	go test -race -shuffle=on ./...
@@ -39,6 +39,10 @@ chaos:
 # Foray beside the floor, DBOS, LangGraph and Temporal.
 bench:
 	go run -C bench .
+
+# What users feel, with a model that takes a second a call.
+bench-feel:
+	go test ./e2e -run '^$$' -bench Feel -benchtime 1x -timeout 30m
 
 # Time and memory of 100 and 1,000 subjects.
 bench-batch:
