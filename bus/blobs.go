@@ -4,16 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io/fs"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"google.golang.org/protobuf/proto"
-
-	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 const (
@@ -99,60 +95,4 @@ func (b *Bus) renew(ctx context.Context, name string, due func(*jetstream.RawStr
 		data = append(data, msg.Data...)
 	}
 	return data, nil
-}
-
-// Cached returns what any worker last gave Cache for key, or nil.
-func (b *Bus) Cached(ctx context.Context, key string) ([]byte, error) {
-	msg, err := b.get(ctx, cacheStream, cacheSubject(key), 1)
-	if msg == nil {
-		return nil, err
-	}
-	return msg.Data, nil
-}
-
-// Cache keeps a value for up to 90 days. One above 512 KiB is not kept.
-func (b *Bus) Cache(ctx context.Context, key string, value []byte) error {
-	if len(value) > chunkBytes {
-		return nil
-	}
-	_, _, err := b.publish(ctx, cacheStream, &nats.Msg{Subject: cacheSubject(key), Data: value})
-	return err
-}
-
-func cacheSubject(key string) string { return "foray.cache." + digest([]byte(key))[:32] }
-
-// Record is a message with a format version, as everything stored and sent is.
-type Record interface {
-	proto.Message
-	GetFormat() uint32
-}
-
-var errUnreadable = errors.New("unreadable message")
-
-// pack encodes a record of any size; a large one travels as a blob.
-func (b *Bus) pack(ctx context.Context, subject string, r Record) (*nats.Msg, error) {
-	data, err := proto.Marshal(r)
-	if err != nil {
-		return nil, err
-	}
-	msg := nats.NewMsg(subject)
-	if len(data) <= chunkBytes {
-		msg.Data = data
-		return msg, nil
-	}
-	name, err := b.PutBlob(ctx, data)
-	msg.Header.Set(blobHeader, name)
-	return msg, err
-}
-
-func (b *Bus) unpack(ctx context.Context, h nats.Header, data []byte, into Record) (err error) {
-	if name := header(h, blobHeader); name != "" {
-		if data, err = b.Blob(ctx, name); err != nil {
-			return err
-		}
-	}
-	if err := proto.Unmarshal(data, into); err != nil {
-		return fmt.Errorf("%w: %w", errUnreadable, err)
-	}
-	return forayv1.CheckFormat(into.GetFormat())
 }

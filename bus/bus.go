@@ -1,5 +1,6 @@
 // Package bus is foray's use of NATS JetStream: the task and result queues,
-// journals, blobs and announcements. Every operation survives a reconnection.
+// journals, logs, blobs, the cache, shared rates and announcements. Every
+// operation survives a reconnection.
 package bus
 
 import (

@@ -58,14 +58,12 @@ func (b *Bus) streamsOf(ctx context.Context, subject string) (names []string, er
 	return names, err
 }
 
-// Roots passes to keep, encoded, every record that the caller holds of the runs
-// that began before a time.
-type Roots func(before time.Time, keep func(record []byte)) error
-
 // CollectBlobs removes the blobs that were last stored well before cutoff (two
 // to three times Config.BlobRenewal), unless a queued message, a journal, a log
-// on the bus or one of roots names them, directly or through other blobs.
-func (b *Bus) CollectBlobs(ctx context.Context, cutoff time.Time, roots Roots) error {
+// on the bus or one of roots names them, directly or through other blobs. roots
+// must pass to keep, encoded, every record that the caller holds of the runs
+// that began before a time.
+func (b *Bus) CollectBlobs(ctx context.Context, cutoff time.Time, roots func(before time.Time, keep func(record []byte)) error) error {
 	// The edge moves in steps, so most calls find nothing old and read nothing.
 	// One renewal is for a blob's age when it is named, and one for slow tasks and clocks.
 	edge := cutoff.Truncate(b.renewal())

@@ -49,9 +49,9 @@ type Backlog struct {
 func (b *Bus) Backlog(ctx context.Context, pool, kind string) (Backlog, error) {
 	var backlog Backlog
 	var delivered uint64
-	filter := queueSubject(pool, kind) + ".>"
+	q := b.taskQueue(pool, kind)
 	err := b.try(ctx, func(ctx context.Context) error {
-		consumer, err := b.js.Consumer(ctx, taskStream, pool+"_"+kind)
+		consumer, err := b.js.Consumer(ctx, taskStream, q.name)
 		if err == nil {
 			info := consumer.CachedInfo()
 			backlog.Queued, backlog.InFlight, delivered = int(info.NumPending), info.NumAckPending, info.Delivered.Stream
@@ -64,7 +64,7 @@ func (b *Bus) Backlog(ctx context.Context, pool, kind string) (Backlog, error) {
 		if err != nil {
 			return err
 		}
-		info, err := s.Info(ctx, jetstream.WithSubjectFilter(filter))
+		info, err := s.Info(ctx, jetstream.WithSubjectFilter(q.filter))
 		if err == nil {
 			backlog.Queued = len(info.State.Subjects)
 		}
@@ -72,7 +72,7 @@ func (b *Bus) Backlog(ctx context.Context, pool, kind string) (Backlog, error) {
 	})
 	if err == nil && backlog.Queued > 0 {
 		var first *jetstream.RawStreamMsg
-		if first, err = b.get(ctx, taskStream, filter, delivered+1); first != nil {
+		if first, err = b.get(ctx, taskStream, q.filter, delivered+1); first != nil {
 			backlog.Oldest = max(0, time.Since(first.Time))
 		}
 	}

@@ -4,24 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 const traceHeader = "traceparent"
-
-// header reads a header in any letter case, which nats.Header does not.
-func header(h nats.Header, name string) string {
-	for key, values := range h {
-		if strings.EqualFold(key, name) && len(values) > 0 {
-			return values[0]
-		}
-	}
-	return ""
-}
 
 // queue is one process's use of a durable consumer.
 type queue struct {

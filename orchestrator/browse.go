@@ -132,15 +132,7 @@ func (b *browser) History(ctx context.Context, subject, aspect string) (*forayv1
 }
 
 func (b *browser) Queues(ctx context.Context) (queues []*forayv1.Queue, err error) {
-	held := map[string]int{plan.KindSearch: 0, plan.KindSummarize: 0, plan.KindReport: 0}
-	for kind := range b.o.roster.kinds() {
-		held[kind] = 0
-	}
-	for _, l := range b.o.loads() {
-		for kind, n := range l.held {
-			held[kind] += n
-		}
-	}
+	held := b.o.heldTasks(b.o.loads())
 	for _, kind := range slices.Sorted(maps.Keys(held)) {
 		q, err := b.o.bus.Backlog(ctx, b.o.cfg.Pool, kind)
 		if err != nil {
@@ -151,26 +143,4 @@ func (b *browser) Queues(ctx context.Context) (queues []*forayv1.Queue, err erro
 		})
 	}
 	return queues, nil
-}
-
-// runsBefore yields what load gives for each run that was submitted before a given one.
-func (o *Orchestrator) runsBefore(ctx context.Context, after string, load func(context.Context, string) (*forayv1.Run, error)) iter.Seq2[*forayv1.Run, error] {
-	return func(yield func(*forayv1.Run, error) bool) {
-		var ids []string
-		if _, err := store.Events(ctx, o.store, runsLog, func(_ time.Time, e *forayv1.Event) { ids = append(ids, e.GetIndexed().GetRunId()) }); err != nil {
-			yield(nil, err)
-			return
-		}
-		seen := map[string]bool{}
-		for _, id := range slices.Backward(ids) {
-			skip := seen[id] || after != "" && !seen[after]
-			if seen[id] = true; skip {
-				continue
-			}
-			run, err := load(ctx, id)
-			if !errors.Is(err, ErrNotFound) && !yield(run, err) {
-				return
-			}
-		}
-	}
 }

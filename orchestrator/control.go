@@ -134,12 +134,7 @@ func (o *Orchestrator) Steer(ctx context.Context, id, text, user string) error {
 // PinnedBy returns who set the pin that later runs would get for a cell, or "".
 func (o *Orchestrator) PinnedBy(ctx context.Context, subject, aspect string) (string, error) {
 	known, err := memory.Load(ctx, o.store, subject)
-	for _, pin := range known.Pins {
-		if strings.EqualFold(pin.Aspect, aspect) {
-			return pin.User, err
-		}
-	}
-	return "", err
+	return known.Pin(aspect).GetUser(), err
 }
 
 // Pin sets a cell by hand, in a run and in later runs with that subject and

@@ -19,6 +19,8 @@ import (
 
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) }
 
+func dayLog(day string) string { return "day." + day }
+
 func held(key string, micros int64) *forayv1.LogEntry {
 	return store.Entry(time.Now(), &forayv1.Event{Event: &forayv1.Event_Held_{Held: &forayv1.Event_Held{RunKey: key, CostMicros: micros}}})
 }
@@ -42,7 +44,7 @@ func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.
 	today, before := spentOn(day, charges)
 	want, daily := max(today, limits.GetCostMicros()-before), o.cfg.DailyCostMicros
 	if daily == 0 {
-		return 0, nil, o.store.Add(ctx, "day."+day, held(key, want))
+		return 0, nil, o.store.Add(ctx, dayLog(day), held(key, want))
 	}
 	for {
 		others, cursor, err := o.heldByOthers(ctx, day, key)
@@ -51,18 +53,18 @@ func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.
 		}
 		got := max(today, min(want, daily-others))
 		if model, _ := o.models(""); got == today && got < want && model != "" {
-			return 0, nil, refuse("today's cap of %s is spent, or held by runs that have not ended (raise --daily-cap, cancel a run, or wait for midnight UTC)", dollars(daily))
+			return 0, nil, refuse("today's cap of %s is spent, or held by runs that have not ended (raise --daily-cap, cancel a run, or wait for midnight UTC)", budget.Dollars(daily))
 		}
-		if _, err = o.store.Append(ctx, "day."+day, cursor, held(key, got)); errors.Is(err, store.ErrConflict) {
+		if _, err = o.store.Append(ctx, dayLog(day), cursor, held(key, got)); errors.Is(err, store.ErrConflict) {
 			continue
 		}
 		if got < want {
 			asked, limits.CostMicros = limits.GetCostMicros(), new(before+got)
-			notices = append(notices, fmt.Sprintf("The daily cap leaves this run %s.", dollars(got)))
+			notices = append(notices, fmt.Sprintf("The daily cap leaves this run %s.", budget.Dollars(got)))
 		}
 		for _, percent := range slices.Backward(slices.Sorted(slices.Values(o.cfg.Alerts))) {
 			if (others+today)*100 >= daily*int64(percent) {
-				return asked, append(notices, fmt.Sprintf(plan.AlertPrefix+"%d%% of today's cap of %s is spent or held.", percent, dollars(daily))), err
+				return asked, append(notices, fmt.Sprintf(plan.AlertPrefix+"%d%% of today's cap of %s is spent or held.", percent, budget.Dollars(daily))), err
 			}
 		}
 		return asked, notices, err
@@ -71,7 +73,7 @@ func (o *Orchestrator) holdDay(ctx context.Context, key string, limits *forayv1.
 
 func (o *Orchestrator) heldByOthers(ctx context.Context, day, key string) (total int64, cursor store.Cursor, err error) {
 	byRun := map[string]int64{}
-	cursor, err = store.Events(ctx, o.store, "day."+day, func(_ time.Time, e *forayv1.Event) {
+	cursor, err = store.Events(ctx, o.store, dayLog(day), func(_ time.Time, e *forayv1.Event) {
 		if h := e.GetHeld(); h.GetRunKey() != key {
 			total += h.GetCostMicros() - byRun[h.GetRunKey()]
 			byRun[h.GetRunKey()] = h.GetCostMicros()
@@ -83,7 +85,7 @@ func (o *Orchestrator) heldByOthers(ctx context.Context, day, key string) (total
 func (o *Orchestrator) releaseDay(ctx context.Context, run *forayv1.Run) error {
 	day := dayOf(time.Now())
 	today, _ := spentOn(day, run.Charges)
-	return o.store.Add(ctx, "day."+day, held(run.Key, today))
+	return o.store.Add(ctx, dayLog(day), held(run.Key, today))
 }
 
 // holding says what a run's hold on the day's budget is good for.

@@ -1,12 +1,10 @@
 package orchestrator
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	"github.com/foray/foray/bus"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -24,20 +22,6 @@ func (o *Orchestrator) Workers(ctx context.Context) ([]*forayv1.Announcement, er
 		<-ctx.Done()
 	}
 	return o.roster.live(), nil
-}
-
-func (r *roster) live() (workers []*forayv1.Announcement) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, w := range r.workers {
-		if time.Since(w.at) <= 3*bus.AnnounceEvery {
-			workers = append(workers, w.Announcement)
-		}
-	}
-	slices.SortFunc(workers, func(a, b *forayv1.Announcement) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.WorkerId, b.WorkerId))
-	})
-	return workers
 }
 
 // showWaits marks the queued tasks of a fresh view for which no worker is alive.

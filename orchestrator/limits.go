@@ -2,7 +2,6 @@ package orchestrator
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -56,7 +55,7 @@ func (o *Orchestrator) limit(base, asked *forayv1.Limits) (*forayv1.Limits, erro
 		limit, asked, ceiling *int64
 		spell                 func(int64) string
 	}{
-		{"cost", limits.CostMicros, asked.CostMicros, ceiling.CostMicros, dollars},
+		{"cost", limits.CostMicros, asked.CostMicros, ceiling.CostMicros, budget.Dollars},
 		{"tokens", limits.Tokens, asked.Tokens, ceiling.Tokens, digits},
 		{"tool calls", limits.ToolCalls, asked.ToolCalls, ceiling.ToolCalls, digits},
 	} {
@@ -103,5 +102,3 @@ func (o *Orchestrator) checkPrices(choice string, asked ...*forayv1.Limits) erro
 	}
 	return nil
 }
-
-func dollars(micros int64) string { return fmt.Sprintf("$%g", float64(micros)/1e6) }

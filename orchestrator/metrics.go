@@ -3,6 +3,8 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/foray/foray/internal/metrics"
@@ -43,16 +45,9 @@ func (o *Orchestrator) watchPool(ctx context.Context) (stop func()) {
 }
 
 func (o *Orchestrator) readGauges(ctx context.Context, set metrics.Set) {
-	held := map[string]int{plan.KindPlan: 0, plan.KindSearch: 0, plan.KindSummarize: 0, plan.KindReport: 0}
-	for kind := range o.roster.kinds() {
-		held[kind] = 0
-	}
-	paused := map[bool]float64{}
-	for _, l := range o.loads() {
+	loads, paused := o.loads(), map[bool]float64{}
+	for _, l := range loads {
 		paused[l.paused]++
-		for kind, n := range l.held {
-			held[kind] += n
-		}
 	}
 	set(metrics.OpenRuns, paused[false], "running")
 	set(metrics.OpenRuns, paused[true], "paused")
@@ -63,7 +58,7 @@ func (o *Orchestrator) readGauges(ctx context.Context, set metrics.Set) {
 	for _, w := range o.roster.live() {
 		live[w.Kind]++
 	}
-	for kind, n := range held {
+	for kind, n := range o.heldTasks(loads, plan.KindPlan) {
 		set(metrics.Workers, float64(live[kind]), kind)
 		set(metrics.Backlog, float64(n), kind, "held")
 		// An unknown backlog is left out: zero would scale the workers down.
@@ -86,6 +81,21 @@ func (o *Orchestrator) loads() (loads []*load) {
 		}
 	}
 	return loads
+}
+
+// heldTasks counts the tasks that are ready but not dispatched. It lists the
+// built-in specialists, the announced kinds and any more, even if they have none.
+func (o *Orchestrator) heldTasks(loads []*load, more ...string) map[string]int {
+	held := map[string]int{plan.KindSearch: 0, plan.KindSummarize: 0, plan.KindReport: 0}
+	for _, kind := range slices.AppendSeq(more, maps.Keys(o.roster.kinds())) {
+		held[kind] = 0
+	}
+	for _, l := range loads {
+		for kind, n := range l.held {
+			held[kind] += n
+		}
+	}
+	return held
 }
 
 // meteredStore counts the faults of a store.

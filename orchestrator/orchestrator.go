@@ -65,8 +65,8 @@ type Orchestrator struct {
 	// listening is set once the roster follows the pool.
 	listening atomic.Bool
 	// name tells its own word of a change from another process's.
-	name     string
-	triggers shelf
+	name  string
+	shelf shelf
 
 	mu   sync.Mutex
 	runs map[string]*run
@@ -115,7 +115,8 @@ func (o *Orchestrator) Ready(ctx context.Context) error {
 // Close releases the store. Run must have returned.
 func (o *Orchestrator) Close() error { return o.store.Close() }
 
-// Run applies the pool's results and sweeps its runs until ctx ends.
+// Run applies the pool's results, sweeps its runs, starts its scheduled studies
+// and deletes its old runs, until ctx ends.
 func (o *Orchestrator) Run(ctx context.Context) error {
 	if err := o.bus.Announcements(ctx, o.cfg.Pool, o.roster.hear); err != nil {
 		return fmt.Errorf("listen for workers: %w", err)

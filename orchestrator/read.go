@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"strings"
-	"sync/atomic"
+	"slices"
 	"time"
 
 	"github.com/foray/foray/internal/changes"
 	"github.com/foray/foray/internal/plan"
+	"github.com/foray/foray/internal/store"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -19,7 +19,8 @@ func (o *Orchestrator) Get(ctx context.Context, id string) (run *forayv1.Run, er
 	return run, err
 }
 
-// Summary is Get without the findings, and with only the running tasks.
+// Summary is Get without the findings and what follows from them, and with only
+// the running tasks and the first 100 open waits.
 func (o *Orchestrator) Summary(ctx context.Context, id string) (run *forayv1.Run, err error) {
 	err = o.read(ctx, id, func(s *plan.State) { run = o.showWaits(s.Summary()) })
 	return run, err
@@ -42,81 +43,24 @@ func (o *Orchestrator) Diff(ctx context.Context, before, after string) ([]*foray
 	return changes.Between(sides[0], sides[1]), nil
 }
 
-// watchGap keeps a busy run's watcher from competing with its results.
-const watchGap = 25 * time.Millisecond
-
-// Watch calls see with a run's summary and the tasks that have ended since the
-// call before: at once, after changes, and at least every Config.Sweep. It
-// returns when the run has ended. Faults of the store only delay it.
-func (o *Orchestrator) Watch(ctx context.Context, id string, see func(summary *forayv1.Run, ended []*forayv1.TaskState)) error {
-	if err := CheckID(id); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	_, release := o.acquire(id)
-	defer release()
-	changed, over := make(chan struct{}, 1), make(chan struct{}, 1)
-	// stale says that the log may hold more than this process has folded.
-	var stale atomic.Bool
-	stale.Store(true)
-	if err := o.bus.Changes(ctx, id, func(note string) {
-		by, ended := strings.CutSuffix(note, noteEnded)
-		if by != o.name {
-			stale.Store(true)
+// runsBefore yields what load gives for each run that was submitted before a given one.
+func (o *Orchestrator) runsBefore(ctx context.Context, after string, load func(context.Context, string) (*forayv1.Run, error)) iter.Seq2[*forayv1.Run, error] {
+	return func(yield func(*forayv1.Run, error) bool) {
+		var ids []string
+		if _, err := store.Events(ctx, o.store, runsLog, func(_ time.Time, e *forayv1.Event) { ids = append(ids, e.GetIndexed().GetRunId()) }); err != nil {
+			yield(nil, err)
+			return
 		}
-		if signal(changed); ended {
-			signal(over)
-		}
-	}); err != nil {
-		return err
-	}
-	for seen := 0; ; {
-		var summary *forayv1.Run
-		var ended []*forayv1.TaskState
-		err := o.withCached(ctx, id, func(r *run) bool { return !stale.Swap(false) && r.state.Created() != nil }, func(r *run) error {
-			if r.state.Created() == nil {
-				return notFound(id)
+		seen := map[string]bool{}
+		for _, id := range slices.Backward(ids) {
+			skip := seen[id] || after != "" && !seen[after]
+			if seen[id] = true; skip {
+				continue
 			}
-			summary, ended = o.showWaits(r.state.Summary()), r.state.Ended(seen)
-			return nil
-		})
-		if errors.As(err, &Refusal{}) {
-			return err
-		}
-		if o.warn(ctx, id, err); err == nil {
-			seen += len(ended)
-			if see(summary, ended); summary.FinishedAt != nil {
-				return nil
+			run, err := load(ctx, id)
+			if !errors.Is(err, ErrNotFound) && !yield(run, err) {
+				return
 			}
 		}
-		select {
-		case <-over:
-		case <-time.After(watchGap):
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-changed:
-		case <-time.After(o.cfg.Sweep):
-			stale.Store(true)
-		}
-	}
-}
-
-const noteEnded = " ended"
-
-// note goes with the word that a run has changed: who changed it, and whether it has ended.
-func (o *Orchestrator) note(s *plan.State) string {
-	if s.Finished() {
-		return o.name + noteEnded
-	}
-	return o.name
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

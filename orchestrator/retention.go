@@ -19,11 +19,11 @@ import (
 // run's journals after a crash, once the run's own log is gone.
 func expiringLog(pool string) string { return "expiring." + pool }
 
-// Expire deletes the pool's runs that ended more than Config.Retention before
+// expire deletes the pool's runs that ended more than Config.Retention before
 // now, then the blobs that no run of any pool needs. It returns how many runs
 // this call deleted. Replicas may call it at once, and it finishes what an
 // interrupted call began. A run that is resumed first is kept whole.
-func (o *Orchestrator) Expire(ctx context.Context, now time.Time) (deleted int, err error) {
+func (o *Orchestrator) expire(ctx context.Context, now time.Time) (deleted int, err error) {
 	if o.cfg.Retention <= 0 {
 		return 0, nil
 	}
@@ -48,7 +48,7 @@ func (o *Orchestrator) expireHourly(ctx context.Context) {
 			return
 		case <-time.After(wait):
 		}
-		deleted, err := o.Expire(ctx, time.Now())
+		deleted, err := o.expire(ctx, time.Now())
 		if deleted > 0 {
 			o.bus.Logger().Info("deleted old runs", "runs", deleted)
 		}

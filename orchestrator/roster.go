@@ -1,6 +1,8 @@
 package orchestrator
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +25,9 @@ type heard struct {
 	at time.Time
 }
 
+// silent reports whether a worker has missed so many announcements that it counts as dead.
+func (h heard) silent() bool { return time.Since(h.at) > 3*bus.AnnounceEvery }
+
 func newRoster() *roster { return &roster{workers: map[string]heard{}} }
 
 func (r *roster) hear(a *forayv1.Announcement) {
@@ -40,7 +45,7 @@ func (r *roster) hear(a *forayv1.Announcement) {
 		kind.Slots = 0
 	}
 	for id, w := range r.workers {
-		if w.Slots == 0 || time.Since(w.at) > 3*bus.AnnounceEvery {
+		if w.Slots == 0 || w.silent() {
 			delete(r.workers, id)
 		} else {
 			byKind[w.Kind].Slots += w.Slots
@@ -53,4 +58,18 @@ func (r *roster) kinds() map[string]*forayv1.Announcement {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.byKind
+}
+
+func (r *roster) live() (workers []*forayv1.Announcement) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, w := range r.workers {
+		if !w.silent() {
+			workers = append(workers, w.Announcement)
+		}
+	}
+	slices.SortFunc(workers, func(a, b *forayv1.Announcement) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.WorkerId, b.WorkerId))
+	})
+	return workers
 }

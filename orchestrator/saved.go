@@ -42,8 +42,8 @@ func (o *Orchestrator) SaveStudy(ctx context.Context, saved *forayv1.SavedStudy,
 	if saved, err = o.checkSaved(saved); err != nil {
 		return nil, err
 	}
-	s := o.shelf()
-	err = o.shelve(ctx, s, saved.SavedAt.AsTime(), func() (*forayv1.TriggerEvent, error) {
+	s := &o.shelf
+	err = o.shelve(ctx, saved.SavedAt.AsTime(), func() (*forayv1.TriggerEvent, error) {
 		old := s.studies[saved.Name]
 		if old == nil && len(s.studies) >= maxSaved {
 			return nil, refuse("the pool has %d saved studies, which is the most (remove one)", maxSaved)
@@ -92,8 +92,8 @@ func (o *Orchestrator) checkSaved(req *forayv1.SavedStudy) (*forayv1.SavedStudy,
 
 // Studies returns the pool's saved studies, by name. The caller must not change them.
 func (o *Orchestrator) Studies(ctx context.Context) (views []*forayv1.SavedStudy, err error) {
-	s := o.shelf()
-	err = o.shelve(ctx, s, time.Now(), nil, func() {
+	s := &o.shelf
+	err = o.shelve(ctx, time.Now(), nil, func() {
 		for _, name := range slices.Sorted(maps.Keys(s.studies)) {
 			views = append(views, s.studies[name].view())
 		}
@@ -103,8 +103,8 @@ func (o *Orchestrator) Studies(ctx context.Context) (views []*forayv1.SavedStudy
 
 // DeleteStudy removes a saved study, and leaves its runs. may is as in SaveStudy.
 func (o *Orchestrator) DeleteStudy(ctx context.Context, name string, may func(owner string) error) error {
-	s := o.shelf()
-	return o.shelve(ctx, s, time.Now(), func() (event *forayv1.TriggerEvent, err error) {
+	s := &o.shelf
+	return o.shelve(ctx, time.Now(), func() (event *forayv1.TriggerEvent, err error) {
 		if s.studies[name] == nil {
 			return nil, noStudy(name)
 		}

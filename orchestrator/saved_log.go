@@ -54,8 +54,6 @@ type claim struct {
 	refused        bool
 }
 
-func (o *Orchestrator) shelf() *shelf { return &o.triggers }
-
 func (s *shelf) reset() {
 	s.cursor, s.studies, s.claims = store.Cursor{}, map[string]*shelved{}, map[string]*claim{}
 	s.started, s.aimed = map[string]string{}, map[string]*forayv1.TriggerEvent_Aimed{}
@@ -63,8 +61,9 @@ func (s *shelf) reset() {
 
 // shelve catches up with the log, and appends what decide returns, if anything.
 // After a conflict it decides again. Then it calls see. Either may be nil, and
-// only they may touch s.
-func (o *Orchestrator) shelve(ctx context.Context, s *shelf, now time.Time, decide func() (*forayv1.TriggerEvent, error), see func()) (err error) {
+// only they may touch o.shelf.
+func (o *Orchestrator) shelve(ctx context.Context, now time.Time, decide func() (*forayv1.TriggerEvent, error), see func()) (err error) {
+	s := &o.shelf
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.studies == nil {

@@ -22,11 +22,11 @@ func (o *Orchestrator) StartSaved(ctx context.Context, name, delivery string) (r
 	if err := checkDelivery(delivery); err != nil {
 		return "", err
 	}
-	for s := o.shelf(); ; {
+	for s := &o.shelf; ; {
 		var next *forayv1.TriggerEvent_Claimed
 		var c *claim
 		now := time.Now()
-		err := o.shelve(ctx, s, now, func() (*forayv1.TriggerEvent, error) {
+		err := o.shelve(ctx, now, func() (*forayv1.TriggerEvent, error) {
 			if next, runID = nil, s.started[delivery]; runID != "" {
 				return nil, ErrExists
 			}
@@ -50,7 +50,7 @@ func (o *Orchestrator) StartSaved(ctx context.Context, name, delivery string) (r
 		}
 		if c != nil {
 			// A sender that hangs up must not leave half a submission.
-			return c.RunId, o.launch(context.WithoutCancel(ctx), s, c, now)
+			return c.RunId, o.launch(context.WithoutCancel(ctx), c, now)
 		}
 		select { // until the same delivery, elsewhere, has its outcome
 		case <-ctx.Done():
@@ -79,9 +79,9 @@ func (o *Orchestrator) AnswerWebhook(ctx context.Context, delivery string, req *
 	if missing != nil && !errors.Is(missing, ErrNotFound) {
 		return "", missing
 	}
-	user, s := webhookUser(delivery), o.shelf()
+	user, s := webhookUser(delivery), &o.shelf
 	aim := &forayv1.TriggerEvent_Aimed{Delivery: delivery, RunKey: run.GetKey(), WaitId: meantWait(run, req)}
-	err = o.shelve(ctx, s, time.Now(), func() (*forayv1.TriggerEvent, error) {
+	err = o.shelve(ctx, time.Now(), func() (*forayv1.TriggerEvent, error) {
 		if s.aimed[delivery] != nil {
 			return nil, nil
 		}

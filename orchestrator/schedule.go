@@ -35,8 +35,8 @@ func (o *Orchestrator) fireSchedules(ctx context.Context) {
 	}
 	tick := time.NewTicker(o.cfg.Sweep)
 	defer tick.Stop()
-	for s := o.shelf(); ; {
-		if err := o.fireDue(ctx, s, time.Now); err != nil && ctx.Err() == nil {
+	for {
+		if err := o.fireDue(ctx, time.Now); err != nil && ctx.Err() == nil {
 			o.bus.Logger().Warn("cannot start a saved study; will try again", "error", err)
 		}
 		select {
@@ -49,23 +49,23 @@ func (o *Orchestrator) fireSchedules(ctx context.Context) {
 
 // fireDue starts what is due, and what another process left half started. A
 // fault with one run does not keep the others from starting.
-func (o *Orchestrator) fireDue(ctx context.Context, s *shelf, clock func() time.Time) (faults error) {
+func (o *Orchestrator) fireDue(ctx context.Context, clock func() time.Time) (faults error) {
 	// Each is tried once, even if that outlasts its lease or its interval, and
 	// none counts as missed for having waited its turn.
 	for began, tried := clock(), map[string]bool{}; ; {
 		var next *forayv1.TriggerEvent_Claimed
 		var c *claim
 		now := clock()
-		err := o.shelve(ctx, s, now, func() (*forayv1.TriggerEvent, error) {
-			next = o.nextDue(s, began, tried)
+		err := o.shelve(ctx, now, func() (*forayv1.TriggerEvent, error) {
+			next = o.nextDue(began, tried)
 			return claiming(next), nil
-		}, func() { c = s.claims[next.GetRunId()] })
+		}, func() { c = o.shelf.claims[next.GetRunId()] })
 		if err != nil || next == nil {
 			return errors.Join(faults, err)
 		}
 		if tried[next.Name] = true; next.Skipped {
 			o.bus.Logger().Warn("skipped a missed time of a saved study", "study", next.Name, "due", next.DueAt.AsTime())
-		} else if err := o.launch(ctx, s, c, now); !errors.As(err, &Refusal{}) {
+		} else if err := o.launch(ctx, c, now); !errors.As(err, &Refusal{}) {
 			faults = errors.Join(faults, err)
 		}
 	}
@@ -79,13 +79,13 @@ func claiming(c *forayv1.TriggerEvent_Claimed) *forayv1.TriggerEvent {
 }
 
 // nextDue returns something to claim for a study that has not been tried, or nil.
-func (o *Orchestrator) nextDue(s *shelf, now time.Time, tried map[string]bool) *forayv1.TriggerEvent_Claimed {
-	for _, c := range s.claims {
+func (o *Orchestrator) nextDue(now time.Time, tried map[string]bool) *forayv1.TriggerEvent_Claimed {
+	for _, c := range o.shelf.claims {
 		if !tried[c.Name] && !c.refused && now.Sub(c.renewed) >= lease {
 			return c.TriggerEvent_Claimed
 		}
 	}
-	for name, st := range s.studies {
+	for name, st := range o.shelf.studies {
 		due := st.times.latest(st.after, now)
 		if due.IsZero() || tried[name] {
 			continue
@@ -102,7 +102,7 @@ func (o *Orchestrator) nextDue(s *shelf, now time.Time, tried map[string]bool) *
 }
 
 // launch submits a claimed run and settles the claim, unless the store fails.
-func (o *Orchestrator) launch(ctx context.Context, s *shelf, c *claim, now time.Time) error {
+func (o *Orchestrator) launch(ctx context.Context, c *claim, now time.Time) error {
 	settled := &forayv1.TriggerEvent_Settled{RunId: c.RunId}
 	log := o.bus.Logger().With("study", c.Name, "run_id", c.RunId)
 	err := o.submitClaimed(ctx, c, now)
@@ -117,7 +117,7 @@ func (o *Orchestrator) launch(ctx context.Context, s *shelf, c *claim, now time.
 	default:
 		return fmt.Errorf("start run %s: %w", c.RunId, err)
 	}
-	return cmp.Or(o.shelve(ctx, s, now, func() (*forayv1.TriggerEvent, error) {
+	return cmp.Or(o.shelve(ctx, now, func() (*forayv1.TriggerEvent, error) {
 		return &forayv1.TriggerEvent{Event: &forayv1.TriggerEvent_Settled_{Settled: settled}}, nil
 	}, nil), err)
 }

@@ -7,5 +7,5 @@ import (
 
 // FireDue is one turn of the scheduler, at a given time.
 func (o *Orchestrator) FireDue(ctx context.Context, now time.Time) error {
-	return o.fireDue(ctx, o.shelf(), func() time.Time { return now })
+	return o.fireDue(ctx, func() time.Time { return now })
 }

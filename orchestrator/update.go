@@ -222,7 +222,7 @@ func (o *Orchestrator) dispatch(ctx context.Context, b *plan.Batch, ids []string
 	return o.bus.Dispatch(ctx, tasks...)
 }
 
-// schedule has the sweep look at a run when its next retry or its deadline is due.
+// schedule has the sweep look at a run when a retry, its deadline or a wait's expiry is due.
 func (o *Orchestrator) schedule(r *run) {
 	if r.timer != nil {
 		r.timer.Stop()

@@ -2,6 +2,7 @@
 package budget
 
 import (
+	"fmt"
 	"math"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -22,6 +23,9 @@ const Unlimited = math.MaxInt64 / 16
 
 // Name returns the stop reason for running out of a part.
 func Name(part int) string { return [...]string{"cost", "tokens", "tool_calls"}[part] }
+
+// Dollars spells a cap on money for a message.
+func Dollars(micros int64) string { return fmt.Sprintf("$%g", float64(micros)/1e6) }
 
 // Of converts from the wire.
 func Of(a *forayv1.Amount) Amount { return Amount{a.GetCostMicros(), a.GetTokens(), a.GetToolCalls()} }

@@ -42,7 +42,6 @@ var (
 	furniture = regexp.MustCompile(`(?i)©|^copyright\b|all rights reserved|\blast (updated|modified|reviewed|edited)\b|` +
 		`^(page )?(updated|generated)\b.{0,20}\d|we use cookies`)
 	asksFurniture = stemsOf(`updated modified copyright cookies`)
-	money         = setOf(`$ € £ ¥ ₹`)
 )
 
 // sentences splits text into lines, and lines into sentences. A line that only

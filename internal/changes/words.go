@@ -52,6 +52,7 @@ var (
 		removed retired excluded ✗ ✕ ✘ ❌ × nicht kein keine pas 不 没 无`)
 	ticks  = setOf(`yes included ✓ ✔ ✅`)
 	people = stemsOf(`user seat member person agent editor license licence head`)
+	money  = setOf(`$ € £ ¥ ₹`)
 	// qualifiers are ordinary words that state a fact by themselves.
 	qualifiers = stemsOf(`unlimited beta preview soon planned deprecated extra addon`)
 	// contrasts are groups of words that exclude each other.
@@ -60,7 +61,7 @@ var (
 		stemsOf(`free paid`), stemsOf(`optional required mandatory`), stemsOf(`enabled disabled`),
 		stemsOf(`open proprietary closed`), stemsOf(`cloud premises`), stemsOf(`public private`),
 		stemsOf(`manual automatic manually automatically`), stemsOf(`email phone chat`),
-		setOf(`$ € £ ¥ ₹`), setOf(`kb mb gb tb`),
+		money, setOf(`kb mb gb tb`),
 	}
 	measures = setOf(`second month byte %`)
 	months   = strings.Fields(`january february march april may june july august september october november december`)

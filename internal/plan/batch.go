@@ -84,13 +84,13 @@ func (b *Batch) Equip(model string) {
 	}
 }
 
-// ErrFinished is returned for a change to a run that has ended.
-var ErrFinished = errors.New("the run has already ended")
+// errFinished is returned for a change to a run that has ended.
+var errFinished = errors.New("the run has already ended")
 
 // Cancel stops a run.
 func (b *Batch) Cancel(user string) error {
 	if b.s.finished != nil {
-		return ErrFinished
+		return errFinished
 	}
 	b.stop(runCancelled, "the run was cancelled", user)
 	return nil
@@ -105,7 +105,7 @@ func (b *Batch) stop(status forayv1.RunStatus, reason, user string) {
 // Pause stops dispatch and the run's clock until Resume.
 func (b *Batch) Pause(user string) error {
 	if b.s.finished != nil {
-		return ErrFinished
+		return errFinished
 	}
 	if b.s.status != runPaused {
 		b.emit(&forayv1.Event{Event: &forayv1.Event_Paused_{Paused: &forayv1.Event_Paused{User: user}}})
@@ -117,7 +117,7 @@ func (b *Batch) Pause(user string) error {
 // that a model made is made again.
 func (b *Batch) Steer(text, user string) error {
 	if b.s.finished != nil {
-		return ErrFinished
+		return errFinished
 	}
 	if b.s.concluded != nil {
 		return errors.New("the research has ended, and only sends are left (fork the run to go on from it)")

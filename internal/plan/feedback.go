@@ -141,7 +141,7 @@ func (b *Batch) alert() {
 	limit := b.s.cap()[budget.Cost]
 	for _, percent := range b.s.created.Alerts {
 		if spent := b.s.spent[budget.Cost]; spent > 0 && spent*100 >= limit*int64(percent) {
-			b.Notice(fmt.Sprintf(AlertPrefix+"the run has spent %d%% of its cap of $%g.", percent, float64(limit)/1e6))
+			b.Notice(fmt.Sprintf(AlertPrefix+"the run has spent %d%% of its cap of %s.", percent, budget.Dollars(limit)))
 		}
 	}
 }

@@ -16,6 +16,3 @@ func (s *State) Held(now time.Time) map[string]int {
 	}
 	return held
 }
-
-// Paused reports whether the run waits to be resumed.
-func (s *State) Paused() bool { return s.status == runPaused }

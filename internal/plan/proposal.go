@@ -13,7 +13,7 @@ import (
 
 // Bounds on what a model may plan at once.
 const (
-	MaxProposedTasks = 10
+	maxProposedTasks = 10
 	maxProposedSide  = 20
 	maxBriefChars    = 500
 	// MaxSubjectsShown is the longest list of subjects that a planner sees, and may change.
@@ -142,8 +142,8 @@ func checkTasks(proposed []*forayv1.TaskSpec, known *forayv1.Planning) (tasks []
 		ids[spec.Id], taken[id] = id, true
 		tasks = append(tasks, &forayv1.TaskSpec{Id: id, Kind: spec.Kind, Brief: brief, Optional: spec.Optional, DependsOn: spec.DependsOn, DoneWhen: doneWhen[spec.Kind]})
 	}
-	if len(tasks) > MaxProposedTasks {
-		return nil, fmt.Errorf("the plan has %d tasks; the most is %d", len(tasks), MaxProposedTasks)
+	if len(tasks) > maxProposedTasks {
+		return nil, fmt.Errorf("the plan has %d tasks; the most is %d", len(tasks), maxProposedTasks)
 	}
 	if len(known.Reasons) == 0 && !slices.ContainsFunc(tasks, func(spec *forayv1.TaskSpec) bool { return !spec.Optional }) {
 		return nil, errors.New("the plan needs a research task that is not optional")

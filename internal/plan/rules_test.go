@@ -49,7 +49,7 @@ func TestBadProposalsAreRefusedWithTheReason(t *testing.T) {
 		return &forayv1.TaskSpec{Id: id, Kind: kind, Brief: "q", DependsOn: deps}
 	}
 	var many []string
-	for i := range MaxProposedTasks + 1 {
+	for i := range maxProposedTasks + 1 {
 		many = append(many, fmt.Sprint(i))
 	}
 	for want, p := range map[string]*forayv1.Proposal{

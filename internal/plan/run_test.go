@@ -233,3 +233,6 @@ func TestAPinReplacesItsCellAndTheTakeawaysOnIt(t *testing.T) {
 		t.Errorf("after a pin: %v, %v", f, run.Takeaways)
 	}
 }
+
+// TaskState returns how far a task has come.
+func (s *State) TaskState(id string) *forayv1.TaskState { return s.tasks[id].state() }

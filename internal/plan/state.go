@@ -351,6 +351,9 @@ func (s *State) Created() *forayv1.Event_Created { return s.created }
 // Finished reports whether the run has ended.
 func (s *State) Finished() bool { return s.finished != nil }
 
+// Paused reports whether the run waits to be resumed.
+func (s *State) Paused() bool { return s.status == runPaused }
+
 // Stopping returns why the running attempts must be revoked, or "".
 func (s *State) Stopping() string {
 	if s.finished != nil {

@@ -113,9 +113,6 @@ func (s *State) Precedent() *forayv1.Proposal {
 	return s.Proposal()
 }
 
-// TaskState returns how far a task has come.
-func (s *State) TaskState(id string) *forayv1.TaskState { return s.tasks[id].state() }
-
 func (t *task) state() *forayv1.TaskState {
 	state := &forayv1.TaskState{Spec: t.spec, Status: t.status, Error: t.err, StopReason: t.stopReason, Replaced: t.replaced, Inherited: t.inherited}
 	if !hosted(t.spec.Kind) {

@@ -217,4 +217,23 @@ func (s redisStore) Read(ctx context.Context, name string, after Cursor, visit f
 	}
 }
 
+var deleteScript = redis.NewScript(`
+local last = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
+if (last and last[2][2] or '') ~= ARGV[1] then
+  return 0
+end
+redis.call('UNLINK', KEYS[1])
+return 1`)
+
+func (s redisStore) Delete(ctx context.Context, name string, at Cursor) error {
+	deleted, err := deleteScript.Run(ctx, s.client, []string{key(name)}, at.token).Bool()
+	if err != nil {
+		return fmt.Errorf("delete %s: %w", name, s.explain(err))
+	}
+	if !deleted {
+		return ErrConflict
+	}
+	return nil
+}
+
 func (s redisStore) Close() error { return s.client.Close() }

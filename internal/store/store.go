@@ -3,7 +3,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -81,37 +80,3 @@ func Events(ctx context.Context, s Store, name string, visit func(time.Time, *fo
 		}
 	})
 }
-
-// stream is the store on JetStream.
-type stream struct{ bus *bus.Bus }
-
-func (s stream) Append(ctx context.Context, name string, at Cursor, entry *forayv1.LogEntry) (Cursor, error) {
-	position, err := s.bus.Log(name).Append(ctx, at.position, entry)
-	if err != nil {
-		return at, err
-	}
-	return Cursor{position, entry.Token}, nil
-}
-
-func (s stream) Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error) {
-	for {
-		entry := &forayv1.LogEntry{}
-		position, err := s.bus.Log(name).Next(ctx, after.position, entry)
-		if position == 0 {
-			return after, err
-		}
-		if isTombstone(entry) && after.position > 0 {
-			return after, cmp.Or(s.bus.Log(name).DropBefore(ctx, position), ErrRewound)
-		}
-		if after = (Cursor{position, entry.Token}); !isTombstone(entry) {
-			visit(entry)
-		}
-	}
-}
-
-func (s stream) Add(ctx context.Context, name string, entry *forayv1.LogEntry) error {
-	_, err := s.bus.Log(name).Append(ctx, bus.Anywhere, entry)
-	return err
-}
-
-func (stream) Close() error { return nil }
