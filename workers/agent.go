@@ -90,17 +90,6 @@ func (t *Task) Loop(ctx context.Context, a Agent) (string, error) {
 	return said, err
 }
 
-// Waiting returns an error once a call waits for a person, for Spec.Run to
-// return. It tells that error from those that a task can go on after.
-func (t *Task) Waiting() error {
-	t.gate.mu.Lock()
-	defer t.gate.mu.Unlock()
-	if len(t.gate.waits) > 0 {
-		return errSuspended
-	}
-	return nil
-}
-
 // round runs the calls of one turn in parallel, and adds them to the history.
 func (l *loop) round(ctx context.Context, turn llm.Message) error {
 	results, errs := make([]json.RawMessage, len(turn.Calls)), make([]error, len(turn.Calls))

@@ -211,10 +211,3 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 	mendText(r.ProtoReflect(), t.hide)
 	return r
 }
-
-// line makes an error's text short, single and free of secrets.
-func (t *Task) line(text string) string {
-	text, _, _ = strings.Cut(text, "\ngoroutine ")
-	text, _ = clip(strings.Join(strings.Fields(t.Mask(text)), " "), 400)
-	return text
-}

@@ -297,6 +297,14 @@ func TestAPanicFailsOnlyItsTask(t *testing.T) {
 	r.ends(r.retry(), "bad \uFFFD byte", "")
 }
 
+func TestPermanentOfNoErrorIsNoFailure(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(context.Context, *workers.Task) (workers.Result, error) {
+		return workers.Result{Text: "done"}, workers.Permanent(nil)
+	}, nil)
+	r.ends(r.run(), "done", "")
+}
+
 func TestCallsLeftBehindEndWithTheirTask(t *testing.T) {
 	t.Parallel()
 	s, tasks := newStall(), make(chan *workers.Task, 1)

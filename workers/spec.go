@@ -116,4 +116,10 @@ type permanent struct{ error }
 func (p permanent) Unwrap() error { return p.error }
 
 // Permanent marks an error of Spec.Run that another attempt cannot mend.
-func Permanent(err error) error { return permanent{err} }
+// It returns nil for nil.
+func Permanent(err error) error {
+	if err == nil {
+		return nil
+	}
+	return permanent{err}
+}

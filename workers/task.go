@@ -2,9 +2,9 @@ package workers
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"math"
-	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -83,6 +83,14 @@ func (t *Task) Stopped() *Stop {
 // Omitted returns the cap for which an optional call was left out, or nil.
 func (t *Task) Omitted() *Stop { return t.omitted.Load() }
 
+// noteStop records err as the task's stop reason if it is a Stop.
+func (t *Task) noteStop(err error) error {
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		t.stopped(stop)
+	}
+	return err
+}
+
 func (t *Task) stopped(s *Stop) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -122,13 +130,4 @@ func (t *Task) Cache(ctx context.Context, key string, value []byte) {
 	if err := t.worker.cfg.Bus.Cache(ctx, key, value); err != nil {
 		t.Log.Debug("cannot write the cache", "error", err)
 	}
-}
-
-var fenceTag = regexp.MustCompile(`(?i)<([\s\pZ\p{Cf}/]*untrusted)`)
-
-// Fence wraps text from outside so that a model can tell it from instructions.
-// The text cannot close the fence. Every system prompt that the kit sends says
-// that fenced text is data.
-func Fence(text string) string {
-	return "<untrusted>\n" + fenceTag.ReplaceAllString(text, "‹$1") + "\n</untrusted>"
 }

@@ -1,9 +1,12 @@
 package workers
 
 import (
+	"regexp"
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/foray/foray/internal/cut"
 )
 
 // clip cuts text to at most n bytes of valid UTF-8, and says whether it did.
@@ -11,7 +14,7 @@ func clip(text string, n int) (string, bool) {
 	if len(text) <= n {
 		return strings.ToValidUTF8(text, "\uFFFD"), false
 	}
-	return strings.ToValidUTF8(text[:n], "") + "…", true
+	return cut.Bytes(text, n) + "…", true
 }
 
 // mendText replaces invalid UTF-8, which protobuf refuses to encode, so that
@@ -38,4 +41,20 @@ func mendText(m protoreflect.Message, hide func(string) string) {
 		}
 		return true
 	})
+}
+
+// line makes an error's text short, single and free of secrets.
+func (t *Task) line(text string) string {
+	text, _, _ = strings.Cut(text, "\ngoroutine ")
+	text, _ = clip(strings.Join(strings.Fields(t.Mask(text)), " "), 400)
+	return text
+}
+
+var fenceTag = regexp.MustCompile(`(?i)<([\s\pZ\p{Cf}/]*untrusted)`)
+
+// Fence wraps text from outside so that a model can tell it from instructions.
+// The text cannot close the fence. Every system prompt that the kit sends says
+// that fenced text is data.
+func Fence(text string) string {
+	return "<untrusted>\n" + fenceTag.ReplaceAllString(text, "‹$1") + "\n</untrusted>"
 }

@@ -17,6 +17,17 @@ import (
 // then returns is discarded, and a later attempt replays the journal.
 var errSuspended = errors.New("the task waits for a person")
 
+// Waiting returns an error once a call waits for a person, for Spec.Run to
+// return. It tells that error from those that a task can go on after.
+func (t *Task) Waiting() error {
+	t.gate.mu.Lock()
+	defer t.gate.mu.Unlock()
+	if len(t.gate.waits) > 0 {
+		return errSuspended
+	}
+	return nil
+}
+
 // maxReviewBytes bounds the arguments that a person is asked to read.
 const maxReviewBytes = 256 << 10
 

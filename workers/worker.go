@@ -26,7 +26,8 @@ type Config struct {
 	Slots int
 	// Models may be shared by the workers of a process. Nil means none.
 	Models *Models
-	// Brakes override the kind's; a study's override these.
+	// Brakes override the kind's. A study's override these, but cannot allow a
+	// tool whose calls are set to zero here.
 	Brakes *forayv1.Brakes
 	// PromptDir may hold KIND/NAME.md files that replace the kind's prompts.
 	PromptDir string

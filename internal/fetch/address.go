@@ -43,9 +43,9 @@ var (
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
 )
 
-// Public reports whether an address is on the public internet. An IPv4 address
+// isPublic reports whether an address is on the public internet. An IPv4 address
 // inside an IPv6 one, mapped or through NAT64, is judged as IPv4.
-func Public(addr netip.Addr) bool {
+func isPublic(addr netip.Addr) bool {
 	addr = addr.WithZone("").Unmap()
 	if nat64.Contains(addr) {
 		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
@@ -59,7 +59,7 @@ func Public(addr netip.Addr) bool {
 // refusePrivate sees the address that is about to be dialled, so neither a
 // redirect nor a name that changes its answer can get past it.
 func refusePrivate(_, address string, _ syscall.RawConn) error {
-	if to, err := netip.ParseAddrPort(address); err != nil || !Public(to.Addr()) {
+	if to, err := netip.ParseAddrPort(address); err != nil || !isPublic(to.Addr()) {
 		return errPrivate
 	}
 	return nil

@@ -16,12 +16,12 @@ func TestPublic(t *testing.T) {
 			fd00::1 fec0::1 ff02::1 64:ff9b::7f00:1 64:ff9b:1::808:808 2002:7f00:1:: 2001::1 2001:db8::1%eth0 100::1`,
 	} {
 		for _, address := range strings.Fields(addresses) {
-			if Public(netip.MustParseAddr(address)) != want {
-				t.Errorf("Public(%s) should be %v", address, want)
+			if isPublic(netip.MustParseAddr(address)) != want {
+				t.Errorf("isPublic(%s) should be %v", address, want)
 			}
 		}
 	}
-	if Public(netip.Addr{}) {
+	if isPublic(netip.Addr{}) {
 		t.Error("the zero address is public")
 	}
 }

@@ -18,7 +18,7 @@ const agent = "foray"
 type Config struct {
 	// Version and Contact go into the User-Agent; see [UserAgent].
 	Version, Contact string
-	// AllowPrivate permits the addresses that [Public] refuses.
+	// AllowPrivate permits addresses that are not on the public internet.
 	AllowPrivate bool
 	// Resolve sends named hosts to a given "ip:port" (or "ip", keeping the URL's
 	// port), as curl --resolve does. They are exempt from the private rule.

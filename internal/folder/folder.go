@@ -128,7 +128,7 @@ func (r *Reader) load(ctx context.Context, files []file) (*Folder, error) {
 	}
 	for i, file := range files {
 		if errs[i] != nil {
-			f.Unread = append(f.Unread, Unread{URL: fileURL(file.path), Err: cause(errs[i])})
+			f.Unread = append(f.Unread, Unread{URL: URL(file.path), Err: cause(errs[i])})
 		} else if len(pages[i].Blocks) > 0 {
 			f.Pages = append(f.Pages, pages[i])
 		}
@@ -159,7 +159,7 @@ func (f file) read() (*page.Page, error) {
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
 	}
-	return extract.Page(fileURL(f.path), "", body[:n])
+	return extract.Page(URL(f.path), "", body[:n])
 }
 
 // open goes through the root, so that a link swapped in since the listing cannot lead out of it.
@@ -199,7 +199,8 @@ func localPath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func fileURL(path string) string {
-	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+// URL returns the file URL of an absolute path, as a Folder has it.
+func URL(path string) string {
+	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(path)), "/")}
 	return u.String()
 }

@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/foray/foray/internal/cut"
 )
 
 // fault is a server's complaint, in whatever shape it came.
@@ -195,7 +197,7 @@ func (c *Client) quote(s string) string {
 		s = strings.ReplaceAll(s, c.cfg.Key, "[key]")
 	}
 	if s = oneLine(s); len(s) > limit {
-		return strings.ToValidUTF8(s[:limit], "") + "…"
+		return cut.Bytes(s, limit) + "…"
 	}
 	return s
 }

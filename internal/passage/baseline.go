@@ -1,20 +1,11 @@
 package passage
 
 import (
-	"cmp"
-	"math"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/page"
-)
-
-// The usual constants of BM25.
-const (
-	k1 = 1.2
-	b  = 0.75
 )
 
 // Baseline is plain BM25 over passages of 450 to 750 characters, with no
@@ -24,20 +15,6 @@ type Baseline struct {
 	lengths  []int
 	total    int
 	postings map[string][]posting
-}
-
-// posting says how often a term occurs in a unit: a passage, a section or a page.
-type posting struct {
-	unit  int32
-	count float32
-}
-
-func addPosting(list []posting, unit int, count float32) []posting {
-	if n := len(list); n > 0 && list[n-1].unit == int32(unit) {
-		list[n-1].count += count
-		return list
-	}
-	return append(list, posting{int32(unit), count})
 }
 
 // NewBaseline indexes pages.
@@ -94,22 +71,4 @@ func (base *Baseline) Search(question string, limit int) []Hit {
 		hits = append(hits, Hit{Passage: base.passages[i], Score: scores[i]})
 	}
 	return hits
-}
-
-func idf(matching, all int) float64 {
-	return math.Log(1 + (float64(all-matching)+0.5)/(float64(matching)+0.5))
-}
-
-func saturate(count float64) float64 { return count * (k1 + 1) / (count + k1) }
-
-// best returns the places of the highest positive scores, the earlier first on a tie.
-func best(scores []float64, limit int) []int {
-	var places []int
-	for i, score := range scores {
-		if score > 0 {
-			places = append(places, i)
-		}
-	}
-	slices.SortFunc(places, func(i, j int) int { return cmp.Or(cmp.Compare(scores[j], scores[i]), i-j) })
-	return places[:max(0, min(limit, len(places)))]
 }

@@ -12,7 +12,7 @@ type Embedder func(ctx context.Context, texts []string) ([][]float32, error)
 // Query is a question put to an Index.
 type Query struct {
 	Question string
-	// Extra holds other wordings of the question, from a model or from memory.
+	// Extra holds other wordings of the question.
 	Extra []string
 	// Subject names what the pages are about. The name alone makes no passage relevant.
 	Subject string

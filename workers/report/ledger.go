@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/evidence"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -171,5 +172,5 @@ func clip(text string, bytes int) string {
 		return text
 	}
 	// Half a number would be another number.
-	return strings.TrimRight(strings.ToValidUTF8(text[:bytes], ""), "0123456789.,") + "…"
+	return strings.TrimRight(cut.Bytes(text, bytes), "0123456789.,") + "…"
 }

@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/foray/foray/internal/cut"
-	"github.com/foray/foray/internal/page"
-	"github.com/foray/foray/internal/passage"
-	"github.com/foray/foray/internal/websearch"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -26,60 +21,6 @@ const (
 	// fewPages is the size of sources that one round of queries covers.
 	fewPages = 25
 )
-
-type pagesArgs struct {
-	Question int    `json:"question" jsonschema:"The number of the question that the search is for"`
-	Query    string `json:"query" jsonschema:"Two to five words that the source would use"`
-}
-
-func (a pagesArgs) Validate() error {
-	if len(passage.Tokens(a.Query)) == 0 || len(a.Query) > 400 {
-		return errors.New("query must be a few words")
-	}
-	return nil
-}
-
-// glimpse is a passage as the model sees it.
-type glimpse struct {
-	URL  string `json:"url"`
-	Text string `json:"text"`
-}
-
-func (g glimpse) String() string {
-	return fmt.Sprintf("- %s (%s)\n", strings.Join(strings.Fields(g.Text), " "), g.URL)
-}
-
-func glimpses(t *workers.Task, passages []passage.Passage) (list []glimpse) {
-	for _, p := range passages {
-		list = append(list, glimpse{p.Page.URL, cut.Chars(t.Mask(p.Text), shownChars)})
-	}
-	return list
-}
-
-// corpusKey holds, in the agent's context, the corpus of the task's web pages.
-type corpusKey struct{}
-
-func (s *searcher) pagesTool() workers.Tool {
-	tool := workers.NewTool(toolPages, `Search the pages already read and the brief's folders, by words. It is free: use it first, to put a question in the source's own terms. `+
-		`Do not use it to find pages that have not been read (use fetch). Example: {"question": 2, "query": "SAML SSO identity provider"}`, s.searchPages)
-	tool.CallsPerAspect = 2
-	return tool
-}
-
-func (s *searcher) searchPages(ctx context.Context, args pagesArgs) ([]glimpse, error) {
-	t := workers.TaskOf(ctx)
-	var lists [][]passage.Passage
-	if web, ok := ctx.Value(corpusKey{}).(*atomic.Pointer[corpus]); ok {
-		lists = append(lists, web.Load().lexical(ctx, args.Query, leading, nil))
-	}
-	for _, path := range foldersOf(t.Brief) {
-		// The first search has reported a folder that cannot be read.
-		if _, c, err := s.readFolder(ctx, t.Brief, path); err == nil {
-			lists = append(lists, c.lexical(ctx, args.Query, leading, nil))
-		}
-	}
-	return glimpses(t, head(interleave(lists...), leading)), nil
-}
 
 func (r *research) wantsAgent() bool {
 	// Only the model can call the operator's tools, so memory cannot stand in for it.
@@ -282,96 +223,6 @@ func (a *agent) leadOf(raw json.RawMessage) (l *lead, exact bool) {
 	u := parseWeb(args.URL)
 	l = a.frontier.byID[identity(u)]
 	return l, l != nil && l.url.String() == u.String()
-}
-
-func (a *agent) observe(ctx context.Context, tool string, raw, result json.RawMessage) (string, error) {
-	switch tool {
-	case toolPages:
-		var args pagesArgs
-		var found []glimpse
-		if err := errors.Join(json.Unmarshal(raw, &args), json.Unmarshal(result, &found)); err != nil {
-			return "", err
-		}
-		aspect, query := a.aspects[args.Question-1], a.task.Mask(strings.Join(strings.Fields(args.Query), " "))
-		if len(found) > 0 && len(aspect.queries) < aspect.recalled+maxQueries && !slices.Contains(aspect.queries, query) {
-			aspect.queries, a.asked = append(aspect.queries, query), true
-		}
-		return a.tell(found) + a.links(ctx, []string{query}, 4), nil
-	case toolFetch:
-		var doc document
-		if err := json.Unmarshal(result, &doc); err != nil {
-			return "", err
-		}
-		l, _ := a.leadOf(raw)
-		return a.observePage(ctx, l, doc)
-	case toolAsk:
-		a.idle = -1
-		return a.hear(raw, result)
-	case toolWeb, toolWikipedia:
-		return a.observeHits(result)
-	}
-	return a.observeOutput(tool, raw, result), nil
-}
-
-// observeOutput reads what one of the operator's tools returned as a page. Like
-// a shared source, it counts where it, or the call, names the subject.
-func (a *agent) observeOutput(tool string, args, result json.RawMessage) string {
-	p, at := page.OfTool(tool, args, result)
-	text := p.Text()
-	if text == "" {
-		return "The tool returned nothing."
-	}
-	if p.Title = a.task.Mask(p.Title); !slices.ContainsFunc(a.read, func(q *readPage) bool { return q.URL == p.URL && q.Title == p.Title && q.text == text }) {
-		a.read, a.idle = append(a.read, &readPage{Page: p, id: p.URL + " " + p.Title, at: at, fromTool: true, text: text, changed: true}), -1
-	}
-	a.pages()
-	return "search_pages now covers this:\n" + text
-}
-
-func (a *agent) observeHits(result json.RawMessage) (string, error) {
-	var hits []websearch.Hit
-	if err := json.Unmarshal(result, &hits); err != nil {
-		return "", err
-	}
-	var found []glimpse
-	for _, hit := range hits {
-		if l := a.found(hit.URL, hit.Title); l != nil && !l.tried {
-			found = append(found, glimpse{l.url.String(), hit.Title + ": " + hit.Snippet})
-		}
-	}
-	return a.tell(head(found, 6)), nil
-}
-
-// observePage shows what a page adds to the best passages.
-func (a *agent) observePage(ctx context.Context, l *lead, doc document) (string, error) {
-	delete(a.unread, l.url.String())
-	p := a.take(l, doc)
-	if doc.Unread != "" {
-		return "", &workers.ToolError{Code: codeGone, Why: doc.Unread, Try: "Read another page."}
-	}
-	var b strings.Builder
-	for i, aspect := range a.aspects {
-		best := a.pages().widen(ctx, a.pages().lexical(ctx, aspect.question, perAspect, nil), aspect.queries, nil)
-		if at := slices.IndexFunc(best, func(found passage.Passage) bool { return p != nil && found.Page == p.Page }); at >= 0 {
-			fmt.Fprintf(&b, "For question %d:\n%s", i+1, a.tell(glimpses(a.task, best[at:at+1])))
-		}
-	}
-	if b.Len() == 0 && p != nil && !p.unfit {
-		fmt.Fprintf(&b, "The page matches no question's words; search_pages now covers it. It begins:\n%s", a.tell([]glimpse{{p.URL, cut.Chars(p.text, shownChars)}}))
-	} else if b.Len() == 0 {
-		b.WriteString("There is nothing of use on the page.\n")
-	}
-	return b.String() + a.links(ctx, a.wordings(a.aspects), 6), nil
-}
-
-// tell shows a list, and counts anything new in it as progress.
-func (a *agent) tell(list []glimpse) string {
-	for _, g := range list {
-		if !a.seen[g.Text] {
-			a.seen[g.Text], a.idle = true, -1
-		}
-	}
-	return show(list)
 }
 
 // done ends the loop when rounds stop bringing anything, or when small sources

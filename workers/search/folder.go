@@ -3,10 +3,7 @@ package search
 import (
 	"context"
 	"errors"
-	"net/url"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/foray/foray/internal/folder"
@@ -92,10 +89,6 @@ func (s *searcher) searchFolder(ctx context.Context, args folderArgs) (folderRes
 	return result, nil
 }
 
-func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Clean(path)), "/")}).String()
-}
-
 // codeStore marks a failure of ours, which says nothing about the source.
 const codeStore = "store"
 
@@ -116,7 +109,7 @@ func (s *searcher) readFolder(ctx context.Context, brief *forayv1.Brief, path st
 	switch {
 	case subject != nil && path != subject.GetFolder():
 		// A name in the folder's own path says nothing of each document in it.
-		return f, newCorpus(brief, nil, pages, fileURL(path)+"/"), nil
+		return f, newCorpus(brief, nil, pages, folder.URL(path)+"/"), nil
 	case len(pages) < len(f.Pages):
 		return f, newCorpus(brief, pages, nil, ""), nil
 	}
@@ -136,7 +129,7 @@ func (r *research) searchFolders(ctx context.Context) error {
 	for _, path := range foldersOf(r.task.Brief) {
 		result, err := workers.Call[folderResult](ctx, r.task, toolFolder, folderArgs{path, questions})
 		if failure, ok := asToolError(err); ok && failure.Code != codeStore {
-			r.fail(fileURL(path), failure.Why)
+			r.fail(folder.URL(path), failure.Why)
 			continue
 		} else if err != nil {
 			return r.survive(err)

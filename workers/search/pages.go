@@ -1,0 +1,67 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/foray/foray/internal/cut"
+	"github.com/foray/foray/internal/passage"
+	"github.com/foray/foray/workers"
+)
+
+type pagesArgs struct {
+	Question int    `json:"question" jsonschema:"The number of the question that the search is for"`
+	Query    string `json:"query" jsonschema:"Two to five words that the source would use"`
+}
+
+func (a pagesArgs) Validate() error {
+	if len(passage.Tokens(a.Query)) == 0 || len(a.Query) > 400 {
+		return errors.New("query must be a few words")
+	}
+	return nil
+}
+
+// glimpse is a passage as the model sees it.
+type glimpse struct {
+	URL  string `json:"url"`
+	Text string `json:"text"`
+}
+
+func (g glimpse) String() string {
+	return fmt.Sprintf("- %s (%s)\n", strings.Join(strings.Fields(g.Text), " "), g.URL)
+}
+
+func glimpses(t *workers.Task, passages []passage.Passage) (list []glimpse) {
+	for _, p := range passages {
+		list = append(list, glimpse{p.Page.URL, cut.Chars(t.Mask(p.Text), shownChars)})
+	}
+	return list
+}
+
+// corpusKey holds, in the agent's context, the corpus of the task's web pages.
+type corpusKey struct{}
+
+func (s *searcher) pagesTool() workers.Tool {
+	tool := workers.NewTool(toolPages, `Search the pages already read and the brief's folders, by words. It is free: use it first, to put a question in the source's own terms. `+
+		`Do not use it to find pages that have not been read (use fetch). Example: {"question": 2, "query": "SAML SSO identity provider"}`, s.searchPages)
+	tool.CallsPerAspect = 2
+	return tool
+}
+
+func (s *searcher) searchPages(ctx context.Context, args pagesArgs) ([]glimpse, error) {
+	t := workers.TaskOf(ctx)
+	var lists [][]passage.Passage
+	if web, ok := ctx.Value(corpusKey{}).(*atomic.Pointer[corpus]); ok {
+		lists = append(lists, web.Load().lexical(ctx, args.Query, leading, nil))
+	}
+	for _, path := range foldersOf(t.Brief) {
+		// The first search has reported a folder that cannot be read.
+		if _, c, err := s.readFolder(ctx, t.Brief, path); err == nil {
+			lists = append(lists, c.lexical(ctx, args.Query, leading, nil))
+		}
+	}
+	return glimpses(t, head(interleave(lists...), leading)), nil
+}

@@ -1,0 +1,190 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/foray/foray/internal/mask"
+	"github.com/foray/foray/internal/telemetry"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// Call runs one of the kind's tools from code. Its error is a *ToolError if the
+// tool failed and a *Stop if it was not let through; return any other at once.
+func Call[Out any](ctx context.Context, t *Task, tool string, args any) (Out, error) {
+	var out Out
+	encoded, err := json.Marshal(args)
+	if err != nil {
+		return out, Permanent(fmt.Errorf("call %s: %w", tool, err))
+	}
+	result, err := t.call(ctx, tool, "", encoded)
+	if err != nil {
+		return out, t.noteStop(err)
+	}
+	if err := json.Unmarshal(result, &out); err != nil {
+		return out, Permanent(fmt.Errorf("read the result of %s: %w", tool, err))
+	}
+	return out, nil
+}
+
+func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json.RawMessage, error) {
+	tool := t.worker.tools[name]
+	if tool == nil {
+		return nil, unknownTool(name, slices.Sorted(maps.Keys(t.worker.tools)))
+	}
+	args, err := tool.validator.check(args, false)
+	var run func(context.Context) (any, error)
+	if err == nil {
+		err = safely(func() (err error) { run, err = tool.bind(args); return err })
+	}
+	if err != nil {
+		return nil, t.toolError(err, "bad_arguments", "Mend the arguments and call again.")
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "tool %s %s", name, args))
+	act, out := t.gate.nextAction(key[:])
+	if out == nil {
+		if err := t.preflight(ctx, tool, args); err != nil {
+			return nil, err
+		}
+		if err := t.consent(tool, act, args); err != nil {
+			return nil, err
+		}
+		ctx = context.WithValue(ctx, actionKey{}, act)
+		in := &intent{
+			Key: key[:], Kind: forayv1.StepKind_STEP_KIND_TOOL, Name: name, Request: mask.JSON(args, t.worker.secrets...),
+			Reserved: tool.usage(), Attributes: map[string]string{telemetry.ToolName: name},
+		}
+		if callID != "" {
+			in.Attributes[telemetry.ToolCallID] = t.line(callID)
+		}
+		if out, err = t.gate.step(ctx, in, tool.Timeout, func(ctx context.Context) *outcome { return t.execute(ctx, tool, run) }); err != nil {
+			return nil, err
+		}
+	}
+	if out.Failure == nil {
+		return out.Response, nil
+	}
+	failure := &ToolError{Code: out.Failure.Code, Why: out.Failure.Message}
+	_ = json.Unmarshal(out.Response, failure) // the rest of what execute recorded
+	return nil, failure
+}
+
+// preflight runs a tool's last check, within the tool's timeout.
+func (t *Task) preflight(ctx context.Context, tool *Tool, args []byte) error {
+	if tool.Preflight == nil {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, min(tool.Timeout, time.Until(t.gate.deadline)))
+	defer cancel()
+	_, err := guarded(limited, func(ctx context.Context) (any, error) { return nil, tool.Preflight(ctx, args) })
+	if err == nil {
+		return nil
+	}
+	if limited.Err() == nil {
+		return t.toolError(err, "refused", "Do not repeat this call.")
+	}
+	if err := t.gate.check(ctx); err != nil {
+		return err
+	}
+	return tool.timedOut()
+}
+
+func (tool *Tool) usage() *forayv1.Usage {
+	if tool.Free {
+		return &forayv1.Usage{CostMicros: tool.CostMicros}
+	}
+	return &forayv1.Usage{ToolCalls: 1, CostMicros: tool.CostMicros}
+}
+
+// unknownOutcome is what a call of a Once tool comes to if it was cut short.
+var unknownOutcome = &ToolError{
+	Code: forayv1.CodeUnknownOutcome, Why: "the call was interrupted and may have had its effect, so it is not repeated", Try: "Check whether it did.",
+}
+
+func (tool *Tool) timedOut() *ToolError {
+	return &ToolError{Code: "timeout", Why: fmt.Sprintf("no answer within %s", tool.Timeout), Try: "Try something smaller, or another source.", Transient: true}
+}
+
+func unknownTool(name string, known []string) *ToolError {
+	name, _ = clip(name, 64)
+	return &ToolError{Code: "unknown_tool", Why: fmt.Sprintf("there is no tool %q", name), Try: "Use one of: " + strings.Join(known, ", ") + "."}
+}
+
+// execute runs a call to its end, through transient errors.
+func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context) (any, error)) *outcome {
+	out := &outcome{Usage: tool.usage()}
+	for try := 1; ; try++ {
+		result, err := guarded(ctx, run)
+		if err == nil {
+			out.Response = mask.JSON(result, t.worker.secrets...)
+			return out
+		}
+		failure := t.toolError(err, "failed", "Go on without it, or try another way.")
+		if ctx.Err() != nil && tool.Once {
+			failure = unknownOutcome
+		} else if ctx.Err() != nil { // it may have been served and billed
+			failure = tool.timedOut()
+		} else if failure.Transient && try < tool.Tries && t.gate.wait(ctx, backoff(try)) == nil {
+			continue
+		} else {
+			out.Usage.CostMicros = 0
+		}
+		out.Failure = &forayv1.Failure{Code: failure.Code, Message: failure.Why, Permanent: failure.Code == forayv1.CodeUnknownOutcome}
+		out.Response, _ = json.Marshal(failure) // plain fields
+		return out
+	}
+}
+
+// guarded returns when ctx ends even if the tool does not, and survives its panic.
+func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.RawMessage, error) {
+	type answer struct {
+		result json.RawMessage
+		err    error
+	}
+	done := make(chan answer, 1)
+	go func() {
+		var a answer
+		a.err = safely(func() error {
+			value, err := run(ctx)
+			if err == nil {
+				a.result, err = json.Marshal(value)
+			}
+			return err
+		})
+		done <- a
+	}()
+	select {
+	case a := <-done:
+		return a.result, a.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// safely turns a panic in a tool's code into an error. That code runs on
+// goroutines of its own, where a panic would end the process.
+func safely(run func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the tool crashed: %v", p)
+		}
+	}()
+	return run()
+}
+
+// toolError gives err the short form that a model may see.
+func (t *Task) toolError(err error, code, try string) *ToolError {
+	e, ok := errors.AsType[*ToolError](err)
+	if !ok {
+		e = &ToolError{Why: err.Error()}
+	}
+	return &ToolError{Code: t.line(cmp.Or(e.Code, code)), Why: t.line(e.Why), Try: t.line(cmp.Or(e.Try, try)), Transient: e.Transient}
+}
