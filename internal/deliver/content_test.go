@@ -120,6 +120,33 @@ func TestMentionsAndHeadersStayText(t *testing.T) {
 	holds(t, text, "Subject: Report: Hi Bcc: eve@example.com = ?utf-8", "Message-Id: <"+id+"@example.com>", "Foray, the Ünit", "To: <ann@example.com>\n")
 }
 
+func TestUncheckedNotesGiveWayToFindings(t *testing.T) {
+	t.Parallel()
+	run := matrix("Price?", "$12", "Acme", "Birch")
+	const notes = 300
+	for i := range notes {
+		run.Tasks = append(run.Tasks, &forayv1.TaskState{Spec: &forayv1.TaskSpec{Id: fmt.Sprint("crm-", i), Kind: "crm"}, Text: strings.Repeat("word ", 200)})
+	}
+	asked := newRig(t, study.Webhook, untrusted).bench.Run(task(1, report, run))
+	if len(asked.Waits) != 1 {
+		t.Fatal(asked)
+	}
+	var call struct {
+		Body struct {
+			Data struct {
+				Findings []any
+				Notes    []any `json:"unchecked_notes"`
+			}
+			Omitted map[string]int
+		}
+	}
+	must(t, json.Unmarshal([]byte(asked.Waits[0].Arguments), &call))
+	data, omitted := call.Body.Data, call.Body.Omitted
+	if len(data.Findings) != 2 || len(data.Notes) == 0 || len(data.Notes)+omitted["unchecked_notes"] != notes {
+		t.Errorf("%d findings and %d notes, and omitted %v", len(data.Findings), len(data.Notes), omitted)
+	}
+}
+
 func TestLargeRunsStayReviewable(t *testing.T) {
 	t.Parallel()
 	subjects := make([]string, 10_000)

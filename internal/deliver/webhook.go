@@ -119,7 +119,7 @@ func (e *event) fit() {
 		e.Omitted["sites"] = len(sites)
 		delete(e.Data, "sites")
 	}
-	keys := []string{"waits", "alerts", "takeaways", "changes", "findings", "gaps", "notices"}
+	keys := []string{"waits", "alerts", "takeaways", "changes", "findings", "gaps", "notices", "unchecked_notes"}
 	lists := map[string][]any{}
 	for _, key := range keys {
 		if list, ok := e.Data[key].([]any); ok {
