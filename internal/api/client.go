@@ -66,6 +66,9 @@ func NewClient(address, token string) (*Client, error) {
 	return &Client{api: forayv1connect.NewForayServiceClient(bearer{token, client}, strings.TrimSuffix(address, "/")), host: u.Host}, nil
 }
 
+// Operations returns the deployment's methods as they are, with the token and no retries.
+func (c *Client) Operations() forayv1connect.ForayServiceClient { return c.api }
+
 // patience is how long a call waits for a server that is starting, restarting or busy.
 const patience = time.Minute
 

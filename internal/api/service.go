@@ -17,7 +17,6 @@ import (
 	"github.com/foray/foray/internal/study"
 	"github.com/foray/foray/orchestrator"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
-	"github.com/foray/foray/proto/foray/v1/forayv1connect"
 )
 
 const (
@@ -27,7 +26,6 @@ const (
 )
 
 type service struct {
-	forayv1connect.UnimplementedForayServiceHandler
 	o        *orchestrator.Orchestrator
 	browser  browse.Browser
 	cfg      Config

@@ -237,3 +237,11 @@ func (at *attendance) command(ctx context.Context, line string) (err error) {
 	}
 	return err
 }
+
+// firstWait returns the oldest open wait that is not among those settled.
+func firstWait(run *forayv1.Run, settled map[string]bool) *forayv1.Wait {
+	if i := slices.IndexFunc(run.Waits, func(w *forayv1.Wait) bool { _, seen := settled[w.Id]; return !seen }); i >= 0 {
+		return run.Waits[i]
+	}
+	return nil
+}

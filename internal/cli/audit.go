@@ -139,10 +139,6 @@ func auditedRuns(ctx context.Context, r runs, names []string, filter auditFilter
 	return ids, nil
 }
 
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
-}
-
 func calls(u *forayv1.Usage) string {
 	if u.ModelCalls+u.ToolCalls == 0 {
 		return ""

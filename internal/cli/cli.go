@@ -1,5 +1,5 @@
-// Package cli is foray's command line. It is the only place that reads flags,
-// the settings file and, tracing aside, the environment.
+// Package cli is foray's command line. It makes a process's settings out of its
+// flags, the environment and the settings file.
 package cli
 
 import (

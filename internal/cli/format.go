@@ -131,3 +131,8 @@ func jsonOf(u *forayv1.Usage) usageJSON {
 }
 
 func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
+// joined joins the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

@@ -72,8 +72,9 @@ func (a *app) openAssisted(ctx context.Context, f *pflag.FlagSet, pool string) (
 // and addresses share, so that no assistant's task gets another's rights.
 func (a *app) poolOfSettings(f *pflag.FlagSet) string {
 	settings := []string{a.user}
+	harmless := append([]string{"log-level", "log-format", "data-dir", "token", "slots"}, limitNames...)
 	f.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && !slices.Contains([]string{"log-level", "log-format", "data-dir", "token", "slots", "max-cost", "max-tokens", "max-tool-calls", "timeout"}, flag.Name) {
+		if flag.Changed && !slices.Contains(harmless, flag.Name) {
 			settings = append(settings, flag.Name+"="+flag.Value.String())
 		}
 	})

@@ -40,7 +40,7 @@ func (a *app) openBus(ctx context.Context) (*bus.Bus, error) {
 	return b, nil
 }
 
-// runs is the way to stored runs, for commands that do no research.
+// runs is the way to stored runs, here or behind --server.
 type runs struct {
 	backend
 	// bus is nil with --server.

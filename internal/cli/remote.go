@@ -107,13 +107,3 @@ func (a *app) follow(ctx context.Context, there runs, id string, output outputFl
 	}
 	return a.deliver(run, output)
 }
-
-// forkIfAsked goes on with a fork of a run if err asks for one, and otherwise returns err.
-func (a *app) forkIfAsked(ctx context.Context, r runs, id string, output outputFlags, err error) error {
-	request, asked := errors.AsType[forkRequest](err)
-	if !asked {
-		return err
-	}
-	a.sayf("Run %s is paused, and a fork of it starts. To go on with the first: %s", id, a.resumeLine(id))
-	return a.fork(ctx, r, id, request.steer, &runFlags{outputFlags: output})
-}

@@ -16,7 +16,7 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// runFlags are those of run and demo.
+// runFlags are those of run, demo and fork.
 type runFlags struct {
 	studyFlags
 	outputFlags
@@ -178,7 +178,7 @@ func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrato
 	case run.Model == "" || a.models.Chosen:
 		err = n.Resume(ctx, id, req)
 	case run.Status != forayv1.RunStatus_RUN_STATUS_COMPLETE || run.StopReason != "":
-		err = badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", id, run.Model)
+		err = needsModel(id, run.Model)
 	}
 	if err != nil || run.FinishedAt == nil {
 		return err
@@ -189,6 +189,11 @@ func (a *app) goOn(ctx context.Context, n *node.Node, id string, req orchestrato
 		a.sayf("Run %s ended on %s, and nothing was done again. For fresh findings, start a run with another --id.", id, localTime(run.FinishedAt.AsTime()))
 	}
 	return err
+}
+
+// needsModel refuses to go on with a model's run in a process that chose no model.
+func needsModel(id, model string) error {
+	return badf("run %s uses %s (give --model and its settings again, or --model none to go on with excerpts)", id, model)
 }
 
 // conduct sees a run through in this process, from begin to its report.

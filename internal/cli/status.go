@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -134,30 +133,4 @@ func (a *app) taskTable(run *forayv1.Run) {
 	if hidden := len(run.Tasks) - (len(rows) - 1); hidden > 0 {
 		a.printf("%d tasks are done and %d pending.\n", run.Progress.Done, hidden-int(run.Progress.Done))
 	}
-}
-
-func (a *app) cancelCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "cancel RUN", Short: "Stop a run; no further call starts", Args: takes(1, 1)}
-	return a.changesRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
-		if err := r.Cancel(ctx, args[0], a.user); err != nil {
-			return err
-		}
-		a.sayf("Run %s is cancelled. What it had finished is kept: foray export %[1]s", args[0])
-		return nil
-	})
-}
-
-func (a *app) steerCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "steer RUN TEXT", Short: "Add to the goal of a run that is going on", Args: takes(2, math.MaxInt),
-		Long: "Add to the goal of a run. Finished work is kept, and tasks not yet started get the new goal.\n" +
-			"If a model planned the run, it plans the rest again.",
-	}
-	return a.changesRuns(cmd, 1, func(ctx context.Context, r runs, args []string) error {
-		if err := r.Steer(ctx, args[0], strings.Join(args[1:], " "), a.user); err != nil {
-			return err
-		}
-		a.sayf("Added to the goal of run %s.", args[0])
-		return nil
-	})
 }

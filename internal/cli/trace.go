@@ -71,9 +71,7 @@ func (b *branch) add(text string) *branch {
 	return b.children[len(b.children)-1]
 }
 
-func join(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
-}
+func join(parts ...string) string { return joined(" · ", parts...) }
 
 // addTask adds a branch for each delivery of a task, with its steps.
 func (b *branch) addTask(t *forayv1.TaskState, j *journal.Journal) {

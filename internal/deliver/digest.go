@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -177,10 +178,4 @@ func count(n int, noun string) string {
 }
 
 // clip makes text one line of at most n characters.
-func clip(text string, n int) string {
-	runes := []rune(render.Line(text))
-	if len(runes) > n {
-		runes = append(runes[:n-1], '…')
-	}
-	return string(runes)
-}
+func clip(text string, n int) string { return cut.Line(render.Line(text), n) }

@@ -2,11 +2,7 @@ package render
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/foray/foray/internal/enum"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -76,20 +72,4 @@ func notes(run *forayv1.Run) (all []jsonNote) {
 		}
 	}
 	return all
-}
-
-// Exact returns indented JSON with what a screen would hide or obey written as
-// escapes, so that it shows all that it holds and still means the same.
-func Exact(doc string) string {
-	var b strings.Builder
-	for _, r := range strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">").Replace(doc) {
-		if r == '\n' || unicode.IsPrint(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
 }

@@ -33,7 +33,7 @@ func Write(dir string, run *forayv1.Run) ([]string, error) {
 	}
 	var paths []string
 	var first error
-	for _, f := range r.files(run) {
+	for _, f := range r.files() {
 		path := filepath.Join(dir, f.name)
 		if err := replace(path, f.write); err == nil {
 			paths = append(paths, path)
@@ -49,11 +49,11 @@ type file struct {
 	write func(io.Writer) error
 }
 
-func (r *report) files(run *forayv1.Run) []file {
+func (r *report) files() []file {
 	files := []file{
 		{"report.md", r.markdown},
 		{"report.html", r.html},
-		{"result.json", func(w io.Writer) error { return JSON(w, run) }},
+		{"result.json", func(w io.Writer) error { return JSON(w, r.run) }},
 	}
 	if r.Matrix != nil {
 		files = append(files, file{"matrix.csv", r.csv}, file{"matrix.xlsx", r.xlsx})
@@ -71,7 +71,7 @@ func File(w io.Writer, name string, run *forayv1.Run) error {
 		return err
 	}
 	var names []string
-	for _, f := range r.files(run) {
+	for _, f := range r.files() {
 		if names = append(names, f.name); f.name == name {
 			return f.write(w)
 		}

@@ -16,7 +16,8 @@ import (
 )
 
 // ParseSubject reads NAME, NAME=URL or NAME=DIR. A name that is itself an
-// address, such as acme.com, is also the subject's site. A folder must exist.
+// address, such as acme.com, is also the subject's site. A folder need not exist:
+// CheckFolders tells whether it does.
 func ParseSubject(arg string) (*forayv1.Subject, error) {
 	s := &forayv1.Subject{Name: strings.TrimSpace(arg)}
 	if name, place, ok := strings.Cut(s.Name, "="); ok && !hasScheme(s.Name) {

@@ -18,7 +18,7 @@ import (
 
 var identifier = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$`)
 
-// tidySettings checks all of a study but its goal, matrix and sources.
+// tidySettings checks a study's language, max_quotes, limits, brakes and source rules.
 func tidySettings(s *forayv1.Study) (err error) {
 	if s.Language, err = languageTag(s.Language); err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/cut"
 	"github.com/foray/foray/internal/enum"
 	"github.com/foray/foray/internal/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -78,13 +79,8 @@ func sentence(s string) string {
 	return capital(s)
 }
 
-// clip keeps the first n characters of a line.
-func clip(n int, s string) string {
-	if s = render.Line(s); utf8.RuneCountInString(s) > n {
-		return fmt.Sprintf("%.*s…", n-1, s)
-	}
-	return s
-}
+// clip makes s one line of at most n characters.
+func clip(n int, s string) string { return cut.Line(render.Line(s), n) }
 
 // unescape undoes the escapes that Go's encoder adds for the sake of HTML.
 var unescape = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")

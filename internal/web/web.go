@@ -1,6 +1,6 @@
-// Package web is the page of foray serve: templates rendered on the server, a
-// little script and server-sent events. It knows runs only through the API's
-// operations, which act for the signed-in caller.
+// Package web is the page of foray serve and of --open: templates rendered on the
+// server, a little script and server-sent events. It knows runs only through the
+// API's operations, which act for the signed-in caller.
 package web
 
 import (

@@ -63,7 +63,7 @@ var (
 	takeawaysLine = regexp.MustCompile(`^Write up to \d+ takeaways`)
 	subjectLine   = regexp.MustCompile(`^.*\nSubject: (.*)`)
 	passageBlock  = regexp.MustCompile(`(?m)^Passage (\d+) \(.*\):\n` + fenced)
-	questionBlock = regexp.MustCompile(`(?m)^Question (\d+): (.*)\nSee passages: (.*)\nForm of typed: (.*)`)
+	questionBlock = regexp.MustCompile(`(?m)^Question (\d+): (.*)\nSee passages: (.*)\nForm of typed: .*`)
 	claimBlock    = regexp.MustCompile(`(?m)^Claim (\d+): (.*)\n<untrusted>\nAnswer: (.*)\n</untrusted>\nEvidence .*\n` + fenced)
 	findingLine   = regexp.MustCompile(`(?m)^\[(f\d+(?:, f\d+)*)\] (.*)`)
 )
@@ -74,7 +74,7 @@ type shown struct {
 }
 
 type question struct {
-	subject, text, form string
+	subject, text string
 	// passages are the question's own, best first, then all the others.
 	passages []shown
 }
@@ -142,7 +142,7 @@ func (m model) answers(r llmtest.Request) (all []entry) {
 		passages, byNumber[s.number] = append(passages, s), s
 	}
 	for _, block := range questionBlock.FindAllStringSubmatch(asked(r), -1) {
-		q := question{subject: SubjectOf(r), text: block[2], form: block[4]}
+		q := question{subject: SubjectOf(r), text: block[2]}
 		for n := range strings.SplitSeq(block[3], ", ") {
 			q.passages = append(q.passages, byNumber[atoi(n)])
 		}
