@@ -40,7 +40,8 @@ type Model struct {
 	RequestsPerMinute, TokensPerMinute int
 }
 
-// Price is in US dollars for a million tokens. A cache price of zero means Input.
+// Price is in US dollars for a million tokens. A cache price of zero means
+// Input, or for Anthropic's writes, a quarter more.
 type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 
 // Roles says which model does what. Each may be left empty.
@@ -91,7 +92,7 @@ func NewModels(roles Roles) (*Models, error) {
 			micros := func(usd float64) int64 { return int64(math.Round(usd * 1e6)) }
 			cfg.Price = &llm.Price{
 				Input: micros(p.Input), Output: micros(p.Output),
-				CacheRead: micros(cmp.Or(p.CacheRead, p.Input)), CacheWrite: micros(cmp.Or(p.CacheWrite, p.Input)),
+				CacheRead: micros(p.CacheRead), CacheWrite: micros(p.CacheWrite),
 			}
 		}
 		client, err := llm.New(cfg)

@@ -203,6 +203,15 @@ func embeds(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	return workers.Result{Text: strings.Join(cosines, " ")}, nil
 }
 
+func TestAnthropicsCacheWritesCostMoreThanAGivenInputPrice(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, asks(user("hi")), replies(response{Text: "ok", Usage: &llm.Usage{Input: 100, CacheWrite: 100}}))
+	r.roles.Strong.Name, r.roles.Strong.Key = "anthropic/strong", "key"
+	if u := budget.Sum(r.run().Usage); u.CostMicros < 1250 {
+		t.Errorf("the usage is %v", u)
+	}
+}
+
 func TestEmbeddingsAreMeteredAndCached(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, embeds, nil)

@@ -169,7 +169,8 @@ func (r *rig) crashWhen(ready <-chan struct{}) {
 	<-ready
 	conn.Close()
 	stop()
-	must(r.t, r.bus.Withdraw(r.t.Context(), "default", "run"))
+	// With the queue goes the dead worker's pull, which the server might still answer.
+	must(r.t, r.bus.ClearPool(r.t.Context(), "default", []string{"kind"}))
 	r.dispatch()
 }
 

@@ -19,7 +19,7 @@ func (s *service) PauseRun(ctx context.Context, req *forayv1.PauseRunRequest) (*
 }
 
 func (s *service) ForkRun(ctx context.Context, req *forayv1.ForkRunRequest) (res *forayv1.ForkRunResponse, err error) {
-	sub := orchestrator.Submission{ID: cmp.Or(req.NewRunId, orchestrator.NewID("")), From: req.RunId, Study: req.Changes, Steer: req.Steer, Since: req.Since}
+	sub := orchestrator.Submission{ID: cmp.Or(req.NewRunId, orchestrator.NewID("")), From: req.RunId, Study: req.Changes, Steer: req.Steer, Since: req.Since, NoMemory: req.NoMemory}
 	if sub.User, err = mayChange(ctx, ""); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (c *Client) Pause(ctx context.Context, id, _ string) error {
 }
 
 func (c *Client) fork(ctx context.Context, sub orchestrator.Submission) error {
-	res, err := call(ctx, c, true, c.api.ForkRun, &forayv1.ForkRunRequest{RunId: sub.From, NewRunId: sub.ID, Changes: sub.Study, Steer: sub.Steer, Since: sub.Since})
+	res, err := call(ctx, c, true, c.api.ForkRun, &forayv1.ForkRunRequest{RunId: sub.From, NewRunId: sub.ID, Changes: sub.Study, Steer: sub.Steer, Since: sub.Since, NoMemory: sub.NoMemory})
 	if res.GetExisted() {
 		return orchestrator.ErrExists
 	}

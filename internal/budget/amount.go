@@ -2,8 +2,8 @@
 package budget
 
 import (
-	"fmt"
 	"math"
+	"strconv"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -25,7 +25,7 @@ const Unlimited = math.MaxInt64 / 16
 func Name(part int) string { return [...]string{"cost", "tokens", "tool_calls"}[part] }
 
 // Dollars spells a cap on money for a message.
-func Dollars(micros int64) string { return fmt.Sprintf("$%g", float64(micros)/1e6) }
+func Dollars(micros int64) string { return "$" + strconv.FormatFloat(float64(micros)/1e6, 'f', -1, 64) }
 
 // Of converts from the wire.
 func Of(a *forayv1.Amount) Amount { return Amount{a.GetCostMicros(), a.GetTokens(), a.GetToolCalls()} }

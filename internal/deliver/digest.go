@@ -138,6 +138,8 @@ func answer(f *forayv1.Finding) string {
 		status = "stale"
 	case f.Status == forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND:
 		value = ""
+	case f.Origin == forayv1.Origin_ORIGIN_DERIVED:
+		status = "derived"
 	case f.Status == forayv1.FindingStatus_FINDING_STATUS_SUPPORTED:
 		return value
 	}

@@ -1430,6 +1430,7 @@ type ForkRunRequest struct {
 	Steer string `protobuf:"bytes,4,opt,name=steer,proto3" json:"steer,omitempty"`
 	// A run to compare with, or "last".
 	Since         string `protobuf:"bytes,5,opt,name=since,proto3" json:"since,omitempty"`
+	NoMemory      bool   `protobuf:"varint,6,opt,name=no_memory,json=noMemory,proto3" json:"no_memory,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1497,6 +1498,13 @@ func (x *ForkRunRequest) GetSince() string {
 		return x.Since
 	}
 	return ""
+}
+
+func (x *ForkRunRequest) GetNoMemory() bool {
+	if x != nil {
+		return x.NoMemory
+	}
+	return false
 }
 
 type ForkRunResponse struct {
@@ -2950,14 +2958,15 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\aworkers\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\aworkers\"(\n" +
 	"\x0fPauseRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"\x12\n" +
-	"\x10PauseRunResponse\"\x9c\x01\n" +
+	"\x10PauseRunResponse\"\xb9\x01\n" +
 	"\x0eForkRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1c\n" +
 	"\n" +
 	"new_run_id\x18\x02 \x01(\tR\bnewRunId\x12)\n" +
 	"\achanges\x18\x03 \x01(\v2\x0f.foray.v1.StudyR\achanges\x12\x14\n" +
 	"\x05steer\x18\x04 \x01(\tR\x05steer\x12\x14\n" +
-	"\x05since\x18\x05 \x01(\tR\x05since\"L\n" +
+	"\x05since\x18\x05 \x01(\tR\x05since\x12\x1b\n" +
+	"\tno_memory\x18\x06 \x01(\bR\bnoMemory\"L\n" +
 	"\x0fForkRunResponse\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x18\n" +
 	"\aexisted\x18\x02 \x01(\bR\aexisted\"\x12\n" +
