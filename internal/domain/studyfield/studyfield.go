@@ -20,6 +20,7 @@ var All = []Field{
 	{Name: "workers", Repeat: MayDiffer},
 	{Name: "rules", Repeat: Same, Other: "other rules on what may be read", Traits: Briefed | ShapesFindings},
 	{Name: "language", Repeat: Same, Other: "another language", Traits: Briefed | ShapesFindings},
+	{Name: "watch", Repeat: Same, Other: "another watch", Traits: Briefed, Max: 1000},
 	{Name: "max_quotes", Repeat: Same, Other: "another max_quotes", Traits: Briefed | ShapesFindings, Max: 10},
 	{Name: "model", Repeat: MayDiffer, Traits: NotInFile},
 	{Name: "review", Repeat: SameIfGiven, Other: "other reviews"},

@@ -1909,8 +1909,14 @@ func (x *GetAuditResponse) GetRecords() []*AuditRecord {
 }
 
 type SaveStudyRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Saved         *SavedStudy            `protobuf:"bytes,1,opt,name=saved,proto3" json:"saved,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Saved *SavedStudy            `protobuf:"bytes,1,opt,name=saved,proto3" json:"saved,omitempty"`
+	// If the name is taken, fail as "already_exists" and replace nothing.
+	OnlyNew bool `protobuf:"varint,2,opt,name=only_new,json=onlyNew,proto3" json:"only_new,omitempty"`
+	// A study that is replaced keeps its owner, and does not pass to the caller.
+	KeepOwner bool `protobuf:"varint,3,opt,name=keep_owner,json=keepOwner,proto3" json:"keep_owner,omitempty"`
+	// A run that becomes the study's latest, so that its next run is compared with it.
+	AdoptRunId    string `protobuf:"bytes,4,opt,name=adopt_run_id,json=adoptRunId,proto3" json:"adopt_run_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1950,6 +1956,27 @@ func (x *SaveStudyRequest) GetSaved() *SavedStudy {
 		return x.Saved
 	}
 	return nil
+}
+
+func (x *SaveStudyRequest) GetOnlyNew() bool {
+	if x != nil {
+		return x.OnlyNew
+	}
+	return false
+}
+
+func (x *SaveStudyRequest) GetKeepOwner() bool {
+	if x != nil {
+		return x.KeepOwner
+	}
+	return false
+}
+
+func (x *SaveStudyRequest) GetAdoptRunId() string {
+	if x != nil {
+		return x.AdoptRunId
+	}
+	return ""
 }
 
 type SaveStudyResponse struct {
@@ -2156,6 +2183,546 @@ func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
 	return file_foray_v1_api_proto_rawDescGZIP(), []int{41}
 }
 
+type GetStudyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStudyRequest) Reset() {
+	*x = GetStudyRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStudyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStudyRequest) ProtoMessage() {}
+
+func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStudyRequest.ProtoReflect.Descriptor instead.
+func (*GetStudyRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *GetStudyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetStudyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Saved *SavedStudy            `protobuf:"bytes,1,opt,name=saved,proto3" json:"saved,omitempty"`
+	// The newest first.
+	Runs []*StudyRun `protobuf:"bytes,2,rep,name=runs,proto3" json:"runs,omitempty"`
+	// What all its runs have used.
+	Usage *Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
+	// The latest run whose research ended complete or partial, and which is still kept. It has the current matrix.
+	CurrentRunId  string `protobuf:"bytes,4,opt,name=current_run_id,json=currentRunId,proto3" json:"current_run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStudyResponse) Reset() {
+	*x = GetStudyResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStudyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStudyResponse) ProtoMessage() {}
+
+func (x *GetStudyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStudyResponse.ProtoReflect.Descriptor instead.
+func (*GetStudyResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *GetStudyResponse) GetSaved() *SavedStudy {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+func (x *GetStudyResponse) GetRuns() []*StudyRun {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
+func (x *GetStudyResponse) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *GetStudyResponse) GetCurrentRunId() string {
+	if x != nil {
+		return x.CurrentRunId
+	}
+	return ""
+}
+
+type RunStudyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Any text that is unique to this start, for a caller that retries.
+	IdempotencyKey string `protobuf:"bytes,2,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *RunStudyRequest) Reset() {
+	*x = RunStudyRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunStudyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunStudyRequest) ProtoMessage() {}
+
+func (x *RunStudyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunStudyRequest.ProtoReflect.Descriptor instead.
+func (*RunStudyRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *RunStudyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RunStudyRequest) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+type RunStudyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A summary.
+	Run           *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunStudyResponse) Reset() {
+	*x = RunStudyResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunStudyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunStudyResponse) ProtoMessage() {}
+
+func (x *RunStudyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunStudyResponse.ProtoReflect.Descriptor instead.
+func (*RunStudyResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *RunStudyResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+type PauseStudyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// False resumes it.
+	Paused        bool `protobuf:"varint,2,opt,name=paused,proto3" json:"paused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseStudyRequest) Reset() {
+	*x = PauseStudyRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseStudyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseStudyRequest) ProtoMessage() {}
+
+func (x *PauseStudyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseStudyRequest.ProtoReflect.Descriptor instead.
+func (*PauseStudyRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{46}
+}
+
+func (x *PauseStudyRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PauseStudyRequest) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
+}
+
+type PauseStudyResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Saved         *SavedStudy            `protobuf:"bytes,1,opt,name=saved,proto3" json:"saved,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PauseStudyResponse) Reset() {
+	*x = PauseStudyResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PauseStudyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PauseStudyResponse) ProtoMessage() {}
+
+func (x *PauseStudyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PauseStudyResponse.ProtoReflect.Descriptor instead.
+func (*PauseStudyResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *PauseStudyResponse) GetSaved() *SavedStudy {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+type ListStudyUpdatesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// If not empty, only this subject's changes.
+	Subject string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	// In runs. Zero means 20; the most is 200.
+	PageSize      int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStudyUpdatesRequest) Reset() {
+	*x = ListStudyUpdatesRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStudyUpdatesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStudyUpdatesRequest) ProtoMessage() {}
+
+func (x *ListStudyUpdatesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStudyUpdatesRequest.ProtoReflect.Descriptor instead.
+func (*ListStudyUpdatesRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *ListStudyUpdatesRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListStudyUpdatesRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *ListStudyUpdatesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListStudyUpdatesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListStudyUpdatesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each run whose research has ended complete or partial, the quiet ones too.
+	Updates []*StudyUpdate `protobuf:"bytes,1,rep,name=updates,proto3" json:"updates,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListStudyUpdatesResponse) Reset() {
+	*x = ListStudyUpdatesResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListStudyUpdatesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListStudyUpdatesResponse) ProtoMessage() {}
+
+func (x *ListStudyUpdatesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListStudyUpdatesResponse.ProtoReflect.Descriptor instead.
+func (*ListStudyUpdatesResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *ListStudyUpdatesResponse) GetUpdates() []*StudyUpdate {
+	if x != nil {
+		return x.Updates
+	}
+	return nil
+}
+
+func (x *ListStudyUpdatesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type GetStudyHistoryRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// If not empty, only this subject's cells, or this aspect's.
+	Subject       string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	Aspect        string `protobuf:"bytes,3,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStudyHistoryRequest) Reset() {
+	*x = GetStudyHistoryRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStudyHistoryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStudyHistoryRequest) ProtoMessage() {}
+
+func (x *GetStudyHistoryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStudyHistoryRequest.ProtoReflect.Descriptor instead.
+func (*GetStudyHistoryRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *GetStudyHistoryRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetStudyHistoryRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *GetStudyHistoryRequest) GetAspect() string {
+	if x != nil {
+		return x.Aspect
+	}
+	return ""
+}
+
+type GetStudyHistoryResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the study's matrix, then the cells that it no longer has.
+	Cells         []*CellHistory `protobuf:"bytes,1,rep,name=cells,proto3" json:"cells,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStudyHistoryResponse) Reset() {
+	*x = GetStudyHistoryResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStudyHistoryResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStudyHistoryResponse) ProtoMessage() {}
+
+func (x *GetStudyHistoryResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStudyHistoryResponse.ProtoReflect.Descriptor instead.
+func (*GetStudyHistoryResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *GetStudyHistoryResponse) GetCells() []*CellHistory {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
 type GetCallerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2164,7 +2731,7 @@ type GetCallerRequest struct {
 
 func (x *GetCallerRequest) Reset() {
 	*x = GetCallerRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[42]
+	mi := &file_foray_v1_api_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2176,7 +2743,7 @@ func (x *GetCallerRequest) String() string {
 func (*GetCallerRequest) ProtoMessage() {}
 
 func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[42]
+	mi := &file_foray_v1_api_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2189,7 +2756,7 @@ func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallerRequest.ProtoReflect.Descriptor instead.
 func (*GetCallerRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{42}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{52}
 }
 
 type GetCallerResponse struct {
@@ -2205,7 +2772,7 @@ type GetCallerResponse struct {
 
 func (x *GetCallerResponse) Reset() {
 	*x = GetCallerResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[43]
+	mi := &file_foray_v1_api_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2217,7 +2784,7 @@ func (x *GetCallerResponse) String() string {
 func (*GetCallerResponse) ProtoMessage() {}
 
 func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[43]
+	mi := &file_foray_v1_api_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2230,7 +2797,7 @@ func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallerResponse.ProtoReflect.Descriptor instead.
 func (*GetCallerResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{43}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *GetCallerResponse) GetName() string {
@@ -2265,7 +2832,7 @@ type GetRunPartRequest struct {
 
 func (x *GetRunPartRequest) Reset() {
 	*x = GetRunPartRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[44]
+	mi := &file_foray_v1_api_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2277,7 +2844,7 @@ func (x *GetRunPartRequest) String() string {
 func (*GetRunPartRequest) ProtoMessage() {}
 
 func (x *GetRunPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[44]
+	mi := &file_foray_v1_api_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2290,7 +2857,7 @@ func (x *GetRunPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunPartRequest.ProtoReflect.Descriptor instead.
 func (*GetRunPartRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{44}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *GetRunPartRequest) GetRunId() string {
@@ -2320,7 +2887,7 @@ type GetRunPartResponse struct {
 
 func (x *GetRunPartResponse) Reset() {
 	*x = GetRunPartResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[45]
+	mi := &file_foray_v1_api_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2332,7 +2899,7 @@ func (x *GetRunPartResponse) String() string {
 func (*GetRunPartResponse) ProtoMessage() {}
 
 func (x *GetRunPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[45]
+	mi := &file_foray_v1_api_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2345,7 +2912,7 @@ func (x *GetRunPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunPartResponse.ProtoReflect.Descriptor instead.
 func (*GetRunPartResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{45}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *GetRunPartResponse) GetRun() *Run {
@@ -2375,7 +2942,7 @@ type GetStoredPageRequest struct {
 
 func (x *GetStoredPageRequest) Reset() {
 	*x = GetStoredPageRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[46]
+	mi := &file_foray_v1_api_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2387,7 +2954,7 @@ func (x *GetStoredPageRequest) String() string {
 func (*GetStoredPageRequest) ProtoMessage() {}
 
 func (x *GetStoredPageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[46]
+	mi := &file_foray_v1_api_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2400,7 +2967,7 @@ func (x *GetStoredPageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStoredPageRequest.ProtoReflect.Descriptor instead.
 func (*GetStoredPageRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{46}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *GetStoredPageRequest) GetRunId() string {
@@ -2433,7 +3000,7 @@ type GetStoredPageResponse struct {
 
 func (x *GetStoredPageResponse) Reset() {
 	*x = GetStoredPageResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[47]
+	mi := &file_foray_v1_api_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2445,7 +3012,7 @@ func (x *GetStoredPageResponse) String() string {
 func (*GetStoredPageResponse) ProtoMessage() {}
 
 func (x *GetStoredPageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[47]
+	mi := &file_foray_v1_api_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2458,7 +3025,7 @@ func (x *GetStoredPageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStoredPageResponse.ProtoReflect.Descriptor instead.
 func (*GetStoredPageResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{47}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *GetStoredPageResponse) GetText() string {
@@ -2482,7 +3049,7 @@ type GetCellHistoryRequest struct {
 
 func (x *GetCellHistoryRequest) Reset() {
 	*x = GetCellHistoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[48]
+	mi := &file_foray_v1_api_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2494,7 +3061,7 @@ func (x *GetCellHistoryRequest) String() string {
 func (*GetCellHistoryRequest) ProtoMessage() {}
 
 func (x *GetCellHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[48]
+	mi := &file_foray_v1_api_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2507,7 +3074,7 @@ func (x *GetCellHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCellHistoryRequest.ProtoReflect.Descriptor instead.
 func (*GetCellHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{48}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *GetCellHistoryRequest) GetSubject() string {
@@ -2543,7 +3110,7 @@ type GetCellHistoryResponse struct {
 
 func (x *GetCellHistoryResponse) Reset() {
 	*x = GetCellHistoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[49]
+	mi := &file_foray_v1_api_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2555,7 +3122,7 @@ func (x *GetCellHistoryResponse) String() string {
 func (*GetCellHistoryResponse) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[49]
+	mi := &file_foray_v1_api_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2568,7 +3135,7 @@ func (x *GetCellHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCellHistoryResponse.ProtoReflect.Descriptor instead.
 func (*GetCellHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{49}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *GetCellHistoryResponse) GetEntries() []*GetCellHistoryResponse_Entry {
@@ -2593,7 +3160,7 @@ type ListQueuesRequest struct {
 
 func (x *ListQueuesRequest) Reset() {
 	*x = ListQueuesRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[50]
+	mi := &file_foray_v1_api_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2605,7 +3172,7 @@ func (x *ListQueuesRequest) String() string {
 func (*ListQueuesRequest) ProtoMessage() {}
 
 func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[50]
+	mi := &file_foray_v1_api_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2618,7 +3185,7 @@ func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesRequest.ProtoReflect.Descriptor instead.
 func (*ListQueuesRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{50}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{60}
 }
 
 type ListQueuesResponse struct {
@@ -2630,7 +3197,7 @@ type ListQueuesResponse struct {
 
 func (x *ListQueuesResponse) Reset() {
 	*x = ListQueuesResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[51]
+	mi := &file_foray_v1_api_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2642,7 +3209,7 @@ func (x *ListQueuesResponse) String() string {
 func (*ListQueuesResponse) ProtoMessage() {}
 
 func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[51]
+	mi := &file_foray_v1_api_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2655,7 +3222,7 @@ func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesResponse.ProtoReflect.Descriptor instead.
 func (*ListQueuesResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{51}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *ListQueuesResponse) GetQueues() []*Queue {
@@ -2681,7 +3248,7 @@ type Queue struct {
 
 func (x *Queue) Reset() {
 	*x = Queue{}
-	mi := &file_foray_v1_api_proto_msgTypes[52]
+	mi := &file_foray_v1_api_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2693,7 +3260,7 @@ func (x *Queue) String() string {
 func (*Queue) ProtoMessage() {}
 
 func (x *Queue) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[52]
+	mi := &file_foray_v1_api_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2706,7 +3273,7 @@ func (x *Queue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queue.ProtoReflect.Descriptor instead.
 func (*Queue) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{52}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *Queue) GetKind() string {
@@ -2754,7 +3321,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[53]
+	mi := &file_foray_v1_api_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2766,7 +3333,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[53]
+	mi := &file_foray_v1_api_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2779,7 +3346,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{53}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *GetUsageRequest) GetDays() int32 {
@@ -2803,7 +3370,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[54]
+	mi := &file_foray_v1_api_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2815,7 +3382,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[54]
+	mi := &file_foray_v1_api_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2828,7 +3395,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{54}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *GetUsageResponse) GetTotal() *Usage {
@@ -2883,7 +3450,7 @@ type GetPoolRequest struct {
 
 func (x *GetPoolRequest) Reset() {
 	*x = GetPoolRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[55]
+	mi := &file_foray_v1_api_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2895,7 +3462,7 @@ func (x *GetPoolRequest) String() string {
 func (*GetPoolRequest) ProtoMessage() {}
 
 func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[55]
+	mi := &file_foray_v1_api_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2908,7 +3475,7 @@ func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolRequest.ProtoReflect.Descriptor instead.
 func (*GetPoolRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{55}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *GetPoolRequest) GetPool() string {
@@ -2928,7 +3495,7 @@ type GetPoolResponse struct {
 
 func (x *GetPoolResponse) Reset() {
 	*x = GetPoolResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[56]
+	mi := &file_foray_v1_api_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2940,7 +3507,7 @@ func (x *GetPoolResponse) String() string {
 func (*GetPoolResponse) ProtoMessage() {}
 
 func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[56]
+	mi := &file_foray_v1_api_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2953,7 +3520,7 @@ func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolResponse.ProtoReflect.Descriptor instead.
 func (*GetPoolResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{56}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *GetPoolResponse) GetServed() bool {
@@ -2973,7 +3540,7 @@ type ListMemoryRequest struct {
 
 func (x *ListMemoryRequest) Reset() {
 	*x = ListMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[57]
+	mi := &file_foray_v1_api_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2985,7 +3552,7 @@ func (x *ListMemoryRequest) String() string {
 func (*ListMemoryRequest) ProtoMessage() {}
 
 func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[57]
+	mi := &file_foray_v1_api_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2998,7 +3565,7 @@ func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ListMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{57}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *ListMemoryRequest) GetSubject() string {
@@ -3018,7 +3585,7 @@ type ListMemoryResponse struct {
 
 func (x *ListMemoryResponse) Reset() {
 	*x = ListMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[58]
+	mi := &file_foray_v1_api_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3030,7 +3597,7 @@ func (x *ListMemoryResponse) String() string {
 func (*ListMemoryResponse) ProtoMessage() {}
 
 func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[58]
+	mi := &file_foray_v1_api_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3043,7 +3610,7 @@ func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{58}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *ListMemoryResponse) GetEntries() []*ListMemoryResponse_Entry {
@@ -3063,7 +3630,7 @@ type GetMemoryRequest struct {
 
 func (x *GetMemoryRequest) Reset() {
 	*x = GetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[59]
+	mi := &file_foray_v1_api_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3075,7 +3642,7 @@ func (x *GetMemoryRequest) String() string {
 func (*GetMemoryRequest) ProtoMessage() {}
 
 func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[59]
+	mi := &file_foray_v1_api_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3088,7 +3655,7 @@ func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*GetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{59}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *GetMemoryRequest) GetSubject() string {
@@ -3111,7 +3678,7 @@ type GetMemoryResponse struct {
 
 func (x *GetMemoryResponse) Reset() {
 	*x = GetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[60]
+	mi := &file_foray_v1_api_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3123,7 +3690,7 @@ func (x *GetMemoryResponse) String() string {
 func (*GetMemoryResponse) ProtoMessage() {}
 
 func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[60]
+	mi := &file_foray_v1_api_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3136,7 +3703,7 @@ func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{60}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *GetMemoryResponse) GetPins() []*Pin {
@@ -3172,7 +3739,7 @@ type ForgetMemoryRequest struct {
 
 func (x *ForgetMemoryRequest) Reset() {
 	*x = ForgetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[61]
+	mi := &file_foray_v1_api_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3184,7 +3751,7 @@ func (x *ForgetMemoryRequest) String() string {
 func (*ForgetMemoryRequest) ProtoMessage() {}
 
 func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[61]
+	mi := &file_foray_v1_api_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3197,7 +3764,7 @@ func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{61}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *ForgetMemoryRequest) GetSubjects() []string {
@@ -3223,7 +3790,7 @@ type ForgetMemoryResponse struct {
 
 func (x *ForgetMemoryResponse) Reset() {
 	*x = ForgetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[62]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3235,7 +3802,7 @@ func (x *ForgetMemoryResponse) String() string {
 func (*ForgetMemoryResponse) ProtoMessage() {}
 
 func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[62]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3248,7 +3815,7 @@ func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{62}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *ForgetMemoryResponse) GetSubjects() []string {
@@ -3272,7 +3839,7 @@ type ReceiveWebhookRequest struct {
 
 func (x *ReceiveWebhookRequest) Reset() {
 	*x = ReceiveWebhookRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[63]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3284,7 +3851,7 @@ func (x *ReceiveWebhookRequest) String() string {
 func (*ReceiveWebhookRequest) ProtoMessage() {}
 
 func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[63]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3297,7 +3864,7 @@ func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookRequest.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{63}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ReceiveWebhookRequest) GetWebhookId() string {
@@ -3362,7 +3929,7 @@ type ReceiveWebhookResponse struct {
 
 func (x *ReceiveWebhookResponse) Reset() {
 	*x = ReceiveWebhookResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[64]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3374,7 +3941,7 @@ func (x *ReceiveWebhookResponse) String() string {
 func (*ReceiveWebhookResponse) ProtoMessage() {}
 
 func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[64]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3387,7 +3954,7 @@ func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookResponse.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{64}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ReceiveWebhookResponse) GetRunId() string {
@@ -3423,7 +3990,7 @@ type GetCellHistoryResponse_Entry struct {
 
 func (x *GetCellHistoryResponse_Entry) Reset() {
 	*x = GetCellHistoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[65]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3435,7 +4002,7 @@ func (x *GetCellHistoryResponse_Entry) String() string {
 func (*GetCellHistoryResponse_Entry) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[65]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3448,7 +4015,7 @@ func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCellHistoryResponse_Entry.ProtoReflect.Descriptor instead.
 func (*GetCellHistoryResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{49, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{59, 0}
 }
 
 func (x *GetCellHistoryResponse_Entry) GetRunId() string {
@@ -3488,7 +4055,7 @@ type ListMemoryResponse_Entry struct {
 
 func (x *ListMemoryResponse_Entry) Reset() {
 	*x = ListMemoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3500,7 +4067,7 @@ func (x *ListMemoryResponse_Entry) String() string {
 func (*ListMemoryResponse_Entry) ProtoMessage() {}
 
 func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3513,7 +4080,7 @@ func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse_Entry.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{58, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{68, 0}
 }
 
 func (x *ListMemoryResponse_Entry) GetSubject() string {
@@ -3573,7 +4140,7 @@ type GetMemoryResponse_Lesson struct {
 
 func (x *GetMemoryResponse_Lesson) Reset() {
 	*x = GetMemoryResponse_Lesson{}
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3585,7 +4152,7 @@ func (x *GetMemoryResponse_Lesson) String() string {
 func (*GetMemoryResponse_Lesson) ProtoMessage() {}
 
 func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3598,7 +4165,7 @@ func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse_Lesson.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse_Lesson) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{60, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{70, 0}
 }
 
 func (x *GetMemoryResponse_Lesson) GetRunId() string {
@@ -3640,7 +4207,7 @@ var File_foray_v1_api_proto protoreflect.FileDescriptor
 
 const file_foray_v1_api_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x01\n" +
+	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x01\n" +
 	"\x10SubmitRunRequest\x12%\n" +
 	"\x05study\x18\x01 \x01(\v2\x0f.foray.v1.StudyR\x05study\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12'\n" +
@@ -3747,9 +4314,14 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x0fGetAuditRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"C\n" +
 	"\x10GetAuditResponse\x12/\n" +
-	"\arecords\x18\x01 \x03(\v2\x15.foray.v1.AuditRecordR\arecords\">\n" +
+	"\arecords\x18\x01 \x03(\v2\x15.foray.v1.AuditRecordR\arecords\"\x9a\x01\n" +
 	"\x10SaveStudyRequest\x12*\n" +
-	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\"?\n" +
+	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\x12\x19\n" +
+	"\bonly_new\x18\x02 \x01(\bR\aonlyNew\x12\x1d\n" +
+	"\n" +
+	"keep_owner\x18\x03 \x01(\bR\tkeepOwner\x12 \n" +
+	"\fadopt_run_id\x18\x04 \x01(\tR\n" +
+	"adoptRunId\"?\n" +
 	"\x11SaveStudyResponse\x12*\n" +
 	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\"\x14\n" +
 	"\x12ListStudiesRequest\"A\n" +
@@ -3757,7 +4329,39 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x05saved\x18\x01 \x03(\v2\x14.foray.v1.SavedStudyR\x05saved\"(\n" +
 	"\x12DeleteStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteStudyResponse\"\x12\n" +
+	"\x13DeleteStudyResponse\"%\n" +
+	"\x0fGetStudyRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\xb3\x01\n" +
+	"\x10GetStudyResponse\x12*\n" +
+	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\x12&\n" +
+	"\x04runs\x18\x02 \x03(\v2\x12.foray.v1.StudyRunR\x04runs\x12%\n" +
+	"\x05usage\x18\x03 \x01(\v2\x0f.foray.v1.UsageR\x05usage\x12$\n" +
+	"\x0ecurrent_run_id\x18\x04 \x01(\tR\fcurrentRunId\"N\n" +
+	"\x0fRunStudyRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
+	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\"3\n" +
+	"\x10RunStudyResponse\x12\x1f\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"?\n" +
+	"\x11PauseStudyRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06paused\x18\x02 \x01(\bR\x06paused\"@\n" +
+	"\x12PauseStudyResponse\x12*\n" +
+	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\"\x83\x01\n" +
+	"\x17ListStudyUpdatesRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"s\n" +
+	"\x18ListStudyUpdatesResponse\x12/\n" +
+	"\aupdates\x18\x01 \x03(\v2\x15.foray.v1.StudyUpdateR\aupdates\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"^\n" +
+	"\x16GetStudyHistoryRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
+	"\x06aspect\x18\x03 \x01(\tR\x06aspect\"F\n" +
+	"\x17GetStudyHistoryResponse\x12+\n" +
+	"\x05cells\x18\x01 \x03(\v2\x15.foray.v1.CellHistoryR\x05cells\"\x12\n" +
 	"\x10GetCallerRequest\"O\n" +
 	"\x11GetCallerResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
@@ -3865,7 +4469,7 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x16ReceiveWebhookResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12\x1a\n" +
-	"\brepeated\x18\x03 \x01(\bR\brepeated2\xeb\x12\n" +
+	"\brepeated\x18\x03 \x01(\bR\brepeated2\xfc\x15\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -3889,7 +4493,13 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\bGetAudit\x12\x19.foray.v1.GetAuditRequest\x1a\x1a.foray.v1.GetAuditResponse\"\x03\x90\x02\x010\x01\x12D\n" +
 	"\tSaveStudy\x12\x1a.foray.v1.SaveStudyRequest\x1a\x1b.foray.v1.SaveStudyResponse\x12O\n" +
 	"\vListStudies\x12\x1c.foray.v1.ListStudiesRequest\x1a\x1d.foray.v1.ListStudiesResponse\"\x03\x90\x02\x01\x12J\n" +
-	"\vDeleteStudy\x12\x1c.foray.v1.DeleteStudyRequest\x1a\x1d.foray.v1.DeleteStudyResponse\x12I\n" +
+	"\vDeleteStudy\x12\x1c.foray.v1.DeleteStudyRequest\x1a\x1d.foray.v1.DeleteStudyResponse\x12F\n" +
+	"\bGetStudy\x12\x19.foray.v1.GetStudyRequest\x1a\x1a.foray.v1.GetStudyResponse\"\x03\x90\x02\x01\x12A\n" +
+	"\bRunStudy\x12\x19.foray.v1.RunStudyRequest\x1a\x1a.foray.v1.RunStudyResponse\x12G\n" +
+	"\n" +
+	"PauseStudy\x12\x1b.foray.v1.PauseStudyRequest\x1a\x1c.foray.v1.PauseStudyResponse\x12^\n" +
+	"\x10ListStudyUpdates\x12!.foray.v1.ListStudyUpdatesRequest\x1a\".foray.v1.ListStudyUpdatesResponse\"\x03\x90\x02\x01\x12[\n" +
+	"\x0fGetStudyHistory\x12 .foray.v1.GetStudyHistoryRequest\x1a!.foray.v1.GetStudyHistoryResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\tGetCaller\x12\x1a.foray.v1.GetCallerRequest\x1a\x1b.foray.v1.GetCallerResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\n" +
 	"GetRunPart\x12\x1b.foray.v1.GetRunPartRequest\x1a\x1c.foray.v1.GetRunPartResponse\"\x03\x90\x02\x01\x12U\n" +
@@ -3917,7 +4527,7 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 73)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 83)
 var file_foray_v1_api_proto_goTypes = []any{
 	(*SubmitRunRequest)(nil),             // 0: foray.v1.SubmitRunRequest
 	(*SubmitRunResponse)(nil),            // 1: foray.v1.SubmitRunResponse
@@ -3961,178 +4571,208 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*ListStudiesResponse)(nil),          // 39: foray.v1.ListStudiesResponse
 	(*DeleteStudyRequest)(nil),           // 40: foray.v1.DeleteStudyRequest
 	(*DeleteStudyResponse)(nil),          // 41: foray.v1.DeleteStudyResponse
-	(*GetCallerRequest)(nil),             // 42: foray.v1.GetCallerRequest
-	(*GetCallerResponse)(nil),            // 43: foray.v1.GetCallerResponse
-	(*GetRunPartRequest)(nil),            // 44: foray.v1.GetRunPartRequest
-	(*GetRunPartResponse)(nil),           // 45: foray.v1.GetRunPartResponse
-	(*GetStoredPageRequest)(nil),         // 46: foray.v1.GetStoredPageRequest
-	(*GetStoredPageResponse)(nil),        // 47: foray.v1.GetStoredPageResponse
-	(*GetCellHistoryRequest)(nil),        // 48: foray.v1.GetCellHistoryRequest
-	(*GetCellHistoryResponse)(nil),       // 49: foray.v1.GetCellHistoryResponse
-	(*ListQueuesRequest)(nil),            // 50: foray.v1.ListQueuesRequest
-	(*ListQueuesResponse)(nil),           // 51: foray.v1.ListQueuesResponse
-	(*Queue)(nil),                        // 52: foray.v1.Queue
-	(*GetUsageRequest)(nil),              // 53: foray.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),             // 54: foray.v1.GetUsageResponse
-	(*GetPoolRequest)(nil),               // 55: foray.v1.GetPoolRequest
-	(*GetPoolResponse)(nil),              // 56: foray.v1.GetPoolResponse
-	(*ListMemoryRequest)(nil),            // 57: foray.v1.ListMemoryRequest
-	(*ListMemoryResponse)(nil),           // 58: foray.v1.ListMemoryResponse
-	(*GetMemoryRequest)(nil),             // 59: foray.v1.GetMemoryRequest
-	(*GetMemoryResponse)(nil),            // 60: foray.v1.GetMemoryResponse
-	(*ForgetMemoryRequest)(nil),          // 61: foray.v1.ForgetMemoryRequest
-	(*ForgetMemoryResponse)(nil),         // 62: foray.v1.ForgetMemoryResponse
-	(*ReceiveWebhookRequest)(nil),        // 63: foray.v1.ReceiveWebhookRequest
-	(*ReceiveWebhookResponse)(nil),       // 64: foray.v1.ReceiveWebhookResponse
-	(*GetCellHistoryResponse_Entry)(nil), // 65: foray.v1.GetCellHistoryResponse.Entry
-	nil,                                  // 66: foray.v1.GetUsageResponse.ByDayEntry
-	nil,                                  // 67: foray.v1.GetUsageResponse.ByUserEntry
-	nil,                                  // 68: foray.v1.GetUsageResponse.ByModelEntry
-	nil,                                  // 69: foray.v1.GetUsageResponse.ByKindEntry
-	nil,                                  // 70: foray.v1.GetUsageResponse.ByRunEntry
-	(*ListMemoryResponse_Entry)(nil),     // 71: foray.v1.ListMemoryResponse.Entry
-	(*GetMemoryResponse_Lesson)(nil),     // 72: foray.v1.GetMemoryResponse.Lesson
-	(*Study)(nil),                        // 73: foray.v1.Study
-	(*Run)(nil),                          // 74: foray.v1.Run
-	(*Usage)(nil),                        // 75: foray.v1.Usage
-	(RunStatus)(0),                       // 76: foray.v1.RunStatus
-	(*TaskState)(nil),                    // 77: foray.v1.TaskState
-	(*Limits)(nil),                       // 78: foray.v1.Limits
-	(*Pin)(nil),                          // 79: foray.v1.Pin
-	(*Change)(nil),                       // 80: foray.v1.Change
-	(*JournalEntry)(nil),                 // 81: foray.v1.JournalEntry
-	(*Announcement)(nil),                 // 82: foray.v1.Announcement
-	(*Wait)(nil),                         // 83: foray.v1.Wait
-	(Verdict)(0),                         // 84: foray.v1.Verdict
-	(*AuditRecord)(nil),                  // 85: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                   // 86: foray.v1.SavedStudy
-	(*durationpb.Duration)(nil),          // 87: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),        // 88: google.protobuf.Timestamp
-	(*Finding)(nil),                      // 89: foray.v1.Finding
-	(*Hint)(nil),                         // 90: foray.v1.Hint
-	(*Proposal)(nil),                     // 91: foray.v1.Proposal
+	(*GetStudyRequest)(nil),              // 42: foray.v1.GetStudyRequest
+	(*GetStudyResponse)(nil),             // 43: foray.v1.GetStudyResponse
+	(*RunStudyRequest)(nil),              // 44: foray.v1.RunStudyRequest
+	(*RunStudyResponse)(nil),             // 45: foray.v1.RunStudyResponse
+	(*PauseStudyRequest)(nil),            // 46: foray.v1.PauseStudyRequest
+	(*PauseStudyResponse)(nil),           // 47: foray.v1.PauseStudyResponse
+	(*ListStudyUpdatesRequest)(nil),      // 48: foray.v1.ListStudyUpdatesRequest
+	(*ListStudyUpdatesResponse)(nil),     // 49: foray.v1.ListStudyUpdatesResponse
+	(*GetStudyHistoryRequest)(nil),       // 50: foray.v1.GetStudyHistoryRequest
+	(*GetStudyHistoryResponse)(nil),      // 51: foray.v1.GetStudyHistoryResponse
+	(*GetCallerRequest)(nil),             // 52: foray.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),            // 53: foray.v1.GetCallerResponse
+	(*GetRunPartRequest)(nil),            // 54: foray.v1.GetRunPartRequest
+	(*GetRunPartResponse)(nil),           // 55: foray.v1.GetRunPartResponse
+	(*GetStoredPageRequest)(nil),         // 56: foray.v1.GetStoredPageRequest
+	(*GetStoredPageResponse)(nil),        // 57: foray.v1.GetStoredPageResponse
+	(*GetCellHistoryRequest)(nil),        // 58: foray.v1.GetCellHistoryRequest
+	(*GetCellHistoryResponse)(nil),       // 59: foray.v1.GetCellHistoryResponse
+	(*ListQueuesRequest)(nil),            // 60: foray.v1.ListQueuesRequest
+	(*ListQueuesResponse)(nil),           // 61: foray.v1.ListQueuesResponse
+	(*Queue)(nil),                        // 62: foray.v1.Queue
+	(*GetUsageRequest)(nil),              // 63: foray.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),             // 64: foray.v1.GetUsageResponse
+	(*GetPoolRequest)(nil),               // 65: foray.v1.GetPoolRequest
+	(*GetPoolResponse)(nil),              // 66: foray.v1.GetPoolResponse
+	(*ListMemoryRequest)(nil),            // 67: foray.v1.ListMemoryRequest
+	(*ListMemoryResponse)(nil),           // 68: foray.v1.ListMemoryResponse
+	(*GetMemoryRequest)(nil),             // 69: foray.v1.GetMemoryRequest
+	(*GetMemoryResponse)(nil),            // 70: foray.v1.GetMemoryResponse
+	(*ForgetMemoryRequest)(nil),          // 71: foray.v1.ForgetMemoryRequest
+	(*ForgetMemoryResponse)(nil),         // 72: foray.v1.ForgetMemoryResponse
+	(*ReceiveWebhookRequest)(nil),        // 73: foray.v1.ReceiveWebhookRequest
+	(*ReceiveWebhookResponse)(nil),       // 74: foray.v1.ReceiveWebhookResponse
+	(*GetCellHistoryResponse_Entry)(nil), // 75: foray.v1.GetCellHistoryResponse.Entry
+	nil,                                  // 76: foray.v1.GetUsageResponse.ByDayEntry
+	nil,                                  // 77: foray.v1.GetUsageResponse.ByUserEntry
+	nil,                                  // 78: foray.v1.GetUsageResponse.ByModelEntry
+	nil,                                  // 79: foray.v1.GetUsageResponse.ByKindEntry
+	nil,                                  // 80: foray.v1.GetUsageResponse.ByRunEntry
+	(*ListMemoryResponse_Entry)(nil),     // 81: foray.v1.ListMemoryResponse.Entry
+	(*GetMemoryResponse_Lesson)(nil),     // 82: foray.v1.GetMemoryResponse.Lesson
+	(*Study)(nil),                        // 83: foray.v1.Study
+	(*Run)(nil),                          // 84: foray.v1.Run
+	(*Usage)(nil),                        // 85: foray.v1.Usage
+	(RunStatus)(0),                       // 86: foray.v1.RunStatus
+	(*TaskState)(nil),                    // 87: foray.v1.TaskState
+	(*Limits)(nil),                       // 88: foray.v1.Limits
+	(*Pin)(nil),                          // 89: foray.v1.Pin
+	(*Change)(nil),                       // 90: foray.v1.Change
+	(*JournalEntry)(nil),                 // 91: foray.v1.JournalEntry
+	(*Announcement)(nil),                 // 92: foray.v1.Announcement
+	(*Wait)(nil),                         // 93: foray.v1.Wait
+	(Verdict)(0),                         // 94: foray.v1.Verdict
+	(*AuditRecord)(nil),                  // 95: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                   // 96: foray.v1.SavedStudy
+	(*StudyRun)(nil),                     // 97: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                  // 98: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                  // 99: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),          // 100: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),        // 101: google.protobuf.Timestamp
+	(*Finding)(nil),                      // 102: foray.v1.Finding
+	(*Hint)(nil),                         // 103: foray.v1.Hint
+	(*Proposal)(nil),                     // 104: foray.v1.Proposal
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	73, // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	74, // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	75, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	74, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	76, // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
-	74, // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	74, // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	77, // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	78, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	79, // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	80, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	81, // 11: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	82, // 12: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	73, // 13: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	74, // 14: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	75, // 15: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	83, // 16: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	84, // 17: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	73, // 18: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	83, // 19: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	85, // 20: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	86, // 21: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	86, // 22: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	86, // 23: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	74, // 24: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	65, // 25: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	79, // 26: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	52, // 27: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	87, // 28: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	75, // 29: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	66, // 30: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	67, // 31: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	68, // 32: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	69, // 33: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	70, // 34: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	71, // 35: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	79, // 36: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	65, // 37: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	72, // 38: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	32, // 39: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	88, // 40: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	89, // 41: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	75, // 42: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	75, // 43: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	75, // 44: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	75, // 45: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	75, // 46: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	88, // 47: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	88, // 48: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	90, // 49: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	91, // 50: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,  // 51: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,  // 52: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,  // 53: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,  // 54: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,  // 55: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10, // 56: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12, // 57: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26, // 58: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28, // 59: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30, // 60: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32, // 61: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14, // 62: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16, // 63: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18, // 64: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20, // 65: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22, // 66: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24, // 67: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34, // 68: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36, // 69: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38, // 70: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40, // 71: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	42, // 72: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	44, // 73: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	46, // 74: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	48, // 75: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	50, // 76: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	53, // 77: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	55, // 78: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	57, // 79: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	59, // 80: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	61, // 81: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	63, // 82: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	1,  // 83: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,  // 84: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,  // 85: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,  // 86: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,  // 87: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11, // 88: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13, // 89: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27, // 90: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29, // 91: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31, // 92: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33, // 93: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15, // 94: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17, // 95: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19, // 96: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21, // 97: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23, // 98: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25, // 99: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35, // 100: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37, // 101: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39, // 102: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41, // 103: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43, // 104: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	45, // 105: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	47, // 106: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	49, // 107: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	51, // 108: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	54, // 109: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	56, // 110: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	58, // 111: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	60, // 112: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	62, // 113: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	64, // 114: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	83, // [83:115] is the sub-list for method output_type
-	51, // [51:83] is the sub-list for method input_type
-	51, // [51:51] is the sub-list for extension type_name
-	51, // [51:51] is the sub-list for extension extendee
-	0,  // [0:51] is the sub-list for field type_name
+	83,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	84,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	85,  // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	84,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	86,  // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
+	84,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	84,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	87,  // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	88,  // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	89,  // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	90,  // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	91,  // 11: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	92,  // 12: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	83,  // 13: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	84,  // 14: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	85,  // 15: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	93,  // 16: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	94,  // 17: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	83,  // 18: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	93,  // 19: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	95,  // 20: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	96,  // 21: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	96,  // 22: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	96,  // 23: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	96,  // 24: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	97,  // 25: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	85,  // 26: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	84,  // 27: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	96,  // 28: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	98,  // 29: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	99,  // 30: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	84,  // 31: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	75,  // 32: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	89,  // 33: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	62,  // 34: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	100, // 35: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	85,  // 36: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	76,  // 37: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	77,  // 38: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	78,  // 39: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	79,  // 40: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	80,  // 41: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	81,  // 42: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	89,  // 43: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	75,  // 44: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	82,  // 45: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	32,  // 46: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	101, // 47: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	102, // 48: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	85,  // 49: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	85,  // 50: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	85,  // 51: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	85,  // 52: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	85,  // 53: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	101, // 54: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	101, // 55: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	103, // 56: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	104, // 57: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 58: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 59: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 60: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 61: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 62: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 63: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12,  // 64: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26,  // 65: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28,  // 66: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30,  // 67: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32,  // 68: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14,  // 69: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16,  // 70: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18,  // 71: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20,  // 72: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22,  // 73: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24,  // 74: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34,  // 75: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36,  // 76: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38,  // 77: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40,  // 78: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	42,  // 79: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	44,  // 80: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	46,  // 81: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	48,  // 82: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	50,  // 83: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	52,  // 84: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	54,  // 85: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	56,  // 86: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	58,  // 87: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	60,  // 88: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	63,  // 89: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	65,  // 90: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 91: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	69,  // 92: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	71,  // 93: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	73,  // 94: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	1,   // 95: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 96: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 97: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 98: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 99: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 100: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13,  // 101: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27,  // 102: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29,  // 103: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31,  // 104: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33,  // 105: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15,  // 106: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17,  // 107: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19,  // 108: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21,  // 109: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23,  // 110: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25,  // 111: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35,  // 112: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37,  // 113: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39,  // 114: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41,  // 115: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43,  // 116: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	45,  // 117: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	47,  // 118: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	49,  // 119: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	51,  // 120: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	53,  // 121: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	55,  // 122: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	57,  // 123: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	59,  // 124: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	61,  // 125: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	64,  // 126: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	66,  // 127: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 128: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	70,  // 129: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	72,  // 130: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	74,  // 131: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	95,  // [95:132] is the sub-list for method output_type
+	58,  // [58:95] is the sub-list for method input_type
+	58,  // [58:58] is the sub-list for extension type_name
+	58,  // [58:58] is the sub-list for extension extendee
+	0,   // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
@@ -4142,13 +4782,14 @@ func file_foray_v1_api_proto_init() {
 	}
 	file_foray_v1_audit_proto_init()
 	file_foray_v1_finding_proto_init()
+	file_foray_v1_history_proto_init()
 	file_foray_v1_log_proto_init()
 	file_foray_v1_run_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()
 	file_foray_v1_trigger_proto_init()
 	file_foray_v1_wait_proto_init()
-	file_foray_v1_api_proto_msgTypes[63].OneofWrappers = []any{
+	file_foray_v1_api_proto_msgTypes[73].OneofWrappers = []any{
 		(*ReceiveWebhookRequest_StartStudy)(nil),
 		(*ReceiveWebhookRequest_Answer)(nil),
 	}
@@ -4158,7 +4799,7 @@ func file_foray_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   73,
+			NumMessages:   83,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1214,6 +1214,102 @@ func (x *Change) GetAfter() *Finding {
 	return nil
 }
 
+// PageChange is an edit to a watched page since the run to compare with, whatever was asked.
+type PageChange struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Subject string                 `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	Url     string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	// The edited text. One side is empty if text was only added, or only removed.
+	Before string `protobuf:"bytes,3,opt,name=before,proto3" json:"before,omitempty"`
+	After  string `protobuf:"bytes,4,opt,name=after,proto3" json:"after,omitempty"`
+	// Where on the page it is: the headings, and the card or the table's row and column.
+	Context string `protobuf:"bytes,5,opt,name=context,proto3" json:"context,omitempty"`
+	// It touches a figure, a plan or a feature, or what the study watches for.
+	Important     bool   `protobuf:"varint,6,opt,name=important,proto3" json:"important,omitempty"`
+	Title         string `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PageChange) Reset() {
+	*x = PageChange{}
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageChange) ProtoMessage() {}
+
+func (x *PageChange) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageChange.ProtoReflect.Descriptor instead.
+func (*PageChange) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *PageChange) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *PageChange) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *PageChange) GetBefore() string {
+	if x != nil {
+		return x.Before
+	}
+	return ""
+}
+
+func (x *PageChange) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
+func (x *PageChange) GetContext() string {
+	if x != nil {
+		return x.Context
+	}
+	return ""
+}
+
+func (x *PageChange) GetImportant() bool {
+	if x != nil {
+		return x.Important
+	}
+	return false
+}
+
+func (x *PageChange) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 // Hint says where an aspect was answered before. It is never evidence.
 type Hint struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1236,7 +1332,7 @@ type Hint struct {
 
 func (x *Hint) Reset() {
 	*x = Hint{}
-	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	mi := &file_foray_v1_finding_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1248,7 +1344,7 @@ func (x *Hint) String() string {
 func (*Hint) ProtoMessage() {}
 
 func (x *Hint) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	mi := &file_foray_v1_finding_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1261,7 +1357,7 @@ func (x *Hint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint.ProtoReflect.Descriptor instead.
 func (*Hint) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Hint) GetSubject() string {
@@ -1337,7 +1433,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	mi := &file_foray_v1_finding_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1349,7 +1445,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	mi := &file_foray_v1_finding_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1362,7 +1458,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Layout) GetStretches() []*Layout_Stretch {
@@ -1398,7 +1494,7 @@ type Dossier struct {
 
 func (x *Dossier) Reset() {
 	*x = Dossier{}
-	mi := &file_foray_v1_finding_proto_msgTypes[12]
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1410,7 +1506,7 @@ func (x *Dossier) String() string {
 func (*Dossier) ProtoMessage() {}
 
 func (x *Dossier) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[12]
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1423,7 +1519,7 @@ func (x *Dossier) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier.ProtoReflect.Descriptor instead.
 func (*Dossier) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Dossier) GetSelections() []*Dossier_Selection {
@@ -1492,7 +1588,7 @@ type Place_Column struct {
 
 func (x *Place_Column) Reset() {
 	*x = Place_Column{}
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1504,7 +1600,7 @@ func (x *Place_Column) String() string {
 func (*Place_Column) ProtoMessage() {}
 
 func (x *Place_Column) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1539,7 +1635,7 @@ type Place_Row struct {
 
 func (x *Place_Row) Reset() {
 	*x = Place_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +1647,7 @@ func (x *Place_Row) String() string {
 func (*Place_Row) ProtoMessage() {}
 
 func (x *Place_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1591,7 +1687,7 @@ type TypedValue_Number struct {
 
 func (x *TypedValue_Number) Reset() {
 	*x = TypedValue_Number{}
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1603,7 +1699,7 @@ func (x *TypedValue_Number) String() string {
 func (*TypedValue_Number) ProtoMessage() {}
 
 func (x *TypedValue_Number) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1650,7 +1746,7 @@ type TypedValue_Price struct {
 
 func (x *TypedValue_Price) Reset() {
 	*x = TypedValue_Price{}
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1662,7 +1758,7 @@ func (x *TypedValue_Price) String() string {
 func (*TypedValue_Price) ProtoMessage() {}
 
 func (x *TypedValue_Price) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1722,7 +1818,7 @@ type TypedValue_List struct {
 
 func (x *TypedValue_List) Reset() {
 	*x = TypedValue_List{}
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1734,7 +1830,7 @@ func (x *TypedValue_List) String() string {
 func (*TypedValue_List) ProtoMessage() {}
 
 func (x *TypedValue_List) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1767,7 +1863,7 @@ type TypedValue_Table struct {
 
 func (x *TypedValue_Table) Reset() {
 	*x = TypedValue_Table{}
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1779,7 +1875,7 @@ func (x *TypedValue_Table) String() string {
 func (*TypedValue_Table) ProtoMessage() {}
 
 func (x *TypedValue_Table) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1819,7 +1915,7 @@ type TypedValue_Table_Row struct {
 
 func (x *TypedValue_Table_Row) Reset() {
 	*x = TypedValue_Table_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1831,7 +1927,7 @@ func (x *TypedValue_Table_Row) String() string {
 func (*TypedValue_Table_Row) ProtoMessage() {}
 
 func (x *TypedValue_Table_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1866,7 +1962,7 @@ type Hint_Lookup struct {
 
 func (x *Hint_Lookup) Reset() {
 	*x = Hint_Lookup{}
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1878,7 +1974,7 @@ func (x *Hint_Lookup) String() string {
 func (*Hint_Lookup) ProtoMessage() {}
 
 func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1891,7 +1987,7 @@ func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Lookup.ProtoReflect.Descriptor instead.
 func (*Hint_Lookup) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 0}
 }
 
 func (x *Hint_Lookup) GetQuery() string {
@@ -1930,7 +2026,7 @@ type Hint_Passage struct {
 
 func (x *Hint_Passage) Reset() {
 	*x = Hint_Passage{}
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1942,7 +2038,7 @@ func (x *Hint_Passage) String() string {
 func (*Hint_Passage) ProtoMessage() {}
 
 func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1955,7 +2051,7 @@ func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Passage.ProtoReflect.Descriptor instead.
 func (*Hint_Passage) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 1}
 }
 
 func (x *Hint_Passage) GetPage() uint32 {
@@ -2001,7 +2097,7 @@ type Hint_Survey struct {
 
 func (x *Hint_Survey) Reset() {
 	*x = Hint_Survey{}
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2013,7 +2109,7 @@ func (x *Hint_Survey) String() string {
 func (*Hint_Survey) ProtoMessage() {}
 
 func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2026,7 +2122,7 @@ func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Survey.ProtoReflect.Descriptor instead.
 func (*Hint_Survey) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 2}
 }
 
 func (x *Hint_Survey) GetKnown() []uint32 {
@@ -2065,7 +2161,7 @@ type Layout_Stretch struct {
 
 func (x *Layout_Stretch) Reset() {
 	*x = Layout_Stretch{}
-	mi := &file_foray_v1_finding_proto_msgTypes[24]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2077,7 +2173,7 @@ func (x *Layout_Stretch) String() string {
 func (*Layout_Stretch) ProtoMessage() {}
 
 func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[24]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2090,7 +2186,7 @@ func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout_Stretch.ProtoReflect.Descriptor instead.
 func (*Layout_Stretch) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 0}
 }
 
 func (x *Layout_Stretch) GetStart() int32 {
@@ -2140,7 +2236,7 @@ type Dossier_Document struct {
 
 func (x *Dossier_Document) Reset() {
 	*x = Dossier_Document{}
-	mi := &file_foray_v1_finding_proto_msgTypes[26]
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2152,7 +2248,7 @@ func (x *Dossier_Document) String() string {
 func (*Dossier_Document) ProtoMessage() {}
 
 func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[26]
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2165,7 +2261,7 @@ func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Document.ProtoReflect.Descriptor instead.
 func (*Dossier_Document) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 1}
 }
 
 func (x *Dossier_Document) GetSource() *Evidence {
@@ -2193,7 +2289,7 @@ type Dossier_Unaided struct {
 
 func (x *Dossier_Unaided) Reset() {
 	*x = Dossier_Unaided{}
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2205,7 +2301,7 @@ func (x *Dossier_Unaided) String() string {
 func (*Dossier_Unaided) ProtoMessage() {}
 
 func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2218,7 +2314,7 @@ func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Unaided.ProtoReflect.Descriptor instead.
 func (*Dossier_Unaided) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 2}
 }
 
 func (x *Dossier_Unaided) GetReason() string {
@@ -2249,7 +2345,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[28]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2261,7 +2357,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[28]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2274,7 +2370,7 @@ func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Selection.ProtoReflect.Descriptor instead.
 func (*Dossier_Selection) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 3}
 }
 
 func (x *Dossier_Selection) GetAspect() string {
@@ -2416,7 +2512,16 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\tinference\x18\x03 \x01(\bR\tinference\"\\\n" +
 	"\x06Change\x12)\n" +
 	"\x06before\x18\x01 \x01(\v2\x11.foray.v1.FindingR\x06before\x12'\n" +
-	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"\x90\x05\n" +
+	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"\xb4\x01\n" +
+	"\n" +
+	"PageChange\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12\x10\n" +
+	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
+	"\x06before\x18\x03 \x01(\tR\x06before\x12\x14\n" +
+	"\x05after\x18\x04 \x01(\tR\x05after\x12\x18\n" +
+	"\acontext\x18\x05 \x01(\tR\acontext\x12\x1c\n" +
+	"\timportant\x18\x06 \x01(\bR\timportant\x12\x14\n" +
+	"\x05title\x18\a \x01(\tR\x05title\"\x90\x05\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
@@ -2513,7 +2618,7 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
@@ -2528,34 +2633,35 @@ var file_foray_v1_finding_proto_goTypes = []any{
 	(*TypedValue)(nil),            // 10: foray.v1.TypedValue
 	(*Takeaway)(nil),              // 11: foray.v1.Takeaway
 	(*Change)(nil),                // 12: foray.v1.Change
-	(*Hint)(nil),                  // 13: foray.v1.Hint
-	(*Layout)(nil),                // 14: foray.v1.Layout
-	(*Dossier)(nil),               // 15: foray.v1.Dossier
-	(*Place_Column)(nil),          // 16: foray.v1.Place.Column
-	(*Place_Row)(nil),             // 17: foray.v1.Place.Row
-	(*TypedValue_Number)(nil),     // 18: foray.v1.TypedValue.Number
-	(*TypedValue_Price)(nil),      // 19: foray.v1.TypedValue.Price
-	(*TypedValue_List)(nil),       // 20: foray.v1.TypedValue.List
-	(*TypedValue_Table)(nil),      // 21: foray.v1.TypedValue.Table
-	(*TypedValue_Table_Row)(nil),  // 22: foray.v1.TypedValue.Table.Row
-	(*Hint_Lookup)(nil),           // 23: foray.v1.Hint.Lookup
-	(*Hint_Passage)(nil),          // 24: foray.v1.Hint.Passage
-	(*Hint_Survey)(nil),           // 25: foray.v1.Hint.Survey
-	nil,                           // 26: foray.v1.Hint.Survey.PagesEntry
-	(*Layout_Stretch)(nil),        // 27: foray.v1.Layout.Stretch
-	nil,                           // 28: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Document)(nil),      // 29: foray.v1.Dossier.Document
-	(*Dossier_Unaided)(nil),       // 30: foray.v1.Dossier.Unaided
-	(*Dossier_Selection)(nil),     // 31: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 32: google.protobuf.Timestamp
+	(*PageChange)(nil),            // 13: foray.v1.PageChange
+	(*Hint)(nil),                  // 14: foray.v1.Hint
+	(*Layout)(nil),                // 15: foray.v1.Layout
+	(*Dossier)(nil),               // 16: foray.v1.Dossier
+	(*Place_Column)(nil),          // 17: foray.v1.Place.Column
+	(*Place_Row)(nil),             // 18: foray.v1.Place.Row
+	(*TypedValue_Number)(nil),     // 19: foray.v1.TypedValue.Number
+	(*TypedValue_Price)(nil),      // 20: foray.v1.TypedValue.Price
+	(*TypedValue_List)(nil),       // 21: foray.v1.TypedValue.List
+	(*TypedValue_Table)(nil),      // 22: foray.v1.TypedValue.Table
+	(*TypedValue_Table_Row)(nil),  // 23: foray.v1.TypedValue.Table.Row
+	(*Hint_Lookup)(nil),           // 24: foray.v1.Hint.Lookup
+	(*Hint_Passage)(nil),          // 25: foray.v1.Hint.Passage
+	(*Hint_Survey)(nil),           // 26: foray.v1.Hint.Survey
+	nil,                           // 27: foray.v1.Hint.Survey.PagesEntry
+	(*Layout_Stretch)(nil),        // 28: foray.v1.Layout.Stretch
+	nil,                           // 29: foray.v1.Dossier.UnreadEntry
+	(*Dossier_Document)(nil),      // 30: foray.v1.Dossier.Document
+	(*Dossier_Unaided)(nil),       // 31: foray.v1.Dossier.Unaided
+	(*Dossier_Selection)(nil),     // 32: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	32, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	32, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	33, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	33, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
 	4,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
-	16, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
-	17, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
+	17, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
+	18, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
 	1,  // 6: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
 	10, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
 	2,  // 8: foray.v1.Finding.origin:type_name -> foray.v1.Origin
@@ -2565,23 +2671,23 @@ var file_foray_v1_finding_proto_depIdxs = []int32{
 	8,  // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
 	10, // 13: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
 	3,  // 14: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
-	18, // 15: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
-	19, // 16: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
-	20, // 17: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
-	21, // 18: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
+	19, // 15: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
+	20, // 16: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
+	21, // 17: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
+	22, // 18: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
 	5,  // 19: foray.v1.Change.before:type_name -> foray.v1.Finding
 	5,  // 20: foray.v1.Change.after:type_name -> foray.v1.Finding
-	24, // 21: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
-	25, // 22: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	23, // 23: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
-	27, // 24: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
-	31, // 25: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	28, // 26: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	30, // 27: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
-	29, // 28: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
-	22, // 29: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
+	25, // 21: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
+	26, // 22: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	24, // 23: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
+	28, // 24: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
+	32, // 25: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	29, // 26: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	31, // 27: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
+	30, // 28: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
+	23, // 29: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
 	6,  // 30: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
-	26, // 31: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	27, // 31: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
 	4,  // 32: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
 	3,  // 33: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
 	3,  // 34: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
@@ -2612,7 +2718,7 @@ func file_foray_v1_finding_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   29,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -255,6 +255,8 @@ type Run struct {
 	ModelChoices []*ModelChoice `protobuf:"bytes,50,rep,name=model_choices,json=modelChoices,proto3" json:"model_choices,omitempty"`
 	// The outages that tasks wait for, or waited for until the run's time ran out.
 	Outages []*Outage `protobuf:"bytes,27,rep,name=outages,proto3" json:"outages,omitempty"`
+	// The saved study that it belongs to, if any.
+	SavedStudy string `protobuf:"bytes,28,opt,name=saved_study,json=savedStudy,proto3" json:"saved_study,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
@@ -269,6 +271,8 @@ type Run struct {
 	// What could not be read, subject by subject, and how many more were left out of the list.
 	Unread        []*Unread `protobuf:"bytes,38,rep,name=unread,proto3" json:"unread,omitempty"`
 	UnreadOmitted int32     `protobuf:"varint,39,opt,name=unread_omitted,json=unreadOmitted,proto3" json:"unread_omitted,omitempty"`
+	// Edits to watched pages, the important ones first.
+	PageChanges   []*PageChange `protobuf:"bytes,40,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +503,13 @@ func (x *Run) GetOutages() []*Outage {
 	return nil
 }
 
+func (x *Run) GetSavedStudy() string {
+	if x != nil {
+		return x.SavedStudy
+	}
+	return ""
+}
+
 func (x *Run) GetFindings() []*Finding {
 	if x != nil {
 		return x.Findings
@@ -567,6 +578,13 @@ func (x *Run) GetUnreadOmitted() int32 {
 		return x.UnreadOmitted
 	}
 	return 0
+}
+
+func (x *Run) GetPageChanges() []*PageChange {
+	if x != nil {
+		return x.PageChanges
+	}
+	return nil
 }
 
 // Receipt is how far a send has come.
@@ -980,7 +998,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc9\f\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\r\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -1015,7 +1033,9 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"forkedFrom\x12/\n" +
 	"\bresearch\x18\x1a \x01(\x0e2\x13.foray.v1.RunStatusR\bresearch\x12:\n" +
 	"\rmodel_choices\x182 \x03(\v2\x15.foray.v1.ModelChoiceR\fmodelChoices\x12*\n" +
-	"\aoutages\x18\x1b \x03(\v2\x10.foray.v1.OutageR\aoutages\x12-\n" +
+	"\aoutages\x18\x1b \x03(\v2\x10.foray.v1.OutageR\aoutages\x12\x1f\n" +
+	"\vsaved_study\x18\x1c \x01(\tR\n" +
+	"savedStudy\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +
@@ -1025,7 +1045,8 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\banswered\x18$ \x03(\v2\x0e.foray.v1.WaitR\banswered\x12-\n" +
 	"\breceipts\x18% \x03(\v2\x11.foray.v1.ReceiptR\breceipts\x12(\n" +
 	"\x06unread\x18& \x03(\v2\x10.foray.v1.UnreadR\x06unread\x12%\n" +
-	"\x0eunread_omitted\x18' \x01(\x05R\runreadOmitted\x1a9\n" +
+	"\x0eunread_omitted\x18' \x01(\x05R\runreadOmitted\x127\n" +
+	"\fpage_changes\x18( \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
@@ -1132,8 +1153,9 @@ var file_foray_v1_run_proto_goTypes = []any{
 	(*Change)(nil),                // 20: foray.v1.Change
 	(*Hint)(nil),                  // 21: foray.v1.Hint
 	(*Unread)(nil),                // 22: foray.v1.Unread
-	(*Send)(nil),                  // 23: foray.v1.Send
-	(*TaskSpec)(nil),              // 24: foray.v1.TaskSpec
+	(*PageChange)(nil),            // 23: foray.v1.PageChange
+	(*Send)(nil),                  // 24: foray.v1.Send
+	(*TaskSpec)(nil),              // 25: foray.v1.TaskSpec
 }
 var file_foray_v1_run_proto_depIdxs = []int32{
 	1,  // 0: foray.v1.Run.status:type_name -> foray.v1.RunStatus
@@ -1159,20 +1181,21 @@ var file_foray_v1_run_proto_depIdxs = []int32{
 	15, // 20: foray.v1.Run.answered:type_name -> foray.v1.Wait
 	4,  // 21: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
 	22, // 22: foray.v1.Run.unread:type_name -> foray.v1.Unread
-	23, // 23: foray.v1.Receipt.send:type_name -> foray.v1.Send
-	0,  // 24: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
-	24, // 25: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
-	2,  // 26: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
-	10, // 27: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
-	14, // 28: foray.v1.Charge.usage:type_name -> foray.v1.Usage
-	12, // 29: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
-	12, // 30: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	14, // 31: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	23, // 23: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
+	24, // 24: foray.v1.Receipt.send:type_name -> foray.v1.Send
+	0,  // 25: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
+	25, // 26: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
+	2,  // 27: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
+	10, // 28: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
+	14, // 29: foray.v1.Charge.usage:type_name -> foray.v1.Usage
+	12, // 30: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
+	12, // 31: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	14, // 32: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
+	33, // [33:33] is the sub-list for method output_type
+	33, // [33:33] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_run_proto_init() }

@@ -170,9 +170,11 @@ type Study struct {
 	// take the place of their main one. Empty leaves the choice to them.
 	Model string `protobuf:"bytes,10,opt,name=model,proto3" json:"model,omitempty"`
 	// The plan, spelled out. Cells that no task covers are researched as usual.
-	Tasks         []*StudyTask `protobuf:"bytes,11,rep,name=tasks,proto3" json:"tasks,omitempty"`
-	Review        *Review      `protobuf:"bytes,12,opt,name=review,proto3" json:"review,omitempty"`
-	Deliver       []*Send      `protobuf:"bytes,13,rep,name=deliver,proto3" json:"deliver,omitempty"`
+	Tasks   []*StudyTask `protobuf:"bytes,11,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	Review  *Review      `protobuf:"bytes,12,opt,name=review,proto3" json:"review,omitempty"`
+	Deliver []*Send      `protobuf:"bytes,13,rep,name=deliver,proto3" json:"deliver,omitempty"`
+	// What makes a change important to the reader, in words.
+	Watch         string `protobuf:"bytes,14,opt,name=watch,proto3" json:"watch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -296,6 +298,13 @@ func (x *Study) GetDeliver() []*Send {
 		return x.Deliver
 	}
 	return nil
+}
+
+func (x *Study) GetWatch() string {
+	if x != nil {
+		return x.Watch
+	}
+	return ""
 }
 
 // StudyTask is a task as a user spells it out.
@@ -1295,7 +1304,7 @@ var File_foray_v1_study_proto protoreflect.FileDescriptor
 
 const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xbd\x04\n" +
+	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd3\x04\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12-\n" +
 	"\bsubjects\x18\x02 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
@@ -1311,7 +1320,8 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	" \x01(\tR\x05model\x12)\n" +
 	"\x05tasks\x18\v \x03(\v2\x13.foray.v1.StudyTaskR\x05tasks\x12(\n" +
 	"\x06review\x18\f \x01(\v2\x10.foray.v1.ReviewR\x06review\x12(\n" +
-	"\adeliver\x18\r \x03(\v2\x0e.foray.v1.SendR\adeliver\x1aL\n" +
+	"\adeliver\x18\r \x03(\v2\x0e.foray.v1.SendR\adeliver\x12\x14\n" +
+	"\x05watch\x18\x0e \x01(\tR\x05watch\x1aL\n" +
 	"\fWorkersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"\xfc\x01\n" +

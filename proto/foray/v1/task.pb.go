@@ -681,6 +681,7 @@ type Brief struct {
 	Planning *Planning `protobuf:"bytes,14,opt,name=planning,proto3" json:"planning,omitempty"`
 	// Sending tasks only.
 	Outgoing      *Outgoing `protobuf:"bytes,15,opt,name=outgoing,proto3" json:"outgoing,omitempty"`
+	Watch         string    `protobuf:"bytes,16,opt,name=watch,proto3" json:"watch,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -818,6 +819,13 @@ func (x *Brief) GetOutgoing() *Outgoing {
 		return x.Outgoing
 	}
 	return nil
+}
+
+func (x *Brief) GetWatch() string {
+	if x != nil {
+		return x.Watch
+	}
+	return ""
 }
 
 // Outgoing is what a sending task has to say.
@@ -2437,7 +2445,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x04pool\x18\x03 \x01(\tR\x04pool\x12\x12\n" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x18\n" +
-	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xb5\x04\n" +
+	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xcb\x04\n" +
 	"\x05Brief\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12+\n" +
@@ -2455,7 +2463,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\bfindings\x18\f \x03(\v2\x11.foray.v1.FindingR\bfindings\x12*\n" +
 	"\achanges\x18\r \x03(\v2\x10.foray.v1.ChangeR\achanges\x12.\n" +
 	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\x12.\n" +
-	"\boutgoing\x18\x0f \x01(\v2\x12.foray.v1.OutgoingR\boutgoing\"~\n" +
+	"\boutgoing\x18\x0f \x01(\v2\x12.foray.v1.OutgoingR\boutgoing\x12\x14\n" +
+	"\x05watch\x18\x10 \x01(\tR\x05watch\"~\n" +
 	"\bOutgoing\x12\"\n" +
 	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\fR\x03run\x12$\n" +

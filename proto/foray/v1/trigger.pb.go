@@ -74,7 +74,7 @@ func (Missed) EnumDescriptor() ([]byte, []int) {
 	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{0}
 }
 
-// SavedStudy is a study that a schedule or an incoming webhook starts.
+// SavedStudy is a study with a name, and the home of its runs. A person, a schedule or a webhook starts it.
 type SavedStudy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -93,7 +93,9 @@ type SavedStudy struct {
 	// When the latest occurrence or webhook was taken up.
 	LastAt *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=last_at,json=lastAt,proto3" json:"last_at,omitempty"`
 	// Why the latest occurrence started no run, if it did not.
-	LastError     string `protobuf:"bytes,15,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
+	LastError string `protobuf:"bytes,15,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
+	// Its schedule starts nothing until it is resumed.
+	Paused        bool `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,6 +205,13 @@ func (x *SavedStudy) GetLastError() string {
 		return x.LastError
 	}
 	return ""
+}
+
+func (x *SavedStudy) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
 }
 
 // TriggerEvent is an event of a pool's log of saved studies and webhooks.
@@ -539,7 +548,7 @@ var File_foray_v1_trigger_proto protoreflect.FileDescriptor
 
 const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\n" +
-	"\x16foray/v1/trigger.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\x03\n" +
+	"\x16foray/v1/trigger.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x03\n" +
 	"\n" +
 	"SavedStudy\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
@@ -554,7 +563,8 @@ const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\vlast_run_id\x18\r \x01(\tR\tlastRunId\x123\n" +
 	"\alast_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x06lastAt\x12\x1d\n" +
 	"\n" +
-	"last_error\x18\x0f \x01(\tR\tlastError\"\xbe\x04\n" +
+	"last_error\x18\x0f \x01(\tR\tlastError\x12\x16\n" +
+	"\x06paused\x18\x10 \x01(\bR\x06paused\"\xbe\x04\n" +
 	"\fTriggerEvent\x12,\n" +
 	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyH\x00R\x05saved\x12\x1a\n" +
 	"\adeleted\x18\x02 \x01(\tH\x00R\adeleted\x12:\n" +

@@ -79,6 +79,18 @@ const (
 	// ForayServiceDeleteStudyProcedure is the fully-qualified name of the ForayService's DeleteStudy
 	// RPC.
 	ForayServiceDeleteStudyProcedure = "/foray.v1.ForayService/DeleteStudy"
+	// ForayServiceGetStudyProcedure is the fully-qualified name of the ForayService's GetStudy RPC.
+	ForayServiceGetStudyProcedure = "/foray.v1.ForayService/GetStudy"
+	// ForayServiceRunStudyProcedure is the fully-qualified name of the ForayService's RunStudy RPC.
+	ForayServiceRunStudyProcedure = "/foray.v1.ForayService/RunStudy"
+	// ForayServicePauseStudyProcedure is the fully-qualified name of the ForayService's PauseStudy RPC.
+	ForayServicePauseStudyProcedure = "/foray.v1.ForayService/PauseStudy"
+	// ForayServiceListStudyUpdatesProcedure is the fully-qualified name of the ForayService's
+	// ListStudyUpdates RPC.
+	ForayServiceListStudyUpdatesProcedure = "/foray.v1.ForayService/ListStudyUpdates"
+	// ForayServiceGetStudyHistoryProcedure is the fully-qualified name of the ForayService's
+	// GetStudyHistory RPC.
+	ForayServiceGetStudyHistoryProcedure = "/foray.v1.ForayService/GetStudyHistory"
 	// ForayServiceGetCallerProcedure is the fully-qualified name of the ForayService's GetCaller RPC.
 	ForayServiceGetCallerProcedure = "/foray.v1.ForayService/GetCaller"
 	// ForayServiceGetRunPartProcedure is the fully-qualified name of the ForayService's GetRunPart RPC.
@@ -144,6 +156,16 @@ type ForayServiceClient interface {
 	SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error)
 	ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error)
 	DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error)
+	// GetStudy returns a saved study with its runs and its spend.
+	GetStudy(context.Context, *v1.GetStudyRequest) (*v1.GetStudyResponse, error)
+	// RunStudy starts a saved study now, paused or not, and compares it with its previous run.
+	RunStudy(context.Context, *v1.RunStudyRequest) (*v1.RunStudyResponse, error)
+	// PauseStudy stops a saved study's schedule, or lets it go on. Times that pass meanwhile start nothing.
+	PauseStudy(context.Context, *v1.PauseStudyRequest) (*v1.PauseStudyResponse, error)
+	// ListStudyUpdates returns what each run of a saved study found changed, the newest first.
+	ListStudyUpdates(context.Context, *v1.ListStudyUpdatesRequest) (*v1.ListStudyUpdatesResponse, error)
+	// GetStudyHistory returns the values of a saved study's cells over its runs.
+	GetStudyHistory(context.Context, *v1.GetStudyHistoryRequest) (*v1.GetStudyHistoryResponse, error)
 	// GetCaller says whom the token stands for.
 	GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error)
 	// GetRunPart returns some rows of a run, without the cost of the others.
@@ -318,6 +340,39 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(forayServiceMethods.ByName("DeleteStudy")),
 			connect.WithClientOptions(opts...),
 		),
+		getStudy: connect.NewClient[v1.GetStudyRequest, v1.GetStudyResponse](
+			httpClient,
+			baseURL+ForayServiceGetStudyProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetStudy")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		runStudy: connect.NewClient[v1.RunStudyRequest, v1.RunStudyResponse](
+			httpClient,
+			baseURL+ForayServiceRunStudyProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("RunStudy")),
+			connect.WithClientOptions(opts...),
+		),
+		pauseStudy: connect.NewClient[v1.PauseStudyRequest, v1.PauseStudyResponse](
+			httpClient,
+			baseURL+ForayServicePauseStudyProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("PauseStudy")),
+			connect.WithClientOptions(opts...),
+		),
+		listStudyUpdates: connect.NewClient[v1.ListStudyUpdatesRequest, v1.ListStudyUpdatesResponse](
+			httpClient,
+			baseURL+ForayServiceListStudyUpdatesProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ListStudyUpdates")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		getStudyHistory: connect.NewClient[v1.GetStudyHistoryRequest, v1.GetStudyHistoryResponse](
+			httpClient,
+			baseURL+ForayServiceGetStudyHistoryProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetStudyHistory")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		getCaller: connect.NewClient[v1.GetCallerRequest, v1.GetCallerResponse](
 			httpClient,
 			baseURL+ForayServiceGetCallerProcedure,
@@ -398,38 +453,43 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 
 // forayServiceClient implements ForayServiceClient.
 type forayServiceClient struct {
-	submitRun      *connect.Client[v1.SubmitRunRequest, v1.SubmitRunResponse]
-	getRun         *connect.Client[v1.GetRunRequest, v1.GetRunResponse]
-	listRuns       *connect.Client[v1.ListRunsRequest, v1.ListRunsResponse]
-	watchRun       *connect.Client[v1.WatchRunRequest, v1.WatchRunResponse]
-	cancelRun      *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
-	resumeRun      *connect.Client[v1.ResumeRunRequest, v1.ResumeRunResponse]
-	steerRun       *connect.Client[v1.SteerRunRequest, v1.SteerRunResponse]
-	pauseRun       *connect.Client[v1.PauseRunRequest, v1.PauseRunResponse]
-	forkRun        *connect.Client[v1.ForkRunRequest, v1.ForkRunResponse]
-	listWaits      *connect.Client[v1.ListWaitsRequest, v1.ListWaitsResponse]
-	answerWait     *connect.Client[v1.AnswerWaitRequest, v1.AnswerWaitResponse]
-	pinCell        *connect.Client[v1.PinCellRequest, v1.PinCellResponse]
-	downloadOutput *connect.Client[v1.DownloadOutputRequest, v1.DownloadOutputResponse]
-	diffRuns       *connect.Client[v1.DiffRunsRequest, v1.DiffRunsResponse]
-	verifyRun      *connect.Client[v1.VerifyRunRequest, v1.VerifyRunResponse]
-	getJournal     *connect.Client[v1.GetJournalRequest, v1.GetJournalResponse]
-	listWorkers    *connect.Client[v1.ListWorkersRequest, v1.ListWorkersResponse]
-	getAudit       *connect.Client[v1.GetAuditRequest, v1.GetAuditResponse]
-	saveStudy      *connect.Client[v1.SaveStudyRequest, v1.SaveStudyResponse]
-	listStudies    *connect.Client[v1.ListStudiesRequest, v1.ListStudiesResponse]
-	deleteStudy    *connect.Client[v1.DeleteStudyRequest, v1.DeleteStudyResponse]
-	getCaller      *connect.Client[v1.GetCallerRequest, v1.GetCallerResponse]
-	getRunPart     *connect.Client[v1.GetRunPartRequest, v1.GetRunPartResponse]
-	getStoredPage  *connect.Client[v1.GetStoredPageRequest, v1.GetStoredPageResponse]
-	getCellHistory *connect.Client[v1.GetCellHistoryRequest, v1.GetCellHistoryResponse]
-	listQueues     *connect.Client[v1.ListQueuesRequest, v1.ListQueuesResponse]
-	getUsage       *connect.Client[v1.GetUsageRequest, v1.GetUsageResponse]
-	getPool        *connect.Client[v1.GetPoolRequest, v1.GetPoolResponse]
-	listMemory     *connect.Client[v1.ListMemoryRequest, v1.ListMemoryResponse]
-	getMemory      *connect.Client[v1.GetMemoryRequest, v1.GetMemoryResponse]
-	forgetMemory   *connect.Client[v1.ForgetMemoryRequest, v1.ForgetMemoryResponse]
-	receiveWebhook *connect.Client[v1.ReceiveWebhookRequest, v1.ReceiveWebhookResponse]
+	submitRun        *connect.Client[v1.SubmitRunRequest, v1.SubmitRunResponse]
+	getRun           *connect.Client[v1.GetRunRequest, v1.GetRunResponse]
+	listRuns         *connect.Client[v1.ListRunsRequest, v1.ListRunsResponse]
+	watchRun         *connect.Client[v1.WatchRunRequest, v1.WatchRunResponse]
+	cancelRun        *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
+	resumeRun        *connect.Client[v1.ResumeRunRequest, v1.ResumeRunResponse]
+	steerRun         *connect.Client[v1.SteerRunRequest, v1.SteerRunResponse]
+	pauseRun         *connect.Client[v1.PauseRunRequest, v1.PauseRunResponse]
+	forkRun          *connect.Client[v1.ForkRunRequest, v1.ForkRunResponse]
+	listWaits        *connect.Client[v1.ListWaitsRequest, v1.ListWaitsResponse]
+	answerWait       *connect.Client[v1.AnswerWaitRequest, v1.AnswerWaitResponse]
+	pinCell          *connect.Client[v1.PinCellRequest, v1.PinCellResponse]
+	downloadOutput   *connect.Client[v1.DownloadOutputRequest, v1.DownloadOutputResponse]
+	diffRuns         *connect.Client[v1.DiffRunsRequest, v1.DiffRunsResponse]
+	verifyRun        *connect.Client[v1.VerifyRunRequest, v1.VerifyRunResponse]
+	getJournal       *connect.Client[v1.GetJournalRequest, v1.GetJournalResponse]
+	listWorkers      *connect.Client[v1.ListWorkersRequest, v1.ListWorkersResponse]
+	getAudit         *connect.Client[v1.GetAuditRequest, v1.GetAuditResponse]
+	saveStudy        *connect.Client[v1.SaveStudyRequest, v1.SaveStudyResponse]
+	listStudies      *connect.Client[v1.ListStudiesRequest, v1.ListStudiesResponse]
+	deleteStudy      *connect.Client[v1.DeleteStudyRequest, v1.DeleteStudyResponse]
+	getStudy         *connect.Client[v1.GetStudyRequest, v1.GetStudyResponse]
+	runStudy         *connect.Client[v1.RunStudyRequest, v1.RunStudyResponse]
+	pauseStudy       *connect.Client[v1.PauseStudyRequest, v1.PauseStudyResponse]
+	listStudyUpdates *connect.Client[v1.ListStudyUpdatesRequest, v1.ListStudyUpdatesResponse]
+	getStudyHistory  *connect.Client[v1.GetStudyHistoryRequest, v1.GetStudyHistoryResponse]
+	getCaller        *connect.Client[v1.GetCallerRequest, v1.GetCallerResponse]
+	getRunPart       *connect.Client[v1.GetRunPartRequest, v1.GetRunPartResponse]
+	getStoredPage    *connect.Client[v1.GetStoredPageRequest, v1.GetStoredPageResponse]
+	getCellHistory   *connect.Client[v1.GetCellHistoryRequest, v1.GetCellHistoryResponse]
+	listQueues       *connect.Client[v1.ListQueuesRequest, v1.ListQueuesResponse]
+	getUsage         *connect.Client[v1.GetUsageRequest, v1.GetUsageResponse]
+	getPool          *connect.Client[v1.GetPoolRequest, v1.GetPoolResponse]
+	listMemory       *connect.Client[v1.ListMemoryRequest, v1.ListMemoryResponse]
+	getMemory        *connect.Client[v1.GetMemoryRequest, v1.GetMemoryResponse]
+	forgetMemory     *connect.Client[v1.ForgetMemoryRequest, v1.ForgetMemoryResponse]
+	receiveWebhook   *connect.Client[v1.ReceiveWebhookRequest, v1.ReceiveWebhookResponse]
 }
 
 // SubmitRun calls foray.v1.ForayService.SubmitRun.
@@ -609,6 +669,51 @@ func (c *forayServiceClient) DeleteStudy(ctx context.Context, req *v1.DeleteStud
 	return nil, err
 }
 
+// GetStudy calls foray.v1.ForayService.GetStudy.
+func (c *forayServiceClient) GetStudy(ctx context.Context, req *v1.GetStudyRequest) (*v1.GetStudyResponse, error) {
+	response, err := c.getStudy.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RunStudy calls foray.v1.ForayService.RunStudy.
+func (c *forayServiceClient) RunStudy(ctx context.Context, req *v1.RunStudyRequest) (*v1.RunStudyResponse, error) {
+	response, err := c.runStudy.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// PauseStudy calls foray.v1.ForayService.PauseStudy.
+func (c *forayServiceClient) PauseStudy(ctx context.Context, req *v1.PauseStudyRequest) (*v1.PauseStudyResponse, error) {
+	response, err := c.pauseStudy.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// ListStudyUpdates calls foray.v1.ForayService.ListStudyUpdates.
+func (c *forayServiceClient) ListStudyUpdates(ctx context.Context, req *v1.ListStudyUpdatesRequest) (*v1.ListStudyUpdatesResponse, error) {
+	response, err := c.listStudyUpdates.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetStudyHistory calls foray.v1.ForayService.GetStudyHistory.
+func (c *forayServiceClient) GetStudyHistory(ctx context.Context, req *v1.GetStudyHistoryRequest) (*v1.GetStudyHistoryResponse, error) {
+	response, err := c.getStudyHistory.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetCaller calls foray.v1.ForayService.GetCaller.
 func (c *forayServiceClient) GetCaller(ctx context.Context, req *v1.GetCallerRequest) (*v1.GetCallerResponse, error) {
 	response, err := c.getCaller.CallUnary(ctx, connect.NewRequest(req))
@@ -745,6 +850,16 @@ type ForayServiceHandler interface {
 	SaveStudy(context.Context, *v1.SaveStudyRequest) (*v1.SaveStudyResponse, error)
 	ListStudies(context.Context, *v1.ListStudiesRequest) (*v1.ListStudiesResponse, error)
 	DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error)
+	// GetStudy returns a saved study with its runs and its spend.
+	GetStudy(context.Context, *v1.GetStudyRequest) (*v1.GetStudyResponse, error)
+	// RunStudy starts a saved study now, paused or not, and compares it with its previous run.
+	RunStudy(context.Context, *v1.RunStudyRequest) (*v1.RunStudyResponse, error)
+	// PauseStudy stops a saved study's schedule, or lets it go on. Times that pass meanwhile start nothing.
+	PauseStudy(context.Context, *v1.PauseStudyRequest) (*v1.PauseStudyResponse, error)
+	// ListStudyUpdates returns what each run of a saved study found changed, the newest first.
+	ListStudyUpdates(context.Context, *v1.ListStudyUpdatesRequest) (*v1.ListStudyUpdatesResponse, error)
+	// GetStudyHistory returns the values of a saved study's cells over its runs.
+	GetStudyHistory(context.Context, *v1.GetStudyHistoryRequest) (*v1.GetStudyHistoryResponse, error)
 	// GetCaller says whom the token stands for.
 	GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error)
 	// GetRunPart returns some rows of a run, without the cost of the others.
@@ -915,6 +1030,39 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(forayServiceMethods.ByName("DeleteStudy")),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServiceGetStudyHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetStudyProcedure,
+		svc.GetStudy,
+		connect.WithSchema(forayServiceMethods.ByName("GetStudy")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceRunStudyHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceRunStudyProcedure,
+		svc.RunStudy,
+		connect.WithSchema(forayServiceMethods.ByName("RunStudy")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServicePauseStudyHandler := connect.NewUnaryHandlerSimple(
+		ForayServicePauseStudyProcedure,
+		svc.PauseStudy,
+		connect.WithSchema(forayServiceMethods.ByName("PauseStudy")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceListStudyUpdatesHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceListStudyUpdatesProcedure,
+		svc.ListStudyUpdates,
+		connect.WithSchema(forayServiceMethods.ByName("ListStudyUpdates")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceGetStudyHistoryHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetStudyHistoryProcedure,
+		svc.GetStudyHistory,
+		connect.WithSchema(forayServiceMethods.ByName("GetStudyHistory")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	forayServiceGetCallerHandler := connect.NewUnaryHandlerSimple(
 		ForayServiceGetCallerProcedure,
 		svc.GetCaller,
@@ -1034,6 +1182,16 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceListStudiesHandler.ServeHTTP(w, r)
 		case ForayServiceDeleteStudyProcedure:
 			forayServiceDeleteStudyHandler.ServeHTTP(w, r)
+		case ForayServiceGetStudyProcedure:
+			forayServiceGetStudyHandler.ServeHTTP(w, r)
+		case ForayServiceRunStudyProcedure:
+			forayServiceRunStudyHandler.ServeHTTP(w, r)
+		case ForayServicePauseStudyProcedure:
+			forayServicePauseStudyHandler.ServeHTTP(w, r)
+		case ForayServiceListStudyUpdatesProcedure:
+			forayServiceListStudyUpdatesHandler.ServeHTTP(w, r)
+		case ForayServiceGetStudyHistoryProcedure:
+			forayServiceGetStudyHistoryHandler.ServeHTTP(w, r)
 		case ForayServiceGetCallerProcedure:
 			forayServiceGetCallerHandler.ServeHTTP(w, r)
 		case ForayServiceGetRunPartProcedure:
@@ -1147,6 +1305,26 @@ func (UnimplementedForayServiceHandler) ListStudies(context.Context, *v1.ListStu
 
 func (UnimplementedForayServiceHandler) DeleteStudy(context.Context, *v1.DeleteStudyRequest) (*v1.DeleteStudyResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.DeleteStudy is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetStudy(context.Context, *v1.GetStudyRequest) (*v1.GetStudyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetStudy is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) RunStudy(context.Context, *v1.RunStudyRequest) (*v1.RunStudyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.RunStudy is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) PauseStudy(context.Context, *v1.PauseStudyRequest) (*v1.PauseStudyResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.PauseStudy is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ListStudyUpdates(context.Context, *v1.ListStudyUpdatesRequest) (*v1.ListStudyUpdatesResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListStudyUpdates is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetStudyHistory(context.Context, *v1.GetStudyHistoryRequest) (*v1.GetStudyHistoryResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetStudyHistory is not implemented"))
 }
 
 func (UnimplementedForayServiceHandler) GetCaller(context.Context, *v1.GetCallerRequest) (*v1.GetCallerResponse, error) {

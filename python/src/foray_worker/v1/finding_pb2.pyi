@@ -271,6 +271,24 @@ class Change(_message.Message):
     after: Finding
     def __init__(self, before: _Optional[_Union[Finding, _Mapping]] = ..., after: _Optional[_Union[Finding, _Mapping]] = ...) -> None: ...
 
+class PageChange(_message.Message):
+    __slots__ = ("subject", "url", "before", "after", "context", "important", "title")
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    URL_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    IMPORTANT_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    subject: str
+    url: str
+    before: str
+    after: str
+    context: str
+    important: bool
+    title: str
+    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., context: _Optional[str] = ..., important: bool = ..., title: _Optional[str] = ...) -> None: ...
+
 class Hint(_message.Message):
     __slots__ = ("subject", "aspect", "queries", "urls", "passages", "survey", "lookups", "translation", "translated")
     class Lookup(_message.Message):

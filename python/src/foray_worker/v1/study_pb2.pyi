@@ -42,7 +42,7 @@ ASPECT_TYPE_TABLE: AspectType
 ASPECT_TYPE_PLANS: AspectType
 
 class Study(_message.Message):
-    __slots__ = ("goal", "subjects", "aspects", "sources", "limits", "workers", "rules", "language", "max_quotes", "model", "tasks", "review", "deliver")
+    __slots__ = ("goal", "subjects", "aspects", "sources", "limits", "workers", "rules", "language", "max_quotes", "model", "tasks", "review", "deliver", "watch")
     class WorkersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +63,7 @@ class Study(_message.Message):
     TASKS_FIELD_NUMBER: _ClassVar[int]
     REVIEW_FIELD_NUMBER: _ClassVar[int]
     DELIVER_FIELD_NUMBER: _ClassVar[int]
+    WATCH_FIELD_NUMBER: _ClassVar[int]
     goal: str
     subjects: _containers.RepeatedCompositeFieldContainer[Subject]
     aspects: _containers.RepeatedCompositeFieldContainer[Aspect]
@@ -76,7 +77,8 @@ class Study(_message.Message):
     tasks: _containers.RepeatedCompositeFieldContainer[StudyTask]
     review: Review
     deliver: _containers.RepeatedCompositeFieldContainer[Send]
-    def __init__(self, goal: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[_Mapping[str, Brakes]] = ..., rules: _Optional[_Union[SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., model: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[StudyTask, _Mapping]]] = ..., review: _Optional[_Union[Review, _Mapping]] = ..., deliver: _Optional[_Iterable[_Union[Send, _Mapping]]] = ...) -> None: ...
+    watch: str
+    def __init__(self, goal: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[_Mapping[str, Brakes]] = ..., rules: _Optional[_Union[SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., model: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[StudyTask, _Mapping]]] = ..., review: _Optional[_Union[Review, _Mapping]] = ..., deliver: _Optional[_Iterable[_Union[Send, _Mapping]]] = ..., watch: _Optional[str] = ...) -> None: ...
 
 class StudyTask(_message.Message):
     __slots__ = ("id", "kind", "brief", "subject", "each_subject", "aspects", "after", "optional", "review", "words")
