@@ -828,7 +828,9 @@ func (x *PinCellRequest) GetPin() *Pin {
 }
 
 type PinCellResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What the user would not expect, such as that a newer pin stays.
+	Notices       []string `protobuf:"bytes,75,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -861,6 +863,13 @@ func (x *PinCellResponse) ProtoReflect() protoreflect.Message {
 // Deprecated: Use PinCellResponse.ProtoReflect.Descriptor instead.
 func (*PinCellResponse) Descriptor() ([]byte, []int) {
 	return file_foray_v1_api_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *PinCellResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
 }
 
 type DownloadOutputRequest struct {
@@ -4254,8 +4263,9 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x10SteerRunResponse\"H\n" +
 	"\x0ePinCellRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x1f\n" +
-	"\x03pin\x18\x02 \x01(\v2\r.foray.v1.PinR\x03pin\"\x11\n" +
-	"\x0fPinCellResponse\"B\n" +
+	"\x03pin\x18\x02 \x01(\v2\r.foray.v1.PinR\x03pin\"+\n" +
+	"\x0fPinCellResponse\x12\x18\n" +
+	"\anotices\x18K \x03(\tR\anotices\"B\n" +
 	"\x15DownloadOutputRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\",\n" +

@@ -191,6 +191,62 @@ func (Origin) EnumDescriptor() ([]byte, []int) {
 	return file_foray_v1_finding_proto_rawDescGZIP(), []int{2}
 }
 
+// ChangeKind says who found a change. Unspecified means that code did, by its values.
+type ChangeKind int32
+
+const (
+	ChangeKind_CHANGE_KIND_UNSPECIFIED ChangeKind = 0
+	// A model judged that the meaning changed.
+	ChangeKind_CHANGE_KIND_JUDGED ChangeKind = 1
+	// The text was edited, and nothing has judged whether the meaning changed.
+	ChangeKind_CHANGE_KIND_EDIT ChangeKind = 2
+	// A user rejected the new value, and after is their pin.
+	ChangeKind_CHANGE_KIND_CORRECTION ChangeKind = 3
+)
+
+// Enum value maps for ChangeKind.
+var (
+	ChangeKind_name = map[int32]string{
+		0: "CHANGE_KIND_UNSPECIFIED",
+		1: "CHANGE_KIND_JUDGED",
+		2: "CHANGE_KIND_EDIT",
+		3: "CHANGE_KIND_CORRECTION",
+	}
+	ChangeKind_value = map[string]int32{
+		"CHANGE_KIND_UNSPECIFIED": 0,
+		"CHANGE_KIND_JUDGED":      1,
+		"CHANGE_KIND_EDIT":        2,
+		"CHANGE_KIND_CORRECTION":  3,
+	}
+)
+
+func (x ChangeKind) Enum() *ChangeKind {
+	p := new(ChangeKind)
+	*p = x
+	return p
+}
+
+func (x ChangeKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ChangeKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_foray_v1_finding_proto_enumTypes[3].Descriptor()
+}
+
+func (ChangeKind) Type() protoreflect.EnumType {
+	return &file_foray_v1_finding_proto_enumTypes[3]
+}
+
+func (x ChangeKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ChangeKind.Descriptor instead.
+func (ChangeKind) EnumDescriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{3}
+}
+
 // Evidence is a stretch of a stored page: a passage that search picked, or a
 // quote that a finding rests on.
 type Evidence struct {
@@ -491,7 +547,12 @@ type Finding struct {
 	// What value is made of. It is empty in a table, whose cells are its parts, and in a finding of v0.1.0 or of a specialist.
 	Parts []*Part `protobuf:"bytes,25,rep,name=parts,proto3" json:"parts,omitempty"`
 	// Where an answer was looked for. It is set if there is none.
-	Searched      *Searched `protobuf:"bytes,26,opt,name=searched,proto3" json:"searched,omitempty"`
+	Searched *Searched `protobuf:"bytes,26,opt,name=searched,proto3" json:"searched,omitempty"`
+	// Whether a reworded answer means what the compared run's did.
+	Comparison *Comparison `protobuf:"bytes,75,opt,name=comparison,proto3" json:"comparison,omitempty"`
+	// Who pinned the value, and why.
+	PinnedBy      string `protobuf:"bytes,76,opt,name=pinned_by,json=pinnedBy,proto3" json:"pinned_by,omitempty"`
+	PinNote       string `protobuf:"bytes,77,opt,name=pin_note,json=pinNote,proto3" json:"pin_note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -673,6 +734,100 @@ func (x *Finding) GetSearched() *Searched {
 	return nil
 }
 
+func (x *Finding) GetComparison() *Comparison {
+	if x != nil {
+		return x.Comparison
+	}
+	return nil
+}
+
+func (x *Finding) GetPinnedBy() string {
+	if x != nil {
+		return x.PinnedBy
+	}
+	return ""
+}
+
+func (x *Finding) GetPinNote() string {
+	if x != nil {
+		return x.PinNote
+	}
+	return ""
+}
+
+// Comparison is a model's verdict on a finding beside earlier ones. It names
+// them all by fingerprint, so that it holds for no other pair.
+type Comparison struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Finding uint64                 `protobuf:"fixed64,1,opt,name=finding,proto3" json:"finding,omitempty"`
+	// The earlier findings that mean the same, and those that do not.
+	SameAs      []uint64 `protobuf:"fixed64,2,rep,packed,name=same_as,json=sameAs,proto3" json:"same_as,omitempty"`
+	DiffersFrom []uint64 `protobuf:"fixed64,3,rep,packed,name=differs_from,json=differsFrom,proto3" json:"differs_from,omitempty"`
+	// The wording that the reader was last shown as new. Every later one is judged
+	// against it too, or many small steps would hide a large one. Its quotes name no stored page.
+	First         *Finding `protobuf:"bytes,4,opt,name=first,proto3" json:"first,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Comparison) Reset() {
+	*x = Comparison{}
+	mi := &file_foray_v1_finding_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Comparison) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Comparison) ProtoMessage() {}
+
+func (x *Comparison) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Comparison.ProtoReflect.Descriptor instead.
+func (*Comparison) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Comparison) GetFinding() uint64 {
+	if x != nil {
+		return x.Finding
+	}
+	return 0
+}
+
+func (x *Comparison) GetSameAs() []uint64 {
+	if x != nil {
+		return x.SameAs
+	}
+	return nil
+}
+
+func (x *Comparison) GetDiffersFrom() []uint64 {
+	if x != nil {
+		return x.DiffersFrom
+	}
+	return nil
+}
+
+func (x *Comparison) GetFirst() *Finding {
+	if x != nil {
+		return x.First
+	}
+	return nil
+}
+
 // Part is one statement of an answer, which was checked against its own quotes.
 type Part struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -689,7 +844,7 @@ type Part struct {
 
 func (x *Part) Reset() {
 	*x = Part{}
-	mi := &file_foray_v1_finding_proto_msgTypes[3]
+	mi := &file_foray_v1_finding_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +856,7 @@ func (x *Part) String() string {
 func (*Part) ProtoMessage() {}
 
 func (x *Part) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[3]
+	mi := &file_foray_v1_finding_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +869,7 @@ func (x *Part) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Part.ProtoReflect.Descriptor instead.
 func (*Part) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Part) GetValue() string {
@@ -758,7 +913,7 @@ type Refusal struct {
 
 func (x *Refusal) Reset() {
 	*x = Refusal{}
-	mi := &file_foray_v1_finding_proto_msgTypes[4]
+	mi := &file_foray_v1_finding_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -770,7 +925,7 @@ func (x *Refusal) String() string {
 func (*Refusal) ProtoMessage() {}
 
 func (x *Refusal) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[4]
+	mi := &file_foray_v1_finding_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -783,7 +938,7 @@ func (x *Refusal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refusal.ProtoReflect.Descriptor instead.
 func (*Refusal) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{4}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Refusal) GetValue() string {
@@ -822,7 +977,7 @@ type Searched struct {
 
 func (x *Searched) Reset() {
 	*x = Searched{}
-	mi := &file_foray_v1_finding_proto_msgTypes[5]
+	mi := &file_foray_v1_finding_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -834,7 +989,7 @@ func (x *Searched) String() string {
 func (*Searched) ProtoMessage() {}
 
 func (x *Searched) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[5]
+	mi := &file_foray_v1_finding_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -847,7 +1002,7 @@ func (x *Searched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Searched.ProtoReflect.Descriptor instead.
 func (*Searched) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{5}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Searched) GetRead() []string {
@@ -878,14 +1033,16 @@ type Unread struct {
 	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
 	Url     string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	// One line, with the way out if there is one.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The cause may pass by itself, as a timeout or an HTTP 429 or 503 does.
+	Transient     bool `protobuf:"varint,75,opt,name=transient,proto3" json:"transient,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Unread) Reset() {
 	*x = Unread{}
-	mi := &file_foray_v1_finding_proto_msgTypes[6]
+	mi := &file_foray_v1_finding_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -897,7 +1054,7 @@ func (x *Unread) String() string {
 func (*Unread) ProtoMessage() {}
 
 func (x *Unread) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[6]
+	mi := &file_foray_v1_finding_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -910,7 +1067,7 @@ func (x *Unread) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unread.ProtoReflect.Descriptor instead.
 func (*Unread) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{6}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Unread) GetSubject() string {
@@ -934,6 +1091,13 @@ func (x *Unread) GetReason() string {
 	return ""
 }
 
+func (x *Unread) GetTransient() bool {
+	if x != nil {
+		return x.Transient
+	}
+	return false
+}
+
 // TypedValue is a value in the shape that its aspect asked for.
 type TypedValue struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -953,7 +1117,7 @@ type TypedValue struct {
 
 func (x *TypedValue) Reset() {
 	*x = TypedValue{}
-	mi := &file_foray_v1_finding_proto_msgTypes[7]
+	mi := &file_foray_v1_finding_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -965,7 +1129,7 @@ func (x *TypedValue) String() string {
 func (*TypedValue) ProtoMessage() {}
 
 func (x *TypedValue) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[7]
+	mi := &file_foray_v1_finding_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -978,7 +1142,7 @@ func (x *TypedValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypedValue.ProtoReflect.Descriptor instead.
 func (*TypedValue) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *TypedValue) GetValue() isTypedValue_Value {
@@ -1112,7 +1276,7 @@ type Takeaway struct {
 
 func (x *Takeaway) Reset() {
 	*x = Takeaway{}
-	mi := &file_foray_v1_finding_proto_msgTypes[8]
+	mi := &file_foray_v1_finding_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1124,7 +1288,7 @@ func (x *Takeaway) String() string {
 func (*Takeaway) ProtoMessage() {}
 
 func (x *Takeaway) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[8]
+	mi := &file_foray_v1_finding_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1137,7 +1301,7 @@ func (x *Takeaway) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Takeaway.ProtoReflect.Descriptor instead.
 func (*Takeaway) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Takeaway) GetText() string {
@@ -1163,16 +1327,21 @@ func (x *Takeaway) GetInference() bool {
 
 // Change is a cell that differs between two runs.
 type Change struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Before        *Finding               `protobuf:"bytes,1,opt,name=before,proto3" json:"before,omitempty"`
-	After         *Finding               `protobuf:"bytes,2,opt,name=after,proto3" json:"after,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Before *Finding               `protobuf:"bytes,1,opt,name=before,proto3" json:"before,omitempty"`
+	After  *Finding               `protobuf:"bytes,2,opt,name=after,proto3" json:"after,omitempty"`
+	Kind   ChangeKind             `protobuf:"varint,75,opt,name=kind,proto3,enum=foray.v1.ChangeKind" json:"kind,omitempty"`
+	// How far its prices moved. Only like prices have an entry.
+	Prices []*PriceMove `protobuf:"bytes,76,rep,name=prices,proto3" json:"prices,omitempty"`
+	// An older answer from which this one has drifted, if that is why it is a change.
+	DriftedFrom   string `protobuf:"bytes,77,opt,name=drifted_from,json=driftedFrom,proto3" json:"drifted_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_foray_v1_finding_proto_msgTypes[9]
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1184,7 +1353,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[9]
+	mi := &file_foray_v1_finding_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1197,7 +1366,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{9}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Change) GetBefore() *Finding {
@@ -1212,6 +1381,106 @@ func (x *Change) GetAfter() *Finding {
 		return x.After
 	}
 	return nil
+}
+
+func (x *Change) GetKind() ChangeKind {
+	if x != nil {
+		return x.Kind
+	}
+	return ChangeKind_CHANGE_KIND_UNSPECIFIED
+}
+
+func (x *Change) GetPrices() []*PriceMove {
+	if x != nil {
+		return x.Prices
+	}
+	return nil
+}
+
+func (x *Change) GetDriftedFrom() string {
+	if x != nil {
+		return x.DriftedFrom
+	}
+	return ""
+}
+
+// PriceMove is a price before and after, in one currency and for the same unit, period and billing.
+type PriceMove struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set for a field of a table.
+	Row    string  `protobuf:"bytes,1,opt,name=row,proto3" json:"row,omitempty"`
+	Column string  `protobuf:"bytes,2,opt,name=column,proto3" json:"column,omitempty"`
+	Before float64 `protobuf:"fixed64,3,opt,name=before,proto3" json:"before,omitempty"`
+	After  float64 `protobuf:"fixed64,4,opt,name=after,proto3" json:"after,omitempty"`
+	// ISO 4217.
+	Currency      string `protobuf:"bytes,5,opt,name=currency,proto3" json:"currency,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PriceMove) Reset() {
+	*x = PriceMove{}
+	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PriceMove) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PriceMove) ProtoMessage() {}
+
+func (x *PriceMove) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PriceMove.ProtoReflect.Descriptor instead.
+func (*PriceMove) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *PriceMove) GetRow() string {
+	if x != nil {
+		return x.Row
+	}
+	return ""
+}
+
+func (x *PriceMove) GetColumn() string {
+	if x != nil {
+		return x.Column
+	}
+	return ""
+}
+
+func (x *PriceMove) GetBefore() float64 {
+	if x != nil {
+		return x.Before
+	}
+	return 0
+}
+
+func (x *PriceMove) GetAfter() float64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+func (x *PriceMove) GetCurrency() string {
+	if x != nil {
+		return x.Currency
+	}
+	return ""
 }
 
 // PageChange is an edit to a watched page since the run to compare with, whatever was asked.
@@ -1233,7 +1502,7 @@ type PageChange struct {
 
 func (x *PageChange) Reset() {
 	*x = PageChange{}
-	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	mi := &file_foray_v1_finding_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1245,7 +1514,7 @@ func (x *PageChange) String() string {
 func (*PageChange) ProtoMessage() {}
 
 func (x *PageChange) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[10]
+	mi := &file_foray_v1_finding_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1258,7 +1527,7 @@ func (x *PageChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageChange.ProtoReflect.Descriptor instead.
 func (*PageChange) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{10}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PageChange) GetSubject() string {
@@ -1332,7 +1601,7 @@ type Hint struct {
 
 func (x *Hint) Reset() {
 	*x = Hint{}
-	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1344,7 +1613,7 @@ func (x *Hint) String() string {
 func (*Hint) ProtoMessage() {}
 
 func (x *Hint) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[11]
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1357,7 +1626,7 @@ func (x *Hint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint.ProtoReflect.Descriptor instead.
 func (*Hint) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Hint) GetSubject() string {
@@ -1433,7 +1702,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_foray_v1_finding_proto_msgTypes[12]
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1445,7 +1714,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[12]
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1458,7 +1727,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Layout) GetStretches() []*Layout_Stretch {
@@ -1494,7 +1763,7 @@ type Dossier struct {
 
 func (x *Dossier) Reset() {
 	*x = Dossier{}
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1506,7 +1775,7 @@ func (x *Dossier) String() string {
 func (*Dossier) ProtoMessage() {}
 
 func (x *Dossier) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1519,7 +1788,7 @@ func (x *Dossier) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier.ProtoReflect.Descriptor instead.
 func (*Dossier) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Dossier) GetSelections() []*Dossier_Selection {
@@ -1588,7 +1857,7 @@ type Place_Column struct {
 
 func (x *Place_Column) Reset() {
 	*x = Place_Column{}
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1600,7 +1869,7 @@ func (x *Place_Column) String() string {
 func (*Place_Column) ProtoMessage() {}
 
 func (x *Place_Column) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1904,7 @@ type Place_Row struct {
 
 func (x *Place_Row) Reset() {
 	*x = Place_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1647,7 +1916,7 @@ func (x *Place_Row) String() string {
 func (*Place_Row) ProtoMessage() {}
 
 func (x *Place_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1687,7 +1956,7 @@ type TypedValue_Number struct {
 
 func (x *TypedValue_Number) Reset() {
 	*x = TypedValue_Number{}
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1699,7 +1968,7 @@ func (x *TypedValue_Number) String() string {
 func (*TypedValue_Number) ProtoMessage() {}
 
 func (x *TypedValue_Number) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1712,7 +1981,7 @@ func (x *TypedValue_Number) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypedValue_Number.ProtoReflect.Descriptor instead.
 func (*TypedValue_Number) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8, 0}
 }
 
 func (x *TypedValue_Number) GetAmount() float64 {
@@ -1746,7 +2015,7 @@ type TypedValue_Price struct {
 
 func (x *TypedValue_Price) Reset() {
 	*x = TypedValue_Price{}
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +2027,7 @@ func (x *TypedValue_Price) String() string {
 func (*TypedValue_Price) ProtoMessage() {}
 
 func (x *TypedValue_Price) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +2040,7 @@ func (x *TypedValue_Price) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypedValue_Price.ProtoReflect.Descriptor instead.
 func (*TypedValue_Price) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8, 1}
 }
 
 func (x *TypedValue_Price) GetAmount() float64 {
@@ -1818,7 +2087,7 @@ type TypedValue_List struct {
 
 func (x *TypedValue_List) Reset() {
 	*x = TypedValue_List{}
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1830,7 +2099,7 @@ func (x *TypedValue_List) String() string {
 func (*TypedValue_List) ProtoMessage() {}
 
 func (x *TypedValue_List) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1843,7 +2112,7 @@ func (x *TypedValue_List) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypedValue_List.ProtoReflect.Descriptor instead.
 func (*TypedValue_List) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8, 2}
 }
 
 func (x *TypedValue_List) GetItems() []string {
@@ -1863,7 +2132,7 @@ type TypedValue_Table struct {
 
 func (x *TypedValue_Table) Reset() {
 	*x = TypedValue_Table{}
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1875,7 +2144,7 @@ func (x *TypedValue_Table) String() string {
 func (*TypedValue_Table) ProtoMessage() {}
 
 func (x *TypedValue_Table) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1888,7 +2157,7 @@ func (x *TypedValue_Table) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypedValue_Table.ProtoReflect.Descriptor instead.
 func (*TypedValue_Table) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7, 3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8, 3}
 }
 
 func (x *TypedValue_Table) GetColumns() []string {
@@ -1915,7 +2184,7 @@ type TypedValue_Table_Row struct {
 
 func (x *TypedValue_Table_Row) Reset() {
 	*x = TypedValue_Table_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1927,7 +2196,7 @@ func (x *TypedValue_Table_Row) String() string {
 func (*TypedValue_Table_Row) ProtoMessage() {}
 
 func (x *TypedValue_Table_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1940,7 +2209,7 @@ func (x *TypedValue_Table_Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TypedValue_Table_Row.ProtoReflect.Descriptor instead.
 func (*TypedValue_Table_Row) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{7, 3, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{8, 3, 0}
 }
 
 func (x *TypedValue_Table_Row) GetCells() []*Part {
@@ -1962,7 +2231,7 @@ type Hint_Lookup struct {
 
 func (x *Hint_Lookup) Reset() {
 	*x = Hint_Lookup{}
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1974,7 +2243,7 @@ func (x *Hint_Lookup) String() string {
 func (*Hint_Lookup) ProtoMessage() {}
 
 func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1987,7 +2256,7 @@ func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Lookup.ProtoReflect.Descriptor instead.
 func (*Hint_Lookup) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 0}
 }
 
 func (x *Hint_Lookup) GetQuery() string {
@@ -2026,7 +2295,7 @@ type Hint_Passage struct {
 
 func (x *Hint_Passage) Reset() {
 	*x = Hint_Passage{}
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2038,7 +2307,7 @@ func (x *Hint_Passage) String() string {
 func (*Hint_Passage) ProtoMessage() {}
 
 func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2051,7 +2320,7 @@ func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Passage.ProtoReflect.Descriptor instead.
 func (*Hint_Passage) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 1}
 }
 
 func (x *Hint_Passage) GetPage() uint32 {
@@ -2097,7 +2366,7 @@ type Hint_Survey struct {
 
 func (x *Hint_Survey) Reset() {
 	*x = Hint_Survey{}
-	mi := &file_foray_v1_finding_proto_msgTypes[23]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2109,7 +2378,7 @@ func (x *Hint_Survey) String() string {
 func (*Hint_Survey) ProtoMessage() {}
 
 func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[23]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2122,7 +2391,7 @@ func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Survey.ProtoReflect.Descriptor instead.
 func (*Hint_Survey) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{11, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 2}
 }
 
 func (x *Hint_Survey) GetKnown() []uint32 {
@@ -2161,7 +2430,7 @@ type Layout_Stretch struct {
 
 func (x *Layout_Stretch) Reset() {
 	*x = Layout_Stretch{}
-	mi := &file_foray_v1_finding_proto_msgTypes[25]
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2173,7 +2442,7 @@ func (x *Layout_Stretch) String() string {
 func (*Layout_Stretch) ProtoMessage() {}
 
 func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[25]
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2186,7 +2455,7 @@ func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout_Stretch.ProtoReflect.Descriptor instead.
 func (*Layout_Stretch) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{14, 0}
 }
 
 func (x *Layout_Stretch) GetStart() int32 {
@@ -2236,7 +2505,7 @@ type Dossier_Document struct {
 
 func (x *Dossier_Document) Reset() {
 	*x = Dossier_Document{}
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2248,7 +2517,7 @@ func (x *Dossier_Document) String() string {
 func (*Dossier_Document) ProtoMessage() {}
 
 func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2261,7 +2530,7 @@ func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Document.ProtoReflect.Descriptor instead.
 func (*Dossier_Document) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 1}
 }
 
 func (x *Dossier_Document) GetSource() *Evidence {
@@ -2289,7 +2558,7 @@ type Dossier_Unaided struct {
 
 func (x *Dossier_Unaided) Reset() {
 	*x = Dossier_Unaided{}
-	mi := &file_foray_v1_finding_proto_msgTypes[28]
+	mi := &file_foray_v1_finding_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2301,7 +2570,7 @@ func (x *Dossier_Unaided) String() string {
 func (*Dossier_Unaided) ProtoMessage() {}
 
 func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[28]
+	mi := &file_foray_v1_finding_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2314,7 +2583,7 @@ func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Unaided.ProtoReflect.Descriptor instead.
 func (*Dossier_Unaided) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 2}
 }
 
 func (x *Dossier_Unaided) GetReason() string {
@@ -2345,7 +2614,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[29]
+	mi := &file_foray_v1_finding_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2357,7 +2626,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[29]
+	mi := &file_foray_v1_finding_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2370,7 +2639,7 @@ func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Selection.ProtoReflect.Descriptor instead.
 func (*Dossier_Selection) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 3}
 }
 
 func (x *Dossier_Selection) GetAspect() string {
@@ -2436,7 +2705,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x1a/\n" +
 	"\x03Row\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x14\n" +
-	"\x05cells\x18\x02 \x03(\tR\x05cells\"\xbb\x05\n" +
+	"\x05cells\x18\x02 \x03(\tR\x05cells\"\xa9\x06\n" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
@@ -2461,7 +2730,18 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\aformula\x18\x17 \x01(\tR\aformula\x12+\n" +
 	"\arefused\x18\x18 \x03(\v2\x11.foray.v1.RefusalR\arefused\x12$\n" +
 	"\x05parts\x18\x19 \x03(\v2\x0e.foray.v1.PartR\x05parts\x12.\n" +
-	"\bsearched\x18\x1a \x01(\v2\x12.foray.v1.SearchedR\bsearched\"\x89\x01\n" +
+	"\bsearched\x18\x1a \x01(\v2\x12.foray.v1.SearchedR\bsearched\x124\n" +
+	"\n" +
+	"comparison\x18K \x01(\v2\x14.foray.v1.ComparisonR\n" +
+	"comparison\x12\x1b\n" +
+	"\tpinned_by\x18L \x01(\tR\bpinnedBy\x12\x19\n" +
+	"\bpin_note\x18M \x01(\tR\apinNote\"\x8b\x01\n" +
+	"\n" +
+	"Comparison\x12\x18\n" +
+	"\afinding\x18\x01 \x01(\x06R\afinding\x12\x17\n" +
+	"\asame_as\x18\x02 \x03(\x06R\x06sameAs\x12!\n" +
+	"\fdiffers_from\x18\x03 \x03(\x06R\vdiffersFrom\x12'\n" +
+	"\x05first\x18\x04 \x01(\v2\x11.foray.v1.FindingR\x05first\"\x89\x01\n" +
 	"\x04Part\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\tR\x05value\x12\x1a\n" +
 	"\bevidence\x18\x02 \x03(\x05R\bevidence\x12\x18\n" +
@@ -2475,11 +2755,12 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\bSearched\x12\x12\n" +
 	"\x04read\x18\x01 \x03(\tR\x04read\x12\x16\n" +
 	"\x06unread\x18\x02 \x03(\tR\x06unread\x12\x14\n" +
-	"\x05words\x18\x03 \x03(\tR\x05words\"L\n" +
+	"\x05words\x18\x03 \x03(\tR\x05words\"j\n" +
 	"\x06Unread\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x86\x05\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1c\n" +
+	"\ttransient\x18K \x01(\bR\ttransient\"\x86\x05\n" +
 	"\n" +
 	"TypedValue\x12\x12\n" +
 	"\x03yes\x18\x01 \x01(\bH\x00R\x03yes\x125\n" +
@@ -2509,10 +2790,19 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\bTakeaway\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1a\n" +
 	"\bfindings\x18\x02 \x03(\tR\bfindings\x12\x1c\n" +
-	"\tinference\x18\x03 \x01(\bR\tinference\"\\\n" +
+	"\tinference\x18\x03 \x01(\bR\tinference\"\xd6\x01\n" +
 	"\x06Change\x12)\n" +
 	"\x06before\x18\x01 \x01(\v2\x11.foray.v1.FindingR\x06before\x12'\n" +
-	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\"\xb4\x01\n" +
+	"\x05after\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05after\x12(\n" +
+	"\x04kind\x18K \x01(\x0e2\x14.foray.v1.ChangeKindR\x04kind\x12+\n" +
+	"\x06prices\x18L \x03(\v2\x13.foray.v1.PriceMoveR\x06prices\x12!\n" +
+	"\fdrifted_from\x18M \x01(\tR\vdriftedFrom\"\x7f\n" +
+	"\tPriceMove\x12\x10\n" +
+	"\x03row\x18\x01 \x01(\tR\x03row\x12\x16\n" +
+	"\x06column\x18\x02 \x01(\tR\x06column\x12\x16\n" +
+	"\x06before\x18\x03 \x01(\x01R\x06before\x12\x14\n" +
+	"\x05after\x18\x04 \x01(\x01R\x05after\x12\x1a\n" +
+	"\bcurrency\x18\x05 \x01(\tR\bcurrency\"\xb4\x01\n" +
 	"\n" +
 	"PageChange\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x10\n" +
@@ -2603,7 +2893,13 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\fORIGIN_MODEL\x10\x01\x12\x14\n" +
 	"\x10ORIGIN_RETRIEVAL\x10\x02\x12\x11\n" +
 	"\rORIGIN_PINNED\x10\x03\x12\x12\n" +
-	"\x0eORIGIN_DERIVED\x10\x04B7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\x0eORIGIN_DERIVED\x10\x04*s\n" +
+	"\n" +
+	"ChangeKind\x12\x1b\n" +
+	"\x17CHANGE_KIND_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12CHANGE_KIND_JUDGED\x10\x01\x12\x14\n" +
+	"\x10CHANGE_KIND_EDIT\x10\x02\x12\x1a\n" +
+	"\x16CHANGE_KIND_CORRECTION\x10\x03B7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_finding_proto_rawDescOnce sync.Once
@@ -2617,85 +2913,92 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 	return file_foray_v1_finding_proto_rawDescData
 }
 
-var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
 	(Origin)(0),                   // 2: foray.v1.Origin
-	(*Evidence)(nil),              // 3: foray.v1.Evidence
-	(*Place)(nil),                 // 4: foray.v1.Place
-	(*Finding)(nil),               // 5: foray.v1.Finding
-	(*Part)(nil),                  // 6: foray.v1.Part
-	(*Refusal)(nil),               // 7: foray.v1.Refusal
-	(*Searched)(nil),              // 8: foray.v1.Searched
-	(*Unread)(nil),                // 9: foray.v1.Unread
-	(*TypedValue)(nil),            // 10: foray.v1.TypedValue
-	(*Takeaway)(nil),              // 11: foray.v1.Takeaway
-	(*Change)(nil),                // 12: foray.v1.Change
-	(*PageChange)(nil),            // 13: foray.v1.PageChange
-	(*Hint)(nil),                  // 14: foray.v1.Hint
-	(*Layout)(nil),                // 15: foray.v1.Layout
-	(*Dossier)(nil),               // 16: foray.v1.Dossier
-	(*Place_Column)(nil),          // 17: foray.v1.Place.Column
-	(*Place_Row)(nil),             // 18: foray.v1.Place.Row
-	(*TypedValue_Number)(nil),     // 19: foray.v1.TypedValue.Number
-	(*TypedValue_Price)(nil),      // 20: foray.v1.TypedValue.Price
-	(*TypedValue_List)(nil),       // 21: foray.v1.TypedValue.List
-	(*TypedValue_Table)(nil),      // 22: foray.v1.TypedValue.Table
-	(*TypedValue_Table_Row)(nil),  // 23: foray.v1.TypedValue.Table.Row
-	(*Hint_Lookup)(nil),           // 24: foray.v1.Hint.Lookup
-	(*Hint_Passage)(nil),          // 25: foray.v1.Hint.Passage
-	(*Hint_Survey)(nil),           // 26: foray.v1.Hint.Survey
-	nil,                           // 27: foray.v1.Hint.Survey.PagesEntry
-	(*Layout_Stretch)(nil),        // 28: foray.v1.Layout.Stretch
-	nil,                           // 29: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Document)(nil),      // 30: foray.v1.Dossier.Document
-	(*Dossier_Unaided)(nil),       // 31: foray.v1.Dossier.Unaided
-	(*Dossier_Selection)(nil),     // 32: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 33: google.protobuf.Timestamp
+	(ChangeKind)(0),               // 3: foray.v1.ChangeKind
+	(*Evidence)(nil),              // 4: foray.v1.Evidence
+	(*Place)(nil),                 // 5: foray.v1.Place
+	(*Finding)(nil),               // 6: foray.v1.Finding
+	(*Comparison)(nil),            // 7: foray.v1.Comparison
+	(*Part)(nil),                  // 8: foray.v1.Part
+	(*Refusal)(nil),               // 9: foray.v1.Refusal
+	(*Searched)(nil),              // 10: foray.v1.Searched
+	(*Unread)(nil),                // 11: foray.v1.Unread
+	(*TypedValue)(nil),            // 12: foray.v1.TypedValue
+	(*Takeaway)(nil),              // 13: foray.v1.Takeaway
+	(*Change)(nil),                // 14: foray.v1.Change
+	(*PriceMove)(nil),             // 15: foray.v1.PriceMove
+	(*PageChange)(nil),            // 16: foray.v1.PageChange
+	(*Hint)(nil),                  // 17: foray.v1.Hint
+	(*Layout)(nil),                // 18: foray.v1.Layout
+	(*Dossier)(nil),               // 19: foray.v1.Dossier
+	(*Place_Column)(nil),          // 20: foray.v1.Place.Column
+	(*Place_Row)(nil),             // 21: foray.v1.Place.Row
+	(*TypedValue_Number)(nil),     // 22: foray.v1.TypedValue.Number
+	(*TypedValue_Price)(nil),      // 23: foray.v1.TypedValue.Price
+	(*TypedValue_List)(nil),       // 24: foray.v1.TypedValue.List
+	(*TypedValue_Table)(nil),      // 25: foray.v1.TypedValue.Table
+	(*TypedValue_Table_Row)(nil),  // 26: foray.v1.TypedValue.Table.Row
+	(*Hint_Lookup)(nil),           // 27: foray.v1.Hint.Lookup
+	(*Hint_Passage)(nil),          // 28: foray.v1.Hint.Passage
+	(*Hint_Survey)(nil),           // 29: foray.v1.Hint.Survey
+	nil,                           // 30: foray.v1.Hint.Survey.PagesEntry
+	(*Layout_Stretch)(nil),        // 31: foray.v1.Layout.Stretch
+	nil,                           // 32: foray.v1.Dossier.UnreadEntry
+	(*Dossier_Document)(nil),      // 33: foray.v1.Dossier.Document
+	(*Dossier_Unaided)(nil),       // 34: foray.v1.Dossier.Unaided
+	(*Dossier_Selection)(nil),     // 35: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	33, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	33, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	36, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	36, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
-	4,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
-	17, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
-	18, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
+	5,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
+	20, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
+	21, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
 	1,  // 6: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
-	10, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
+	12, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
 	2,  // 8: foray.v1.Finding.origin:type_name -> foray.v1.Origin
-	3,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
-	7,  // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
-	6,  // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
-	8,  // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
-	10, // 13: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
-	3,  // 14: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
-	19, // 15: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
-	20, // 16: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
-	21, // 17: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
-	22, // 18: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
-	5,  // 19: foray.v1.Change.before:type_name -> foray.v1.Finding
-	5,  // 20: foray.v1.Change.after:type_name -> foray.v1.Finding
-	25, // 21: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
-	26, // 22: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	24, // 23: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
-	28, // 24: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
-	32, // 25: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	29, // 26: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	31, // 27: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
-	30, // 28: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
-	23, // 29: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
-	6,  // 30: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
-	27, // 31: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
-	4,  // 32: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
-	3,  // 33: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
-	3,  // 34: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
-	35, // [35:35] is the sub-list for method output_type
-	35, // [35:35] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	4,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
+	9,  // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
+	8,  // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
+	10, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
+	7,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
+	6,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
+	12, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
+	4,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
+	22, // 17: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
+	23, // 18: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
+	24, // 19: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
+	25, // 20: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
+	6,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
+	6,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
+	3,  // 23: foray.v1.Change.kind:type_name -> foray.v1.ChangeKind
+	15, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
+	28, // 25: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
+	29, // 26: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	27, // 27: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
+	31, // 28: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
+	35, // 29: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	32, // 30: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	34, // 31: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
+	33, // 32: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
+	26, // 33: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
+	8,  // 34: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
+	30, // 35: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	5,  // 36: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
+	4,  // 37: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
+	4,  // 38: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_finding_proto_init() }
@@ -2703,7 +3006,7 @@ func file_foray_v1_finding_proto_init() {
 	if File_foray_v1_finding_proto != nil {
 		return
 	}
-	file_foray_v1_finding_proto_msgTypes[7].OneofWrappers = []any{
+	file_foray_v1_finding_proto_msgTypes[8].OneofWrappers = []any{
 		(*TypedValue_Yes)(nil),
 		(*TypedValue_Number_)(nil),
 		(*TypedValue_Price_)(nil),
@@ -2717,8 +3020,8 @@ func file_foray_v1_finding_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   30,
+			NumEnums:      4,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

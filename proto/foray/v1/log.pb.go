@@ -578,7 +578,14 @@ type Pin struct {
 	// What research said when the pin was set.
 	Basis *Finding `protobuf:"bytes,6,opt,name=basis,proto3" json:"basis,omitempty"`
 	// The subject as the run had it, which tells it from a namesake. Set by the server.
-	SetOn         *Subject `protobuf:"bytes,7,opt,name=set_on,json=setOn,proto3" json:"set_on,omitempty"`
+	SetOn *Subject `protobuf:"bytes,7,opt,name=set_on,json=setOn,proto3" json:"set_on,omitempty"`
+	// The server sets the rest too, and a pin of v0.1.0 has none of it. These say when and in which run it was set.
+	SetAt *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=set_at,json=setAt,proto3" json:"set_at,omitempty"`
+	RunId string                 `protobuf:"bytes,76,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// With no value: the only pin that this one lifts.
+	Lifts *Pin `protobuf:"bytes,77,opt,name=lifts,proto3" json:"lifts,omitempty"`
+	// The pin rejects basis, which showed as a change from this run.
+	CorrectsSince string `protobuf:"bytes,78,opt,name=corrects_since,json=correctsSince,proto3" json:"corrects_since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -662,6 +669,34 @@ func (x *Pin) GetSetOn() *Subject {
 	return nil
 }
 
+func (x *Pin) GetSetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SetAt
+	}
+	return nil
+}
+
+func (x *Pin) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *Pin) GetLifts() *Pin {
+	if x != nil {
+		return x.Lifts
+	}
+	return nil
+}
+
+func (x *Pin) GetCorrectsSince() string {
+	if x != nil {
+		return x.CorrectsSince
+	}
+	return ""
+}
+
 type Event_Created struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Id          string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -702,6 +737,8 @@ type Event_Created struct {
 	// Earlier findings, hints and pins were chosen by subjects' keys, and do not
 	// hold for a namesake that a later plan brings in.
 	RecalledByKey bool `protobuf:"varint,60,opt,name=recalled_by_key,json=recalledByKey,proto3" json:"recalled_by_key,omitempty"`
+	// The waits before each new try at the subjects that failed for a transient cause.
+	RetryWaits    []*durationpb.Duration `protobuf:"bytes,75,rep,name=retry_waits,json=retryWaits,proto3" json:"retry_waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -895,6 +932,13 @@ func (x *Event_Created) GetRecalledByKey() bool {
 		return x.RecalledByKey
 	}
 	return false
+}
+
+func (x *Event_Created) GetRetryWaits() []*durationpb.Duration {
+	if x != nil {
+		return x.RetryWaits
+	}
+	return nil
 }
 
 // Planned adds tasks to the plan.
@@ -1673,7 +1717,9 @@ type Event_Resumed struct {
 	// Time spent waiting for outages, which is taken off the run's clock.
 	Excused *durationpb.Duration `protobuf:"bytes,6,opt,name=excused,proto3" json:"excused,omitempty"`
 	// Nobody asked for it: the run gives what is left of its budget to the tasks that were cut short.
-	ExtraPass     bool `protobuf:"varint,7,opt,name=extra_pass,json=extraPass,proto3" json:"extra_pass,omitempty"`
+	ExtraPass bool `protobuf:"varint,7,opt,name=extra_pass,json=extraPass,proto3" json:"extra_pass,omitempty"`
+	// With extra_pass: the tasks failed for a transient cause, and start again at this time.
+	RetryAt       *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1755,6 +1801,13 @@ func (x *Event_Resumed) GetExtraPass() bool {
 		return x.ExtraPass
 	}
 	return false
+}
+
+func (x *Event_Resumed) GetRetryAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RetryAt
+	}
+	return nil
 }
 
 // Stopping revokes what is running; the run finishes once that is settled.
@@ -2191,7 +2244,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x90$\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x83%\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2225,7 +2278,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\atrigger\x18\" \x01(\v2\x16.foray.v1.TriggerEventH\x00R\atrigger\x12<\n" +
 	"\n" +
 	"attributed\x18< \x01(\v2\x1a.foray.v1.Event.AttributedH\x00R\n" +
-	"attributed\x1a\xee\x06\n" +
+	"attributed\x1a\xaa\a\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -2253,7 +2306,9 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"forkedFrom\x12&\n" +
 	"\x06notify\x18\x15 \x03(\v2\x0e.foray.v1.SendR\x06notify\x12&\n" +
 	"\x05words\x18\x16 \x03(\v2\x10.foray.v1.AspectR\x05words\x12&\n" +
-	"\x0frecalled_by_key\x18< \x01(\bR\rrecalledByKey\x1a9\n" +
+	"\x0frecalled_by_key\x18< \x01(\bR\rrecalledByKey\x12:\n" +
+	"\vretry_waits\x18K \x03(\v2\x19.google.protobuf.DurationR\n" +
+	"retryWaits\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xed\x01\n" +
@@ -2309,7 +2364,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12:\n" +
 	"\rmodel_choices\x18\x02 \x03(\v2\x15.foray.v1.ModelChoiceR\fmodelChoices\x1a\x1c\n" +
 	"\x06Paused\x12\x12\n" +
-	"\x04user\x18\x01 \x01(\tR\x04user\x1a\xf9\x01\n" +
+	"\x04user\x18\x01 \x01(\tR\x04user\x1a\xb0\x02\n" +
 	"\aResumed\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12(\n" +
 	"\x06limits\x18\x02 \x01(\v2\x10.foray.v1.LimitsR\x06limits\x12\x14\n" +
@@ -2318,7 +2373,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x11asked_cost_micros\x18\x05 \x01(\x03R\x0faskedCostMicros\x123\n" +
 	"\aexcused\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\aexcused\x12\x1d\n" +
 	"\n" +
-	"extra_pass\x18\a \x01(\bR\textraPass\x1ac\n" +
+	"extra_pass\x18\a \x01(\bR\textraPass\x125\n" +
+	"\bretry_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x1ac\n" +
 	"\bStopping\x12+\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x13.foray.v1.RunStatusR\x06status\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
@@ -2350,7 +2406,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"Attributed\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12+\n" +
 	"\asubject\x18\x02 \x01(\v2\x11.foray.v1.SubjectR\asubjectB\a\n" +
-	"\x05event\"\xc8\x01\n" +
+	"\x05event\"\xde\x02\n" +
 	"\x03Pin\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x14\n" +
@@ -2358,7 +2414,11 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x04note\x18\x04 \x01(\tR\x04note\x12\x12\n" +
 	"\x04user\x18\x05 \x01(\tR\x04user\x12'\n" +
 	"\x05basis\x18\x06 \x01(\v2\x11.foray.v1.FindingR\x05basis\x12(\n" +
-	"\x06set_on\x18\a \x01(\v2\x11.foray.v1.SubjectR\x05setOnB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\x06set_on\x18\a \x01(\v2\x11.foray.v1.SubjectR\x05setOn\x121\n" +
+	"\x06set_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\x05setAt\x12\x15\n" +
+	"\x06run_id\x18L \x01(\tR\x05runId\x12#\n" +
+	"\x05lifts\x18M \x01(\v2\r.foray.v1.PinR\x05lifts\x12%\n" +
+	"\x0ecorrects_since\x18N \x01(\tR\rcorrectsSinceB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_log_proto_rawDescOnce sync.Once
@@ -2413,15 +2473,15 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Proposal)(nil),              // 36: foray.v1.Proposal
 	(*Send)(nil),                  // 37: foray.v1.Send
 	(*Aspect)(nil),                // 38: foray.v1.Aspect
-	(*TaskSpec)(nil),              // 39: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 40: foray.v1.StudyTask
-	(*Answer)(nil),                // 41: foray.v1.Answer
-	(*Output)(nil),                // 42: foray.v1.Output
-	(*Amount)(nil),                // 43: foray.v1.Amount
-	(*Result)(nil),                // 44: foray.v1.Result
-	(TaskStatus)(0),               // 45: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 46: foray.v1.ModelChoice
-	(*durationpb.Duration)(nil),   // 47: google.protobuf.Duration
+	(*durationpb.Duration)(nil),   // 39: google.protobuf.Duration
+	(*TaskSpec)(nil),              // 40: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 41: foray.v1.StudyTask
+	(*Answer)(nil),                // 42: foray.v1.Answer
+	(*Output)(nil),                // 43: foray.v1.Output
+	(*Amount)(nil),                // 44: foray.v1.Amount
+	(*Result)(nil),                // 45: foray.v1.Result
+	(TaskStatus)(0),               // 46: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 47: foray.v1.ModelChoice
 	(RunStatus)(0),                // 48: foray.v1.RunStatus
 	(*Usage)(nil),                 // 49: foray.v1.Usage
 }
@@ -2456,45 +2516,49 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	24, // 27: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
 	30, // 28: foray.v1.Pin.basis:type_name -> foray.v1.Finding
 	31, // 29: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
-	32, // 30: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	33, // 31: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	25, // 32: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	27, // 33: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	30, // 34: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	34, // 35: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	2,  // 36: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	35, // 37: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	36, // 38: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
-	37, // 39: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
-	38, // 40: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
-	39, // 41: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	31, // 42: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	38, // 43: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	40, // 44: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	41, // 45: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	42, // 46: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	43, // 47: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	43, // 48: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	26, // 49: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	44, // 50: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	45, // 51: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	27, // 52: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	46, // 53: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	33, // 54: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	47, // 55: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	48, // 56: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	48, // 57: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	31, // 58: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	30, // 59: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	34, // 60: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	36, // 61: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	31, // 62: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	49, // 63: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	64, // [64:64] is the sub-list for method output_type
-	64, // [64:64] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	27, // 30: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
+	2,  // 31: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
+	32, // 32: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	33, // 33: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	25, // 34: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	27, // 35: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	30, // 36: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	34, // 37: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	2,  // 38: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	35, // 39: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	36, // 40: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	37, // 41: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
+	38, // 42: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
+	39, // 43: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
+	40, // 44: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	31, // 45: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	38, // 46: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	41, // 47: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	42, // 48: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	43, // 49: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	44, // 50: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	44, // 51: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	26, // 52: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	45, // 53: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	46, // 54: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	27, // 55: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	47, // 56: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	33, // 57: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	39, // 58: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	27, // 59: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	48, // 60: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	48, // 61: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	31, // 62: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	30, // 63: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	34, // 64: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	36, // 65: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	31, // 66: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	49, // 67: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	68, // [68:68] is the sub-list for method output_type
+	68, // [68:68] is the sub-list for method input_type
+	68, // [68:68] is the sub-list for extension type_name
+	68, // [68:68] is the sub-list for extension extendee
+	0,  // [0:68] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }

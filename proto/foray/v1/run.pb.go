@@ -257,6 +257,8 @@ type Run struct {
 	Outages []*Outage `protobuf:"bytes,27,rep,name=outages,proto3" json:"outages,omitempty"`
 	// The saved study that it belongs to, if any.
 	SavedStudy string `protobuf:"bytes,28,opt,name=saved_study,json=savedStudy,proto3" json:"saved_study,omitempty"`
+	// When the subjects that failed for a transient cause are tried again, while the run waits for that.
+	RetryAt *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
@@ -508,6 +510,13 @@ func (x *Run) GetSavedStudy() string {
 		return x.SavedStudy
 	}
 	return ""
+}
+
+func (x *Run) GetRetryAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RetryAt
+	}
+	return nil
 }
 
 func (x *Run) GetFindings() []*Finding {
@@ -998,7 +1007,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\r\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xda\r\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -1035,7 +1044,8 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\rmodel_choices\x182 \x03(\v2\x15.foray.v1.ModelChoiceR\fmodelChoices\x12*\n" +
 	"\aoutages\x18\x1b \x03(\v2\x10.foray.v1.OutageR\aoutages\x12\x1f\n" +
 	"\vsaved_study\x18\x1c \x01(\tR\n" +
-	"savedStudy\x12-\n" +
+	"savedStudy\x125\n" +
+	"\bretry_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +
@@ -1172,30 +1182,31 @@ var file_foray_v1_run_proto_depIdxs = []int32{
 	1,  // 11: foray.v1.Run.research:type_name -> foray.v1.RunStatus
 	16, // 12: foray.v1.Run.model_choices:type_name -> foray.v1.ModelChoice
 	17, // 13: foray.v1.Run.outages:type_name -> foray.v1.Outage
-	18, // 14: foray.v1.Run.findings:type_name -> foray.v1.Finding
-	19, // 15: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
-	20, // 16: foray.v1.Run.changes:type_name -> foray.v1.Change
-	6,  // 17: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
-	9,  // 18: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
-	21, // 19: foray.v1.Run.hints:type_name -> foray.v1.Hint
-	15, // 20: foray.v1.Run.answered:type_name -> foray.v1.Wait
-	4,  // 21: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
-	22, // 22: foray.v1.Run.unread:type_name -> foray.v1.Unread
-	23, // 23: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
-	24, // 24: foray.v1.Receipt.send:type_name -> foray.v1.Send
-	0,  // 25: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
-	25, // 26: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
-	2,  // 27: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
-	10, // 28: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
-	14, // 29: foray.v1.Charge.usage:type_name -> foray.v1.Usage
-	12, // 30: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
-	12, // 31: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	14, // 32: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
-	33, // [33:33] is the sub-list for method output_type
-	33, // [33:33] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	12, // 14: foray.v1.Run.retry_at:type_name -> google.protobuf.Timestamp
+	18, // 15: foray.v1.Run.findings:type_name -> foray.v1.Finding
+	19, // 16: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
+	20, // 17: foray.v1.Run.changes:type_name -> foray.v1.Change
+	6,  // 18: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
+	9,  // 19: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
+	21, // 20: foray.v1.Run.hints:type_name -> foray.v1.Hint
+	15, // 21: foray.v1.Run.answered:type_name -> foray.v1.Wait
+	4,  // 22: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
+	22, // 23: foray.v1.Run.unread:type_name -> foray.v1.Unread
+	23, // 24: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
+	24, // 25: foray.v1.Receipt.send:type_name -> foray.v1.Send
+	0,  // 26: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
+	25, // 27: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
+	2,  // 28: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
+	10, // 29: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
+	14, // 30: foray.v1.Charge.usage:type_name -> foray.v1.Usage
+	12, // 31: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
+	12, // 32: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	14, // 33: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
+	34, // [34:34] is the sub-list for method output_type
+	34, // [34:34] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_run_proto_init() }

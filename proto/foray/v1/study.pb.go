@@ -34,6 +34,8 @@ const (
 	SendContent_SEND_CONTENT_WAITS SendContent = 3
 	// Cost alerts.
 	SendContent_SEND_CONTENT_ALERTS SendContent = 4
+	// What changed and what could not be checked, even if nothing changed.
+	SendContent_SEND_CONTENT_DIGEST SendContent = 5
 )
 
 // Enum value maps for SendContent.
@@ -44,6 +46,7 @@ var (
 		2: "SEND_CONTENT_CHANGES",
 		3: "SEND_CONTENT_WAITS",
 		4: "SEND_CONTENT_ALERTS",
+		5: "SEND_CONTENT_DIGEST",
 	}
 	SendContent_value = map[string]int32{
 		"SEND_CONTENT_UNSPECIFIED": 0,
@@ -51,6 +54,7 @@ var (
 		"SEND_CONTENT_CHANGES":     2,
 		"SEND_CONTENT_WAITS":       3,
 		"SEND_CONTENT_ALERTS":      4,
+		"SEND_CONTENT_DIGEST":      5,
 	}
 )
 
@@ -1417,13 +1421,14 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\vModelChoice\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x16\n" +
 	"\x06strong\x18\x02 \x01(\tR\x06strong\x12\x14\n" +
-	"\x05small\x18\x03 \x01(\tR\x05small*\x8f\x01\n" +
+	"\x05small\x18\x03 \x01(\tR\x05small*\xa8\x01\n" +
 	"\vSendContent\x12\x1c\n" +
 	"\x18SEND_CONTENT_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13SEND_CONTENT_REPORT\x10\x01\x12\x18\n" +
 	"\x14SEND_CONTENT_CHANGES\x10\x02\x12\x16\n" +
 	"\x12SEND_CONTENT_WAITS\x10\x03\x12\x17\n" +
-	"\x13SEND_CONTENT_ALERTS\x10\x04*\xe2\x01\n" +
+	"\x13SEND_CONTENT_ALERTS\x10\x04\x12\x17\n" +
+	"\x13SEND_CONTENT_DIGEST\x10\x05*\xe2\x01\n" +
 	"\n" +
 	"AspectType\x12\x1b\n" +
 	"\x17ASPECT_TYPE_UNSPECIFIED\x10\x00\x12\x16\n" +

@@ -680,8 +680,10 @@ type Brief struct {
 	// Planning tasks only.
 	Planning *Planning `protobuf:"bytes,14,opt,name=planning,proto3" json:"planning,omitempty"`
 	// Sending tasks only.
-	Outgoing      *Outgoing `protobuf:"bytes,15,opt,name=outgoing,proto3" json:"outgoing,omitempty"`
-	Watch         string    `protobuf:"bytes,16,opt,name=watch,proto3" json:"watch,omitempty"`
+	Outgoing *Outgoing `protobuf:"bytes,15,opt,name=outgoing,proto3" json:"outgoing,omitempty"`
+	Watch    string    `protobuf:"bytes,16,opt,name=watch,proto3" json:"watch,omitempty"`
+	// The text answers that this task's findings will be compared with.
+	ComparedWith  []*Finding `protobuf:"bytes,75,rep,name=compared_with,json=comparedWith,proto3" json:"compared_with,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -826,6 +828,13 @@ func (x *Brief) GetWatch() string {
 		return x.Watch
 	}
 	return ""
+}
+
+func (x *Brief) GetComparedWith() []*Finding {
+	if x != nil {
+		return x.ComparedWith
+	}
+	return nil
 }
 
 // Outgoing is what a sending task has to say.
@@ -2445,7 +2454,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x04pool\x18\x03 \x01(\tR\x04pool\x12\x12\n" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x18\n" +
-	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xcb\x04\n" +
+	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\x83\x05\n" +
 	"\x05Brief\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12+\n" +
@@ -2464,7 +2473,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\achanges\x18\r \x03(\v2\x10.foray.v1.ChangeR\achanges\x12.\n" +
 	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\x12.\n" +
 	"\boutgoing\x18\x0f \x01(\v2\x12.foray.v1.OutgoingR\boutgoing\x12\x14\n" +
-	"\x05watch\x18\x10 \x01(\tR\x05watch\"~\n" +
+	"\x05watch\x18\x10 \x01(\tR\x05watch\x126\n" +
+	"\rcompared_with\x18K \x03(\v2\x11.foray.v1.FindingR\fcomparedWith\"~\n" +
 	"\bOutgoing\x12\"\n" +
 	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\fR\x03run\x12$\n" +
@@ -2711,61 +2721,62 @@ var file_foray_v1_task_proto_depIdxs = []int32{
 	41, // 20: foray.v1.Brief.changes:type_name -> foray.v1.Change
 	8,  // 21: foray.v1.Brief.planning:type_name -> foray.v1.Planning
 	7,  // 22: foray.v1.Brief.outgoing:type_name -> foray.v1.Outgoing
-	30, // 23: foray.v1.Outgoing.send:type_name -> foray.v1.Send
-	34, // 24: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
-	15, // 25: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
-	2,  // 26: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
-	2,  // 27: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
-	9,  // 28: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
-	10, // 29: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
-	10, // 30: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
-	36, // 31: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	37, // 32: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
-	2,  // 33: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
-	12, // 34: foray.v1.Input.output:type_name -> foray.v1.Output
-	39, // 35: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	42, // 36: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
-	10, // 37: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	40, // 38: foray.v1.Output.hints:type_name -> foray.v1.Hint
-	43, // 39: foray.v1.Output.unread:type_name -> foray.v1.Unread
-	5,  // 40: foray.v1.Result.address:type_name -> foray.v1.Address
-	12, // 41: foray.v1.Result.output:type_name -> foray.v1.Output
-	14, // 42: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	18, // 43: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	34, // 44: foray.v1.Result.waits:type_name -> foray.v1.Wait
-	4,  // 45: foray.v1.Result.outage:type_name -> foray.v1.Outage
-	19, // 46: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	31, // 47: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	31, // 48: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	31, // 49: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	35, // 50: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
-	31, // 51: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
-	33, // 52: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	20, // 53: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	21, // 54: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	22, // 55: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	23, // 56: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
-	13, // 57: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	24, // 58: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	33, // 59: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
-	27, // 60: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
-	28, // 61: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
-	33, // 62: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
-	44, // 63: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 64: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	44, // 65: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	25, // 66: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	14, // 67: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	44, // 68: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	26, // 69: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	33, // 70: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
-	29, // 71: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
-	4,  // 72: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
-	73, // [73:73] is the sub-list for method output_type
-	73, // [73:73] is the sub-list for method input_type
-	73, // [73:73] is the sub-list for extension type_name
-	73, // [73:73] is the sub-list for extension extendee
-	0,  // [0:73] is the sub-list for field type_name
+	39, // 23: foray.v1.Brief.compared_with:type_name -> foray.v1.Finding
+	30, // 24: foray.v1.Outgoing.send:type_name -> foray.v1.Send
+	34, // 25: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
+	15, // 26: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
+	2,  // 27: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
+	2,  // 28: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
+	9,  // 29: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
+	10, // 30: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
+	10, // 31: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
+	36, // 32: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	37, // 33: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	2,  // 34: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
+	12, // 35: foray.v1.Input.output:type_name -> foray.v1.Output
+	39, // 36: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	42, // 37: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	10, // 38: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
+	40, // 39: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	43, // 40: foray.v1.Output.unread:type_name -> foray.v1.Unread
+	5,  // 41: foray.v1.Result.address:type_name -> foray.v1.Address
+	12, // 42: foray.v1.Result.output:type_name -> foray.v1.Output
+	14, // 43: foray.v1.Result.failure:type_name -> foray.v1.Failure
+	18, // 44: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	34, // 45: foray.v1.Result.waits:type_name -> foray.v1.Wait
+	4,  // 46: foray.v1.Result.outage:type_name -> foray.v1.Outage
+	19, // 47: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	31, // 48: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	31, // 49: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	31, // 50: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	35, // 51: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
+	31, // 52: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
+	33, // 53: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	20, // 54: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	21, // 55: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	22, // 56: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	23, // 57: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	13, // 58: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
+	24, // 59: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	33, // 60: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
+	27, // 61: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
+	28, // 62: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
+	33, // 63: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
+	44, // 64: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 65: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	44, // 66: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	25, // 67: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	14, // 68: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	44, // 69: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	26, // 70: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	33, // 71: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
+	29, // 72: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
+	4,  // 73: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
+	74, // [74:74] is the sub-list for method output_type
+	74, // [74:74] is the sub-list for method input_type
+	74, // [74:74] is the sub-list for extension type_name
+	74, // [74:74] is the sub-list for extension extendee
+	0,  // [0:74] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }

@@ -31,6 +31,13 @@ class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ORIGIN_RETRIEVAL: _ClassVar[Origin]
     ORIGIN_PINNED: _ClassVar[Origin]
     ORIGIN_DERIVED: _ClassVar[Origin]
+
+class ChangeKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    CHANGE_KIND_UNSPECIFIED: _ClassVar[ChangeKind]
+    CHANGE_KIND_JUDGED: _ClassVar[ChangeKind]
+    CHANGE_KIND_EDIT: _ClassVar[ChangeKind]
+    CHANGE_KIND_CORRECTION: _ClassVar[ChangeKind]
 PARTY_UNSPECIFIED: Party
 PARTY_VENDOR: Party
 PARTY_THIRD_PARTY: Party
@@ -47,6 +54,10 @@ ORIGIN_MODEL: Origin
 ORIGIN_RETRIEVAL: Origin
 ORIGIN_PINNED: Origin
 ORIGIN_DERIVED: Origin
+CHANGE_KIND_UNSPECIFIED: ChangeKind
+CHANGE_KIND_JUDGED: ChangeKind
+CHANGE_KIND_EDIT: ChangeKind
+CHANGE_KIND_CORRECTION: ChangeKind
 
 class Evidence(_message.Message):
     __slots__ = ("quote", "context", "url", "title", "fetched_at", "published_at", "sha256", "page", "party", "place", "extractor")
@@ -111,7 +122,7 @@ class Place(_message.Message):
     def __init__(self, section: _Optional[_Iterable[str]] = ..., card: _Optional[str] = ..., tabs: _Optional[_Iterable[str]] = ..., lead_in: _Optional[str] = ..., hidden: bool = ..., control: _Optional[str] = ..., embedded: bool = ..., notes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[Place.Column, _Mapping]]] = ..., rows: _Optional[_Iterable[_Union[Place.Row, _Mapping]]] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed", "key", "likeliest_unread", "partial", "formula", "refused", "parts", "searched")
+    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed", "key", "likeliest_unread", "partial", "formula", "refused", "parts", "searched", "comparison", "pinned_by", "pin_note")
     ID_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     ASPECT_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +144,9 @@ class Finding(_message.Message):
     REFUSED_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
     SEARCHED_FIELD_NUMBER: _ClassVar[int]
+    COMPARISON_FIELD_NUMBER: _ClassVar[int]
+    PINNED_BY_FIELD_NUMBER: _ClassVar[int]
+    PIN_NOTE_FIELD_NUMBER: _ClassVar[int]
     id: str
     subject: str
     aspect: str
@@ -154,7 +168,22 @@ class Finding(_message.Message):
     refused: _containers.RepeatedCompositeFieldContainer[Refusal]
     parts: _containers.RepeatedCompositeFieldContainer[Part]
     searched: Searched
-    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ..., key: _Optional[str] = ..., likeliest_unread: _Optional[str] = ..., partial: bool = ..., formula: _Optional[str] = ..., refused: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ...) -> None: ...
+    comparison: Comparison
+    pinned_by: str
+    pin_note: str
+    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ..., key: _Optional[str] = ..., likeliest_unread: _Optional[str] = ..., partial: bool = ..., formula: _Optional[str] = ..., refused: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., pinned_by: _Optional[str] = ..., pin_note: _Optional[str] = ...) -> None: ...
+
+class Comparison(_message.Message):
+    __slots__ = ("finding", "same_as", "differs_from", "first")
+    FINDING_FIELD_NUMBER: _ClassVar[int]
+    SAME_AS_FIELD_NUMBER: _ClassVar[int]
+    DIFFERS_FROM_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    finding: int
+    same_as: _containers.RepeatedScalarFieldContainer[int]
+    differs_from: _containers.RepeatedScalarFieldContainer[int]
+    first: Finding
+    def __init__(self, finding: _Optional[int] = ..., same_as: _Optional[_Iterable[int]] = ..., differs_from: _Optional[_Iterable[int]] = ..., first: _Optional[_Union[Finding, _Mapping]] = ...) -> None: ...
 
 class Part(_message.Message):
     __slots__ = ("value", "evidence", "formula", "typed_value")
@@ -189,14 +218,16 @@ class Searched(_message.Message):
     def __init__(self, read: _Optional[_Iterable[str]] = ..., unread: _Optional[_Iterable[str]] = ..., words: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Unread(_message.Message):
-    __slots__ = ("subject", "url", "reason")
+    __slots__ = ("subject", "url", "reason", "transient")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     URL_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    TRANSIENT_FIELD_NUMBER: _ClassVar[int]
     subject: str
     url: str
     reason: str
-    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+    transient: bool
+    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., reason: _Optional[str] = ..., transient: bool = ...) -> None: ...
 
 class TypedValue(_message.Message):
     __slots__ = ("yes", "number", "price", "date", "choice", "list", "table")
@@ -264,12 +295,32 @@ class Takeaway(_message.Message):
     def __init__(self, text: _Optional[str] = ..., findings: _Optional[_Iterable[str]] = ..., inference: bool = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("before", "after")
+    __slots__ = ("before", "after", "kind", "prices", "drifted_from")
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    PRICES_FIELD_NUMBER: _ClassVar[int]
+    DRIFTED_FROM_FIELD_NUMBER: _ClassVar[int]
     before: Finding
     after: Finding
-    def __init__(self, before: _Optional[_Union[Finding, _Mapping]] = ..., after: _Optional[_Union[Finding, _Mapping]] = ...) -> None: ...
+    kind: ChangeKind
+    prices: _containers.RepeatedCompositeFieldContainer[PriceMove]
+    drifted_from: str
+    def __init__(self, before: _Optional[_Union[Finding, _Mapping]] = ..., after: _Optional[_Union[Finding, _Mapping]] = ..., kind: _Optional[_Union[ChangeKind, str]] = ..., prices: _Optional[_Iterable[_Union[PriceMove, _Mapping]]] = ..., drifted_from: _Optional[str] = ...) -> None: ...
+
+class PriceMove(_message.Message):
+    __slots__ = ("row", "column", "before", "after", "currency")
+    ROW_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    CURRENCY_FIELD_NUMBER: _ClassVar[int]
+    row: str
+    column: str
+    before: float
+    after: float
+    currency: str
+    def __init__(self, row: _Optional[str] = ..., column: _Optional[str] = ..., before: _Optional[float] = ..., after: _Optional[float] = ..., currency: _Optional[str] = ...) -> None: ...
 
 class PageChange(_message.Message):
     __slots__ = ("subject", "url", "before", "after", "context", "important", "title")

@@ -14,6 +14,7 @@ class SendContent(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SEND_CONTENT_CHANGES: _ClassVar[SendContent]
     SEND_CONTENT_WAITS: _ClassVar[SendContent]
     SEND_CONTENT_ALERTS: _ClassVar[SendContent]
+    SEND_CONTENT_DIGEST: _ClassVar[SendContent]
 
 class AspectType(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -31,6 +32,7 @@ SEND_CONTENT_REPORT: SendContent
 SEND_CONTENT_CHANGES: SendContent
 SEND_CONTENT_WAITS: SendContent
 SEND_CONTENT_ALERTS: SendContent
+SEND_CONTENT_DIGEST: SendContent
 ASPECT_TYPE_UNSPECIFIED: AspectType
 ASPECT_TYPE_YES_NO: AspectType
 ASPECT_TYPE_NUMBER: AspectType

@@ -135,7 +135,7 @@ class Address(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., run_key: _Optional[str] = ..., pool: _Optional[str] = ..., kind: _Optional[str] = ..., task_id: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
 
 class Brief(_message.Message):
-    __slots__ = ("goal", "text", "subject", "aspects", "sources", "rules", "language", "max_quotes", "follow_up", "earlier", "hints", "findings", "changes", "planning", "outgoing", "watch")
+    __slots__ = ("goal", "text", "subject", "aspects", "sources", "rules", "language", "max_quotes", "follow_up", "earlier", "hints", "findings", "changes", "planning", "outgoing", "watch", "compared_with")
     GOAL_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -152,6 +152,7 @@ class Brief(_message.Message):
     PLANNING_FIELD_NUMBER: _ClassVar[int]
     OUTGOING_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
+    COMPARED_WITH_FIELD_NUMBER: _ClassVar[int]
     goal: str
     text: str
     subject: _study_pb2.Subject
@@ -168,7 +169,8 @@ class Brief(_message.Message):
     planning: Planning
     outgoing: Outgoing
     watch: str
-    def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ...) -> None: ...
+    compared_with: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]
+    def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ..., compared_with: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ...) -> None: ...
 
 class Outgoing(_message.Message):
     __slots__ = ("send", "run", "waits", "alerts")
