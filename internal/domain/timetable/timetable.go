@@ -17,6 +17,7 @@ const minInterval = 5 * time.Second
 
 // Timetable is when a saved study starts. The zero value is never.
 type Timetable struct {
+	text  string
 	every time.Duration
 	// spec is read in the zone of the time that it is given.
 	spec *cron.SpecSchedule
@@ -34,6 +35,7 @@ func Parse(text, zone string) (t Timetable, err error) {
 		return Timetable{}, fmt.Errorf(
 			"%.80q is not a time zone (use an IANA name such as Europe/Berlin or America/New_York)", zone)
 	}
+	t.text = strings.Join(strings.Fields(text), " ")
 	fields := strings.Fields(strings.ToLower(text))
 	switch {
 	case len(fields) == 0:
@@ -48,7 +50,8 @@ func Parse(text, zone string) (t Timetable, err error) {
 			return t, fmt.Errorf("the schedule %.80q needs whole seconds, and at least %s, such as @every 12h",
 				text, minInterval)
 		}
-		return Timetable{every: every}, nil
+		t.every = every
+		return t, nil
 	case len(fields) == 5:
 		days := strings.Split(fields[4], ",")
 		for i, day := range days {
@@ -58,11 +61,48 @@ func Parse(text, zone string) (t Timetable, err error) {
 	}
 	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
-		return t, fmt.Errorf(`the schedule %.80q: %.200s `+
-			`(write minute, hour, day, month and weekday in quotes, such as "0 9 * * mon", or @daily)`, text, err.Error())
+		return t, fmt.Errorf("the schedule %.80q: %s", text, fault(fields))
 	}
 	t.spec, _ = parsed.(*cron.SpecSchedule)
 	return t, nil
+}
+
+// cronFields names the five fields, and says what each takes.
+var cronFields = [...]struct{ name, takes string }{
+	{"minute", "0 to 59"},
+	{"hour", "0 to 23"},
+	{"day of the month", "1 to 31"},
+	{"month", "1 to 12 or jan to dec"},
+	{"weekday", "mon to sun or 0 to 7"},
+}
+
+// fault says what is wrong with fields that the parser refused. The parser's own errors name no field.
+func fault(fields []string) string {
+	if strings.HasPrefix(fields[0], "@") {
+		return "the words are @hourly, @daily, @weekly, @monthly, @yearly and @every DURATION"
+	}
+	const five = `write minute, hour, day, month and weekday in quotes, such as "0 9 * * mon", or @daily`
+	if len(fields) != len(cronFields) {
+		return fmt.Sprintf("it needs 5 fields, and has %d (%s)", len(fields), five)
+	}
+	for i, field := range cronFields {
+		alone := []string{"*", "*", "*", "*", "*"}
+		alone[i] = fields[i]
+		if _, err := cron.ParseStandard(strings.Join(alone, " ")); err != nil {
+			return fmt.Sprintf("the %s cannot be %.40q (use %s, a list, a rising range, a step such as */2, or *)",
+				field.name, fields[i], field.takes)
+		}
+	}
+	return five
+}
+
+// Upcoming returns up to n occurrences that follow a time, in the timetable's zone.
+func (t Timetable) Upcoming(after time.Time, n int) []time.Time {
+	var times []time.Time
+	for at := t.Next(after); !at.IsZero() && len(times) < n; at = t.Next(at) {
+		times = append(times, at.In(t.zone))
+	}
+	return times
 }
 
 // Next returns the occurrence that follows another, or the time of saving. It
