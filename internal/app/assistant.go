@@ -48,6 +48,7 @@ func (p *Process) OpenForAssistant(ctx context.Context, pool string, f *pflag.Fl
 		return nil, err
 	}
 	cfg.Orchestrator.Pool = fleet.Pool
+	cfg.Orchestrator.StudyPool = cmp.Or(pool, "default")
 	cfg.Workers.Drain = fleet.Drain
 	cfg.Search.ConfineFolders = true
 	n, err := p.openNode(ctx, cfg)

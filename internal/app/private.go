@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/foray/foray/internal/app/node"
@@ -23,6 +24,7 @@ func (p *Process) OpenPrivatePool(
 		return nil, err
 	}
 	cfg.Orchestrator.Pool = node.PoolOf(runID)
+	cfg.Orchestrator.StudyPool = cmp.Or(p.Settings.Fleet.Pool, "default")
 	n, err := p.openNode(ctx, cfg)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/budget"
 	"github.com/foray/foray/internal/domain/enum"
+	"github.com/foray/foray/internal/domain/plan"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -89,6 +90,10 @@ func (t *trail) record(event *forayv1.Event) *forayv1.AuditRecord {
 		return answerRecord(t.waits[e.Answered.WaitId], e.Answered.Answer)
 	case *forayv1.Event_Steered_:
 		return &forayv1.AuditRecord{Action: "steered", User: e.Steered.User, Detail: e.Steered.Text}
+	case *forayv1.Event_Joined_:
+		if e.Joined.Adopted {
+			return &forayv1.AuditRecord{Action: "adopted", User: e.Joined.User, Detail: "by study " + e.Joined.Study.GetName()}
+		}
 	case *forayv1.Event_Paused_:
 		return &forayv1.AuditRecord{Action: "paused", User: e.Paused.User}
 	case *forayv1.Event_Resumed_:
@@ -122,7 +127,7 @@ func (t *trail) start(c *forayv1.Event_Created) *forayv1.AuditRecord {
 	if c.ForkedFrom != "" {
 		r.Action = "forked"
 		r.Detail = "from " + c.ForkedFrom
-	} else if by := c.Labels[startedBy]; by != "" {
+	} else if by := c.Labels[plan.LabelStartedBy]; by != "" && by != c.User {
 		r.User = by
 		r.Owner = c.User
 	}

@@ -40,8 +40,9 @@ type summaryCache struct {
 
 // cachedSummary is the summary of a run that had ended, and where its log stood.
 type cachedSummary struct {
-	summary *forayv1.Run
-	cursor  store.Cursor
+	summary  *forayv1.Run
+	cursor   store.Cursor
+	revision int64
 }
 
 func (c *summaryCache) get(id string) cachedSummary {
@@ -76,11 +77,16 @@ func (o *Orchestrator) RunsAfter(ctx context.Context, after string) iter.Seq2[*f
 }
 
 func (o *Orchestrator) cachedSummary(ctx context.Context, id string) (*forayv1.Run, error) {
+	cached, err := o.cached(ctx, id)
+	return cached.summary, err
+}
+
+func (o *Orchestrator) cached(ctx context.Context, id string) (cachedSummary, error) {
 	if cached := o.summaries.get(id); cached.summary != nil {
 		grown := false
 		_, err := o.store.Read(ctx, logOf(id), cached.cursor, func(*forayv1.LogEntry) { grown = true })
 		if err == nil && !grown {
-			return cached.summary, nil
+			return cached, nil
 		}
 	}
 	var fresh cachedSummary
@@ -88,11 +94,11 @@ func (o *Orchestrator) cachedSummary(ctx context.Context, id string) (*forayv1.R
 		if r.state.Created() == nil {
 			return notFound(id)
 		}
-		fresh = cachedSummary{o.showWaits(r.state.Summary()), r.cursor}
+		fresh = cachedSummary{o.showWaits(r.state.Summary()), r.cursor, r.state.Revision()}
 		return nil
 	})
 	o.summaries.put(id, fresh)
-	return fresh.summary, err
+	return fresh, err
 }
 
 // Part returns a run's summary with the findings, changes, sites and tasks of

@@ -90,6 +90,9 @@ func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
 			return err
 		}
 	}
+	if _, err := o.recordState(ctx, s); err != nil {
+		return err
+	}
 	if err := o.releaseDay(ctx, run); err != nil {
 		return err
 	}

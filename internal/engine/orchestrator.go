@@ -27,6 +27,9 @@ type Config struct {
 	Redis string
 	// Pool is the pool whose runs it submits and advances. Empty means "default".
 	Pool string
+	// StudyPool is the pool whose saved studies it shows and runs when asked. Empty means Pool.
+	// Only that pool's own orchestrators follow their schedules.
+	StudyPool string
 	// Workers are known without waiting for them to announce themselves.
 	Workers []*forayv1.Announcement
 	// DailyCostMicros caps what all runs together spend in a UTC day. Zero means no cap.
@@ -67,8 +70,10 @@ type Orchestrator struct {
 	// listening is set once the roster follows the pool.
 	listening atomic.Bool
 	// name is sent with each notification of a change, so that this process can ignore its own.
-	name     string
-	triggers triggers
+	name string
+	// triggers are those of Config.StudyPool, and otherTriggers has those of further pools, by name.
+	triggers      triggers
+	otherTriggers sync.Map
 
 	summaries summaryCache
 	// strayHolds has, by key, the runs whose hold undoHold could not yet give back.
@@ -107,6 +112,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 		return nil, errors.New("an orchestrator needs a bus")
 	}
 	cfg.Pool = cmp.Or(cfg.Pool, "default")
+	cfg.StudyPool = cmp.Or(cfg.StudyPool, cfg.Pool)
 	cfg.RetryDelay = cmp.Or(cfg.RetryDelay, time.Second)
 	cfg.Sweep = cmp.Or(cfg.Sweep, time.Second)
 	st, err := store.Open(ctx, cfg.Bus, cfg.Redis)
@@ -117,6 +123,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 		cfg: cfg, bus: cfg.Bus, unmetered: st, roster: newRoster(), name: rand.Text(),
 		runs: map[string]*run{}, open: map[string]int32{}, due: make(chan string, 1024),
 	}
+	o.triggers.pool = cfg.StudyPool
 	o.store = meteredStore{st, o.meter()}
 	for _, a := range cfg.Workers {
 		o.roster.hear(a)

@@ -138,9 +138,17 @@ func (o *Orchestrator) deleteRun(
 		if gone || !o.expired(r.state, cutoff) {
 			return nil
 		}
-		err := o.store.Delete(ctx, logOf(r.id), r.cursor)
+		// A study's history outlives the run, also if no one has opened the study since an upgrade.
+		history, err := o.recordState(ctx, r.state)
+		if err != nil {
+			return err
+		}
+		err = o.store.Delete(ctx, logOf(r.id), r.cursor)
 		did = err == nil
 		r.reset()
+		if did && history != nil {
+			return history.MarkDeleted(ctx, history.Record(listed.Key))
+		}
 		return err
 	})
 	if err != nil || !did && !gone {

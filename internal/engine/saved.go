@@ -16,6 +16,7 @@ import (
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/domain/timetable"
+	"github.com/foray/foray/internal/engine/studylog"
 	"github.com/foray/foray/internal/runtime/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -23,8 +24,11 @@ import (
 // ErrNoStudy is wrapped by the Refusal for a saved study that does not exist.
 var ErrNoStudy = errors.New("there is no saved study")
 
+// ErrNameTaken is wrapped by the Refusal for a new study whose name another has.
+var ErrNameTaken = errors.New("there is already a saved study")
+
 func noStudy(name string) error {
-	return refuse("%w named %.80q (see foray schedule list)", ErrNoStudy, name)
+	return refuse("%w named %.80q (see foray study list)", ErrNoStudy, name)
 }
 
 // studyName leaves room in a run's id for the occurrence.
@@ -32,34 +36,71 @@ var studyName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$`)
 
 const maxSaved = 1000
 
-// SaveStudy adds a saved study to the pool, or replaces the one of that name,
-// and returns it as Studies would. It belongs to saved.User. If may is not nil,
-// it is given the owner of the one to be replaced, and its error stops that.
+// Saving asks to add a saved study, or to replace the one of its name.
+type Saving struct {
+	// Saved belongs to its User, who is also recorded as saving it.
+	Saved *forayv1.SavedStudy
+	// OnlyNew refuses a name that is taken, and KeepOwner leaves a replaced study with its owner.
+	OnlyNew, KeepOwner bool
+	// Adopt names a run that is to become the study's latest.
+	Adopt string
+	// May, if not nil, is given the owner of the study to be replaced, and its error stops that.
+	May func(owner string) error
+}
+
+// SaveStudy is Save with no further wishes.
+func (o *Orchestrator) SaveStudy(
+	ctx context.Context, saved *forayv1.SavedStudy, may func(owner string) error,
+) (*forayv1.SavedStudy, error) {
+	return o.Save(ctx, Saving{Saved: saved, May: may})
+}
+
+// Save stores a saved study, and returns it as Studies would. One that is replaced keeps its runs, and its pause.
 //
 // The study is checked as a submission is. But an orchestrator that has heard of
 // no worker is only a way to the store: it leaves the checks that depend on a
 // deployment, such as of models, to whichever starts the study.
-func (o *Orchestrator) SaveStudy(
-	ctx context.Context, saved *forayv1.SavedStudy, may func(owner string) error,
-) (view *forayv1.SavedStudy, err error) {
-	saved, err = o.checkSaved(saved)
+func (o *Orchestrator) Save(ctx context.Context, req Saving) (view *forayv1.SavedStudy, err error) {
+	saved, err := o.checkSaved(req.Saved)
+	if err == nil && req.Adopt != "" {
+		err = o.checkAdoption(ctx, req.Adopt, saved.Name)
+	}
 	if err != nil {
 		return nil, err
 	}
+	user := saved.User
+	var ref *forayv1.StudyRef
 	s := &o.triggers
 	err = o.updateTriggers(ctx, saved.SavedAt.AsTime(), func() (*forayv1.TriggerEvent, error) {
 		old := s.studies[saved.Name]
-		if old == nil && len(s.studies) >= maxSaved {
-			return nil, refuse("the pool has %d saved studies, which is the most (remove one)", maxSaved)
+		saved.User = user
+		if old != nil && req.KeepOwner {
+			saved.User = old.User
 		}
-		if old != nil && may != nil {
-			if err := may(old.User); err != nil {
-				return nil, err
-			}
-		}
-		return &forayv1.TriggerEvent{Event: &forayv1.TriggerEvent_Saved{Saved: saved}}, nil
-	}, func() { view = s.studies[saved.Name].view() })
-	return view, err
+		event := &forayv1.TriggerEvent{User: user, Event: &forayv1.TriggerEvent_Saved{Saved: saved}}
+		return event, req.check(old, len(s.studies))
+	}, func() {
+		view = s.studies[saved.Name].view()
+		ref = s.studies[saved.Name].ref
+	})
+	if err != nil || req.Adopt == "" {
+		return view, err
+	}
+	view.LastRunId = req.Adopt
+	return view, o.adoptRun(ctx, ref, req.Adopt, user)
+}
+
+// check returns why a request may not replace old, which is nil if the name is free.
+func (req Saving) check(old *savedStudy, studies int) error {
+	switch {
+	case old == nil && studies >= maxSaved:
+		return refuse("the pool has %d saved studies, which is the most (remove one)", maxSaved)
+	case old != nil && req.OnlyNew:
+		return refuse("%w named %s", ErrNameTaken, old.Name)
+	case old != nil && req.May != nil:
+		return req.May(old.User)
+	}
+	return nil
 }
 
 // checkSaved returns what is to be stored of a request to save.
@@ -111,18 +152,56 @@ func (o *Orchestrator) Studies(ctx context.Context) (views []*forayv1.SavedStudy
 	return views, err
 }
 
-// DeleteStudy removes a saved study, and leaves its runs. may is as in SaveStudy.
+// DeleteStudy removes a saved study and its history, and leaves its runs. may is as Saving.May.
 func (o *Orchestrator) DeleteStudy(ctx context.Context, name string, may func(owner string) error) error {
-	s := &o.triggers
-	return o.updateTriggers(ctx, time.Now(), func() (event *forayv1.TriggerEvent, err error) {
-		if s.studies[name] == nil {
-			return nil, noStudy(name)
+	var id string
+	err := o.updateTriggers(ctx, time.Now(), func() (*forayv1.TriggerEvent, error) {
+		st, err := o.triggers.toChange(name, may)
+		if err != nil {
+			return nil, err
 		}
-		if may != nil {
-			err = may(s.studies[name].User)
-		}
-		return &forayv1.TriggerEvent{Event: &forayv1.TriggerEvent_Deleted{Deleted: name}}, err
+		id = st.ref.Id
+		return &forayv1.TriggerEvent{Event: &forayv1.TriggerEvent_Deleted{Deleted: name}}, nil
 	}, nil)
+	if err != nil {
+		return err
+	}
+	log, err := studylog.Open(ctx, o.store, id)
+	if err == nil {
+		err = log.Delete(ctx)
+	}
+	// The study is gone in any case, and nothing else will read these logs.
+	if err != nil {
+		o.bus.Logger().Warn("cannot delete the history of a removed study", "study", name, "id", id, "error", err)
+	}
+	return nil
+}
+
+// PauseStudy stops a saved study's schedule, or lets it go on. may is as Saving.May.
+func (o *Orchestrator) PauseStudy(
+	ctx context.Context, name string, paused bool, user string, may func(owner string) error,
+) (view *forayv1.SavedStudy, err error) {
+	err = o.updateTriggers(ctx, time.Now(), func() (*forayv1.TriggerEvent, error) {
+		st, err := o.triggers.toChange(name, may)
+		if err != nil || st.paused == paused {
+			return nil, err
+		}
+		e := &forayv1.TriggerEvent_Paused{Name: name, Paused: paused}
+		return &forayv1.TriggerEvent{User: user, Event: &forayv1.TriggerEvent_Paused_{Paused: e}}, nil
+	}, func() { view = o.triggers.studies[name].view() })
+	return view, err
+}
+
+// toChange returns a study that exists, if may allows it.
+func (s *triggers) toChange(name string, may func(owner string) error) (*savedStudy, error) {
+	st := s.studies[name]
+	switch {
+	case st == nil:
+		return nil, noStudy(name)
+	case may == nil:
+		return st, nil
+	}
+	return st, may(st.User)
 }
 
 // private reports whether the pool is that of a single run.
@@ -137,14 +216,13 @@ func (st *savedStudy) view() *forayv1.SavedStudy {
 		Missed:    st.Missed,
 		User:      st.User,
 		SavedAt:   st.SavedAt,
+		Paused:    st.paused,
+		LastRunId: st.lastRun(),
 		LastAt:    st.lastAt,
 		LastError: cmp.Or(st.broken, st.lastError),
 	}
-	if next := st.times.Next(st.after); !next.IsZero() {
+	if next := st.times.Next(st.after); !next.IsZero() && !st.paused {
 		view.NextAt = timestamppb.New(next)
-	}
-	if len(st.runs) > 0 {
-		view.LastRunId = st.runs[len(st.runs)-1]
 	}
 	return view
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -24,13 +23,11 @@ const (
 	lease = 15 * time.Second
 	// missedAfter is how late an occurrence may be taken up under the rule "skip".
 	missedAfter = time.Minute
-	// startedBy labels a run with the schedule or the webhook that started it.
-	startedBy = "started_by"
 )
 
 // fireSchedules starts the pool's scheduled runs until ctx ends.
 func (o *Orchestrator) fireSchedules(ctx context.Context) {
-	if o.private() {
+	if o.private() || o.cfg.StudyPool != o.cfg.Pool {
 		return
 	}
 	tick := time.NewTicker(o.cfg.Sweep)
@@ -90,7 +87,7 @@ func (o *Orchestrator) nextDue(now time.Time, tried map[string]bool) *forayv1.Tr
 	}
 	for name, st := range o.triggers.studies {
 		due := st.times.Latest(st.after, now)
-		if due.IsZero() || tried[name] {
+		if due.IsZero() || st.paused || tried[name] {
 			continue
 		}
 		id := name + due.UTC().Format("-20060102-150405")
@@ -131,7 +128,7 @@ func (c *claim) cause() string {
 	return "schedule:" + c.Name
 }
 
-func (o *Orchestrator) submitClaimed(ctx context.Context, c *claim, now time.Time) (err error) {
+func (o *Orchestrator) submitClaimed(ctx context.Context, c *claim, now time.Time) error {
 	// No run is deleted before its claim is this old. After that, a missing one may have come and gone.
 	if o.cfg.Retention > 0 && now.Sub(c.first) > o.cfg.Retention {
 		if _, err := o.Summary(ctx, c.RunId); !errors.Is(err, ErrNotFound) {
@@ -139,35 +136,6 @@ func (o *Orchestrator) submitClaimed(ctx context.Context, c *claim, now time.Tim
 		}
 		return refuse("the start of run %s was cut short longer ago than runs are kept, so it is not tried again", c.RunId)
 	}
-	for {
-		labels := map[string]string{startedBy: c.cause(), "saved_study": c.Name}
-		sub := Submission{ID: c.RunId, Study: c.saved.Study, User: c.saved.User, Labels: labels}
-		sub.Since, err = o.baseline(ctx, c.earlier)
-		if err != nil {
-			return err
-		}
-		if n := len(c.earlier); n > 0 && sub.Since != c.earlier[n-1] {
-			sub.Notices = []string{fmt.Sprintf("The run before, %s, has no finished research or was deleted, "+
-				"so this one is compared with %s.", c.earlier[n-1], cmp.Or(sub.Since, "nothing"))}
-		}
-		// The run to compare with may expire at this very moment.
-		if err := o.Submit(ctx, sub); sub.Since == "" || !errors.Is(err, ErrNotFound) {
-			return err
-		}
-	}
-}
-
-// baseline returns the last of some runs whose research ended complete or partial, or "".
-func (o *Orchestrator) baseline(ctx context.Context, ids []string) (string, error) {
-	for _, id := range slices.Backward(ids) {
-		run, err := o.Summary(ctx, id)
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return "", err
-		}
-		ended := cmp.Or(run.GetResearch(), run.GetStatus())
-		if ended == forayv1.RunStatus_RUN_STATUS_COMPLETE || ended == forayv1.RunStatus_RUN_STATUS_PARTIAL {
-			return id, nil
-		}
-	}
-	return "", nil
+	sub := Submission{ID: c.RunId, Study: c.saved.Study, User: c.saved.User}
+	return o.submitSaved(ctx, sub, c.study, c.cause(), c.earlier)
 }

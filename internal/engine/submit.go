@@ -37,6 +37,8 @@ type Submission struct {
 	// From names a run to fork: its finished work is taken over, and Study then
 	// holds only what is to differ. Steer adds to the fork's goal.
 	From, Steer string
+	// Home is the saved study that starts the run, if one does.
+	Home *forayv1.StudyRef
 }
 
 // NewID returns a run id that is unlikely to be taken, and sorts by time.
@@ -90,6 +92,9 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err == nil {
 		err = o.create(ctx, c, func(b *plan.Batch, s *plan.State) error {
 			b.Fork(c, inherited, strings.TrimSpace(sub.Steer))
+			if sub.Home != nil {
+				b.Join(&forayv1.Event_Joined{Study: sub.Home})
+			}
 			for _, text := range slices.Concat(notices, recalled) {
 				b.Notice(text)
 			}

@@ -137,6 +137,10 @@ func (o *Orchestrator) act(ctx context.Context, r *run, b *plan.Batch, wasFinish
 			log.Info("waiting for a person", "wait_id", e.Asked.Id, "kind", enum.Word(e.Asked.Kind))
 		}
 	}
+	if slices.ContainsFunc(b.Events, changesRecord) {
+		_, err := o.recordState(context.WithoutCancel(ctx), s)
+		o.warn(ctx, r.id, err)
+	}
 	switch {
 	case s.Finished() && !wasFinished:
 		status := enum.Word(s.Summary().Status)

@@ -37,6 +37,8 @@ const (
 	toChangeUnowned
 	// toChangeAny covers what belongs to others, or to everyone.
 	toChangeAny
+	// toRunStudies covers starting anyone's saved study, as it was saved.
+	toRunStudies
 	toSendWebhooks
 )
 
@@ -44,7 +46,7 @@ var rights = map[Role][]right{
 	Read:      {toRead},
 	Run:       {toRead, toRun, toChangeUnowned},
 	Admin:     {toRead, toRun, toChangeUnowned, toChangeAny},
-	Assistant: {toRead, toRun},
+	Assistant: {toRead, toRun, toRunStudies},
 	Webhook:   {toSendWebhooks},
 }
 

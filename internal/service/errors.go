@@ -32,6 +32,8 @@ func (s *operations) coded(err error) error {
 		return err
 	case errors.Is(err, engine.ErrNotFound) || errors.Is(err, engine.ErrNoStudy) || errors.Is(err, engine.ErrNoPage):
 		return connect.NewError(connect.CodeNotFound, err)
+	case errors.Is(err, engine.ErrNameTaken):
+		return connect.NewError(connect.CodeAlreadyExists, err)
 	case errors.Is(err, engine.ErrAnswered):
 		return connect.NewError(connect.CodeAborted, err)
 	case errors.As(err, &engine.Refusal{}):
@@ -61,7 +63,8 @@ func (s *operations) fault(code connect.Code, cause error, summary string) error
 func Refused(err error) bool {
 	switch connect.CodeOf(err) {
 	case connect.CodeInvalidArgument, connect.CodeNotFound, connect.CodeAborted, connect.CodeUnauthenticated,
-		connect.CodePermissionDenied, connect.CodeResourceExhausted, connect.CodeUnimplemented:
+		connect.CodePermissionDenied, connect.CodeResourceExhausted, connect.CodeUnimplemented,
+		connect.CodeAlreadyExists:
 		return true
 	}
 	return false

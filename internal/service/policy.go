@@ -34,8 +34,10 @@ var exceptions = map[protoreflect.Name]rule{
 	// A pin reaches everyone's later runs, so it has an owner as a run does.
 	"PinCell": {needs: toRun, owners: []ownerFunc{runOwner, pinOwner}, repeatable: always},
 	// A saved study can change hands, so the engine asks mayChange as it commits.
-	"SaveStudy":   {needs: toRun, repeatable: always},
+	"SaveStudy":   {needs: toRun, repeatable: unlessOnlyNew},
 	"DeleteStudy": {needs: toRun},
+	"PauseStudy":  {needs: toRun, repeatable: always},
+	"RunStudy":    {needs: toRun, repeatable: ifNamed},
 
 	"ReceiveWebhook": {needs: toSendWebhooks, repeatable: always},
 }
@@ -109,6 +111,15 @@ func (c Caller) mayChange(owner string) error {
 	return denied("that belongs to %s, and only an admin may change another's", owner)
 }
 
+// mayRunStudy returns nil if c may start a saved study of an owner's. Its run spends the owner's money,
+// sends to the owner's readers, and is what the next is compared with, so that is a change to the study.
+func (c Caller) mayRunStudy(owner string) error {
+	if c.has(toRunStudies) {
+		return nil
+	}
+	return c.mayChange(owner)
+}
+
 // MayChange reports whether the context's caller may change what belongs to
 // owner, or with no owner, make something new. A page asks before it shows a button.
 func MayChange(ctx context.Context, owner string) bool { return callerOf(ctx).mayChange(owner) == nil }
@@ -135,10 +146,15 @@ func Repeatable(spec connect.Spec, req any) bool {
 
 func always(any) bool { return true }
 
+// unlessOnlyNew is for SaveStudy, whose second arrival would find the name taken by the first.
+func unlessOnlyNew(req any) bool { return !req.(*forayv1.SaveStudyRequest).OnlyNew }
+
 // ifNamed reports whether a request has a name by which a second arrival is known.
 func ifNamed(req any) bool {
 	switch req := req.(type) {
 	case *forayv1.SubmitRunRequest:
+		return req.RunId != "" || req.IdempotencyKey != ""
+	case *forayv1.RunStudyRequest:
 		return req.RunId != "" || req.IdempotencyKey != ""
 	case *forayv1.ForkRunRequest:
 		return req.NewRunId != ""

@@ -19,6 +19,8 @@ func TestWhoMayCallEachOperationThatChangesSomething(t *testing.T) {
 		"ForkRun":        {toRun, false},
 		"SaveStudy":      {toRun, false},
 		"DeleteStudy":    {toRun, false},
+		"PauseStudy":     {toRun, false},
+		"RunStudy":       {toRun, false},
 		"CancelRun":      {toRun, true},
 		"PauseRun":       {toRun, true},
 		"ResumeRun":      {toRun, true},

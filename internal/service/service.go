@@ -44,7 +44,6 @@ type Service struct {
 
 // operations implements the schema. It is not exported, so that no call can avoid the guard.
 type operations struct {
-	forayv1connect.UnimplementedForayServiceHandler
 	engine *engine.Orchestrator
 	cfg    Config
 }

@@ -18,11 +18,7 @@ import (
 const maxNotices = 100
 
 func (s *operations) SubmitRun(ctx context.Context, req *forayv1.SubmitRunRequest) (*forayv1.SubmitRunResponse, error) {
-	if s.cfg.NeedsSource && !HasSource(req.Study) {
-		return nil, invalid(errors.New(
-			"there is no source to read, and no web search is set up (give each subject its site, or add sources)"))
-	}
-	if err := s.checkFolders(req.Study); err != nil {
+	if err := s.checkSources(req.Study); err != nil {
 		return nil, err
 	}
 	sub := engine.Submission{
@@ -84,6 +80,15 @@ func HasSource(st *forayv1.Study) bool {
 	located := func(s *forayv1.Subject) bool { return s.Site != "" || s.Folder != "" }
 	return len(st.GetSources())+len(st.GetTasks()) > 0 || st.GetRules().GetWikipedia() ||
 		slices.ContainsFunc(st.GetSubjects(), located)
+}
+
+// checkSources refuses a study whose sources this process's workers could not find, or may not read.
+func (s *operations) checkSources(st *forayv1.Study) error {
+	if s.cfg.NeedsSource && !HasSource(st) {
+		return invalid(errors.New(
+			"there is no source to read, and no web search is set up (give each subject its site, or add sources)"))
+	}
+	return s.checkFolders(st)
 }
 
 func (s *operations) checkFolders(st *forayv1.Study) error {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,8 +19,60 @@ func (s *operations) SaveStudy(ctx context.Context, req *forayv1.SaveStudyReques
 	if req.Saved != nil {
 		req.Saved.User = c.Name
 	}
-	saved, err := s.engine.SaveStudy(ctx, req.Saved, c.mayChange)
+	if req.AdoptRunId != "" {
+		run, err := s.engine.Summary(ctx, req.AdoptRunId)
+		if err != nil {
+			return nil, err
+		}
+		if c.mayChange(run.User) != nil {
+			return nil, denied("run %s is another's, and only an admin may give it to a study (save the study without it)",
+				run.Id)
+		}
+	}
+	saved, err := s.engine.Save(ctx, engine.Saving{
+		Saved: req.Saved, OnlyNew: req.OnlyNew, KeepOwner: req.KeepOwner, Adopt: req.AdoptRunId, May: c.mayChange,
+	})
 	return &forayv1.SaveStudyResponse{Saved: saved}, err
+}
+
+func (s *operations) PauseStudy(
+	ctx context.Context, req *forayv1.PauseStudyRequest,
+) (*forayv1.PauseStudyResponse, error) {
+	c := callerOf(ctx)
+	saved, err := s.engine.PauseStudy(ctx, req.Name, req.Paused, c.Name, c.mayChange)
+	return &forayv1.PauseStudyResponse{Saved: saved}, err
+}
+
+func (s *operations) RunStudy(ctx context.Context, req *forayv1.RunStudyRequest) (*forayv1.RunStudyResponse, error) {
+	c := callerOf(ctx)
+	check := func(saved *forayv1.SavedStudy) error {
+		return cmp.Or(c.mayRunStudy(saved.User), s.checkSources(saved.Study))
+	}
+	id, err := s.engine.RunStudy(ctx, engine.StudyStart{
+		Name: req.Name, User: c.Name, RunID: req.RunId, Key: req.IdempotencyKey, Labels: s.cfg.Labels, Check: check,
+	})
+	res := &forayv1.RunStudyResponse{Existed: errors.Is(err, engine.ErrExists)}
+	if err != nil && !res.Existed {
+		return nil, err
+	}
+	res.Run, err = s.engine.Summary(ctx, id)
+	return res, err
+}
+
+func (s *operations) GetStudy(ctx context.Context, req *forayv1.GetStudyRequest) (*forayv1.GetStudyResponse, error) {
+	return s.engine.Study(ctx, req.Name)
+}
+
+func (s *operations) ListStudyUpdates(
+	ctx context.Context, req *forayv1.ListStudyUpdatesRequest,
+) (*forayv1.ListStudyUpdatesResponse, error) {
+	return s.engine.StudyUpdates(ctx, req)
+}
+
+func (s *operations) GetStudyHistory(
+	ctx context.Context, req *forayv1.GetStudyHistoryRequest,
+) (*forayv1.GetStudyHistoryResponse, error) {
+	return s.engine.StudyHistory(ctx, req)
 }
 
 func (s *operations) ListStudies(

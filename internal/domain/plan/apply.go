@@ -22,6 +22,7 @@ func (s *State) Apply(entry *forayv1.LogEntry) {
 
 func (s *State) apply(at time.Time, e *forayv1.Event) {
 	s.tick(at, e)
+	s.revision++
 	switch e := e.Event.(type) {
 	case *forayv1.Event_Created_:
 		s.create(at, e.Created)
@@ -68,6 +69,8 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 	case *forayv1.Event_Equipped_:
 		s.model = e.Equipped.Model
 		s.choices = e.Equipped.ModelChoices
+	case *forayv1.Event_Joined_:
+		s.home = e.Joined.Study
 	case *forayv1.Event_Paused_:
 		s.status = runPaused
 	case *forayv1.Event_Resumed_:

@@ -55,6 +55,9 @@ type State struct {
 	model     string
 	choices   []*forayv1.ModelChoice
 	recalled  recalled
+	// home is the saved study that the run has joined, and revision counts the events after the first.
+	home     *forayv1.StudyRef
+	revision int64
 
 	status   forayv1.RunStatus
 	stopping *forayv1.Event_Stopping

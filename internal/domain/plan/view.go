@@ -27,6 +27,7 @@ func (s *State) Summary() *forayv1.Run {
 		User:            c.User,
 		Labels:          c.Labels,
 		ForkedFrom:      c.ForkedFrom,
+		SavedStudy:      s.Home().GetName(),
 		Since:           c.Since,
 		SinceAt:         c.SinceAt,
 		Study:           s.summaryStudy(),

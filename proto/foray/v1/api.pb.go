@@ -2244,7 +2244,9 @@ type GetStudyResponse struct {
 	// What all its runs have used.
 	Usage *Usage `protobuf:"bytes,3,opt,name=usage,proto3" json:"usage,omitempty"`
 	// The latest run whose research ended complete or partial, and which is still kept. It has the current matrix.
-	CurrentRunId  string `protobuf:"bytes,4,opt,name=current_run_id,json=currentRunId,proto3" json:"current_run_id,omitempty"`
+	CurrentRunId string `protobuf:"bytes,4,opt,name=current_run_id,json=currentRunId,proto3" json:"current_run_id,omitempty"`
+	// Who saved, edited, paused and resumed it, and gave it runs, the oldest first. At most the latest 100.
+	Audit         []*AuditRecord `protobuf:"bytes,80,rep,name=audit,proto3" json:"audit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2307,13 +2309,22 @@ func (x *GetStudyResponse) GetCurrentRunId() string {
 	return ""
 }
 
+func (x *GetStudyResponse) GetAudit() []*AuditRecord {
+	if x != nil {
+		return x.Audit
+	}
+	return nil
+}
+
 type RunStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Any text that is unique to this start, for a caller that retries.
 	IdempotencyKey string `protobuf:"bytes,2,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The run's name. If empty, one is made from the key, or at random.
+	RunId         string `protobuf:"bytes,80,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunStudyRequest) Reset() {
@@ -2360,10 +2371,19 @@ func (x *RunStudyRequest) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *RunStudyRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
 type RunStudyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A summary.
-	Run           *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	Run *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	// The run was there before this call.
+	Existed       bool `protobuf:"varint,80,opt,name=existed,proto3" json:"existed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2403,6 +2423,13 @@ func (x *RunStudyResponse) GetRun() *Run {
 		return x.Run
 	}
 	return nil
+}
+
+func (x *RunStudyResponse) GetExisted() bool {
+	if x != nil {
+		return x.Existed
+	}
+	return false
 }
 
 type PauseStudyRequest struct {
@@ -2630,8 +2657,11 @@ type GetStudyHistoryRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// If not empty, only this subject's cells, or this aspect's.
-	Subject       string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
-	Aspect        string `protobuf:"bytes,3,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	Subject string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	Aspect  string `protobuf:"bytes,3,opt,name=aspect,proto3" json:"aspect,omitempty"`
+	// Leave out each entry that only repeats the one before, but for a cell's latest.
+	Collapse      bool   `protobuf:"varint,80,opt,name=collapse,proto3" json:"collapse,omitempty"`
+	PageToken     string `protobuf:"bytes,81,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2687,10 +2717,26 @@ func (x *GetStudyHistoryRequest) GetAspect() string {
 	return ""
 }
 
+func (x *GetStudyHistoryRequest) GetCollapse() bool {
+	if x != nil {
+		return x.Collapse
+	}
+	return false
+}
+
+func (x *GetStudyHistoryRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
 type GetStudyHistoryResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In the order of the study's matrix, then the cells that it no longer has.
-	Cells         []*CellHistory `protobuf:"bytes,1,rep,name=cells,proto3" json:"cells,omitempty"`
+	Cells []*CellHistory `protobuf:"bytes,1,rep,name=cells,proto3" json:"cells,omitempty"`
+	// A page ends with the subject that takes it past 100,000 entries. Empty on the last page.
+	NextPageToken string `protobuf:"bytes,80,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2730,6 +2776,13 @@ func (x *GetStudyHistoryResponse) GetCells() []*CellHistory {
 		return x.Cells
 	}
 	return nil
+}
+
+func (x *GetStudyHistoryResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
 }
 
 type GetCallerRequest struct {
@@ -4341,17 +4394,20 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
 	"\x13DeleteStudyResponse\"%\n" +
 	"\x0fGetStudyRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\xb3\x01\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\xe0\x01\n" +
 	"\x10GetStudyResponse\x12*\n" +
 	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyR\x05saved\x12&\n" +
 	"\x04runs\x18\x02 \x03(\v2\x12.foray.v1.StudyRunR\x04runs\x12%\n" +
 	"\x05usage\x18\x03 \x01(\v2\x0f.foray.v1.UsageR\x05usage\x12$\n" +
-	"\x0ecurrent_run_id\x18\x04 \x01(\tR\fcurrentRunId\"N\n" +
+	"\x0ecurrent_run_id\x18\x04 \x01(\tR\fcurrentRunId\x12+\n" +
+	"\x05audit\x18P \x03(\v2\x15.foray.v1.AuditRecordR\x05audit\"e\n" +
 	"\x0fRunStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
-	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\"3\n" +
+	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x15\n" +
+	"\x06run_id\x18P \x01(\tR\x05runId\"M\n" +
 	"\x10RunStudyResponse\x12\x1f\n" +
-	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"?\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x18\n" +
+	"\aexisted\x18P \x01(\bR\aexisted\"?\n" +
 	"\x11PauseStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06paused\x18\x02 \x01(\bR\x06paused\"@\n" +
@@ -4365,13 +4421,17 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"page_token\x18\x04 \x01(\tR\tpageToken\"s\n" +
 	"\x18ListStudyUpdatesResponse\x12/\n" +
 	"\aupdates\x18\x01 \x03(\v2\x15.foray.v1.StudyUpdateR\aupdates\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"^\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x99\x01\n" +
 	"\x16GetStudyHistoryRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
-	"\x06aspect\x18\x03 \x01(\tR\x06aspect\"F\n" +
+	"\x06aspect\x18\x03 \x01(\tR\x06aspect\x12\x1a\n" +
+	"\bcollapse\x18P \x01(\bR\bcollapse\x12\x1d\n" +
+	"\n" +
+	"page_token\x18Q \x01(\tR\tpageToken\"n\n" +
 	"\x17GetStudyHistoryResponse\x12+\n" +
-	"\x05cells\x18\x01 \x03(\v2\x15.foray.v1.CellHistoryR\x05cells\"\x12\n" +
+	"\x05cells\x18\x01 \x03(\v2\x15.foray.v1.CellHistoryR\x05cells\x12&\n" +
+	"\x0fnext_page_token\x18P \x01(\tR\rnextPageToken\"\x12\n" +
 	"\x10GetCallerRequest\"O\n" +
 	"\x11GetCallerResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
@@ -4673,116 +4733,117 @@ var file_foray_v1_api_proto_depIdxs = []int32{
 	96,  // 24: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
 	97,  // 25: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
 	85,  // 26: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	84,  // 27: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	96,  // 28: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	98,  // 29: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	99,  // 30: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	84,  // 31: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	75,  // 32: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	89,  // 33: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	62,  // 34: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	100, // 35: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	85,  // 36: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	76,  // 37: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	77,  // 38: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	78,  // 39: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	79,  // 40: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	80,  // 41: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	81,  // 42: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	89,  // 43: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	75,  // 44: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	82,  // 45: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	32,  // 46: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	101, // 47: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	102, // 48: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	85,  // 49: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	85,  // 50: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	85,  // 51: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	85,  // 52: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	85,  // 53: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	101, // 54: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	101, // 55: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	103, // 56: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	104, // 57: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 58: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 59: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 60: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 61: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 62: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 63: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12,  // 64: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26,  // 65: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28,  // 66: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30,  // 67: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32,  // 68: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14,  // 69: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16,  // 70: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18,  // 71: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20,  // 72: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22,  // 73: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24,  // 74: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34,  // 75: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36,  // 76: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38,  // 77: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40,  // 78: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	42,  // 79: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	44,  // 80: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	46,  // 81: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	48,  // 82: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	50,  // 83: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	52,  // 84: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	54,  // 85: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	56,  // 86: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	58,  // 87: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	60,  // 88: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	63,  // 89: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	65,  // 90: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 91: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	69,  // 92: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	71,  // 93: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	73,  // 94: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	1,   // 95: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 96: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 97: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 98: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 99: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 100: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13,  // 101: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27,  // 102: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29,  // 103: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31,  // 104: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33,  // 105: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15,  // 106: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17,  // 107: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19,  // 108: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21,  // 109: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23,  // 110: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25,  // 111: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35,  // 112: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37,  // 113: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39,  // 114: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41,  // 115: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43,  // 116: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	45,  // 117: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	47,  // 118: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	49,  // 119: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	51,  // 120: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	53,  // 121: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	55,  // 122: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	57,  // 123: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	59,  // 124: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	61,  // 125: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	64,  // 126: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	66,  // 127: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 128: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	70,  // 129: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	72,  // 130: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	74,  // 131: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	95,  // [95:132] is the sub-list for method output_type
-	58,  // [58:95] is the sub-list for method input_type
-	58,  // [58:58] is the sub-list for extension type_name
-	58,  // [58:58] is the sub-list for extension extendee
-	0,   // [0:58] is the sub-list for field type_name
+	95,  // 27: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	84,  // 28: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	96,  // 29: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	98,  // 30: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	99,  // 31: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	84,  // 32: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	75,  // 33: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	89,  // 34: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	62,  // 35: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	100, // 36: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	85,  // 37: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	76,  // 38: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	77,  // 39: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	78,  // 40: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	79,  // 41: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	80,  // 42: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	81,  // 43: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	89,  // 44: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	75,  // 45: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	82,  // 46: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	32,  // 47: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	101, // 48: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	102, // 49: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	85,  // 50: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	85,  // 51: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	85,  // 52: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	85,  // 53: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	85,  // 54: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	101, // 55: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	101, // 56: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	103, // 57: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	104, // 58: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 59: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 60: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 61: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 62: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 63: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 64: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12,  // 65: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26,  // 66: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28,  // 67: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30,  // 68: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32,  // 69: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14,  // 70: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16,  // 71: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18,  // 72: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20,  // 73: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22,  // 74: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24,  // 75: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34,  // 76: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36,  // 77: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38,  // 78: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40,  // 79: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	42,  // 80: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	44,  // 81: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	46,  // 82: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	48,  // 83: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	50,  // 84: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	52,  // 85: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	54,  // 86: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	56,  // 87: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	58,  // 88: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	60,  // 89: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	63,  // 90: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	65,  // 91: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 92: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	69,  // 93: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	71,  // 94: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	73,  // 95: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	1,   // 96: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 97: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 98: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 99: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 100: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 101: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13,  // 102: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27,  // 103: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29,  // 104: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31,  // 105: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33,  // 106: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15,  // 107: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17,  // 108: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19,  // 109: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21,  // 110: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23,  // 111: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25,  // 112: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35,  // 113: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37,  // 114: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39,  // 115: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41,  // 116: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43,  // 117: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	45,  // 118: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	47,  // 119: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	49,  // 120: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	51,  // 121: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	53,  // 122: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	55,  // 123: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	57,  // 124: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	59,  // 125: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	61,  // 126: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	64,  // 127: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	66,  // 128: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 129: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	70,  // 130: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	72,  // 131: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	74,  // 132: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	96,  // [96:133] is the sub-list for method output_type
+	59,  // [59:96] is the sub-list for method input_type
+	59,  // [59:59] is the sub-list for extension type_name
+	59,  // [59:59] is the sub-list for extension extendee
+	0,   // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }

@@ -37,8 +37,10 @@ type StudyRun struct {
 	Cells     int32 `protobuf:"varint,7,opt,name=cells,proto3" json:"cells,omitempty"`
 	Unchecked int32 `protobuf:"varint,8,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
 	// How many cells changed, and how many edits its watched pages had.
-	Changes       int32 `protobuf:"varint,9,opt,name=changes,proto3" json:"changes,omitempty"`
-	PageChanges   int32 `protobuf:"varint,10,opt,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
+	Changes     int32 `protobuf:"varint,9,opt,name=changes,proto3" json:"changes,omitempty"`
+	PageChanges int32 `protobuf:"varint,10,opt,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
+	// The run is no longer kept, and only the study's record of it is.
+	Deleted       bool `protobuf:"varint,80,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -143,6 +145,13 @@ func (x *StudyRun) GetPageChanges() int32 {
 	return 0
 }
 
+func (x *StudyRun) GetDeleted() bool {
+	if x != nil {
+		return x.Deleted
+	}
+	return false
+}
+
 // StudyUpdate is what one run of a saved study found changed. It is an item of the study's feed.
 type StudyUpdate struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -212,7 +221,11 @@ type CellHistory struct {
 	// As in Finding.
 	Key string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
 	// One for each run that had the cell, the oldest first.
-	Entries       []*CellHistory_Entry `protobuf:"bytes,4,rep,name=entries,proto3" json:"entries,omitempty"`
+	Entries []*CellHistory_Entry `protobuf:"bytes,4,rep,name=entries,proto3" json:"entries,omitempty"`
+	// The subject's latest site, or else its folder. It tells namesakes apart.
+	Place string `protobuf:"bytes,80,opt,name=place,proto3" json:"place,omitempty"`
+	// The study's latest results no longer have the cell.
+	Dropped       bool `protobuf:"varint,81,opt,name=dropped,proto3" json:"dropped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -275,6 +288,138 @@ func (x *CellHistory) GetEntries() []*CellHistory_Entry {
 	return nil
 }
 
+func (x *CellHistory) GetPlace() string {
+	if x != nil {
+		return x.Place
+	}
+	return ""
+}
+
+func (x *CellHistory) GetDropped() bool {
+	if x != nil {
+		return x.Dropped
+	}
+	return false
+}
+
+// HistoryEvent is an event of the logs in which a saved study keeps its own record of its runs.
+// A run that changes is recorded again, and the record with the highest revision holds.
+type HistoryEvent struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	RunKey string                 `protobuf:"bytes,1,opt,name=run_key,json=runKey,proto3" json:"run_key,omitempty"`
+	// How many events the run's log had.
+	Revision int64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Types that are valid to be assigned to Event:
+	//
+	//	*HistoryEvent_Listed_
+	//	*HistoryEvent_Update
+	//	*HistoryEvent_Matrix_
+	Event         isHistoryEvent_Event `protobuf_oneof:"event"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistoryEvent) Reset() {
+	*x = HistoryEvent{}
+	mi := &file_foray_v1_history_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistoryEvent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistoryEvent) ProtoMessage() {}
+
+func (x *HistoryEvent) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_history_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistoryEvent.ProtoReflect.Descriptor instead.
+func (*HistoryEvent) Descriptor() ([]byte, []int) {
+	return file_foray_v1_history_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *HistoryEvent) GetRunKey() string {
+	if x != nil {
+		return x.RunKey
+	}
+	return ""
+}
+
+func (x *HistoryEvent) GetRevision() int64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *HistoryEvent) GetEvent() isHistoryEvent_Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+func (x *HistoryEvent) GetListed() *HistoryEvent_Listed {
+	if x != nil {
+		if x, ok := x.Event.(*HistoryEvent_Listed_); ok {
+			return x.Listed
+		}
+	}
+	return nil
+}
+
+func (x *HistoryEvent) GetUpdate() *StudyUpdate {
+	if x != nil {
+		if x, ok := x.Event.(*HistoryEvent_Update); ok {
+			return x.Update
+		}
+	}
+	return nil
+}
+
+func (x *HistoryEvent) GetMatrix() *HistoryEvent_Matrix {
+	if x != nil {
+		if x, ok := x.Event.(*HistoryEvent_Matrix_); ok {
+			return x.Matrix
+		}
+	}
+	return nil
+}
+
+type isHistoryEvent_Event interface {
+	isHistoryEvent_Event()
+}
+
+type HistoryEvent_Listed_ struct {
+	Listed *HistoryEvent_Listed `protobuf:"bytes,3,opt,name=listed,proto3,oneof"`
+}
+
+type HistoryEvent_Update struct {
+	// Without its run.
+	Update *StudyUpdate `protobuf:"bytes,4,opt,name=update,proto3,oneof"`
+}
+
+type HistoryEvent_Matrix_ struct {
+	Matrix *HistoryEvent_Matrix `protobuf:"bytes,5,opt,name=matrix,proto3,oneof"`
+}
+
+func (*HistoryEvent_Listed_) isHistoryEvent_Event() {}
+
+func (*HistoryEvent_Update) isHistoryEvent_Event() {}
+
+func (*HistoryEvent_Matrix_) isHistoryEvent_Event() {}
+
 type CellHistory_Entry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
@@ -289,7 +434,7 @@ type CellHistory_Entry struct {
 
 func (x *CellHistory_Entry) Reset() {
 	*x = CellHistory_Entry{}
-	mi := &file_foray_v1_history_proto_msgTypes[3]
+	mi := &file_foray_v1_history_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -301,7 +446,7 @@ func (x *CellHistory_Entry) String() string {
 func (*CellHistory_Entry) ProtoMessage() {}
 
 func (x *CellHistory_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_history_proto_msgTypes[3]
+	mi := &file_foray_v1_history_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -345,11 +490,200 @@ func (x *CellHistory_Entry) GetChanged() bool {
 	return false
 }
 
+// Listed is written last, so the run's update and matrix are there once it is.
+type HistoryEvent_Listed struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Run      *StudyRun              `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	Finished bool                   `protobuf:"varint,2,opt,name=finished,proto3" json:"finished,omitempty"`
+	// Its research has at some time ended complete or partial, so it has an update and a matrix.
+	HasResults    bool `protobuf:"varint,3,opt,name=has_results,json=hasResults,proto3" json:"has_results,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistoryEvent_Listed) Reset() {
+	*x = HistoryEvent_Listed{}
+	mi := &file_foray_v1_history_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistoryEvent_Listed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistoryEvent_Listed) ProtoMessage() {}
+
+func (x *HistoryEvent_Listed) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_history_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistoryEvent_Listed.ProtoReflect.Descriptor instead.
+func (*HistoryEvent_Listed) Descriptor() ([]byte, []int) {
+	return file_foray_v1_history_proto_rawDescGZIP(), []int{3, 0}
+}
+
+func (x *HistoryEvent_Listed) GetRun() *StudyRun {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *HistoryEvent_Listed) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
+func (x *HistoryEvent_Listed) GetHasResults() bool {
+	if x != nil {
+		return x.HasResults
+	}
+	return false
+}
+
+// Matrix holds a run's cells, as far as they differ from those of the entries before it in the log.
+type HistoryEvent_Matrix struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Absent if it is that of the entry before.
+	Layout *HistoryEvent_Layout `protobuf:"bytes,1,opt,name=layout,proto3" json:"layout,omitempty"`
+	// By their place in the layout, counted row by row.
+	Cells map[int32]*Finding `protobuf:"bytes,2,rep,name=cells,proto3" json:"cells,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The places of the cells that the run reported as changed.
+	Changed       []int32 `protobuf:"varint,3,rep,packed,name=changed,proto3" json:"changed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistoryEvent_Matrix) Reset() {
+	*x = HistoryEvent_Matrix{}
+	mi := &file_foray_v1_history_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistoryEvent_Matrix) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistoryEvent_Matrix) ProtoMessage() {}
+
+func (x *HistoryEvent_Matrix) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_history_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistoryEvent_Matrix.ProtoReflect.Descriptor instead.
+func (*HistoryEvent_Matrix) Descriptor() ([]byte, []int) {
+	return file_foray_v1_history_proto_rawDescGZIP(), []int{3, 1}
+}
+
+func (x *HistoryEvent_Matrix) GetLayout() *HistoryEvent_Layout {
+	if x != nil {
+		return x.Layout
+	}
+	return nil
+}
+
+func (x *HistoryEvent_Matrix) GetCells() map[int32]*Finding {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
+func (x *HistoryEvent_Matrix) GetChanged() []int32 {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+type HistoryEvent_Layout struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A plain goal has one, with no name.
+	Subjects []*Subject `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	// A plain goal's question stands once for each of its findings.
+	Aspects []string `protobuf:"bytes,2,rep,name=aspects,proto3" json:"aspects,omitempty"`
+	// As in Run.
+	Sites         map[string]string `protobuf:"bytes,3,rep,name=sites,proto3" json:"sites,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HistoryEvent_Layout) Reset() {
+	*x = HistoryEvent_Layout{}
+	mi := &file_foray_v1_history_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HistoryEvent_Layout) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HistoryEvent_Layout) ProtoMessage() {}
+
+func (x *HistoryEvent_Layout) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_history_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HistoryEvent_Layout.ProtoReflect.Descriptor instead.
+func (*HistoryEvent_Layout) Descriptor() ([]byte, []int) {
+	return file_foray_v1_history_proto_rawDescGZIP(), []int{3, 2}
+}
+
+func (x *HistoryEvent_Layout) GetSubjects() []*Subject {
+	if x != nil {
+		return x.Subjects
+	}
+	return nil
+}
+
+func (x *HistoryEvent_Layout) GetAspects() []string {
+	if x != nil {
+		return x.Aspects
+	}
+	return nil
+}
+
+func (x *HistoryEvent_Layout) GetSites() map[string]string {
+	if x != nil {
+		return x.Sites
+	}
+	return nil
+}
+
 var File_foray_v1_history_proto protoreflect.FileDescriptor
 
 const file_foray_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x16foray/v1/history.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd6\x02\n" +
+	"\x16foray/v1/history.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf0\x02\n" +
 	"\bStudyRun\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x129\n" +
 	"\n" +
@@ -363,21 +697,52 @@ const file_foray_v1_history_proto_rawDesc = "" +
 	"\tunchecked\x18\b \x01(\x05R\tunchecked\x12\x18\n" +
 	"\achanges\x18\t \x01(\x05R\achanges\x12!\n" +
 	"\fpage_changes\x18\n" +
-	" \x01(\x05R\vpageChanges\"\x98\x01\n" +
+	" \x01(\x05R\vpageChanges\x12\x18\n" +
+	"\adeleted\x18P \x01(\bR\adeleted\"\x98\x01\n" +
 	"\vStudyUpdate\x12$\n" +
 	"\x03run\x18\x01 \x01(\v2\x12.foray.v1.StudyRunR\x03run\x12*\n" +
 	"\achanges\x18\x02 \x03(\v2\x10.foray.v1.ChangeR\achanges\x127\n" +
-	"\fpage_changes\x18\x03 \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\"\xa0\x02\n" +
+	"\fpage_changes\x18\x03 \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\"\xd0\x02\n" +
 	"\vCellHistory\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x125\n" +
-	"\aentries\x18\x04 \x03(\v2\x1b.foray.v1.CellHistory.EntryR\aentries\x1a\x95\x01\n" +
+	"\aentries\x18\x04 \x03(\v2\x1b.foray.v1.CellHistory.EntryR\aentries\x12\x14\n" +
+	"\x05place\x18P \x01(\tR\x05place\x12\x18\n" +
+	"\adropped\x18Q \x01(\bR\adropped\x1a\x95\x01\n" +
 	"\x05Entry\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12+\n" +
 	"\afinding\x18\x03 \x01(\v2\x11.foray.v1.FindingR\afinding\x12\x18\n" +
-	"\achanged\x18\x04 \x01(\bR\achangedB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\achanged\x18\x04 \x01(\bR\achanged\"\x93\x06\n" +
+	"\fHistoryEvent\x12\x17\n" +
+	"\arun_key\x18\x01 \x01(\tR\x06runKey\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x03R\brevision\x127\n" +
+	"\x06listed\x18\x03 \x01(\v2\x1d.foray.v1.HistoryEvent.ListedH\x00R\x06listed\x12/\n" +
+	"\x06update\x18\x04 \x01(\v2\x15.foray.v1.StudyUpdateH\x00R\x06update\x127\n" +
+	"\x06matrix\x18\x05 \x01(\v2\x1d.foray.v1.HistoryEvent.MatrixH\x00R\x06matrix\x1ak\n" +
+	"\x06Listed\x12$\n" +
+	"\x03run\x18\x01 \x01(\v2\x12.foray.v1.StudyRunR\x03run\x12\x1a\n" +
+	"\bfinished\x18\x02 \x01(\bR\bfinished\x12\x1f\n" +
+	"\vhas_results\x18\x03 \x01(\bR\n" +
+	"hasResults\x1a\xe6\x01\n" +
+	"\x06Matrix\x125\n" +
+	"\x06layout\x18\x01 \x01(\v2\x1d.foray.v1.HistoryEvent.LayoutR\x06layout\x12>\n" +
+	"\x05cells\x18\x02 \x03(\v2(.foray.v1.HistoryEvent.Matrix.CellsEntryR\x05cells\x12\x18\n" +
+	"\achanged\x18\x03 \x03(\x05R\achanged\x1aK\n" +
+	"\n" +
+	"CellsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\x05R\x03key\x12'\n" +
+	"\x05value\x18\x02 \x01(\v2\x11.foray.v1.FindingR\x05value:\x028\x01\x1a\xcb\x01\n" +
+	"\x06Layout\x12-\n" +
+	"\bsubjects\x18\x01 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12\x18\n" +
+	"\aaspects\x18\x02 \x03(\tR\aaspects\x12>\n" +
+	"\x05sites\x18\x03 \x03(\v2(.foray.v1.HistoryEvent.Layout.SitesEntryR\x05sites\x1a8\n" +
+	"\n" +
+	"SitesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
+	"\x05eventB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_history_proto_rawDescOnce sync.Once
@@ -391,34 +756,50 @@ func file_foray_v1_history_proto_rawDescGZIP() []byte {
 	return file_foray_v1_history_proto_rawDescData
 }
 
-var file_foray_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_foray_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_foray_v1_history_proto_goTypes = []any{
 	(*StudyRun)(nil),              // 0: foray.v1.StudyRun
 	(*StudyUpdate)(nil),           // 1: foray.v1.StudyUpdate
 	(*CellHistory)(nil),           // 2: foray.v1.CellHistory
-	(*CellHistory_Entry)(nil),     // 3: foray.v1.CellHistory.Entry
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
-	(RunStatus)(0),                // 5: foray.v1.RunStatus
-	(*Usage)(nil),                 // 6: foray.v1.Usage
-	(*Change)(nil),                // 7: foray.v1.Change
-	(*PageChange)(nil),            // 8: foray.v1.PageChange
-	(*Finding)(nil),               // 9: foray.v1.Finding
+	(*HistoryEvent)(nil),          // 3: foray.v1.HistoryEvent
+	(*CellHistory_Entry)(nil),     // 4: foray.v1.CellHistory.Entry
+	(*HistoryEvent_Listed)(nil),   // 5: foray.v1.HistoryEvent.Listed
+	(*HistoryEvent_Matrix)(nil),   // 6: foray.v1.HistoryEvent.Matrix
+	(*HistoryEvent_Layout)(nil),   // 7: foray.v1.HistoryEvent.Layout
+	nil,                           // 8: foray.v1.HistoryEvent.Matrix.CellsEntry
+	nil,                           // 9: foray.v1.HistoryEvent.Layout.SitesEntry
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(RunStatus)(0),                // 11: foray.v1.RunStatus
+	(*Usage)(nil),                 // 12: foray.v1.Usage
+	(*Change)(nil),                // 13: foray.v1.Change
+	(*PageChange)(nil),            // 14: foray.v1.PageChange
+	(*Finding)(nil),               // 15: foray.v1.Finding
+	(*Subject)(nil),               // 16: foray.v1.Subject
 }
 var file_foray_v1_history_proto_depIdxs = []int32{
-	4, // 0: foray.v1.StudyRun.created_at:type_name -> google.protobuf.Timestamp
-	5, // 1: foray.v1.StudyRun.status:type_name -> foray.v1.RunStatus
-	6, // 2: foray.v1.StudyRun.usage:type_name -> foray.v1.Usage
-	0, // 3: foray.v1.StudyUpdate.run:type_name -> foray.v1.StudyRun
-	7, // 4: foray.v1.StudyUpdate.changes:type_name -> foray.v1.Change
-	8, // 5: foray.v1.StudyUpdate.page_changes:type_name -> foray.v1.PageChange
-	3, // 6: foray.v1.CellHistory.entries:type_name -> foray.v1.CellHistory.Entry
-	4, // 7: foray.v1.CellHistory.Entry.time:type_name -> google.protobuf.Timestamp
-	9, // 8: foray.v1.CellHistory.Entry.finding:type_name -> foray.v1.Finding
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	10, // 0: foray.v1.StudyRun.created_at:type_name -> google.protobuf.Timestamp
+	11, // 1: foray.v1.StudyRun.status:type_name -> foray.v1.RunStatus
+	12, // 2: foray.v1.StudyRun.usage:type_name -> foray.v1.Usage
+	0,  // 3: foray.v1.StudyUpdate.run:type_name -> foray.v1.StudyRun
+	13, // 4: foray.v1.StudyUpdate.changes:type_name -> foray.v1.Change
+	14, // 5: foray.v1.StudyUpdate.page_changes:type_name -> foray.v1.PageChange
+	4,  // 6: foray.v1.CellHistory.entries:type_name -> foray.v1.CellHistory.Entry
+	5,  // 7: foray.v1.HistoryEvent.listed:type_name -> foray.v1.HistoryEvent.Listed
+	1,  // 8: foray.v1.HistoryEvent.update:type_name -> foray.v1.StudyUpdate
+	6,  // 9: foray.v1.HistoryEvent.matrix:type_name -> foray.v1.HistoryEvent.Matrix
+	10, // 10: foray.v1.CellHistory.Entry.time:type_name -> google.protobuf.Timestamp
+	15, // 11: foray.v1.CellHistory.Entry.finding:type_name -> foray.v1.Finding
+	0,  // 12: foray.v1.HistoryEvent.Listed.run:type_name -> foray.v1.StudyRun
+	7,  // 13: foray.v1.HistoryEvent.Matrix.layout:type_name -> foray.v1.HistoryEvent.Layout
+	8,  // 14: foray.v1.HistoryEvent.Matrix.cells:type_name -> foray.v1.HistoryEvent.Matrix.CellsEntry
+	16, // 15: foray.v1.HistoryEvent.Layout.subjects:type_name -> foray.v1.Subject
+	9,  // 16: foray.v1.HistoryEvent.Layout.sites:type_name -> foray.v1.HistoryEvent.Layout.SitesEntry
+	15, // 17: foray.v1.HistoryEvent.Matrix.CellsEntry.value:type_name -> foray.v1.Finding
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_history_proto_init() }
@@ -429,13 +810,18 @@ func file_foray_v1_history_proto_init() {
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_run_proto_init()
 	file_foray_v1_study_proto_init()
+	file_foray_v1_history_proto_msgTypes[3].OneofWrappers = []any{
+		(*HistoryEvent_Listed_)(nil),
+		(*HistoryEvent_Update)(nil),
+		(*HistoryEvent_Matrix_)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_history_proto_rawDesc), len(file_foray_v1_history_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -118,6 +118,7 @@ type Event struct {
 	//	*Event_Inherited_
 	//	*Event_Limited_
 	//	*Event_Corrected_
+	//	*Event_Joined_
 	//	*Event_Pinned
 	//	*Event_Indexed_
 	//	*Event_Held_
@@ -125,6 +126,7 @@ type Event struct {
 	//	*Event_Forgotten_
 	//	*Event_Trigger
 	//	*Event_Attributed_
+	//	*Event_History
 	Event         isEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -338,6 +340,15 @@ func (x *Event) GetCorrected() *Event_Corrected {
 	return nil
 }
 
+func (x *Event) GetJoined() *Event_Joined {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Joined_); ok {
+			return x.Joined
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetPinned() *Pin {
 	if x != nil {
 		if x, ok := x.Event.(*Event_Pinned); ok {
@@ -396,6 +407,15 @@ func (x *Event) GetAttributed() *Event_Attributed {
 	if x != nil {
 		if x, ok := x.Event.(*Event_Attributed_); ok {
 			return x.Attributed
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetHistory() *HistoryEvent {
+	if x != nil {
+		if x, ok := x.Event.(*Event_History); ok {
+			return x.History
 		}
 	}
 	return nil
@@ -484,6 +504,10 @@ type Event_Corrected_ struct {
 	Corrected *Event_Corrected `protobuf:"bytes,19,opt,name=corrected,proto3,oneof"`
 }
 
+type Event_Joined_ struct {
+	Joined *Event_Joined `protobuf:"bytes,80,opt,name=joined,proto3,oneof"`
+}
+
 type Event_Pinned struct {
 	// In a run's log and in a subject's memory.
 	Pinned *Pin `protobuf:"bytes,20,opt,name=pinned,proto3,oneof"`
@@ -512,6 +536,10 @@ type Event_Trigger struct {
 
 type Event_Attributed_ struct {
 	Attributed *Event_Attributed `protobuf:"bytes,60,opt,name=attributed,proto3,oneof"`
+}
+
+type Event_History struct {
+	History *HistoryEvent `protobuf:"bytes,81,opt,name=history,proto3,oneof"`
 }
 
 func (*Event_Created_) isEvent_Event() {}
@@ -552,6 +580,8 @@ func (*Event_Limited_) isEvent_Event() {}
 
 func (*Event_Corrected_) isEvent_Event() {}
 
+func (*Event_Joined_) isEvent_Event() {}
+
 func (*Event_Pinned) isEvent_Event() {}
 
 func (*Event_Indexed_) isEvent_Event() {}
@@ -565,6 +595,8 @@ func (*Event_Forgotten_) isEvent_Event() {}
 func (*Event_Trigger) isEvent_Event() {}
 
 func (*Event_Attributed_) isEvent_Event() {}
+
+func (*Event_History) isEvent_Event() {}
 
 // Pin is a user's own value for a cell.
 type Pin struct {
@@ -941,6 +973,68 @@ func (x *Event_Created) GetRetryWaits() []*durationpb.Duration {
 	return nil
 }
 
+// Joined makes the run one of a saved study's.
+type Event_Joined struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Study *StudyRef              `protobuf:"bytes,1,opt,name=study,proto3" json:"study,omitempty"`
+	// Who gave the run to the study. Empty if the study started it.
+	User          string `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Adopted       bool   `protobuf:"varint,3,opt,name=adopted,proto3" json:"adopted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event_Joined) Reset() {
+	*x = Event_Joined{}
+	mi := &file_foray_v1_log_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event_Joined) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event_Joined) ProtoMessage() {}
+
+func (x *Event_Joined) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event_Joined.ProtoReflect.Descriptor instead.
+func (*Event_Joined) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 1}
+}
+
+func (x *Event_Joined) GetStudy() *StudyRef {
+	if x != nil {
+		return x.Study
+	}
+	return nil
+}
+
+func (x *Event_Joined) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Event_Joined) GetAdopted() bool {
+	if x != nil {
+		return x.Adopted
+	}
+	return false
+}
+
 // Planned adds tasks to the plan.
 type Event_Planned struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -961,7 +1055,7 @@ type Event_Planned struct {
 
 func (x *Event_Planned) Reset() {
 	*x = Event_Planned{}
-	mi := &file_foray_v1_log_proto_msgTypes[4]
+	mi := &file_foray_v1_log_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -973,7 +1067,7 @@ func (x *Event_Planned) String() string {
 func (*Event_Planned) ProtoMessage() {}
 
 func (x *Event_Planned) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[4]
+	mi := &file_foray_v1_log_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -986,7 +1080,7 @@ func (x *Event_Planned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Planned.ProtoReflect.Descriptor instead.
 func (*Event_Planned) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 1}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 2}
 }
 
 func (x *Event_Planned) GetTasks() []*TaskSpec {
@@ -1041,7 +1135,7 @@ type Event_Answered struct {
 
 func (x *Event_Answered) Reset() {
 	*x = Event_Answered{}
-	mi := &file_foray_v1_log_proto_msgTypes[5]
+	mi := &file_foray_v1_log_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1053,7 +1147,7 @@ func (x *Event_Answered) String() string {
 func (*Event_Answered) ProtoMessage() {}
 
 func (x *Event_Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[5]
+	mi := &file_foray_v1_log_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1066,7 +1160,7 @@ func (x *Event_Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Answered.ProtoReflect.Descriptor instead.
 func (*Event_Answered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 2}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
 }
 
 func (x *Event_Answered) GetWaitId() string {
@@ -1094,7 +1188,7 @@ type Event_Inherited struct {
 
 func (x *Event_Inherited) Reset() {
 	*x = Event_Inherited{}
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1106,7 +1200,7 @@ func (x *Event_Inherited) String() string {
 func (*Event_Inherited) ProtoMessage() {}
 
 func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1119,7 +1213,7 @@ func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Inherited.ProtoReflect.Descriptor instead.
 func (*Event_Inherited) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
 }
 
 func (x *Event_Inherited) GetTaskId() string {
@@ -1148,7 +1242,7 @@ type Event_Limited struct {
 
 func (x *Event_Limited) Reset() {
 	*x = Event_Limited{}
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1160,7 +1254,7 @@ func (x *Event_Limited) String() string {
 func (*Event_Limited) ProtoMessage() {}
 
 func (x *Event_Limited) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1173,7 +1267,7 @@ func (x *Event_Limited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Limited.ProtoReflect.Descriptor instead.
 func (*Event_Limited) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
 }
 
 func (x *Event_Limited) GetCostMicros() int64 {
@@ -1203,7 +1297,7 @@ type Event_Dispatched struct {
 
 func (x *Event_Dispatched) Reset() {
 	*x = Event_Dispatched{}
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1309,7 @@ func (x *Event_Dispatched) String() string {
 func (*Event_Dispatched) ProtoMessage() {}
 
 func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1322,7 @@ func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Dispatched.ProtoReflect.Descriptor instead.
 func (*Event_Dispatched) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
 }
 
 func (x *Event_Dispatched) GetTaskId() string {
@@ -1271,7 +1365,7 @@ type Event_Corrected struct {
 
 func (x *Event_Corrected) Reset() {
 	*x = Event_Corrected{}
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1283,7 +1377,7 @@ func (x *Event_Corrected) String() string {
 func (*Event_Corrected) ProtoMessage() {}
 
 func (x *Event_Corrected) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1296,7 +1390,7 @@ func (x *Event_Corrected) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Corrected.ProtoReflect.Descriptor instead.
 func (*Event_Corrected) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
 }
 
 func (x *Event_Corrected) GetTaskId() string {
@@ -1334,7 +1428,7 @@ type Event_Settled struct {
 
 func (x *Event_Settled) Reset() {
 	*x = Event_Settled{}
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1346,7 +1440,7 @@ func (x *Event_Settled) String() string {
 func (*Event_Settled) ProtoMessage() {}
 
 func (x *Event_Settled) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1359,7 +1453,7 @@ func (x *Event_Settled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Settled.ProtoReflect.Descriptor instead.
 func (*Event_Settled) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
 }
 
 func (x *Event_Settled) GetResult() *Result {
@@ -1395,7 +1489,7 @@ type Event_Skipped struct {
 
 func (x *Event_Skipped) Reset() {
 	*x = Event_Skipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1407,7 +1501,7 @@ func (x *Event_Skipped) String() string {
 func (*Event_Skipped) ProtoMessage() {}
 
 func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1420,7 +1514,7 @@ func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Skipped.ProtoReflect.Descriptor instead.
 func (*Event_Skipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
 }
 
 func (x *Event_Skipped) GetTaskId() string {
@@ -1457,7 +1551,7 @@ type Event_Concerned struct {
 
 func (x *Event_Concerned) Reset() {
 	*x = Event_Concerned{}
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1469,7 +1563,7 @@ func (x *Event_Concerned) String() string {
 func (*Event_Concerned) ProtoMessage() {}
 
 func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1482,7 +1576,7 @@ func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Concerned.ProtoReflect.Descriptor instead.
 func (*Event_Concerned) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
 }
 
 func (x *Event_Concerned) GetReason() string {
@@ -1510,7 +1604,7 @@ type Event_Noticed struct {
 
 func (x *Event_Noticed) Reset() {
 	*x = Event_Noticed{}
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1522,7 +1616,7 @@ func (x *Event_Noticed) String() string {
 func (*Event_Noticed) ProtoMessage() {}
 
 func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1535,7 +1629,7 @@ func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Noticed.ProtoReflect.Descriptor instead.
 func (*Event_Noticed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
 }
 
 func (x *Event_Noticed) GetText() string {
@@ -1563,7 +1657,7 @@ type Event_Steered struct {
 
 func (x *Event_Steered) Reset() {
 	*x = Event_Steered{}
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1575,7 +1669,7 @@ func (x *Event_Steered) String() string {
 func (*Event_Steered) ProtoMessage() {}
 
 func (x *Event_Steered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1588,7 +1682,7 @@ func (x *Event_Steered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Steered.ProtoReflect.Descriptor instead.
 func (*Event_Steered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
 }
 
 func (x *Event_Steered) GetText() string {
@@ -1617,7 +1711,7 @@ type Event_Equipped struct {
 
 func (x *Event_Equipped) Reset() {
 	*x = Event_Equipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1629,7 +1723,7 @@ func (x *Event_Equipped) String() string {
 func (*Event_Equipped) ProtoMessage() {}
 
 func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1642,7 +1736,7 @@ func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Equipped.ProtoReflect.Descriptor instead.
 func (*Event_Equipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
 }
 
 func (x *Event_Equipped) GetModel() string {
@@ -1669,7 +1763,7 @@ type Event_Paused struct {
 
 func (x *Event_Paused) Reset() {
 	*x = Event_Paused{}
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1681,7 +1775,7 @@ func (x *Event_Paused) String() string {
 func (*Event_Paused) ProtoMessage() {}
 
 func (x *Event_Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1694,7 +1788,7 @@ func (x *Event_Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Paused.ProtoReflect.Descriptor instead.
 func (*Event_Paused) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
 }
 
 func (x *Event_Paused) GetUser() string {
@@ -1726,7 +1820,7 @@ type Event_Resumed struct {
 
 func (x *Event_Resumed) Reset() {
 	*x = Event_Resumed{}
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1738,7 +1832,7 @@ func (x *Event_Resumed) String() string {
 func (*Event_Resumed) ProtoMessage() {}
 
 func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1751,7 +1845,7 @@ func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Resumed.ProtoReflect.Descriptor instead.
 func (*Event_Resumed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
 }
 
 func (x *Event_Resumed) GetUser() string {
@@ -1823,7 +1917,7 @@ type Event_Stopping struct {
 
 func (x *Event_Stopping) Reset() {
 	*x = Event_Stopping{}
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1835,7 +1929,7 @@ func (x *Event_Stopping) String() string {
 func (*Event_Stopping) ProtoMessage() {}
 
 func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1848,7 +1942,7 @@ func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Stopping.ProtoReflect.Descriptor instead.
 func (*Event_Stopping) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
 }
 
 func (x *Event_Stopping) GetStatus() RunStatus {
@@ -1884,7 +1978,7 @@ type Event_Finished struct {
 
 func (x *Event_Finished) Reset() {
 	*x = Event_Finished{}
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +1990,7 @@ func (x *Event_Finished) String() string {
 func (*Event_Finished) ProtoMessage() {}
 
 func (x *Event_Finished) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +2003,7 @@ func (x *Event_Finished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Finished.ProtoReflect.Descriptor instead.
 func (*Event_Finished) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 17}
 }
 
 func (x *Event_Finished) GetStatus() RunStatus {
@@ -1947,7 +2041,7 @@ type Event_Indexed struct {
 
 func (x *Event_Indexed) Reset() {
 	*x = Event_Indexed{}
-	mi := &file_foray_v1_log_proto_msgTypes[20]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1959,7 +2053,7 @@ func (x *Event_Indexed) String() string {
 func (*Event_Indexed) ProtoMessage() {}
 
 func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[20]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1972,7 +2066,7 @@ func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Indexed.ProtoReflect.Descriptor instead.
 func (*Event_Indexed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 17}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 18}
 }
 
 func (x *Event_Indexed) GetRunId() string {
@@ -2007,7 +2101,7 @@ type Event_Held struct {
 
 func (x *Event_Held) Reset() {
 	*x = Event_Held{}
-	mi := &file_foray_v1_log_proto_msgTypes[21]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2019,7 +2113,7 @@ func (x *Event_Held) String() string {
 func (*Event_Held) ProtoMessage() {}
 
 func (x *Event_Held) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[21]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2032,7 +2126,7 @@ func (x *Event_Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Held.ProtoReflect.Descriptor instead.
 func (*Event_Held) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 18}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 19}
 }
 
 func (x *Event_Held) GetRunKey() string {
@@ -2065,7 +2159,7 @@ type Event_Remembered struct {
 
 func (x *Event_Remembered) Reset() {
 	*x = Event_Remembered{}
-	mi := &file_foray_v1_log_proto_msgTypes[22]
+	mi := &file_foray_v1_log_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2077,7 +2171,7 @@ func (x *Event_Remembered) String() string {
 func (*Event_Remembered) ProtoMessage() {}
 
 func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[22]
+	mi := &file_foray_v1_log_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2090,7 +2184,7 @@ func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Remembered.ProtoReflect.Descriptor instead.
 func (*Event_Remembered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 19}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 20}
 }
 
 func (x *Event_Remembered) GetRunId() string {
@@ -2146,7 +2240,7 @@ type Event_Forgotten struct {
 
 func (x *Event_Forgotten) Reset() {
 	*x = Event_Forgotten{}
-	mi := &file_foray_v1_log_proto_msgTypes[23]
+	mi := &file_foray_v1_log_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2158,7 +2252,7 @@ func (x *Event_Forgotten) String() string {
 func (*Event_Forgotten) ProtoMessage() {}
 
 func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[23]
+	mi := &file_foray_v1_log_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2171,7 +2265,7 @@ func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Forgotten.ProtoReflect.Descriptor instead.
 func (*Event_Forgotten) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 20}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 21}
 }
 
 func (x *Event_Forgotten) GetSubjectKeys() []string {
@@ -2193,7 +2287,7 @@ type Event_Attributed struct {
 
 func (x *Event_Attributed) Reset() {
 	*x = Event_Attributed{}
-	mi := &file_foray_v1_log_proto_msgTypes[24]
+	mi := &file_foray_v1_log_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2205,7 +2299,7 @@ func (x *Event_Attributed) String() string {
 func (*Event_Attributed) ProtoMessage() {}
 
 func (x *Event_Attributed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[24]
+	mi := &file_foray_v1_log_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2218,7 +2312,7 @@ func (x *Event_Attributed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Attributed.ProtoReflect.Descriptor instead.
 func (*Event_Attributed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 21}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 22}
 }
 
 func (x *Event_Attributed) GetToken() string {
@@ -2239,12 +2333,12 @@ var File_foray_v1_log_proto protoreflect.FileDescriptor
 
 const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
+	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
 	"\bLogEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\x83%\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xcb&\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2267,7 +2361,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\tconcluded\x18\x10 \x01(\v2\x18.foray.v1.Event.FinishedH\x00R\tconcluded\x129\n" +
 	"\tinherited\x18\x11 \x01(\v2\x19.foray.v1.Event.InheritedH\x00R\tinherited\x123\n" +
 	"\alimited\x18\x12 \x01(\v2\x17.foray.v1.Event.LimitedH\x00R\alimited\x129\n" +
-	"\tcorrected\x18\x13 \x01(\v2\x19.foray.v1.Event.CorrectedH\x00R\tcorrected\x12'\n" +
+	"\tcorrected\x18\x13 \x01(\v2\x19.foray.v1.Event.CorrectedH\x00R\tcorrected\x120\n" +
+	"\x06joined\x18P \x01(\v2\x16.foray.v1.Event.JoinedH\x00R\x06joined\x12'\n" +
 	"\x06pinned\x18\x14 \x01(\v2\r.foray.v1.PinH\x00R\x06pinned\x123\n" +
 	"\aindexed\x18\x1e \x01(\v2\x17.foray.v1.Event.IndexedH\x00R\aindexed\x12*\n" +
 	"\x04held\x18\x1f \x01(\v2\x14.foray.v1.Event.HeldH\x00R\x04held\x12<\n" +
@@ -2278,7 +2373,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\atrigger\x18\" \x01(\v2\x16.foray.v1.TriggerEventH\x00R\atrigger\x12<\n" +
 	"\n" +
 	"attributed\x18< \x01(\v2\x1a.foray.v1.Event.AttributedH\x00R\n" +
-	"attributed\x1a\xaa\a\n" +
+	"attributed\x122\n" +
+	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\xaa\a\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -2311,7 +2407,11 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"retryWaits\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xed\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a`\n" +
+	"\x06Joined\x12(\n" +
+	"\x05study\x18\x01 \x01(\v2\x12.foray.v1.StudyRefR\x05study\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x12\x18\n" +
+	"\aadopted\x18\x03 \x01(\bR\aadopted\x1a\xed\x01\n" +
 	"\aPlanned\x12(\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x12.foray.v1.TaskSpecR\x05tasks\x12\x1a\n" +
 	"\breplaced\x18\x02 \x03(\tR\breplaced\x12-\n" +
@@ -2432,133 +2532,139 @@ func file_foray_v1_log_proto_rawDescGZIP() []byte {
 	return file_foray_v1_log_proto_rawDescData
 }
 
-var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_foray_v1_log_proto_goTypes = []any{
 	(*LogEntry)(nil),              // 0: foray.v1.LogEntry
 	(*Event)(nil),                 // 1: foray.v1.Event
 	(*Pin)(nil),                   // 2: foray.v1.Pin
 	(*Event_Created)(nil),         // 3: foray.v1.Event.Created
-	(*Event_Planned)(nil),         // 4: foray.v1.Event.Planned
-	(*Event_Answered)(nil),        // 5: foray.v1.Event.Answered
-	(*Event_Inherited)(nil),       // 6: foray.v1.Event.Inherited
-	(*Event_Limited)(nil),         // 7: foray.v1.Event.Limited
-	(*Event_Dispatched)(nil),      // 8: foray.v1.Event.Dispatched
-	(*Event_Corrected)(nil),       // 9: foray.v1.Event.Corrected
-	(*Event_Settled)(nil),         // 10: foray.v1.Event.Settled
-	(*Event_Skipped)(nil),         // 11: foray.v1.Event.Skipped
-	(*Event_Concerned)(nil),       // 12: foray.v1.Event.Concerned
-	(*Event_Noticed)(nil),         // 13: foray.v1.Event.Noticed
-	(*Event_Steered)(nil),         // 14: foray.v1.Event.Steered
-	(*Event_Equipped)(nil),        // 15: foray.v1.Event.Equipped
-	(*Event_Paused)(nil),          // 16: foray.v1.Event.Paused
-	(*Event_Resumed)(nil),         // 17: foray.v1.Event.Resumed
-	(*Event_Stopping)(nil),        // 18: foray.v1.Event.Stopping
-	(*Event_Finished)(nil),        // 19: foray.v1.Event.Finished
-	(*Event_Indexed)(nil),         // 20: foray.v1.Event.Indexed
-	(*Event_Held)(nil),            // 21: foray.v1.Event.Held
-	(*Event_Remembered)(nil),      // 22: foray.v1.Event.Remembered
-	(*Event_Forgotten)(nil),       // 23: foray.v1.Event.Forgotten
-	(*Event_Attributed)(nil),      // 24: foray.v1.Event.Attributed
-	nil,                           // 25: foray.v1.Event.Created.LabelsEntry
-	nil,                           // 26: foray.v1.Event.Corrected.UsageEntry
-	(*timestamppb.Timestamp)(nil), // 27: google.protobuf.Timestamp
-	(*Wait)(nil),                  // 28: foray.v1.Wait
-	(*TriggerEvent)(nil),          // 29: foray.v1.TriggerEvent
-	(*Finding)(nil),               // 30: foray.v1.Finding
-	(*Subject)(nil),               // 31: foray.v1.Subject
-	(*Study)(nil),                 // 32: foray.v1.Study
-	(*Limits)(nil),                // 33: foray.v1.Limits
-	(*Hint)(nil),                  // 34: foray.v1.Hint
-	(*Precedent)(nil),             // 35: foray.v1.Precedent
-	(*Proposal)(nil),              // 36: foray.v1.Proposal
-	(*Send)(nil),                  // 37: foray.v1.Send
-	(*Aspect)(nil),                // 38: foray.v1.Aspect
-	(*durationpb.Duration)(nil),   // 39: google.protobuf.Duration
-	(*TaskSpec)(nil),              // 40: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 41: foray.v1.StudyTask
-	(*Answer)(nil),                // 42: foray.v1.Answer
-	(*Output)(nil),                // 43: foray.v1.Output
-	(*Amount)(nil),                // 44: foray.v1.Amount
-	(*Result)(nil),                // 45: foray.v1.Result
-	(TaskStatus)(0),               // 46: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 47: foray.v1.ModelChoice
-	(RunStatus)(0),                // 48: foray.v1.RunStatus
-	(*Usage)(nil),                 // 49: foray.v1.Usage
+	(*Event_Joined)(nil),          // 4: foray.v1.Event.Joined
+	(*Event_Planned)(nil),         // 5: foray.v1.Event.Planned
+	(*Event_Answered)(nil),        // 6: foray.v1.Event.Answered
+	(*Event_Inherited)(nil),       // 7: foray.v1.Event.Inherited
+	(*Event_Limited)(nil),         // 8: foray.v1.Event.Limited
+	(*Event_Dispatched)(nil),      // 9: foray.v1.Event.Dispatched
+	(*Event_Corrected)(nil),       // 10: foray.v1.Event.Corrected
+	(*Event_Settled)(nil),         // 11: foray.v1.Event.Settled
+	(*Event_Skipped)(nil),         // 12: foray.v1.Event.Skipped
+	(*Event_Concerned)(nil),       // 13: foray.v1.Event.Concerned
+	(*Event_Noticed)(nil),         // 14: foray.v1.Event.Noticed
+	(*Event_Steered)(nil),         // 15: foray.v1.Event.Steered
+	(*Event_Equipped)(nil),        // 16: foray.v1.Event.Equipped
+	(*Event_Paused)(nil),          // 17: foray.v1.Event.Paused
+	(*Event_Resumed)(nil),         // 18: foray.v1.Event.Resumed
+	(*Event_Stopping)(nil),        // 19: foray.v1.Event.Stopping
+	(*Event_Finished)(nil),        // 20: foray.v1.Event.Finished
+	(*Event_Indexed)(nil),         // 21: foray.v1.Event.Indexed
+	(*Event_Held)(nil),            // 22: foray.v1.Event.Held
+	(*Event_Remembered)(nil),      // 23: foray.v1.Event.Remembered
+	(*Event_Forgotten)(nil),       // 24: foray.v1.Event.Forgotten
+	(*Event_Attributed)(nil),      // 25: foray.v1.Event.Attributed
+	nil,                           // 26: foray.v1.Event.Created.LabelsEntry
+	nil,                           // 27: foray.v1.Event.Corrected.UsageEntry
+	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
+	(*Wait)(nil),                  // 29: foray.v1.Wait
+	(*TriggerEvent)(nil),          // 30: foray.v1.TriggerEvent
+	(*HistoryEvent)(nil),          // 31: foray.v1.HistoryEvent
+	(*Finding)(nil),               // 32: foray.v1.Finding
+	(*Subject)(nil),               // 33: foray.v1.Subject
+	(*Study)(nil),                 // 34: foray.v1.Study
+	(*Limits)(nil),                // 35: foray.v1.Limits
+	(*Hint)(nil),                  // 36: foray.v1.Hint
+	(*Precedent)(nil),             // 37: foray.v1.Precedent
+	(*Proposal)(nil),              // 38: foray.v1.Proposal
+	(*Send)(nil),                  // 39: foray.v1.Send
+	(*Aspect)(nil),                // 40: foray.v1.Aspect
+	(*durationpb.Duration)(nil),   // 41: google.protobuf.Duration
+	(*StudyRef)(nil),              // 42: foray.v1.StudyRef
+	(*TaskSpec)(nil),              // 43: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 44: foray.v1.StudyTask
+	(*Answer)(nil),                // 45: foray.v1.Answer
+	(*Output)(nil),                // 46: foray.v1.Output
+	(*Amount)(nil),                // 47: foray.v1.Amount
+	(*Result)(nil),                // 48: foray.v1.Result
+	(TaskStatus)(0),               // 49: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 50: foray.v1.ModelChoice
+	(RunStatus)(0),                // 51: foray.v1.RunStatus
+	(*Usage)(nil),                 // 52: foray.v1.Usage
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
-	27, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	28, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
 	1,  // 1: foray.v1.LogEntry.events:type_name -> foray.v1.Event
 	3,  // 2: foray.v1.Event.created:type_name -> foray.v1.Event.Created
-	4,  // 3: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
-	8,  // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
-	10, // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
-	11, // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
-	12, // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
-	13, // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
-	14, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
-	16, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
-	17, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
-	18, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
-	19, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
-	15, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
-	28, // 15: foray.v1.Event.asked:type_name -> foray.v1.Wait
-	5,  // 16: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
-	19, // 17: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
-	6,  // 18: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
-	7,  // 19: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
-	9,  // 20: foray.v1.Event.corrected:type_name -> foray.v1.Event.Corrected
-	2,  // 21: foray.v1.Event.pinned:type_name -> foray.v1.Pin
-	20, // 22: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
-	21, // 23: foray.v1.Event.held:type_name -> foray.v1.Event.Held
-	22, // 24: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
-	23, // 25: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
-	29, // 26: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
-	24, // 27: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
-	30, // 28: foray.v1.Pin.basis:type_name -> foray.v1.Finding
-	31, // 29: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
-	27, // 30: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
-	2,  // 31: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
-	32, // 32: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	33, // 33: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	25, // 34: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	27, // 35: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	30, // 36: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	34, // 37: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	2,  // 38: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	35, // 39: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	36, // 40: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
-	37, // 41: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
-	38, // 42: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
-	39, // 43: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
-	40, // 44: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	31, // 45: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	38, // 46: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	41, // 47: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	42, // 48: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	43, // 49: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	44, // 50: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	44, // 51: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	26, // 52: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	45, // 53: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	46, // 54: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	27, // 55: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	47, // 56: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	33, // 57: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	39, // 58: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	27, // 59: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
-	48, // 60: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	48, // 61: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	31, // 62: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	30, // 63: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	34, // 64: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	36, // 65: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	31, // 66: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	49, // 67: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	68, // [68:68] is the sub-list for method output_type
-	68, // [68:68] is the sub-list for method input_type
-	68, // [68:68] is the sub-list for extension type_name
-	68, // [68:68] is the sub-list for extension extendee
-	0,  // [0:68] is the sub-list for field type_name
+	5,  // 3: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
+	9,  // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
+	11, // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
+	12, // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
+	13, // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
+	14, // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
+	15, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
+	17, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
+	18, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
+	19, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
+	20, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
+	16, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
+	29, // 15: foray.v1.Event.asked:type_name -> foray.v1.Wait
+	6,  // 16: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
+	20, // 17: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
+	7,  // 18: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
+	8,  // 19: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
+	10, // 20: foray.v1.Event.corrected:type_name -> foray.v1.Event.Corrected
+	4,  // 21: foray.v1.Event.joined:type_name -> foray.v1.Event.Joined
+	2,  // 22: foray.v1.Event.pinned:type_name -> foray.v1.Pin
+	21, // 23: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
+	22, // 24: foray.v1.Event.held:type_name -> foray.v1.Event.Held
+	23, // 25: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
+	24, // 26: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
+	30, // 27: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
+	25, // 28: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
+	31, // 29: foray.v1.Event.history:type_name -> foray.v1.HistoryEvent
+	32, // 30: foray.v1.Pin.basis:type_name -> foray.v1.Finding
+	33, // 31: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
+	28, // 32: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
+	2,  // 33: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
+	34, // 34: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	35, // 35: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	26, // 36: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	28, // 37: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	32, // 38: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	36, // 39: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	2,  // 40: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	37, // 41: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	38, // 42: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	39, // 43: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
+	40, // 44: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
+	41, // 45: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
+	42, // 46: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
+	43, // 47: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	33, // 48: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	40, // 49: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	44, // 50: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	45, // 51: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	46, // 52: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	47, // 53: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	47, // 54: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	27, // 55: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	48, // 56: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	49, // 57: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	28, // 58: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	50, // 59: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	35, // 60: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	41, // 61: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	28, // 62: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	51, // 63: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	51, // 64: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	33, // 65: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	32, // 66: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	36, // 67: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	38, // 68: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	33, // 69: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	52, // 70: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	71, // [71:71] is the sub-list for method output_type
+	71, // [71:71] is the sub-list for method input_type
+	71, // [71:71] is the sub-list for extension type_name
+	71, // [71:71] is the sub-list for extension extendee
+	0,  // [0:71] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -2567,6 +2673,7 @@ func file_foray_v1_log_proto_init() {
 		return
 	}
 	file_foray_v1_finding_proto_init()
+	file_foray_v1_history_proto_init()
 	file_foray_v1_run_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()
@@ -2592,6 +2699,7 @@ func file_foray_v1_log_proto_init() {
 		(*Event_Inherited_)(nil),
 		(*Event_Limited_)(nil),
 		(*Event_Corrected_)(nil),
+		(*Event_Joined_)(nil),
 		(*Event_Pinned)(nil),
 		(*Event_Indexed_)(nil),
 		(*Event_Held_)(nil),
@@ -2599,6 +2707,7 @@ func file_foray_v1_log_proto_init() {
 		(*Event_Forgotten_)(nil),
 		(*Event_Trigger)(nil),
 		(*Event_Attributed_)(nil),
+		(*Event_History)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2606,7 +2715,7 @@ func file_foray_v1_log_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_log_proto_rawDesc), len(file_foray_v1_log_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   27,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

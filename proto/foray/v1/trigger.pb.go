@@ -214,6 +214,68 @@ func (x *SavedStudy) GetPaused() bool {
 	return false
 }
 
+// StudyRef names one saved study, and not another that is later saved under its name.
+type StudyRef struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Pool  string                 `protobuf:"bytes,1,opt,name=pool,proto3" json:"pool,omitempty"`
+	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Empty in a run that v0.1.0 started.
+	Id            string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StudyRef) Reset() {
+	*x = StudyRef{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StudyRef) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StudyRef) ProtoMessage() {}
+
+func (x *StudyRef) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StudyRef.ProtoReflect.Descriptor instead.
+func (*StudyRef) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StudyRef) GetPool() string {
+	if x != nil {
+		return x.Pool
+	}
+	return ""
+}
+
+func (x *StudyRef) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *StudyRef) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 // TriggerEvent is an event of a pool's log of saved studies and webhooks.
 type TriggerEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -224,14 +286,18 @@ type TriggerEvent struct {
 	//	*TriggerEvent_Claimed_
 	//	*TriggerEvent_Settled_
 	//	*TriggerEvent_Aimed_
-	Event         isTriggerEvent_Event `protobuf_oneof:"event"`
+	//	*TriggerEvent_Paused_
+	//	*TriggerEvent_Joined_
+	Event isTriggerEvent_Event `protobuf_oneof:"event"`
+	// Who saved, paused or resumed a study, or gave it a run.
+	User          string `protobuf:"bytes,82,opt,name=user,proto3" json:"user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TriggerEvent) Reset() {
 	*x = TriggerEvent{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[1]
+	mi := &file_foray_v1_trigger_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -243,7 +309,7 @@ func (x *TriggerEvent) String() string {
 func (*TriggerEvent) ProtoMessage() {}
 
 func (x *TriggerEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[1]
+	mi := &file_foray_v1_trigger_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -256,7 +322,7 @@ func (x *TriggerEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent.ProtoReflect.Descriptor instead.
 func (*TriggerEvent) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *TriggerEvent) GetEvent() isTriggerEvent_Event {
@@ -311,6 +377,31 @@ func (x *TriggerEvent) GetAimed() *TriggerEvent_Aimed {
 	return nil
 }
 
+func (x *TriggerEvent) GetPaused() *TriggerEvent_Paused {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Paused_); ok {
+			return x.Paused
+		}
+	}
+	return nil
+}
+
+func (x *TriggerEvent) GetJoined() *TriggerEvent_Joined {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Joined_); ok {
+			return x.Joined
+		}
+	}
+	return nil
+}
+
+func (x *TriggerEvent) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
 type isTriggerEvent_Event interface {
 	isTriggerEvent_Event()
 }
@@ -336,6 +427,14 @@ type TriggerEvent_Aimed_ struct {
 	Aimed *TriggerEvent_Aimed `protobuf:"bytes,5,opt,name=aimed,proto3,oneof"`
 }
 
+type TriggerEvent_Paused_ struct {
+	Paused *TriggerEvent_Paused `protobuf:"bytes,80,opt,name=paused,proto3,oneof"`
+}
+
+type TriggerEvent_Joined_ struct {
+	Joined *TriggerEvent_Joined `protobuf:"bytes,81,opt,name=joined,proto3,oneof"`
+}
+
 func (*TriggerEvent_Saved) isTriggerEvent_Event() {}
 
 func (*TriggerEvent_Deleted) isTriggerEvent_Event() {}
@@ -345,6 +444,125 @@ func (*TriggerEvent_Claimed_) isTriggerEvent_Event() {}
 func (*TriggerEvent_Settled_) isTriggerEvent_Event() {}
 
 func (*TriggerEvent_Aimed_) isTriggerEvent_Event() {}
+
+func (*TriggerEvent_Paused_) isTriggerEvent_Event() {}
+
+func (*TriggerEvent_Joined_) isTriggerEvent_Event() {}
+
+// Paused stops a study's schedule, or lets it go on from the entry's time.
+type TriggerEvent_Paused struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Paused        bool                   `protobuf:"varint,2,opt,name=paused,proto3" json:"paused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerEvent_Paused) Reset() {
+	*x = TriggerEvent_Paused{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerEvent_Paused) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerEvent_Paused) ProtoMessage() {}
+
+func (x *TriggerEvent_Paused) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerEvent_Paused.ProtoReflect.Descriptor instead.
+func (*TriggerEvent_Paused) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 0}
+}
+
+func (x *TriggerEvent_Paused) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Paused) GetPaused() bool {
+	if x != nil {
+		return x.Paused
+	}
+	return false
+}
+
+// Joined makes a run the latest of a study. The runs that a claim started need none.
+type TriggerEvent_Joined struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Study *StudyRef              `protobuf:"bytes,1,opt,name=study,proto3" json:"study,omitempty"`
+	RunId string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// The run was there before, and the study did not start it.
+	Adopted       bool `protobuf:"varint,3,opt,name=adopted,proto3" json:"adopted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerEvent_Joined) Reset() {
+	*x = TriggerEvent_Joined{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerEvent_Joined) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerEvent_Joined) ProtoMessage() {}
+
+func (x *TriggerEvent_Joined) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerEvent_Joined.ProtoReflect.Descriptor instead.
+func (*TriggerEvent_Joined) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 1}
+}
+
+func (x *TriggerEvent_Joined) GetStudy() *StudyRef {
+	if x != nil {
+		return x.Study
+	}
+	return nil
+}
+
+func (x *TriggerEvent_Joined) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Joined) GetAdopted() bool {
+	if x != nil {
+		return x.Adopted
+	}
+	return false
+}
 
 // Claimed says that a process is starting a run, of the study as it is saved
 // at this point of the log. A further claim of that run takes the work over.
@@ -364,7 +582,7 @@ type TriggerEvent_Claimed struct {
 
 func (x *TriggerEvent_Claimed) Reset() {
 	*x = TriggerEvent_Claimed{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[2]
+	mi := &file_foray_v1_trigger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -376,7 +594,7 @@ func (x *TriggerEvent_Claimed) String() string {
 func (*TriggerEvent_Claimed) ProtoMessage() {}
 
 func (x *TriggerEvent_Claimed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[2]
+	mi := &file_foray_v1_trigger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -389,7 +607,7 @@ func (x *TriggerEvent_Claimed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Claimed.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Claimed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1, 0}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 2}
 }
 
 func (x *TriggerEvent_Claimed) GetName() string {
@@ -439,7 +657,7 @@ type TriggerEvent_Settled struct {
 
 func (x *TriggerEvent_Settled) Reset() {
 	*x = TriggerEvent_Settled{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[3]
+	mi := &file_foray_v1_trigger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -451,7 +669,7 @@ func (x *TriggerEvent_Settled) String() string {
 func (*TriggerEvent_Settled) ProtoMessage() {}
 
 func (x *TriggerEvent_Settled) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[3]
+	mi := &file_foray_v1_trigger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -464,7 +682,7 @@ func (x *TriggerEvent_Settled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Settled.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Settled) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1, 1}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 3}
 }
 
 func (x *TriggerEvent_Settled) GetRunId() string {
@@ -495,7 +713,7 @@ type TriggerEvent_Aimed struct {
 
 func (x *TriggerEvent_Aimed) Reset() {
 	*x = TriggerEvent_Aimed{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	mi := &file_foray_v1_trigger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -507,7 +725,7 @@ func (x *TriggerEvent_Aimed) String() string {
 func (*TriggerEvent_Aimed) ProtoMessage() {}
 
 func (x *TriggerEvent_Aimed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	mi := &file_foray_v1_trigger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -520,7 +738,7 @@ func (x *TriggerEvent_Aimed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Aimed.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Aimed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{1, 2}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 4}
 }
 
 func (x *TriggerEvent_Aimed) GetDelivery() string {
@@ -564,13 +782,27 @@ const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\alast_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x06lastAt\x12\x1d\n" +
 	"\n" +
 	"last_error\x18\x0f \x01(\tR\tlastError\x12\x16\n" +
-	"\x06paused\x18\x10 \x01(\bR\x06paused\"\xbe\x04\n" +
+	"\x06paused\x18\x10 \x01(\bR\x06paused\"B\n" +
+	"\bStudyRef\x12\x12\n" +
+	"\x04pool\x18\x01 \x01(\tR\x04pool\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\"\xdf\x06\n" +
 	"\fTriggerEvent\x12,\n" +
 	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyH\x00R\x05saved\x12\x1a\n" +
 	"\adeleted\x18\x02 \x01(\tH\x00R\adeleted\x12:\n" +
 	"\aclaimed\x18\x03 \x01(\v2\x1e.foray.v1.TriggerEvent.ClaimedH\x00R\aclaimed\x12:\n" +
 	"\asettled\x18\x04 \x01(\v2\x1e.foray.v1.TriggerEvent.SettledH\x00R\asettled\x124\n" +
-	"\x05aimed\x18\x05 \x01(\v2\x1c.foray.v1.TriggerEvent.AimedH\x00R\x05aimed\x1a\x9d\x01\n" +
+	"\x05aimed\x18\x05 \x01(\v2\x1c.foray.v1.TriggerEvent.AimedH\x00R\x05aimed\x127\n" +
+	"\x06paused\x18P \x01(\v2\x1d.foray.v1.TriggerEvent.PausedH\x00R\x06paused\x127\n" +
+	"\x06joined\x18Q \x01(\v2\x1d.foray.v1.TriggerEvent.JoinedH\x00R\x06joined\x12\x12\n" +
+	"\x04user\x18R \x01(\tR\x04user\x1a4\n" +
+	"\x06Paused\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06paused\x18\x02 \x01(\bR\x06paused\x1ac\n" +
+	"\x06Joined\x12(\n" +
+	"\x05study\x18\x01 \x01(\v2\x12.foray.v1.StudyRefR\x05study\x12\x15\n" +
+	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x18\n" +
+	"\aadopted\x18\x03 \x01(\bR\aadopted\x1a\x9d\x01\n" +
 	"\aClaimed\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x121\n" +
@@ -603,33 +835,39 @@ func file_foray_v1_trigger_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_trigger_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_foray_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_foray_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_foray_v1_trigger_proto_goTypes = []any{
 	(Missed)(0),                   // 0: foray.v1.Missed
 	(*SavedStudy)(nil),            // 1: foray.v1.SavedStudy
-	(*TriggerEvent)(nil),          // 2: foray.v1.TriggerEvent
-	(*TriggerEvent_Claimed)(nil),  // 3: foray.v1.TriggerEvent.Claimed
-	(*TriggerEvent_Settled)(nil),  // 4: foray.v1.TriggerEvent.Settled
-	(*TriggerEvent_Aimed)(nil),    // 5: foray.v1.TriggerEvent.Aimed
-	(*Study)(nil),                 // 6: foray.v1.Study
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
+	(*StudyRef)(nil),              // 2: foray.v1.StudyRef
+	(*TriggerEvent)(nil),          // 3: foray.v1.TriggerEvent
+	(*TriggerEvent_Paused)(nil),   // 4: foray.v1.TriggerEvent.Paused
+	(*TriggerEvent_Joined)(nil),   // 5: foray.v1.TriggerEvent.Joined
+	(*TriggerEvent_Claimed)(nil),  // 6: foray.v1.TriggerEvent.Claimed
+	(*TriggerEvent_Settled)(nil),  // 7: foray.v1.TriggerEvent.Settled
+	(*TriggerEvent_Aimed)(nil),    // 8: foray.v1.TriggerEvent.Aimed
+	(*Study)(nil),                 // 9: foray.v1.Study
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 }
 var file_foray_v1_trigger_proto_depIdxs = []int32{
-	6,  // 0: foray.v1.SavedStudy.study:type_name -> foray.v1.Study
+	9,  // 0: foray.v1.SavedStudy.study:type_name -> foray.v1.Study
 	0,  // 1: foray.v1.SavedStudy.missed:type_name -> foray.v1.Missed
-	7,  // 2: foray.v1.SavedStudy.saved_at:type_name -> google.protobuf.Timestamp
-	7,  // 3: foray.v1.SavedStudy.next_at:type_name -> google.protobuf.Timestamp
-	7,  // 4: foray.v1.SavedStudy.last_at:type_name -> google.protobuf.Timestamp
+	10, // 2: foray.v1.SavedStudy.saved_at:type_name -> google.protobuf.Timestamp
+	10, // 3: foray.v1.SavedStudy.next_at:type_name -> google.protobuf.Timestamp
+	10, // 4: foray.v1.SavedStudy.last_at:type_name -> google.protobuf.Timestamp
 	1,  // 5: foray.v1.TriggerEvent.saved:type_name -> foray.v1.SavedStudy
-	3,  // 6: foray.v1.TriggerEvent.claimed:type_name -> foray.v1.TriggerEvent.Claimed
-	4,  // 7: foray.v1.TriggerEvent.settled:type_name -> foray.v1.TriggerEvent.Settled
-	5,  // 8: foray.v1.TriggerEvent.aimed:type_name -> foray.v1.TriggerEvent.Aimed
-	7,  // 9: foray.v1.TriggerEvent.Claimed.due_at:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	6,  // 6: foray.v1.TriggerEvent.claimed:type_name -> foray.v1.TriggerEvent.Claimed
+	7,  // 7: foray.v1.TriggerEvent.settled:type_name -> foray.v1.TriggerEvent.Settled
+	8,  // 8: foray.v1.TriggerEvent.aimed:type_name -> foray.v1.TriggerEvent.Aimed
+	4,  // 9: foray.v1.TriggerEvent.paused:type_name -> foray.v1.TriggerEvent.Paused
+	5,  // 10: foray.v1.TriggerEvent.joined:type_name -> foray.v1.TriggerEvent.Joined
+	2,  // 11: foray.v1.TriggerEvent.Joined.study:type_name -> foray.v1.StudyRef
+	10, // 12: foray.v1.TriggerEvent.Claimed.due_at:type_name -> google.protobuf.Timestamp
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_trigger_proto_init() }
@@ -638,12 +876,14 @@ func file_foray_v1_trigger_proto_init() {
 		return
 	}
 	file_foray_v1_study_proto_init()
-	file_foray_v1_trigger_proto_msgTypes[1].OneofWrappers = []any{
+	file_foray_v1_trigger_proto_msgTypes[2].OneofWrappers = []any{
 		(*TriggerEvent_Saved)(nil),
 		(*TriggerEvent_Deleted)(nil),
 		(*TriggerEvent_Claimed_)(nil),
 		(*TriggerEvent_Settled_)(nil),
 		(*TriggerEvent_Aimed_)(nil),
+		(*TriggerEvent_Paused_)(nil),
+		(*TriggerEvent_Joined_)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -651,7 +891,7 @@ func file_foray_v1_trigger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_trigger_proto_rawDesc), len(file_foray_v1_trigger_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
