@@ -1025,7 +1025,10 @@ type DiffRunsResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Changes []*Change              `protobuf:"bytes,1,rep,name=changes,proto3" json:"changes,omitempty"`
 	// Namesakes that were not compared, and subjects whose site or folder was edited.
-	Notices       []string `protobuf:"bytes,2,rep,name=notices,proto3" json:"notices,omitempty"`
+	Notices []string `protobuf:"bytes,2,rep,name=notices,proto3" json:"notices,omitempty"`
+	// As in Run. They are set only if the later run was compared with the earlier one when it ran.
+	PageChanges   []*PageChange `protobuf:"bytes,70,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
+	PageCheck     *PageCheck    `protobuf:"bytes,71,opt,name=page_check,json=pageCheck,proto3" json:"page_check,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1070,6 +1073,20 @@ func (x *DiffRunsResponse) GetChanges() []*Change {
 func (x *DiffRunsResponse) GetNotices() []string {
 	if x != nil {
 		return x.Notices
+	}
+	return nil
+}
+
+func (x *DiffRunsResponse) GetPageChanges() []*PageChange {
+	if x != nil {
+		return x.PageChanges
+	}
+	return nil
+}
+
+func (x *DiffRunsResponse) GetPageCheck() *PageCheck {
+	if x != nil {
+		return x.PageCheck
 	}
 	return nil
 }
@@ -4326,10 +4343,13 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"?\n" +
 	"\x0fDiffRunsRequest\x12\x16\n" +
 	"\x06before\x18\x01 \x01(\tR\x06before\x12\x14\n" +
-	"\x05after\x18\x02 \x01(\tR\x05after\"X\n" +
+	"\x05after\x18\x02 \x01(\tR\x05after\"\xc5\x01\n" +
 	"\x10DiffRunsResponse\x12*\n" +
 	"\achanges\x18\x01 \x03(\v2\x10.foray.v1.ChangeR\achanges\x12\x18\n" +
-	"\anotices\x18\x02 \x03(\tR\anotices\")\n" +
+	"\anotices\x18\x02 \x03(\tR\anotices\x127\n" +
+	"\fpage_changes\x18F \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x122\n" +
+	"\n" +
+	"page_check\x18G \x01(\v2\x13.foray.v1.PageCheckR\tpageCheck\")\n" +
 	"\x10VerifyRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"A\n" +
 	"\x11VerifyRunResponse\x12\x16\n" +
@@ -4690,20 +4710,22 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*Limits)(nil),                       // 88: foray.v1.Limits
 	(*Pin)(nil),                          // 89: foray.v1.Pin
 	(*Change)(nil),                       // 90: foray.v1.Change
-	(*JournalEntry)(nil),                 // 91: foray.v1.JournalEntry
-	(*Announcement)(nil),                 // 92: foray.v1.Announcement
-	(*Wait)(nil),                         // 93: foray.v1.Wait
-	(Verdict)(0),                         // 94: foray.v1.Verdict
-	(*AuditRecord)(nil),                  // 95: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                   // 96: foray.v1.SavedStudy
-	(*StudyRun)(nil),                     // 97: foray.v1.StudyRun
-	(*StudyUpdate)(nil),                  // 98: foray.v1.StudyUpdate
-	(*CellHistory)(nil),                  // 99: foray.v1.CellHistory
-	(*durationpb.Duration)(nil),          // 100: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),        // 101: google.protobuf.Timestamp
-	(*Finding)(nil),                      // 102: foray.v1.Finding
-	(*Hint)(nil),                         // 103: foray.v1.Hint
-	(*Proposal)(nil),                     // 104: foray.v1.Proposal
+	(*PageChange)(nil),                   // 91: foray.v1.PageChange
+	(*PageCheck)(nil),                    // 92: foray.v1.PageCheck
+	(*JournalEntry)(nil),                 // 93: foray.v1.JournalEntry
+	(*Announcement)(nil),                 // 94: foray.v1.Announcement
+	(*Wait)(nil),                         // 95: foray.v1.Wait
+	(Verdict)(0),                         // 96: foray.v1.Verdict
+	(*AuditRecord)(nil),                  // 97: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                   // 98: foray.v1.SavedStudy
+	(*StudyRun)(nil),                     // 99: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                  // 100: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                  // 101: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),          // 102: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),        // 103: google.protobuf.Timestamp
+	(*Finding)(nil),                      // 104: foray.v1.Finding
+	(*Hint)(nil),                         // 105: foray.v1.Hint
+	(*Proposal)(nil),                     // 106: foray.v1.Proposal
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
 	83,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
@@ -4717,133 +4739,135 @@ var file_foray_v1_api_proto_depIdxs = []int32{
 	88,  // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
 	89,  // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
 	90,  // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	91,  // 11: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	92,  // 12: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	83,  // 13: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	84,  // 14: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	85,  // 15: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	93,  // 16: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	94,  // 17: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	83,  // 18: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	93,  // 19: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	95,  // 20: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	96,  // 21: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	96,  // 22: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	96,  // 23: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	96,  // 24: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	97,  // 25: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
-	85,  // 26: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	95,  // 27: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	84,  // 28: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	96,  // 29: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	98,  // 30: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	99,  // 31: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	84,  // 32: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	75,  // 33: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	89,  // 34: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	62,  // 35: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	100, // 36: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	85,  // 37: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	76,  // 38: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	77,  // 39: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	78,  // 40: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	79,  // 41: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	80,  // 42: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	81,  // 43: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	89,  // 44: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	75,  // 45: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	82,  // 46: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	32,  // 47: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	101, // 48: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	102, // 49: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	85,  // 50: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	85,  // 51: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	85,  // 52: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	85,  // 53: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	85,  // 54: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	101, // 55: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	101, // 56: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	103, // 57: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	104, // 58: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 59: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 60: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 61: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 62: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 63: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 64: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12,  // 65: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26,  // 66: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28,  // 67: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30,  // 68: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32,  // 69: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14,  // 70: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16,  // 71: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18,  // 72: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20,  // 73: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22,  // 74: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24,  // 75: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34,  // 76: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36,  // 77: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38,  // 78: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40,  // 79: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	42,  // 80: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	44,  // 81: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	46,  // 82: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	48,  // 83: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	50,  // 84: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	52,  // 85: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	54,  // 86: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	56,  // 87: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	58,  // 88: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	60,  // 89: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	63,  // 90: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	65,  // 91: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 92: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	69,  // 93: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	71,  // 94: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	73,  // 95: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	1,   // 96: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 97: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 98: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 99: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 100: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 101: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13,  // 102: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27,  // 103: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29,  // 104: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31,  // 105: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33,  // 106: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15,  // 107: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17,  // 108: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19,  // 109: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21,  // 110: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23,  // 111: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25,  // 112: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35,  // 113: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37,  // 114: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39,  // 115: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41,  // 116: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43,  // 117: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	45,  // 118: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	47,  // 119: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	49,  // 120: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	51,  // 121: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	53,  // 122: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	55,  // 123: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	57,  // 124: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	59,  // 125: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	61,  // 126: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	64,  // 127: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	66,  // 128: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 129: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	70,  // 130: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	72,  // 131: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	74,  // 132: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	96,  // [96:133] is the sub-list for method output_type
-	59,  // [59:96] is the sub-list for method input_type
-	59,  // [59:59] is the sub-list for extension type_name
-	59,  // [59:59] is the sub-list for extension extendee
-	0,   // [0:59] is the sub-list for field type_name
+	91,  // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
+	92,  // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
+	93,  // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	94,  // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	83,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	84,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	85,  // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	95,  // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	96,  // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	83,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	95,  // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	97,  // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	98,  // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	98,  // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	98,  // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	98,  // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	99,  // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	85,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	97,  // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	84,  // 30: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	98,  // 31: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	100, // 32: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	101, // 33: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	84,  // 34: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	75,  // 35: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	89,  // 36: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	62,  // 37: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	102, // 38: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	85,  // 39: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	76,  // 40: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	77,  // 41: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	78,  // 42: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	79,  // 43: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	80,  // 44: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	81,  // 45: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	89,  // 46: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	75,  // 47: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	82,  // 48: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	32,  // 49: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	103, // 50: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	104, // 51: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	85,  // 52: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	85,  // 53: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	85,  // 54: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	85,  // 55: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	85,  // 56: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	103, // 57: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	103, // 58: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	105, // 59: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	106, // 60: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 61: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 62: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 63: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 64: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 65: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 66: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12,  // 67: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26,  // 68: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28,  // 69: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30,  // 70: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32,  // 71: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14,  // 72: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16,  // 73: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18,  // 74: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20,  // 75: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22,  // 76: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24,  // 77: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34,  // 78: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36,  // 79: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38,  // 80: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40,  // 81: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	42,  // 82: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	44,  // 83: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	46,  // 84: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	48,  // 85: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	50,  // 86: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	52,  // 87: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	54,  // 88: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	56,  // 89: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	58,  // 90: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	60,  // 91: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	63,  // 92: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	65,  // 93: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 94: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	69,  // 95: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	71,  // 96: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	73,  // 97: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	1,   // 98: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 99: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 100: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 101: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 102: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 103: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13,  // 104: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27,  // 105: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29,  // 106: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31,  // 107: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33,  // 108: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15,  // 109: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17,  // 110: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19,  // 111: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21,  // 112: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23,  // 113: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25,  // 114: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35,  // 115: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37,  // 116: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39,  // 117: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41,  // 118: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43,  // 119: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	45,  // 120: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	47,  // 121: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	49,  // 122: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	51,  // 123: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	53,  // 124: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	55,  // 125: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	57,  // 126: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	59,  // 127: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	61,  // 128: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	64,  // 129: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	66,  // 130: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 131: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	70,  // 132: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	72,  // 133: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	74,  // 134: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	98,  // [98:135] is the sub-list for method output_type
+	61,  // [61:98] is the sub-list for method input_type
+	61,  // [61:61] is the sub-list for extension type_name
+	61,  // [61:61] is the sub-list for extension extendee
+	0,   // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }

@@ -247,6 +247,79 @@ func (ChangeKind) EnumDescriptor() ([]byte, []int) {
 	return file_foray_v1_finding_proto_rawDescGZIP(), []int{3}
 }
 
+// Kind is what was edited. The order of the values is that of their importance.
+type PageChange_Kind int32
+
+const (
+	PageChange_KIND_UNSPECIFIED PageChange_Kind = 0
+	PageChange_KIND_PRICE       PageChange_Kind = 1
+	// A plan was added, removed or renamed.
+	PageChange_KIND_PLAN PageChange_Kind = 2
+	// The whole page. Its title is the text that was removed, or added.
+	PageChange_KIND_PAGE_GONE PageChange_Kind = 3
+	PageChange_KIND_PAGE_NEW  PageChange_Kind = 4
+	PageChange_KIND_FIGURE    PageChange_Kind = 5
+	PageChange_KIND_FEATURE   PageChange_Kind = 6
+	PageChange_KIND_DATE      PageChange_Kind = 7
+	PageChange_KIND_RELEASE   PageChange_Kind = 8
+	PageChange_KIND_WORDING   PageChange_Kind = 9
+)
+
+// Enum value maps for PageChange_Kind.
+var (
+	PageChange_Kind_name = map[int32]string{
+		0: "KIND_UNSPECIFIED",
+		1: "KIND_PRICE",
+		2: "KIND_PLAN",
+		3: "KIND_PAGE_GONE",
+		4: "KIND_PAGE_NEW",
+		5: "KIND_FIGURE",
+		6: "KIND_FEATURE",
+		7: "KIND_DATE",
+		8: "KIND_RELEASE",
+		9: "KIND_WORDING",
+	}
+	PageChange_Kind_value = map[string]int32{
+		"KIND_UNSPECIFIED": 0,
+		"KIND_PRICE":       1,
+		"KIND_PLAN":        2,
+		"KIND_PAGE_GONE":   3,
+		"KIND_PAGE_NEW":    4,
+		"KIND_FIGURE":      5,
+		"KIND_FEATURE":     6,
+		"KIND_DATE":        7,
+		"KIND_RELEASE":     8,
+		"KIND_WORDING":     9,
+	}
+)
+
+func (x PageChange_Kind) Enum() *PageChange_Kind {
+	p := new(PageChange_Kind)
+	*p = x
+	return p
+}
+
+func (x PageChange_Kind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PageChange_Kind) Descriptor() protoreflect.EnumDescriptor {
+	return file_foray_v1_finding_proto_enumTypes[4].Descriptor()
+}
+
+func (PageChange_Kind) Type() protoreflect.EnumType {
+	return &file_foray_v1_finding_proto_enumTypes[4]
+}
+
+func (x PageChange_Kind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PageChange_Kind.Descriptor instead.
+func (PageChange_Kind) EnumDescriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 0}
+}
+
 // Evidence is a stretch of a stored page: a passage that search picked, or a
 // quote that a finding rests on.
 type Evidence struct {
@@ -1494,8 +1567,15 @@ type PageChange struct {
 	// Where on the page it is: the headings, and the card or the table's row and column.
 	Context string `protobuf:"bytes,5,opt,name=context,proto3" json:"context,omitempty"`
 	// It touches a figure, a plan or a feature, or what the study watches for.
-	Important     bool   `protobuf:"varint,6,opt,name=important,proto3" json:"important,omitempty"`
-	Title         string `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
+	Important bool            `protobuf:"varint,6,opt,name=important,proto3" json:"important,omitempty"`
+	Title     string          `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
+	Kind      PageChange_Kind `protobuf:"varint,8,opt,name=kind,proto3,enum=foray.v1.PageChange_Kind" json:"kind,omitempty"`
+	// How much a price changed, such as "+$600 (+16.7%)".
+	Size string `protobuf:"bytes,9,opt,name=size,proto3" json:"size,omitempty"`
+	// A model found that it is what the study watches for.
+	Watched bool `protobuf:"varint,10,opt,name=watched,proto3" json:"watched,omitempty"`
+	// When the earlier text was read. That is before the run to compare with, if that run could not read the page.
+	BeforeAt      *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=before_at,json=beforeAt,proto3" json:"before_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1579,6 +1659,215 @@ func (x *PageChange) GetTitle() string {
 	return ""
 }
 
+func (x *PageChange) GetKind() PageChange_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return PageChange_KIND_UNSPECIFIED
+}
+
+func (x *PageChange) GetSize() string {
+	if x != nil {
+		return x.Size
+	}
+	return ""
+}
+
+func (x *PageChange) GetWatched() bool {
+	if x != nil {
+		return x.Watched
+	}
+	return false
+}
+
+func (x *PageChange) GetBeforeAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.BeforeAt
+	}
+	return nil
+}
+
+// PageCheck says how far a run could compare its watched pages.
+type PageCheck struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many pages were compared, with or without an edit.
+	Compared int32 `protobuf:"varint,1,opt,name=compared,proto3" json:"compared,omitempty"`
+	// The watched pages that were not compared, each with the reason, and how many more there were.
+	Unchecked        []*Unread `protobuf:"bytes,2,rep,name=unchecked,proto3" json:"unchecked,omitempty"`
+	UncheckedOmitted int32     `protobuf:"varint,3,opt,name=unchecked_omitted,json=uncheckedOmitted,proto3" json:"unchecked_omitted,omitempty"`
+	// How many of the least important edits were left out of the run's list.
+	ChangesOmitted int32 `protobuf:"varint,4,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *PageCheck) Reset() {
+	*x = PageCheck{}
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageCheck) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageCheck) ProtoMessage() {}
+
+func (x *PageCheck) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageCheck.ProtoReflect.Descriptor instead.
+func (*PageCheck) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *PageCheck) GetCompared() int32 {
+	if x != nil {
+		return x.Compared
+	}
+	return 0
+}
+
+func (x *PageCheck) GetUnchecked() []*Unread {
+	if x != nil {
+		return x.Unchecked
+	}
+	return nil
+}
+
+func (x *PageCheck) GetUncheckedOmitted() int32 {
+	if x != nil {
+		return x.UncheckedOmitted
+	}
+	return 0
+}
+
+func (x *PageCheck) GetChangesOmitted() int32 {
+	if x != nil {
+		return x.ChangesOmitted
+	}
+	return 0
+}
+
+// Baseline is what the run to compare with kept of a subject's pages.
+type Baseline struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for a plain goal.
+	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// The names of blobs of page copies. There are none from a run of v0.1.0.
+	Copies        []string `protobuf:"bytes,2,rep,name=copies,proto3" json:"copies,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Baseline) Reset() {
+	*x = Baseline{}
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Baseline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Baseline) ProtoMessage() {}
+
+func (x *Baseline) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Baseline.ProtoReflect.Descriptor instead.
+func (*Baseline) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Baseline) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *Baseline) GetCopies() []string {
+	if x != nil {
+		return x.Copies
+	}
+	return nil
+}
+
+// PageComparison is what a search found when it compared its pages with their Baseline.
+type PageComparison struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in Baseline, for the next run.
+	Copies        []string               `protobuf:"bytes,1,rep,name=copies,proto3" json:"copies,omitempty"`
+	Pages         []*PageComparison_Page `protobuf:"bytes,2,rep,name=pages,proto3" json:"pages,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PageComparison) Reset() {
+	*x = PageComparison{}
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageComparison) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageComparison) ProtoMessage() {}
+
+func (x *PageComparison) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageComparison.ProtoReflect.Descriptor instead.
+func (*PageComparison) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *PageComparison) GetCopies() []string {
+	if x != nil {
+		return x.Copies
+	}
+	return nil
+}
+
+func (x *PageComparison) GetPages() []*PageComparison_Page {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
 // Hint says where an aspect was answered before. It is never evidence.
 type Hint struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1601,7 +1890,7 @@ type Hint struct {
 
 func (x *Hint) Reset() {
 	*x = Hint{}
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1613,7 +1902,7 @@ func (x *Hint) String() string {
 func (*Hint) ProtoMessage() {}
 
 func (x *Hint) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[13]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1626,7 +1915,7 @@ func (x *Hint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint.ProtoReflect.Descriptor instead.
 func (*Hint) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Hint) GetSubject() string {
@@ -1702,7 +1991,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1714,7 +2003,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[14]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1727,7 +2016,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{14}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Layout) GetStretches() []*Layout_Stretch {
@@ -1763,7 +2052,7 @@ type Dossier struct {
 
 func (x *Dossier) Reset() {
 	*x = Dossier{}
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1775,7 +2064,7 @@ func (x *Dossier) String() string {
 func (*Dossier) ProtoMessage() {}
 
 func (x *Dossier) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1788,7 +2077,7 @@ func (x *Dossier) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier.ProtoReflect.Descriptor instead.
 func (*Dossier) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Dossier) GetSelections() []*Dossier_Selection {
@@ -1857,7 +2146,7 @@ type Place_Column struct {
 
 func (x *Place_Column) Reset() {
 	*x = Place_Column{}
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1869,7 +2158,7 @@ func (x *Place_Column) String() string {
 func (*Place_Column) ProtoMessage() {}
 
 func (x *Place_Column) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1904,7 +2193,7 @@ type Place_Row struct {
 
 func (x *Place_Row) Reset() {
 	*x = Place_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1916,7 +2205,7 @@ func (x *Place_Row) String() string {
 func (*Place_Row) ProtoMessage() {}
 
 func (x *Place_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1956,7 +2245,7 @@ type TypedValue_Number struct {
 
 func (x *TypedValue_Number) Reset() {
 	*x = TypedValue_Number{}
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1968,7 +2257,7 @@ func (x *TypedValue_Number) String() string {
 func (*TypedValue_Number) ProtoMessage() {}
 
 func (x *TypedValue_Number) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2015,7 +2304,7 @@ type TypedValue_Price struct {
 
 func (x *TypedValue_Price) Reset() {
 	*x = TypedValue_Price{}
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2027,7 +2316,7 @@ func (x *TypedValue_Price) String() string {
 func (*TypedValue_Price) ProtoMessage() {}
 
 func (x *TypedValue_Price) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2087,7 +2376,7 @@ type TypedValue_List struct {
 
 func (x *TypedValue_List) Reset() {
 	*x = TypedValue_List{}
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2099,7 +2388,7 @@ func (x *TypedValue_List) String() string {
 func (*TypedValue_List) ProtoMessage() {}
 
 func (x *TypedValue_List) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2421,7 @@ type TypedValue_Table struct {
 
 func (x *TypedValue_Table) Reset() {
 	*x = TypedValue_Table{}
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2144,7 +2433,7 @@ func (x *TypedValue_Table) String() string {
 func (*TypedValue_Table) ProtoMessage() {}
 
 func (x *TypedValue_Table) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2184,7 +2473,7 @@ type TypedValue_Table_Row struct {
 
 func (x *TypedValue_Table_Row) Reset() {
 	*x = TypedValue_Table_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2196,7 +2485,7 @@ func (x *TypedValue_Table_Row) String() string {
 func (*TypedValue_Table_Row) ProtoMessage() {}
 
 func (x *TypedValue_Table_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2219,6 +2508,84 @@ func (x *TypedValue_Table_Row) GetCells() []*Part {
 	return nil
 }
 
+type PageComparison_Page struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// It is watched only if a finding of the run turns out to cite it.
+	IfCited bool `protobuf:"varint,2,opt,name=if_cited,json=ifCited,proto3" json:"if_cited,omitempty"`
+	// Why it was not compared, if it was not.
+	Unchecked      string        `protobuf:"bytes,3,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
+	Changes        []*PageChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	ChangesOmitted int32         `protobuf:"varint,5,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *PageComparison_Page) Reset() {
+	*x = PageComparison_Page{}
+	mi := &file_foray_v1_finding_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageComparison_Page) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageComparison_Page) ProtoMessage() {}
+
+func (x *PageComparison_Page) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageComparison_Page.ProtoReflect.Descriptor instead.
+func (*PageComparison_Page) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 0}
+}
+
+func (x *PageComparison_Page) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *PageComparison_Page) GetIfCited() bool {
+	if x != nil {
+		return x.IfCited
+	}
+	return false
+}
+
+func (x *PageComparison_Page) GetUnchecked() string {
+	if x != nil {
+		return x.Unchecked
+	}
+	return ""
+}
+
+func (x *PageComparison_Page) GetChanges() []*PageChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *PageComparison_Page) GetChangesOmitted() int32 {
+	if x != nil {
+		return x.ChangesOmitted
+	}
+	return 0
+}
+
 // Lookup is a query, of all pages or of one, or else a part of one page.
 type Hint_Lookup struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2231,7 +2598,7 @@ type Hint_Lookup struct {
 
 func (x *Hint_Lookup) Reset() {
 	*x = Hint_Lookup{}
-	mi := &file_foray_v1_finding_proto_msgTypes[23]
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2243,7 +2610,7 @@ func (x *Hint_Lookup) String() string {
 func (*Hint_Lookup) ProtoMessage() {}
 
 func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[23]
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2256,7 +2623,7 @@ func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Lookup.ProtoReflect.Descriptor instead.
 func (*Hint_Lookup) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 0}
 }
 
 func (x *Hint_Lookup) GetQuery() string {
@@ -2295,7 +2662,7 @@ type Hint_Passage struct {
 
 func (x *Hint_Passage) Reset() {
 	*x = Hint_Passage{}
-	mi := &file_foray_v1_finding_proto_msgTypes[24]
+	mi := &file_foray_v1_finding_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2307,7 +2674,7 @@ func (x *Hint_Passage) String() string {
 func (*Hint_Passage) ProtoMessage() {}
 
 func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[24]
+	mi := &file_foray_v1_finding_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2320,7 +2687,7 @@ func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Passage.ProtoReflect.Descriptor instead.
 func (*Hint_Passage) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 1}
 }
 
 func (x *Hint_Passage) GetPage() uint32 {
@@ -2359,14 +2726,18 @@ type Hint_Survey struct {
 	// The fingerprint of each page's text, by that of its URL.
 	Pages map[uint32]uint32 `protobuf:"bytes,2,rep,name=pages,proto3" json:"pages,omitempty" protobuf_key:"fixed32,1,opt,name=key" protobuf_val:"fixed32,2,opt,name=value"`
 	// The fetches of the last search that had no survey to go by.
-	Fetches       int32 `protobuf:"varint,3,opt,name=fetches,proto3" json:"fetches,omitempty"`
+	Fetches int32 `protobuf:"varint,3,opt,name=fetches,proto3" json:"fetches,omitempty"`
+	// That search read more text than a model is shown whole.
+	Long bool `protobuf:"varint,70,opt,name=long,proto3" json:"long,omitempty"`
+	// The pages that have been read. Reruns take them in turn.
+	Visits        []*Hint_Visit `protobuf:"bytes,71,rep,name=visits,proto3" json:"visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Hint_Survey) Reset() {
 	*x = Hint_Survey{}
-	mi := &file_foray_v1_finding_proto_msgTypes[25]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2378,7 +2749,7 @@ func (x *Hint_Survey) String() string {
 func (*Hint_Survey) ProtoMessage() {}
 
 func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[25]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2391,7 +2762,7 @@ func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Survey.ProtoReflect.Descriptor instead.
 func (*Hint_Survey) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{13, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 2}
 }
 
 func (x *Hint_Survey) GetKnown() []uint32 {
@@ -2415,6 +2786,73 @@ func (x *Hint_Survey) GetFetches() int32 {
 	return 0
 }
 
+func (x *Hint_Survey) GetLong() bool {
+	if x != nil {
+		return x.Long
+	}
+	return false
+}
+
+func (x *Hint_Survey) GetVisits() []*Hint_Visit {
+	if x != nil {
+		return x.Visits
+	}
+	return nil
+}
+
+type Hint_Visit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	// How many searches have passed it over since it was last tried.
+	Age           int32 `protobuf:"varint,2,opt,name=age,proto3" json:"age,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Hint_Visit) Reset() {
+	*x = Hint_Visit{}
+	mi := &file_foray_v1_finding_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Hint_Visit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Hint_Visit) ProtoMessage() {}
+
+func (x *Hint_Visit) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Hint_Visit.ProtoReflect.Descriptor instead.
+func (*Hint_Visit) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 3}
+}
+
+func (x *Hint_Visit) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Hint_Visit) GetAge() int32 {
+	if x != nil {
+		return x.Age
+	}
+	return 0
+}
+
 type Layout_Stretch struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In bytes of the stored text.
@@ -2430,7 +2868,7 @@ type Layout_Stretch struct {
 
 func (x *Layout_Stretch) Reset() {
 	*x = Layout_Stretch{}
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2442,7 +2880,7 @@ func (x *Layout_Stretch) String() string {
 func (*Layout_Stretch) ProtoMessage() {}
 
 func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2455,7 +2893,7 @@ func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout_Stretch.ProtoReflect.Descriptor instead.
 func (*Layout_Stretch) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{14, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17, 0}
 }
 
 func (x *Layout_Stretch) GetStart() int32 {
@@ -2505,7 +2943,7 @@ type Dossier_Document struct {
 
 func (x *Dossier_Document) Reset() {
 	*x = Dossier_Document{}
-	mi := &file_foray_v1_finding_proto_msgTypes[29]
+	mi := &file_foray_v1_finding_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2517,7 +2955,7 @@ func (x *Dossier_Document) String() string {
 func (*Dossier_Document) ProtoMessage() {}
 
 func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[29]
+	mi := &file_foray_v1_finding_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2530,7 +2968,7 @@ func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Document.ProtoReflect.Descriptor instead.
 func (*Dossier_Document) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 1}
 }
 
 func (x *Dossier_Document) GetSource() *Evidence {
@@ -2558,7 +2996,7 @@ type Dossier_Unaided struct {
 
 func (x *Dossier_Unaided) Reset() {
 	*x = Dossier_Unaided{}
-	mi := &file_foray_v1_finding_proto_msgTypes[30]
+	mi := &file_foray_v1_finding_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2570,7 +3008,7 @@ func (x *Dossier_Unaided) String() string {
 func (*Dossier_Unaided) ProtoMessage() {}
 
 func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[30]
+	mi := &file_foray_v1_finding_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2583,7 +3021,7 @@ func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Unaided.ProtoReflect.Descriptor instead.
 func (*Dossier_Unaided) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 2}
 }
 
 func (x *Dossier_Unaided) GetReason() string {
@@ -2614,7 +3052,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[31]
+	mi := &file_foray_v1_finding_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2626,7 +3064,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[31]
+	mi := &file_foray_v1_finding_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2639,7 +3077,7 @@ func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Selection.ProtoReflect.Descriptor instead.
 func (*Dossier_Selection) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 3}
 }
 
 func (x *Dossier_Selection) GetAspect() string {
@@ -2802,7 +3240,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x06column\x18\x02 \x01(\tR\x06column\x12\x16\n" +
 	"\x06before\x18\x03 \x01(\x01R\x06before\x12\x14\n" +
 	"\x05after\x18\x04 \x01(\x01R\x05after\x12\x1a\n" +
-	"\bcurrency\x18\x05 \x01(\tR\bcurrency\"\xb4\x01\n" +
+	"\bcurrency\x18\x05 \x01(\tR\bcurrency\"\x85\x04\n" +
 	"\n" +
 	"PageChange\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x10\n" +
@@ -2811,7 +3249,41 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x05after\x18\x04 \x01(\tR\x05after\x12\x18\n" +
 	"\acontext\x18\x05 \x01(\tR\acontext\x12\x1c\n" +
 	"\timportant\x18\x06 \x01(\bR\timportant\x12\x14\n" +
-	"\x05title\x18\a \x01(\tR\x05title\"\x90\x05\n" +
+	"\x05title\x18\a \x01(\tR\x05title\x12-\n" +
+	"\x04kind\x18\b \x01(\x0e2\x19.foray.v1.PageChange.KindR\x04kind\x12\x12\n" +
+	"\x04size\x18\t \x01(\tR\x04size\x12\x18\n" +
+	"\awatched\x18\n" +
+	" \x01(\bR\awatched\x127\n" +
+	"\tbefore_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\bbeforeAt\"\xb8\x01\n" +
+	"\x04Kind\x12\x14\n" +
+	"\x10KIND_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"KIND_PRICE\x10\x01\x12\r\n" +
+	"\tKIND_PLAN\x10\x02\x12\x12\n" +
+	"\x0eKIND_PAGE_GONE\x10\x03\x12\x11\n" +
+	"\rKIND_PAGE_NEW\x10\x04\x12\x0f\n" +
+	"\vKIND_FIGURE\x10\x05\x12\x10\n" +
+	"\fKIND_FEATURE\x10\x06\x12\r\n" +
+	"\tKIND_DATE\x10\a\x12\x10\n" +
+	"\fKIND_RELEASE\x10\b\x12\x10\n" +
+	"\fKIND_WORDING\x10\t\"\xad\x01\n" +
+	"\tPageCheck\x12\x1a\n" +
+	"\bcompared\x18\x01 \x01(\x05R\bcompared\x12.\n" +
+	"\tunchecked\x18\x02 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\x12+\n" +
+	"\x11unchecked_omitted\x18\x03 \x01(\x05R\x10uncheckedOmitted\x12'\n" +
+	"\x0fchanges_omitted\x18\x04 \x01(\x05R\x0echangesOmitted\"<\n" +
+	"\bBaseline\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
+	"\x06copies\x18\x02 \x03(\tR\x06copies\"\x8a\x02\n" +
+	"\x0ePageComparison\x12\x16\n" +
+	"\x06copies\x18\x01 \x03(\tR\x06copies\x123\n" +
+	"\x05pages\x18\x02 \x03(\v2\x1d.foray.v1.PageComparison.PageR\x05pages\x1a\xaa\x01\n" +
+	"\x04Page\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x19\n" +
+	"\bif_cited\x18\x02 \x01(\bR\aifCited\x12\x1c\n" +
+	"\tunchecked\x18\x03 \x01(\tR\tunchecked\x12.\n" +
+	"\achanges\x18\x04 \x03(\v2\x14.foray.v1.PageChangeR\achanges\x12'\n" +
+	"\x0fchanges_omitted\x18\x05 \x01(\x05R\x0echangesOmitted\"\xff\x05\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
@@ -2832,15 +3304,20 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x04page\x18\x01 \x01(\aR\x04page\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\aR\x04text\x12\x14\n" +
 	"\x05start\x18\x03 \x01(\x05R\x05start\x12\x16\n" +
-	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xaa\x01\n" +
+	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xec\x01\n" +
 	"\x06Survey\x12\x14\n" +
 	"\x05known\x18\x01 \x03(\aR\x05known\x126\n" +
 	"\x05pages\x18\x02 \x03(\v2 .foray.v1.Hint.Survey.PagesEntryR\x05pages\x12\x18\n" +
-	"\afetches\x18\x03 \x01(\x05R\afetches\x1a8\n" +
+	"\afetches\x18\x03 \x01(\x05R\afetches\x12\x12\n" +
+	"\x04long\x18F \x01(\bR\x04long\x12,\n" +
+	"\x06visits\x18G \x03(\v2\x14.foray.v1.Hint.VisitR\x06visits\x1a8\n" +
 	"\n" +
 	"PagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\aR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\aR\x05value:\x028\x01\"\xc9\x01\n" +
+	"\x05value\x18\x02 \x01(\aR\x05value:\x028\x01\x1a+\n" +
+	"\x05Visit\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x10\n" +
+	"\x03age\x18\x02 \x01(\x05R\x03age\"\xc9\x01\n" +
 	"\x06Layout\x126\n" +
 	"\tstretches\x18\x01 \x03(\v2\x18.foray.v1.Layout.StretchR\tstretches\x1a\x86\x01\n" +
 	"\aStretch\x12\x14\n" +
@@ -2913,92 +3390,104 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 	return file_foray_v1_finding_proto_rawDescData
 }
 
-var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
 	(Origin)(0),                   // 2: foray.v1.Origin
 	(ChangeKind)(0),               // 3: foray.v1.ChangeKind
-	(*Evidence)(nil),              // 4: foray.v1.Evidence
-	(*Place)(nil),                 // 5: foray.v1.Place
-	(*Finding)(nil),               // 6: foray.v1.Finding
-	(*Comparison)(nil),            // 7: foray.v1.Comparison
-	(*Part)(nil),                  // 8: foray.v1.Part
-	(*Refusal)(nil),               // 9: foray.v1.Refusal
-	(*Searched)(nil),              // 10: foray.v1.Searched
-	(*Unread)(nil),                // 11: foray.v1.Unread
-	(*TypedValue)(nil),            // 12: foray.v1.TypedValue
-	(*Takeaway)(nil),              // 13: foray.v1.Takeaway
-	(*Change)(nil),                // 14: foray.v1.Change
-	(*PriceMove)(nil),             // 15: foray.v1.PriceMove
-	(*PageChange)(nil),            // 16: foray.v1.PageChange
-	(*Hint)(nil),                  // 17: foray.v1.Hint
-	(*Layout)(nil),                // 18: foray.v1.Layout
-	(*Dossier)(nil),               // 19: foray.v1.Dossier
-	(*Place_Column)(nil),          // 20: foray.v1.Place.Column
-	(*Place_Row)(nil),             // 21: foray.v1.Place.Row
-	(*TypedValue_Number)(nil),     // 22: foray.v1.TypedValue.Number
-	(*TypedValue_Price)(nil),      // 23: foray.v1.TypedValue.Price
-	(*TypedValue_List)(nil),       // 24: foray.v1.TypedValue.List
-	(*TypedValue_Table)(nil),      // 25: foray.v1.TypedValue.Table
-	(*TypedValue_Table_Row)(nil),  // 26: foray.v1.TypedValue.Table.Row
-	(*Hint_Lookup)(nil),           // 27: foray.v1.Hint.Lookup
-	(*Hint_Passage)(nil),          // 28: foray.v1.Hint.Passage
-	(*Hint_Survey)(nil),           // 29: foray.v1.Hint.Survey
-	nil,                           // 30: foray.v1.Hint.Survey.PagesEntry
-	(*Layout_Stretch)(nil),        // 31: foray.v1.Layout.Stretch
-	nil,                           // 32: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Document)(nil),      // 33: foray.v1.Dossier.Document
-	(*Dossier_Unaided)(nil),       // 34: foray.v1.Dossier.Unaided
-	(*Dossier_Selection)(nil),     // 35: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
+	(PageChange_Kind)(0),          // 4: foray.v1.PageChange.Kind
+	(*Evidence)(nil),              // 5: foray.v1.Evidence
+	(*Place)(nil),                 // 6: foray.v1.Place
+	(*Finding)(nil),               // 7: foray.v1.Finding
+	(*Comparison)(nil),            // 8: foray.v1.Comparison
+	(*Part)(nil),                  // 9: foray.v1.Part
+	(*Refusal)(nil),               // 10: foray.v1.Refusal
+	(*Searched)(nil),              // 11: foray.v1.Searched
+	(*Unread)(nil),                // 12: foray.v1.Unread
+	(*TypedValue)(nil),            // 13: foray.v1.TypedValue
+	(*Takeaway)(nil),              // 14: foray.v1.Takeaway
+	(*Change)(nil),                // 15: foray.v1.Change
+	(*PriceMove)(nil),             // 16: foray.v1.PriceMove
+	(*PageChange)(nil),            // 17: foray.v1.PageChange
+	(*PageCheck)(nil),             // 18: foray.v1.PageCheck
+	(*Baseline)(nil),              // 19: foray.v1.Baseline
+	(*PageComparison)(nil),        // 20: foray.v1.PageComparison
+	(*Hint)(nil),                  // 21: foray.v1.Hint
+	(*Layout)(nil),                // 22: foray.v1.Layout
+	(*Dossier)(nil),               // 23: foray.v1.Dossier
+	(*Place_Column)(nil),          // 24: foray.v1.Place.Column
+	(*Place_Row)(nil),             // 25: foray.v1.Place.Row
+	(*TypedValue_Number)(nil),     // 26: foray.v1.TypedValue.Number
+	(*TypedValue_Price)(nil),      // 27: foray.v1.TypedValue.Price
+	(*TypedValue_List)(nil),       // 28: foray.v1.TypedValue.List
+	(*TypedValue_Table)(nil),      // 29: foray.v1.TypedValue.Table
+	(*TypedValue_Table_Row)(nil),  // 30: foray.v1.TypedValue.Table.Row
+	(*PageComparison_Page)(nil),   // 31: foray.v1.PageComparison.Page
+	(*Hint_Lookup)(nil),           // 32: foray.v1.Hint.Lookup
+	(*Hint_Passage)(nil),          // 33: foray.v1.Hint.Passage
+	(*Hint_Survey)(nil),           // 34: foray.v1.Hint.Survey
+	(*Hint_Visit)(nil),            // 35: foray.v1.Hint.Visit
+	nil,                           // 36: foray.v1.Hint.Survey.PagesEntry
+	(*Layout_Stretch)(nil),        // 37: foray.v1.Layout.Stretch
+	nil,                           // 38: foray.v1.Dossier.UnreadEntry
+	(*Dossier_Document)(nil),      // 39: foray.v1.Dossier.Document
+	(*Dossier_Unaided)(nil),       // 40: foray.v1.Dossier.Unaided
+	(*Dossier_Selection)(nil),     // 41: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 42: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	36, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	36, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	42, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	42, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
-	5,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
-	20, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
-	21, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
+	6,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
+	24, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
+	25, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
 	1,  // 6: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
-	12, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
+	13, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
 	2,  // 8: foray.v1.Finding.origin:type_name -> foray.v1.Origin
-	4,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
-	9,  // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
-	8,  // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
-	10, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
-	7,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
-	6,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
-	12, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
-	4,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
-	22, // 17: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
-	23, // 18: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
-	24, // 19: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
-	25, // 20: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
-	6,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
-	6,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
+	5,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
+	10, // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
+	9,  // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
+	11, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
+	8,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
+	7,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
+	13, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
+	5,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
+	26, // 17: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
+	27, // 18: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
+	28, // 19: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
+	29, // 20: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
+	7,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
+	7,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
 	3,  // 23: foray.v1.Change.kind:type_name -> foray.v1.ChangeKind
-	15, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
-	28, // 25: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
-	29, // 26: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	27, // 27: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
-	31, // 28: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
-	35, // 29: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	32, // 30: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	34, // 31: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
-	33, // 32: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
-	26, // 33: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
-	8,  // 34: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
-	30, // 35: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
-	5,  // 36: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
-	4,  // 37: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
-	4,  // 38: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	16, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
+	4,  // 25: foray.v1.PageChange.kind:type_name -> foray.v1.PageChange.Kind
+	42, // 26: foray.v1.PageChange.before_at:type_name -> google.protobuf.Timestamp
+	12, // 27: foray.v1.PageCheck.unchecked:type_name -> foray.v1.Unread
+	31, // 28: foray.v1.PageComparison.pages:type_name -> foray.v1.PageComparison.Page
+	33, // 29: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
+	34, // 30: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	32, // 31: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
+	37, // 32: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
+	41, // 33: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	38, // 34: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	40, // 35: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
+	39, // 36: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
+	30, // 37: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
+	9,  // 38: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
+	17, // 39: foray.v1.PageComparison.Page.changes:type_name -> foray.v1.PageChange
+	36, // 40: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	35, // 41: foray.v1.Hint.Survey.visits:type_name -> foray.v1.Hint.Visit
+	6,  // 42: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
+	5,  // 43: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
+	5,  // 44: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_finding_proto_init() }
@@ -3020,8 +3509,8 @@ func file_foray_v1_finding_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   32,
+			NumEnums:      5,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -769,6 +769,8 @@ type Event_Created struct {
 	// Earlier findings, hints and pins were chosen by subjects' keys, and do not
 	// hold for a namesake that a later plan brings in.
 	RecalledByKey bool `protobuf:"varint,60,opt,name=recalled_by_key,json=recalledByKey,proto3" json:"recalled_by_key,omitempty"`
+	// One for each subject that the run to compare with had too.
+	Baselines []*Baseline `protobuf:"bytes,70,rep,name=baselines,proto3" json:"baselines,omitempty"`
 	// The waits before each new try at the subjects that failed for a transient cause.
 	RetryWaits    []*durationpb.Duration `protobuf:"bytes,75,rep,name=retry_waits,json=retryWaits,proto3" json:"retry_waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -964,6 +966,13 @@ func (x *Event_Created) GetRecalledByKey() bool {
 		return x.RecalledByKey
 	}
 	return false
+}
+
+func (x *Event_Created) GetBaselines() []*Baseline {
+	if x != nil {
+		return x.Baselines
+	}
+	return nil
 }
 
 func (x *Event_Created) GetRetryWaits() []*durationpb.Duration {
@@ -2338,7 +2347,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xcb&\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xfd&\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2374,7 +2383,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"attributed\x18< \x01(\v2\x1a.foray.v1.Event.AttributedH\x00R\n" +
 	"attributed\x122\n" +
-	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\xaa\a\n" +
+	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\xdc\a\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -2402,7 +2411,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"forkedFrom\x12&\n" +
 	"\x06notify\x18\x15 \x03(\v2\x0e.foray.v1.SendR\x06notify\x12&\n" +
 	"\x05words\x18\x16 \x03(\v2\x10.foray.v1.AspectR\x05words\x12&\n" +
-	"\x0frecalled_by_key\x18< \x01(\bR\rrecalledByKey\x12:\n" +
+	"\x0frecalled_by_key\x18< \x01(\bR\rrecalledByKey\x120\n" +
+	"\tbaselines\x18F \x03(\v2\x12.foray.v1.BaselineR\tbaselines\x12:\n" +
 	"\vretry_waits\x18K \x03(\v2\x19.google.protobuf.DurationR\n" +
 	"retryWaits\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
@@ -2575,18 +2585,19 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Proposal)(nil),              // 38: foray.v1.Proposal
 	(*Send)(nil),                  // 39: foray.v1.Send
 	(*Aspect)(nil),                // 40: foray.v1.Aspect
-	(*durationpb.Duration)(nil),   // 41: google.protobuf.Duration
-	(*StudyRef)(nil),              // 42: foray.v1.StudyRef
-	(*TaskSpec)(nil),              // 43: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 44: foray.v1.StudyTask
-	(*Answer)(nil),                // 45: foray.v1.Answer
-	(*Output)(nil),                // 46: foray.v1.Output
-	(*Amount)(nil),                // 47: foray.v1.Amount
-	(*Result)(nil),                // 48: foray.v1.Result
-	(TaskStatus)(0),               // 49: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 50: foray.v1.ModelChoice
-	(RunStatus)(0),                // 51: foray.v1.RunStatus
-	(*Usage)(nil),                 // 52: foray.v1.Usage
+	(*Baseline)(nil),              // 41: foray.v1.Baseline
+	(*durationpb.Duration)(nil),   // 42: google.protobuf.Duration
+	(*StudyRef)(nil),              // 43: foray.v1.StudyRef
+	(*TaskSpec)(nil),              // 44: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 45: foray.v1.StudyTask
+	(*Answer)(nil),                // 46: foray.v1.Answer
+	(*Output)(nil),                // 47: foray.v1.Output
+	(*Amount)(nil),                // 48: foray.v1.Amount
+	(*Result)(nil),                // 49: foray.v1.Result
+	(TaskStatus)(0),               // 50: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 51: foray.v1.ModelChoice
+	(RunStatus)(0),                // 52: foray.v1.RunStatus
+	(*Usage)(nil),                 // 53: foray.v1.Usage
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
 	28, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
@@ -2634,37 +2645,38 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	38, // 42: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
 	39, // 43: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
 	40, // 44: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
-	41, // 45: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
-	42, // 46: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
-	43, // 47: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	33, // 48: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	40, // 49: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	44, // 50: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	45, // 51: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	46, // 52: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	47, // 53: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	47, // 54: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	27, // 55: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	48, // 56: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	49, // 57: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	28, // 58: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	50, // 59: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	35, // 60: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	41, // 61: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	28, // 62: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
-	51, // 63: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	51, // 64: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	33, // 65: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	32, // 66: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	36, // 67: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	38, // 68: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	33, // 69: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	52, // 70: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	71, // [71:71] is the sub-list for method output_type
-	71, // [71:71] is the sub-list for method input_type
-	71, // [71:71] is the sub-list for extension type_name
-	71, // [71:71] is the sub-list for extension extendee
-	0,  // [0:71] is the sub-list for field type_name
+	41, // 45: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
+	42, // 46: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
+	43, // 47: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
+	44, // 48: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	33, // 49: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	40, // 50: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	45, // 51: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	46, // 52: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	47, // 53: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	48, // 54: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	48, // 55: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	27, // 56: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	49, // 57: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	50, // 58: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	28, // 59: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	51, // 60: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	35, // 61: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	42, // 62: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	28, // 63: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	52, // 64: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	52, // 65: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	33, // 66: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	32, // 67: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	36, // 68: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	38, // 69: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	33, // 70: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	53, // 71: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	72, // [72:72] is the sub-list for method output_type
+	72, // [72:72] is the sub-list for method input_type
+	72, // [72:72] is the sub-list for extension type_name
+	72, // [72:72] is the sub-list for extension extendee
+	0,  // [0:72] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }

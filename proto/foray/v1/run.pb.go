@@ -274,7 +274,9 @@ type Run struct {
 	Unread        []*Unread `protobuf:"bytes,38,rep,name=unread,proto3" json:"unread,omitempty"`
 	UnreadOmitted int32     `protobuf:"varint,39,opt,name=unread_omitted,json=unreadOmitted,proto3" json:"unread_omitted,omitempty"`
 	// Edits to watched pages, the important ones first.
-	PageChanges   []*PageChange `protobuf:"bytes,40,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
+	PageChanges []*PageChange `protobuf:"bytes,40,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
+	// Absent if the run is compared with none.
+	PageCheck     *PageCheck `protobuf:"bytes,70,opt,name=page_check,json=pageCheck,proto3" json:"page_check,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -592,6 +594,13 @@ func (x *Run) GetUnreadOmitted() int32 {
 func (x *Run) GetPageChanges() []*PageChange {
 	if x != nil {
 		return x.PageChanges
+	}
+	return nil
+}
+
+func (x *Run) GetPageCheck() *PageCheck {
+	if x != nil {
+		return x.PageCheck
 	}
 	return nil
 }
@@ -1007,7 +1016,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xda\r\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x0e\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -1056,7 +1065,9 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\breceipts\x18% \x03(\v2\x11.foray.v1.ReceiptR\breceipts\x12(\n" +
 	"\x06unread\x18& \x03(\v2\x10.foray.v1.UnreadR\x06unread\x12%\n" +
 	"\x0eunread_omitted\x18' \x01(\x05R\runreadOmitted\x127\n" +
-	"\fpage_changes\x18( \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x1a9\n" +
+	"\fpage_changes\x18( \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x122\n" +
+	"\n" +
+	"page_check\x18F \x01(\v2\x13.foray.v1.PageCheckR\tpageCheck\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
@@ -1164,8 +1175,9 @@ var file_foray_v1_run_proto_goTypes = []any{
 	(*Hint)(nil),                  // 21: foray.v1.Hint
 	(*Unread)(nil),                // 22: foray.v1.Unread
 	(*PageChange)(nil),            // 23: foray.v1.PageChange
-	(*Send)(nil),                  // 24: foray.v1.Send
-	(*TaskSpec)(nil),              // 25: foray.v1.TaskSpec
+	(*PageCheck)(nil),             // 24: foray.v1.PageCheck
+	(*Send)(nil),                  // 25: foray.v1.Send
+	(*TaskSpec)(nil),              // 26: foray.v1.TaskSpec
 }
 var file_foray_v1_run_proto_depIdxs = []int32{
 	1,  // 0: foray.v1.Run.status:type_name -> foray.v1.RunStatus
@@ -1193,20 +1205,21 @@ var file_foray_v1_run_proto_depIdxs = []int32{
 	4,  // 22: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
 	22, // 23: foray.v1.Run.unread:type_name -> foray.v1.Unread
 	23, // 24: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
-	24, // 25: foray.v1.Receipt.send:type_name -> foray.v1.Send
-	0,  // 26: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
-	25, // 27: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
-	2,  // 28: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
-	10, // 29: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
-	14, // 30: foray.v1.Charge.usage:type_name -> foray.v1.Usage
-	12, // 31: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
-	12, // 32: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	14, // 33: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	24, // 25: foray.v1.Run.page_check:type_name -> foray.v1.PageCheck
+	25, // 26: foray.v1.Receipt.send:type_name -> foray.v1.Send
+	0,  // 27: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
+	26, // 28: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
+	2,  // 29: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
+	10, // 30: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
+	14, // 31: foray.v1.Charge.usage:type_name -> foray.v1.Usage
+	12, // 32: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
+	12, // 33: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	14, // 34: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_run_proto_init() }

@@ -682,6 +682,8 @@ type Brief struct {
 	// Sending tasks only.
 	Outgoing *Outgoing `protobuf:"bytes,15,opt,name=outgoing,proto3" json:"outgoing,omitempty"`
 	Watch    string    `protobuf:"bytes,16,opt,name=watch,proto3" json:"watch,omitempty"`
+	// Searches only, and only if the run to compare with had the subject.
+	Baseline *Baseline `protobuf:"bytes,70,opt,name=baseline,proto3" json:"baseline,omitempty"`
 	// The text answers that this task's findings will be compared with.
 	ComparedWith  []*Finding `protobuf:"bytes,75,rep,name=compared_with,json=comparedWith,proto3" json:"compared_with,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -828,6 +830,13 @@ func (x *Brief) GetWatch() string {
 		return x.Watch
 	}
 	return ""
+}
+
+func (x *Brief) GetBaseline() *Baseline {
+	if x != nil {
+		return x.Baseline
+	}
+	return nil
 }
 
 func (x *Brief) GetComparedWith() []*Finding {
@@ -1221,9 +1230,11 @@ type Output struct {
 	Unread        []*Unread `protobuf:"bytes,10,rep,name=unread,proto3" json:"unread,omitempty"`
 	UnreadOmitted int32     `protobuf:"varint,11,opt,name=unread_omitted,json=unreadOmitted,proto3" json:"unread_omitted,omitempty"`
 	// A search read all that there is, and it is little enough for a model to read whole. Another could add nothing.
-	Exhausted     bool `protobuf:"varint,12,opt,name=exhausted,proto3" json:"exhausted,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Exhausted bool `protobuf:"varint,12,opt,name=exhausted,proto3" json:"exhausted,omitempty"`
+	// A search's copies of its pages, and their edits.
+	PageComparison *PageComparison `protobuf:"bytes,70,opt,name=page_comparison,json=pageComparison,proto3" json:"page_comparison,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Output) Reset() {
@@ -1338,6 +1349,13 @@ func (x *Output) GetExhausted() bool {
 		return x.Exhausted
 	}
 	return false
+}
+
+func (x *Output) GetPageComparison() *PageComparison {
+	if x != nil {
+		return x.PageComparison
+	}
+	return nil
 }
 
 // Result ends an attempt.
@@ -2454,7 +2472,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x04pool\x18\x03 \x01(\tR\x04pool\x12\x12\n" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x18\n" +
-	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\x83\x05\n" +
+	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xb3\x05\n" +
 	"\x05Brief\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12+\n" +
@@ -2473,7 +2491,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\achanges\x18\r \x03(\v2\x10.foray.v1.ChangeR\achanges\x12.\n" +
 	"\bplanning\x18\x0e \x01(\v2\x12.foray.v1.PlanningR\bplanning\x12.\n" +
 	"\boutgoing\x18\x0f \x01(\v2\x12.foray.v1.OutgoingR\boutgoing\x12\x14\n" +
-	"\x05watch\x18\x10 \x01(\tR\x05watch\x126\n" +
+	"\x05watch\x18\x10 \x01(\tR\x05watch\x12.\n" +
+	"\bbaseline\x18F \x01(\v2\x12.foray.v1.BaselineR\bbaseline\x126\n" +
 	"\rcompared_with\x18K \x03(\v2\x11.foray.v1.FindingR\fcomparedWith\"~\n" +
 	"\bOutgoing\x12\"\n" +
 	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x10\n" +
@@ -2503,7 +2522,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12(\n" +
 	"\x06output\x18\x03 \x01(\v2\x10.foray.v1.OutputR\x06output\x12\x14\n" +
-	"\x05error\x18\x04 \x01(\tR\x05error\"\xa2\x03\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\"\xe5\x03\n" +
 	"\x06Output\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12-\n" +
 	"\bfindings\x18\x02 \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
@@ -2517,7 +2536,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x06unread\x18\n" +
 	" \x03(\v2\x10.foray.v1.UnreadR\x06unread\x12%\n" +
 	"\x0eunread_omitted\x18\v \x01(\x05R\runreadOmitted\x12\x1c\n" +
-	"\texhausted\x18\f \x01(\bR\texhausted\"\xab\x03\n" +
+	"\texhausted\x18\f \x01(\bR\texhausted\x12A\n" +
+	"\x0fpage_comparison\x18F \x01(\v2\x18.foray.v1.PageComparisonR\x0epageComparison\"\xab\x03\n" +
 	"\x06Result\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12(\n" +
@@ -2693,9 +2713,11 @@ var file_foray_v1_task_proto_goTypes = []any{
 	(*Finding)(nil),                 // 39: foray.v1.Finding
 	(*Hint)(nil),                    // 40: foray.v1.Hint
 	(*Change)(nil),                  // 41: foray.v1.Change
-	(*Takeaway)(nil),                // 42: foray.v1.Takeaway
-	(*Unread)(nil),                  // 43: foray.v1.Unread
-	(*Usage)(nil),                   // 44: foray.v1.Usage
+	(*Baseline)(nil),                // 42: foray.v1.Baseline
+	(*Takeaway)(nil),                // 43: foray.v1.Takeaway
+	(*Unread)(nil),                  // 44: foray.v1.Unread
+	(*PageComparison)(nil),          // 45: foray.v1.PageComparison
+	(*Usage)(nil),                   // 46: foray.v1.Usage
 }
 var file_foray_v1_task_proto_depIdxs = []int32{
 	0,  // 0: foray.v1.TaskSpec.done_when:type_name -> foray.v1.DoneWhen
@@ -2721,62 +2743,64 @@ var file_foray_v1_task_proto_depIdxs = []int32{
 	41, // 20: foray.v1.Brief.changes:type_name -> foray.v1.Change
 	8,  // 21: foray.v1.Brief.planning:type_name -> foray.v1.Planning
 	7,  // 22: foray.v1.Brief.outgoing:type_name -> foray.v1.Outgoing
-	39, // 23: foray.v1.Brief.compared_with:type_name -> foray.v1.Finding
-	30, // 24: foray.v1.Outgoing.send:type_name -> foray.v1.Send
-	34, // 25: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
-	15, // 26: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
-	2,  // 27: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
-	2,  // 28: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
-	9,  // 29: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
-	10, // 30: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
-	10, // 31: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
-	36, // 32: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	37, // 33: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
-	2,  // 34: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
-	12, // 35: foray.v1.Input.output:type_name -> foray.v1.Output
-	39, // 36: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	42, // 37: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
-	10, // 38: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	40, // 39: foray.v1.Output.hints:type_name -> foray.v1.Hint
-	43, // 40: foray.v1.Output.unread:type_name -> foray.v1.Unread
-	5,  // 41: foray.v1.Result.address:type_name -> foray.v1.Address
-	12, // 42: foray.v1.Result.output:type_name -> foray.v1.Output
-	14, // 43: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	18, // 44: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	34, // 45: foray.v1.Result.waits:type_name -> foray.v1.Wait
-	4,  // 46: foray.v1.Result.outage:type_name -> foray.v1.Outage
-	19, // 47: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	31, // 48: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	31, // 49: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	31, // 50: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	35, // 51: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
-	31, // 52: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
-	33, // 53: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	20, // 54: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	21, // 55: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	22, // 56: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	23, // 57: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
-	13, // 58: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	24, // 59: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	33, // 60: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
-	27, // 61: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
-	28, // 62: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
-	33, // 63: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
-	44, // 64: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 65: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	44, // 66: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	25, // 67: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	14, // 68: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	44, // 69: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	26, // 70: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	33, // 71: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
-	29, // 72: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
-	4,  // 73: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
-	74, // [74:74] is the sub-list for method output_type
-	74, // [74:74] is the sub-list for method input_type
-	74, // [74:74] is the sub-list for extension type_name
-	74, // [74:74] is the sub-list for extension extendee
-	0,  // [0:74] is the sub-list for field type_name
+	42, // 23: foray.v1.Brief.baseline:type_name -> foray.v1.Baseline
+	39, // 24: foray.v1.Brief.compared_with:type_name -> foray.v1.Finding
+	30, // 25: foray.v1.Outgoing.send:type_name -> foray.v1.Send
+	34, // 26: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
+	15, // 27: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
+	2,  // 28: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
+	2,  // 29: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
+	9,  // 30: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
+	10, // 31: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
+	10, // 32: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
+	36, // 33: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	37, // 34: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	2,  // 35: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
+	12, // 36: foray.v1.Input.output:type_name -> foray.v1.Output
+	39, // 37: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	43, // 38: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	10, // 39: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
+	40, // 40: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	44, // 41: foray.v1.Output.unread:type_name -> foray.v1.Unread
+	45, // 42: foray.v1.Output.page_comparison:type_name -> foray.v1.PageComparison
+	5,  // 43: foray.v1.Result.address:type_name -> foray.v1.Address
+	12, // 44: foray.v1.Result.output:type_name -> foray.v1.Output
+	14, // 45: foray.v1.Result.failure:type_name -> foray.v1.Failure
+	18, // 46: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	34, // 47: foray.v1.Result.waits:type_name -> foray.v1.Wait
+	4,  // 48: foray.v1.Result.outage:type_name -> foray.v1.Outage
+	19, // 49: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	31, // 50: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	31, // 51: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	31, // 52: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	35, // 53: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
+	31, // 54: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
+	33, // 55: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	20, // 56: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	21, // 57: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	22, // 58: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	23, // 59: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	13, // 60: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
+	24, // 61: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	33, // 62: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
+	27, // 63: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
+	28, // 64: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
+	33, // 65: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
+	46, // 66: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 67: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	46, // 68: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	25, // 69: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	14, // 70: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	46, // 71: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	26, // 72: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	33, // 73: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
+	29, // 74: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
+	4,  // 75: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
+	76, // [76:76] is the sub-list for method output_type
+	76, // [76:76] is the sub-list for method input_type
+	76, // [76:76] is the sub-list for extension type_name
+	76, // [76:76] is the sub-list for extension extendee
+	0,  // [0:76] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }

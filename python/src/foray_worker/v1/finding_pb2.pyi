@@ -323,7 +323,29 @@ class PriceMove(_message.Message):
     def __init__(self, row: _Optional[str] = ..., column: _Optional[str] = ..., before: _Optional[float] = ..., after: _Optional[float] = ..., currency: _Optional[str] = ...) -> None: ...
 
 class PageChange(_message.Message):
-    __slots__ = ("subject", "url", "before", "after", "context", "important", "title")
+    __slots__ = ("subject", "url", "before", "after", "context", "important", "title", "kind", "size", "watched", "before_at")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        KIND_UNSPECIFIED: _ClassVar[PageChange.Kind]
+        KIND_PRICE: _ClassVar[PageChange.Kind]
+        KIND_PLAN: _ClassVar[PageChange.Kind]
+        KIND_PAGE_GONE: _ClassVar[PageChange.Kind]
+        KIND_PAGE_NEW: _ClassVar[PageChange.Kind]
+        KIND_FIGURE: _ClassVar[PageChange.Kind]
+        KIND_FEATURE: _ClassVar[PageChange.Kind]
+        KIND_DATE: _ClassVar[PageChange.Kind]
+        KIND_RELEASE: _ClassVar[PageChange.Kind]
+        KIND_WORDING: _ClassVar[PageChange.Kind]
+    KIND_UNSPECIFIED: PageChange.Kind
+    KIND_PRICE: PageChange.Kind
+    KIND_PLAN: PageChange.Kind
+    KIND_PAGE_GONE: PageChange.Kind
+    KIND_PAGE_NEW: PageChange.Kind
+    KIND_FIGURE: PageChange.Kind
+    KIND_FEATURE: PageChange.Kind
+    KIND_DATE: PageChange.Kind
+    KIND_RELEASE: PageChange.Kind
+    KIND_WORDING: PageChange.Kind
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     URL_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
@@ -331,6 +353,10 @@ class PageChange(_message.Message):
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     IMPORTANT_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    WATCHED_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_AT_FIELD_NUMBER: _ClassVar[int]
     subject: str
     url: str
     before: str
@@ -338,7 +364,52 @@ class PageChange(_message.Message):
     context: str
     important: bool
     title: str
-    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., context: _Optional[str] = ..., important: bool = ..., title: _Optional[str] = ...) -> None: ...
+    kind: PageChange.Kind
+    size: str
+    watched: bool
+    before_at: _timestamp_pb2.Timestamp
+    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., context: _Optional[str] = ..., important: bool = ..., title: _Optional[str] = ..., kind: _Optional[_Union[PageChange.Kind, str]] = ..., size: _Optional[str] = ..., watched: bool = ..., before_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class PageCheck(_message.Message):
+    __slots__ = ("compared", "unchecked", "unchecked_omitted", "changes_omitted")
+    COMPARED_FIELD_NUMBER: _ClassVar[int]
+    UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    UNCHECKED_OMITTED_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
+    compared: int
+    unchecked: _containers.RepeatedCompositeFieldContainer[Unread]
+    unchecked_omitted: int
+    changes_omitted: int
+    def __init__(self, compared: _Optional[int] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ..., unchecked_omitted: _Optional[int] = ..., changes_omitted: _Optional[int] = ...) -> None: ...
+
+class Baseline(_message.Message):
+    __slots__ = ("subject", "copies")
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    COPIES_FIELD_NUMBER: _ClassVar[int]
+    subject: str
+    copies: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, subject: _Optional[str] = ..., copies: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class PageComparison(_message.Message):
+    __slots__ = ("copies", "pages")
+    class Page(_message.Message):
+        __slots__ = ("url", "if_cited", "unchecked", "changes", "changes_omitted")
+        URL_FIELD_NUMBER: _ClassVar[int]
+        IF_CITED_FIELD_NUMBER: _ClassVar[int]
+        UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+        CHANGES_FIELD_NUMBER: _ClassVar[int]
+        CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
+        url: str
+        if_cited: bool
+        unchecked: str
+        changes: _containers.RepeatedCompositeFieldContainer[PageChange]
+        changes_omitted: int
+        def __init__(self, url: _Optional[str] = ..., if_cited: bool = ..., unchecked: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ...) -> None: ...
+    COPIES_FIELD_NUMBER: _ClassVar[int]
+    PAGES_FIELD_NUMBER: _ClassVar[int]
+    copies: _containers.RepeatedScalarFieldContainer[str]
+    pages: _containers.RepeatedCompositeFieldContainer[PageComparison.Page]
+    def __init__(self, copies: _Optional[_Iterable[str]] = ..., pages: _Optional[_Iterable[_Union[PageComparison.Page, _Mapping]]] = ...) -> None: ...
 
 class Hint(_message.Message):
     __slots__ = ("subject", "aspect", "queries", "urls", "passages", "survey", "lookups", "translation", "translated")
@@ -363,7 +434,7 @@ class Hint(_message.Message):
         length: int
         def __init__(self, page: _Optional[int] = ..., text: _Optional[int] = ..., start: _Optional[int] = ..., length: _Optional[int] = ...) -> None: ...
     class Survey(_message.Message):
-        __slots__ = ("known", "pages", "fetches")
+        __slots__ = ("known", "pages", "fetches", "long", "visits")
         class PagesEntry(_message.Message):
             __slots__ = ("key", "value")
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -374,10 +445,21 @@ class Hint(_message.Message):
         KNOWN_FIELD_NUMBER: _ClassVar[int]
         PAGES_FIELD_NUMBER: _ClassVar[int]
         FETCHES_FIELD_NUMBER: _ClassVar[int]
+        LONG_FIELD_NUMBER: _ClassVar[int]
+        VISITS_FIELD_NUMBER: _ClassVar[int]
         known: _containers.RepeatedScalarFieldContainer[int]
         pages: _containers.ScalarMap[int, int]
         fetches: int
-        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ...) -> None: ...
+        long: bool
+        visits: _containers.RepeatedCompositeFieldContainer[Hint.Visit]
+        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ..., long: bool = ..., visits: _Optional[_Iterable[_Union[Hint.Visit, _Mapping]]] = ...) -> None: ...
+    class Visit(_message.Message):
+        __slots__ = ("url", "age")
+        URL_FIELD_NUMBER: _ClassVar[int]
+        AGE_FIELD_NUMBER: _ClassVar[int]
+        url: str
+        age: int
+        def __init__(self, url: _Optional[str] = ..., age: _Optional[int] = ...) -> None: ...
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     ASPECT_FIELD_NUMBER: _ClassVar[int]
     QUERIES_FIELD_NUMBER: _ClassVar[int]

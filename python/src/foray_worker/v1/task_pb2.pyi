@@ -135,7 +135,7 @@ class Address(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., run_key: _Optional[str] = ..., pool: _Optional[str] = ..., kind: _Optional[str] = ..., task_id: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
 
 class Brief(_message.Message):
-    __slots__ = ("goal", "text", "subject", "aspects", "sources", "rules", "language", "max_quotes", "follow_up", "earlier", "hints", "findings", "changes", "planning", "outgoing", "watch", "compared_with")
+    __slots__ = ("goal", "text", "subject", "aspects", "sources", "rules", "language", "max_quotes", "follow_up", "earlier", "hints", "findings", "changes", "planning", "outgoing", "watch", "baseline", "compared_with")
     GOAL_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -152,6 +152,7 @@ class Brief(_message.Message):
     PLANNING_FIELD_NUMBER: _ClassVar[int]
     OUTGOING_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
     COMPARED_WITH_FIELD_NUMBER: _ClassVar[int]
     goal: str
     text: str
@@ -169,8 +170,9 @@ class Brief(_message.Message):
     planning: Planning
     outgoing: Outgoing
     watch: str
+    baseline: _finding_pb2.Baseline
     compared_with: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]
-    def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ..., compared_with: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ...) -> None: ...
+    def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ..., baseline: _Optional[_Union[_finding_pb2.Baseline, _Mapping]] = ..., compared_with: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ...) -> None: ...
 
 class Outgoing(_message.Message):
     __slots__ = ("send", "run", "waits", "alerts")
@@ -235,7 +237,7 @@ class Input(_message.Message):
     def __init__(self, task_id: _Optional[str] = ..., kind: _Optional[str] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., error: _Optional[str] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("text", "findings", "takeaways", "artifact", "proposal", "leads", "hints", "site", "notices", "unread", "unread_omitted", "exhausted")
+    __slots__ = ("text", "findings", "takeaways", "artifact", "proposal", "leads", "hints", "site", "notices", "unread", "unread_omitted", "exhausted", "page_comparison")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     TAKEAWAYS_FIELD_NUMBER: _ClassVar[int]
@@ -248,6 +250,7 @@ class Output(_message.Message):
     UNREAD_FIELD_NUMBER: _ClassVar[int]
     UNREAD_OMITTED_FIELD_NUMBER: _ClassVar[int]
     EXHAUSTED_FIELD_NUMBER: _ClassVar[int]
+    PAGE_COMPARISON_FIELD_NUMBER: _ClassVar[int]
     text: str
     findings: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]
     takeaways: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Takeaway]
@@ -260,7 +263,8 @@ class Output(_message.Message):
     unread: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Unread]
     unread_omitted: int
     exhausted: bool
-    def __init__(self, text: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., takeaways: _Optional[_Iterable[_Union[_finding_pb2.Takeaway, _Mapping]]] = ..., artifact: _Optional[str] = ..., proposal: _Optional[_Union[Proposal, _Mapping]] = ..., leads: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., site: _Optional[str] = ..., notices: _Optional[_Iterable[str]] = ..., unread: _Optional[_Iterable[_Union[_finding_pb2.Unread, _Mapping]]] = ..., unread_omitted: _Optional[int] = ..., exhausted: bool = ...) -> None: ...
+    page_comparison: _finding_pb2.PageComparison
+    def __init__(self, text: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., takeaways: _Optional[_Iterable[_Union[_finding_pb2.Takeaway, _Mapping]]] = ..., artifact: _Optional[str] = ..., proposal: _Optional[_Union[Proposal, _Mapping]] = ..., leads: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., site: _Optional[str] = ..., notices: _Optional[_Iterable[str]] = ..., unread: _Optional[_Iterable[_Union[_finding_pb2.Unread, _Mapping]]] = ..., unread_omitted: _Optional[int] = ..., exhausted: bool = ..., page_comparison: _Optional[_Union[_finding_pb2.PageComparison, _Mapping]] = ...) -> None: ...
 
 class Result(_message.Message):
     __slots__ = ("format", "address", "output", "failure", "usage", "stop_reason", "capped", "waits", "outage")
