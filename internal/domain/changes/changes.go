@@ -9,10 +9,11 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// Between returns the cells whose facts differ, in the order of after. Cells are
-// matched by subject and aspect, ignoring case. Rewording is not a change, nor is
-// a cell that one side lacks or could not read. A stale cell of before still
-// holds the last known answer, so it is compared. The change of a table holds only the fields that differ.
+// Between returns the cells that differ, in the order of after. Cells are matched
+// by subject and aspect, ignoring case. A cell that one side lacks or could not
+// read is no change, nor is a rewording that a model has judged to be only that.
+// A stale cell of before still holds the last known answer, so it is compared.
+// The change of a table holds only the fields that differ.
 func Between(before, after []*forayv1.Finding) []*forayv1.Change {
 	earlier := make(map[cell]*forayv1.Finding, len(before))
 	for _, f := range before {
@@ -24,12 +25,47 @@ func Between(before, after []*forayv1.Finding) []*forayv1.Change {
 	for _, now := range after {
 		then := earlier[cellOf(now)]
 		delete(earlier, cellOf(now))
-		if wasRead(then) && wasRead(now) && !now.Stale && differ(then, now) {
-			changes = append(changes, changeOf(then, now))
+		if c := changeOf(then, now); c != nil {
+			changes = append(changes, c)
 		}
 	}
 	return changes
 }
+
+// changeOf returns nil if a cell has not changed.
+func changeOf(before, after *forayv1.Finding) *forayv1.Change {
+	switch {
+	case !wasRead(before) || !wasRead(after) || after.Stale:
+		return nil
+	case pinned(before) != pinned(after):
+		// Setting or lifting a pin is the user's act, not news about the subject.
+		return nil
+	}
+	switch compare(before, after) {
+	case changed:
+		return shown(before, after)
+	case reworded:
+		return judge(before, after)
+	case same:
+	}
+	return nil
+}
+
+// shown returns a change as a reader is to see it.
+func shown(before, after *forayv1.Finding) *forayv1.Change {
+	c := &forayv1.Change{Before: before, After: after}
+	switch {
+	case bothTables(before, after):
+		c.Before, c.After = narrowTables(before, after)
+	case excerpt(before) && excerpt(after) && before.Value == after.Value:
+		c.Before, c.After = narrowExcerpts(before, after)
+		before, after = c.Before, c.After
+	}
+	c.Prices = priceMoves(before, after)
+	return c
+}
+
+func pinned(f *forayv1.Finding) bool { return f.Origin == forayv1.Origin_ORIGIN_PINNED }
 
 // Carry returns after, unless this run could not read a cell that before
 // answers: then it returns a stale copy of before, under after's id and

@@ -125,42 +125,6 @@ func TestTheWholeOfAFigureIsCompared(t *testing.T) {
 	}
 }
 
-func TestModelText(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		a, aQuote, b, bQuote string
-		want                 bool
-	}{
-		{"Frankfurt", "Hosted in Frankfurt.", "In the EU", "Hosted in  Frankfurt.", false},
-		{"Frankfurt", "Hosted in Frankfurt.", "Germany (Frankfurt)", "Our Frankfurt servers host it.", false},
-		{"Frankfurt", "Hosted in Frankfurt.", "Dublin", "Hosted in Dublin.", true},
-		{"In the US", "Hosted in the US.", "In the EU", "Hosted in the EU.", true},
-		{"Up to 1,000 rows", "Up to 1,000 rows.", "1000 rows at most", "At most 1k rows.", false},
-		{"$12 a month", "It is $12 a month.", "$12 a year", "It is $12 a year.", true},
-		{"12 USD monthly", "It is 12 USD monthly.", "$12.00/mo", "Pay $12.00/mo.", false},
-		{"Supported", "Export is supported.", "Not supported", "Export isn't supported.", true},
-		{"By email", "Support is by email.", "By post", "Support is by post.", true},
-		{
-			"email and chat", "We answer by email and chat.", "email, chat and phone",
-			"We answer by email, chat and phone.", true,
-		},
-		{"Raised $2 million", "We raised $2 million.", "Raised $2 billion", "We raised $2 billion.", true},
-		{"Raised $2 million", "We raised $2 million.", "Raised $2,000,000", "We raised $2,000,000.", false},
-		{"30 days", "Notice is thirty (30) days.", "30 months", "Notice is thirty (30) months.", true},
-		{"thirty (30) days", "Notice is thirty (30) days.", "30 days", "Notice is 30 days.", false},
-		{"$5k", "It is $5k.", "5 000 USD", "It is 5 000 USD.", false},
-		{"$1 500", "It is $1 500.", "$2 500", "It is $2 500.", true},
-		{"$12", "It is $12.", "€12", "It is €12.", true},
-		{"-5%", "It grew -5%.", "5%", "It grew 5%.", true},
-		{"3.1", "It needs version 3.1.", "3.10", "It needs version 3.10.", true},
-		{"3 Feb 2026", "Out on 3 Feb 2026.", "2026-02-03", "Shipped February 3rd, 2026.", false},
-	} {
-		a := cell(supported, "Details?", c.a, c.aQuote)
-		b := cell(supported, "Details?", c.b, c.bQuote)
-		bothWays(t, c.a+" / "+c.b, a, b, c.want)
-	}
-}
-
 func TestExcerpts(t *testing.T) {
 	t.Parallel()
 	const (
@@ -216,6 +180,14 @@ func TestExcerpts(t *testing.T) {
 			"answer to a question", trial, "How long is the free trial?\nYou get 14 days.",
 			"How long is the free trial?\nYou get 30 days.", true,
 		},
+		{"one word", price, "Team\n$27\nper clinic per month", "Team\n$27\nper seat per month", true},
+		{"one word added", sso, "We offer single sign-on to partners.", "We offer single sign-on only to partners.", true},
+		{"a word exchanged", sso, "Single sign-on is sold out.", "Single sign-on is in stock.", true},
+		{"a stop word", trial, "The free trial is 14 days.", "Your free trial is 14 days.", false},
+		{
+			"testimonial", price, "The Team plan costs $27.\n“The Team plan paid for itself in 3 weeks.” — Ann Lee, Lakeside",
+			"The Team plan costs $27.\n“We moved 14 chairs to the Team plan. It is great!” — Bo Eske, Hillcrest", false,
+		},
 		{"polarity", sso, "Acme supports single sign-on.", "Acme no longer supports single sign-on.", true},
 		{"out of beta", sso, "Single sign-on is coming soon.", "Single sign-on is available.", true},
 		{"tick moves", sso, "Single sign-on | No | No | Yes", "Single sign-on | No | Yes | Yes", true},
@@ -260,6 +232,28 @@ func TestOtherPassagesOfTheSamePagesAreNoChange(t *testing.T) {
 	bothWays(t, "the same page", before, after, false)
 	after.Evidence[0].Sha256 = "edited page"
 	bothWays(t, "an edited page", before, after, true)
+}
+
+func TestAnExcerptThatMovesToAnotherCard(t *testing.T) {
+	t.Parallel()
+	in := func(card string) *finding {
+		f := cell(excerpt, "Which plan has single sign-on?", card+": Single sign-on", "Single sign-on")
+		f.Evidence[0].Place = &forayv1.Place{Card: card}
+		return f
+	}
+	bothWays(t, "another card", in("Enterprise"), in("Team"), true)
+	bothWays(t, "the same card", in("Team"), in("Team"), false)
+}
+
+func TestExcerptsOfOneValueShowWhatWasEdited(t *testing.T) {
+	t.Parallel()
+	const aspect, lead = "What does the Team plan cost?", "The Team plan costs little."
+	before := cell(excerpt, aspect, lead, lead+" The Team plan costs $12 for a clinic.")
+	after := cell(excerpt, aspect, lead, lead+" The Team plan costs $15 for a clinic.")
+	c := changes.Between([]*finding{before}, []*finding{after})[0]
+	if c.After.Value != "The Team plan costs $15 for a clinic." || len(c.Prices) != 1 || after.Value != lead {
+		t.Errorf("got %v", c)
+	}
 }
 
 func TestNewRelease(t *testing.T) {

@@ -1,12 +1,16 @@
 package changes
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/foray/foray/internal/domain/packet"
 	"github.com/foray/foray/internal/text/sentence"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -15,7 +19,10 @@ import (
 // statement is a sentence, or a line that is not one, of a finding's evidence.
 type statement struct {
 	facts
-	text string // folded
+	text    string // folded
+	written string
+	// owner is the card, the tab or the columns that it stands under.
+	owner string
 	// label is the line that gives a bare amount or a list item its meaning.
 	label string
 	// previous and next are the texts around it; empty at a passage's edge.
@@ -45,6 +52,9 @@ var (
 		`\blast (updated|modified|reviewed|edited)\b|` +
 		`^(page )?(updated|generated)\b.{0,20}\d|we use cookies`)
 	asksBoilerplate = stemsOf(`updated modified copyright cookies`)
+	// testimonial matches a line that is all quotation, with its author on that line or the next. Sites rotate them.
+	testimonial     = regexp.MustCompile(`(?m)^[“"„«].{15,}[.!?…][”"“»](?:\s*[—–].*| - .*)?$`)
+	asksTestimonial = stemsOf(`testimonial review say`)
 )
 
 // sentences keeps a line that only continues an amount, such as "per month", with that amount.
@@ -75,12 +85,17 @@ func (q question) read(f *forayv1.Finding) reading {
 		evidence = []*forayv1.Evidence{{Quote: f.Value}}
 	}
 	for i, e := range evidence {
-		texts := slices.DeleteFunc(sentences(e.GetQuote()), func(s string) bool {
+		quote := e.GetQuote()
+		if len(asksTestimonial.within(q.terms)) == 0 {
+			quote = testimonial.ReplaceAllString(quote, "")
+		}
+		texts := slices.DeleteFunc(sentences(quote), func(s string) bool {
 			return boilerplate.MatchString(s) && len(asksBoilerplate.within(q.terms)) == 0
 		})
 		r.original = append(r.original, texts...)
 		for _, s := range q.statements(texts, e.GetContext()) {
 			s.top = i == 0
+			s.owner = owner(e)
 			r.statements = append(r.statements, s)
 		}
 	}
@@ -102,7 +117,7 @@ func (q question) statements(texts []string, context string) []statement {
 		listIntro = context
 	}
 	for i, text := range texts {
-		s := statement{facts: q.facts(text), text: tidy.Fold(text)}
+		s := statement{facts: q.facts(text), text: tidy.Fold(text), written: text}
 		short := fragment(text)
 		introduces := strings.HasSuffix(text, ":") || strings.HasSuffix(text, "?")
 		borrowed := ""
@@ -229,6 +244,9 @@ func (q question) excerptsDiffer(before, after *forayv1.Finding) bool {
 	if replaced(gone, now.missingFrom(then, 1)) || replaced(fresh, then.missingFrom(now, 1)) {
 		return true
 	}
+	if extractorOf(before) == extractorOf(after) && then.moved(now, threshold) {
+		return true
+	}
 	for _, s := range fresh {
 		isAnswer := s.score == now.best && s.score >= then.best && strings.Contains(tidy.Fold(after.Value), s.text)
 		betterAnswer := isAnswer && (s.negated || adds(s.facts, then.all(q)))
@@ -238,6 +256,48 @@ func (q question) excerptsDiffer(before, after *forayv1.Finding) bool {
 		}
 	}
 	return slices.ContainsFunc(gone, func(s statement) bool { return now.lacks(s, threshold) })
+}
+
+func extractorOf(f *forayv1.Finding) int32 {
+	if len(f.Evidence) == 0 {
+		return 0
+	}
+	return f.Evidence[0].GetExtractor()
+}
+
+// moved reports whether a best statement now stands only in other cards, or under other columns.
+func (r reading) moved(now reading, threshold int) bool {
+	return slices.ContainsFunc(r.statements, func(s statement) bool {
+		before, after := r.owners(s.text), now.owners(s.text)
+		placed := len(after) > 0 && !before[""] && !after[""]
+		return s.score >= max(threshold, r.best) && placed && len(before.within(after)) == 0
+	})
+}
+
+func (r reading) owners(text string) set {
+	owners := set{}
+	for _, s := range r.statements {
+		if s.text == text {
+			owners[s.owner] = true
+		}
+	}
+	return owners
+}
+
+// narrowExcerpts is for two excerpts of one value, whose change is in another of their
+// statements. It returns copies whose values are the statements that only they have.
+func narrowExcerpts(before, after *forayv1.Finding) (then, now *forayv1.Finding) {
+	q := newQuestion(after.Subject, after.Aspect)
+	only := func(f, other *forayv1.Finding) *forayv1.Finding {
+		var texts []string
+		for _, s := range q.read(f).missingFrom(q.read(other), 1) {
+			texts = append(texts, s.written)
+		}
+		out := proto.CloneOf(f)
+		out.Value = cmp.Or(packet.Cells(strings.Join(tidy.Distinct(texts), " … ")), f.Value)
+		return out
+	}
+	return only(before, after), only(after, before)
 }
 
 // replaced reports whether one statement has a version with other facts among others.

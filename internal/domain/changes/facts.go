@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -62,6 +63,8 @@ type facts struct {
 	// order: a table row states different facts when they trade places.
 	skeleton string
 	slots    []string
+	// sequence holds the terms in order, without the subject's name.
+	sequence []term
 }
 
 func (q question) facts(text string) facts {
@@ -71,6 +74,9 @@ func (q question) facts(text string) facts {
 		terms := termsOf(s)
 		f.negated = f.negated || q.negates(terms)
 		for i, t := range terms {
+			if !q.subject[t.key()] {
+				f.sequence = append(f.sequence, t)
+			}
 			switch {
 			case t.fact != "":
 				f.numbers[t.fact] = true
@@ -161,26 +167,40 @@ func adds(a, b facts) bool {
 		len(qualifiers.within(missing)) > 0 || longerList
 }
 
-// clash reports whether two texts cannot both be true of one thing.
+// clash reports whether one text has put something in the place of what the other says. With
+// no model to tell a synonym from a new fact, any word that is exchanged for another counts.
 func clash(a, b facts) bool {
 	tradedPlaces := a.skeleton == b.skeleton && len(a.slots) == len(b.slots) && !slices.Equal(a.slots, b.slots)
-	if a.negated != b.negated || tradedPlaces || exclusive(a.currencies, b.currencies) {
-		return true
+	return a.negated != b.negated || tradedPlaces || exclusive(a.own, b.own) || editedInPlace(a.sequence, b.sequence)
+}
+
+// editedInPlace reports whether two texts are alike but for a few words in one place, not all of which are stop words.
+func editedInPlace(a, b []term) bool {
+	const most = 3
+	total := min(len(a), len(b))
+	for len(a) > 0 && len(b) > 0 && a[0].key() == b[0].key() {
+		a, b = a[1:], b[1:]
 	}
-	return slices.ContainsFunc(contrasts, func(group set) bool {
-		return exclusive(group.within(a.words), group.within(b.words))
-	})
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1].key() == b[len(b)-1].key() {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	kept := total - min(len(a), len(b))
+	meaningful := func(terms []term) set {
+		words := set{}
+		for _, t := range terms {
+			if !stopWords[t.lower] && !breaks[t.text] {
+				words[t.key()] = true
+			}
+		}
+		return words
+	}
+	return max(len(a), len(b)) <= min(most, kept) && !maps.Equal(meaningful(a), meaningful(b))
 }
 
 // exclusive reports whether each set has a member that the other lacks.
 func exclusive(x, y set) bool { return len(x.without(y)) > 0 && len(y.without(x)) > 0 }
 
 func sameFacts(a, b facts) bool { return !adds(a, b) && !adds(b, a) && !clash(a, b) }
-
-// unrelated reports two texts that share nothing beyond the question's words.
-func unrelated(a, b facts) bool {
-	return len(a.numbers) == 0 && len(a.own) > 0 && len(b.own) > 0 && len(a.own.within(b.own)) == 0
-}
 
 // alike reports whether two texts share most of the shorter one's words and a
 // third of the longer one's, as two versions of a sentence do.
@@ -198,5 +218,6 @@ func join(a, b facts) facts {
 		names: a.names.union(b.names), items: a.items.union(b.items), currencies: a.currencies.union(b.currencies),
 		negated: a.negated || b.negated, latest: max(a.latest, b.latest),
 		skeleton: a.skeleton + b.skeleton, slots: slices.Concat(a.slots, b.slots),
+		sequence: slices.Concat(a.sequence, b.sequence),
 	}
 }

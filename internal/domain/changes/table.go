@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/domain/value"
-	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -20,6 +19,9 @@ func bothTables(a, b *forayv1.Finding) bool {
 // a field in one run and not in the next, and what a partial answer lacks may have been refused.
 func fieldChanges(before, after *forayv1.Finding) []value.FieldChange {
 	all := value.CompareTables(before.TypedValue.GetTable(), after.TypedValue.GetTable())
+	if pinned(before) || pinned(after) { // a pin has no evidence
+		return all
+	}
 	return slices.DeleteFunc(all, func(c value.FieldChange) bool {
 		if before.Partial && c.Before.GetValue() == "" || after.Partial && c.After.GetValue() == "" {
 			return true
@@ -37,30 +39,15 @@ func quotesOf(f *forayv1.Finding, part *forayv1.Part) (quotes []*forayv1.Evidenc
 	return quotes
 }
 
-// seenBy reports whether a finding cites each of some quotes too, or the very page that has it.
-func seenBy(f *forayv1.Finding, quotes []*forayv1.Evidence) bool {
-	for _, q := range quotes {
-		holds := func(e *forayv1.Evidence) bool {
-			samePage := q.GetSha256() != "" && e.GetSha256() == q.GetSha256()
-			return samePage || tidy.Fold(e.GetQuote()) == tidy.Fold(q.GetQuote()) && e.GetContext() == q.GetContext()
-		}
-		if !slices.ContainsFunc(f.Evidence, holds) {
-			return false
-		}
-	}
-	return true
-}
-
-// changeOf cuts two tables down to the fields that differ, so that one new price is not lost among thirty old ones.
-func changeOf(before, after *forayv1.Finding) *forayv1.Change {
-	if !bothTables(before, after) || pinned(before) || pinned(after) {
-		return &forayv1.Change{Before: before, After: after}
-	}
+// narrowTables cuts two tables down to the fields that differ, so that one new price is not lost among thirty old ones.
+func narrowTables(before, after *forayv1.Finding) (then, now *forayv1.Finding) {
 	fields := fieldChanges(before, after)
-	return &forayv1.Change{
-		Before: narrow(before, fields, func(c value.FieldChange) *forayv1.Part { return c.Before }),
-		After:  narrow(after, fields, func(c value.FieldChange) *forayv1.Part { return c.After }),
+	if len(fields) == 0 { // a correction
+		return before, after
 	}
+	then = narrow(before, fields, func(c value.FieldChange) *forayv1.Part { return c.Before })
+	now = narrow(after, fields, func(c value.FieldChange) *forayv1.Part { return c.After })
+	return then, now
 }
 
 // narrow returns a copy of a table's finding whose parts are its side of each change.

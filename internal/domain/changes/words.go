@@ -57,18 +57,12 @@ var (
 	negations = setOf(`no not never none nor neither without cannot unavailable unsupported discontinued lacks lack
 		removed retired excluded ✗ ✕ ✘ ❌ × nicht kein keine pas 不 没 无`)
 	ticks = setOf(`yes included ✓ ✔ ✅`)
+	// marks are the signs of a table's cell, by what they say.
+	marks = map[string]string{"✓": "✓", "✔": "✓", "✅": "✓", "✗": "✗", "✕": "✗", "✘": "✗", "❌": "✗"}
 	// breaks end a clause or a cell.
 	breaks = setOf(`, ; |`)
 	// qualifiers are ordinary words that state a fact by themselves.
 	qualifiers = stemsOf(`unlimited beta preview soon planned deprecated extra addon`)
-	// contrasts are groups of words that exclude each other.
-	contrasts = []set{
-		stemsOf(`second minute hour day week month quarter year once`),
-		stemsOf(`free paid`), stemsOf(`optional required mandatory`), stemsOf(`enabled disabled`),
-		stemsOf(`open proprietary closed`), stemsOf(`cloud premises`), stemsOf(`public private`),
-		stemsOf(`manual automatic`), stemsOf(`email phone chat`), stemsOf(`kb mb gb tb`),
-		{string(value.AtMost): true, string(value.AtLeast): true},
-	}
 	// exceptions holds the words that their stems would join with the wrong others, or keep from the right ones.
 	exceptions = map[string]string{
 		"planned": "planned", "optional": "optional",

@@ -1,0 +1,113 @@
+package changes
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/foray/foray/internal/domain/value"
+	"github.com/foray/foray/internal/text/sentence"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// compareTexts compares two text answers whose evidence differs. Code settles
+// only what is certain: the same words are no change, and other figures are one.
+func compareTexts(before, after *forayv1.Finding) outcome {
+	a, b := wordingOf(before.Value), wordingOf(after.Value)
+	switch {
+	case a.equals(b):
+		return same
+	case a.figuresDiffer(b):
+		return changed
+	case len(a.figures) == 0 && quotedFigureChanged(before, after):
+		return changed
+	}
+	return reworded
+}
+
+// wording is a text with its figures set apart.
+type wording struct {
+	// words has a gap where each figure stood.
+	words string
+	// figures are spelt so that equal ones are alike. Dates, versions and ticks are among them.
+	figures []string
+	// currencies, periods and bounds are what the figures are in.
+	currencies, periods, bounds set
+}
+
+func wordingOf(text string) wording {
+	w := wording{currencies: set{}, periods: set{}, bounds: set{}}
+	var words []string
+	for _, t := range termsOf(text) {
+		switch {
+		case t.fact != "":
+			w.figures = append(w.figures, t.fact)
+			words = append(words, "_")
+		case strings.ContainsFunc(t.text, unicode.IsDigit):
+			w.figures = append(w.figures, t.lower)
+			words = append(words, "_")
+		case marks[t.text] != "":
+			w.figures = append(w.figures, marks[t.text])
+			words = append(words, "_")
+		case value.IsCurrency(t.stem):
+			w.currencies[t.stem] = true
+			words = append(words, t.stem)
+		case t.text == "":
+			w.bounds[t.stem] = true
+			words = append(words, t.stem)
+		case value.Period(t.lower) != "":
+			w.periods[t.stem] = true
+			words = append(words, t.stem)
+		case !breaks[t.text]:
+			words = append(words, t.lower)
+		}
+	}
+	// These are no terms, but tell "Pro" from "Pro+".
+	for _, r := range text {
+		if strings.ContainsRune("+#<>", r) {
+			words = append(words, string(r))
+		}
+	}
+	w.words = strings.Join(words, " ")
+	return w
+}
+
+func (w wording) equals(other wording) bool {
+	return w.words == other.words && slices.Equal(w.figures, other.figures)
+}
+
+// figuresDiffer reports a figure that only one text has, figures that have traded places, or other units.
+func (w wording) figuresDiffer(other wording) bool {
+	if w.words == other.words {
+		return !slices.Equal(w.figures, other.figures)
+	}
+	distinct := func(figures []string) []string { return slices.Compact(slices.Sorted(slices.Values(figures))) }
+	if !slices.Equal(distinct(w.figures), distinct(other.figures)) {
+		return true
+	}
+	otherUnits := exclusive(w.currencies, other.currencies) || exclusive(w.periods, other.periods)
+	return len(w.figures) > 0 && (otherUnits || exclusive(w.bounds, other.bounds))
+}
+
+// quotedFigureChanged reports whether a line that both findings quote now has other figures or ticks.
+func quotedFigureChanged(before, after *forayv1.Finding) bool {
+	then, now := quotedLines(before), quotedLines(after)
+	for _, old := range then {
+		edited := func(w wording) bool { return w.words == old.words && !slices.ContainsFunc(then, w.equals) }
+		if !slices.ContainsFunc(now, old.equals) && slices.ContainsFunc(now, edited) {
+			return true
+		}
+	}
+	return false
+}
+
+func quotedLines(f *forayv1.Finding) (lines []wording) {
+	for _, e := range f.Evidence {
+		for _, s := range sentence.Split(e.GetQuote()) {
+			if !boilerplate.MatchString(s) {
+				lines = append(lines, wordingOf(s))
+			}
+		}
+	}
+	return lines
+}
