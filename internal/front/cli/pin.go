@@ -15,7 +15,7 @@ func pinCommand(inv *invocation) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "pin RUN SUBJECT ASPECT [VALUE]", Args: takes(3, 4),
 		Short: "Set a cell by hand, in a run and in those after it",
-		Long: "Set a cell by hand. It is marked as yours, holds in lated door with that subject and aspect,\n" +
+		Long: "Set a cell by hand. It is marked as yours, holds in later runs with that subject and aspect,\n" +
 			"and is flagged when its source changes. ASPECT may be any part of the question that tells it apart.",
 		Example: `  foray pin last Acme price '$14 per seat per month' --note 'Quoted to us in May'
   foray pin last Acme price --remove`,
@@ -41,7 +41,8 @@ func pinCommand(inv *invocation) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if _, err := d.PinCell(ctx, &forayv1.PinCellRequest{RunId: run.Id, Pin: pin}); err != nil {
+		res, err := d.PinCell(ctx, &forayv1.PinCellRequest{RunId: run.Id, Pin: pin})
+		if err != nil {
 			return err
 		}
 		done := "Pinned"
@@ -49,6 +50,7 @@ func pinCommand(inv *invocation) *cobra.Command {
 			done = "Unpinned"
 		}
 		inv.sayf("%s %s, %q. To write the report again: foray export %s", done, pin.Subject, pin.Aspect, run.Id)
+		inv.sayNotes(res.Notices)
 		return nil
 	})
 }

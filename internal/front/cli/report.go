@@ -148,7 +148,8 @@ func (r reporter) showChanges() {
 	}
 	r.sayf("%s since %s.", display.Count(len(r.run.Changes), "change"), r.run.Since)
 	for _, c := range first(r.run.Changes, mostChangesShown) {
-		r.sayf("- %s: %s %s → %s", c.After.Subject, c.After.Aspect, briefValue(c.Before), briefValue(c.After))
+		after := display.Join(" · ", briefValue(c.After), render.ChangeNote(c))
+		r.sayf("- %s: %s %s → %s", c.After.Subject, c.After.Aspect, briefValue(c.Before), after)
 	}
 }
 
@@ -187,7 +188,7 @@ func (r reporter) explainSends() {
 	anyFailed := false
 	for _, receipt := range r.run.Receipts {
 		send := receipt.Send
-		if send.Content > forayv1.SendContent_SEND_CONTENT_CHANGES {
+		if send.Content == forayv1.SendContent_SEND_CONTENT_WAITS || send.Content == forayv1.SendContent_SEND_CONTENT_ALERTS {
 			continue
 		}
 		switch receipt.Status {

@@ -23,6 +23,9 @@ func ChangesText(w io.Writer, changes []*forayv1.Change) error {
 		fmt.Fprintln(b, display.Join(": ", subject, aspect))
 		sideText(b, "before", before)
 		sideText(b, "after", after)
+		if note := ChangeNote(c); note != "" {
+			fmt.Fprintf(b, "  change  %s\n", note)
+		}
 		fmt.Fprintln(b)
 	}
 	if len(changes) == 0 {

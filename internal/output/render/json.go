@@ -57,6 +57,8 @@ type jsonFinding struct {
 	Origin        string         `json:"origin"`
 	Stale         bool           `json:"stale"`
 	SourceChanged bool           `json:"source_changed,omitempty"`
+	PinnedBy      string         `json:"pinned_by,omitempty"`
+	PinNote       string         `json:"pin_note,omitempty"`
 	PagesRead     int32          `json:"pages_read"`
 	Evidence      []jsonEvidence `json:"evidence"`
 	Partial       bool           `json:"partial"`
@@ -99,16 +101,19 @@ type jsonEvidence struct {
 }
 
 type jsonChange struct {
-	Subject        string         `json:"subject"`
-	Aspect         string         `json:"aspect"`
-	Before         string         `json:"before"`
-	After          string         `json:"after"`
-	BeforeStatus   string         `json:"before_status"`
-	AfterStatus    string         `json:"after_status"`
-	BeforeEvidence []jsonEvidence `json:"before_evidence"`
-	AfterEvidence  []jsonEvidence `json:"after_evidence"`
-	BeforePartial  bool           `json:"before_partial,omitempty"`
-	AfterPartial   bool           `json:"after_partial,omitempty"`
+	Subject        string          `json:"subject"`
+	Aspect         string          `json:"aspect"`
+	Before         string          `json:"before"`
+	After          string          `json:"after"`
+	BeforeStatus   string          `json:"before_status"`
+	AfterStatus    string          `json:"after_status"`
+	BeforeEvidence []jsonEvidence  `json:"before_evidence"`
+	AfterEvidence  []jsonEvidence  `json:"after_evidence"`
+	BeforePartial  bool            `json:"before_partial,omitempty"`
+	AfterPartial   bool            `json:"after_partial,omitempty"`
+	Kind           string          `json:"kind"`
+	Prices         []jsonPriceMove `json:"prices"`
+	DriftedFrom    string          `json:"drifted_from,omitempty"`
 }
 
 // JSON writes result.json.
@@ -152,6 +157,7 @@ func findingJSON(f *forayv1.Finding) jsonFinding {
 		ID: f.GetId(), Key: f.GetKey(), Subject: f.GetSubject(), Aspect: f.GetAspect(), Status: findingStatus(f),
 		Reason: f.GetReason(), Value: f.GetValue(), TypedValue: value.Show(f.GetTypedValue()).JSON,
 		Origin: origin(f), Stale: f.GetStale(), SourceChanged: f.GetSourceChanged(),
+		PinnedBy: f.GetPinnedBy(), PinNote: f.GetPinNote(),
 		PagesRead: f.GetPagesRead(), Evidence: each(f.GetEvidence(), evidenceJSON),
 		Partial: f.GetPartial(), Formula: f.GetFormula(),
 		Parts: each(f.GetParts(), func(p *forayv1.Part) jsonPart {
@@ -198,6 +204,7 @@ func changeJSON(c *forayv1.Change) jsonChange {
 		BeforeStatus: status(before), AfterStatus: status(after),
 		BeforeEvidence: each(before.GetEvidence(), evidenceJSON), AfterEvidence: each(after.GetEvidence(), evidenceJSON),
 		BeforePartial: before.GetPartial(), AfterPartial: after.GetPartial(),
+		Kind: changeKind(c), Prices: each(c.GetPrices(), priceMoveJSON), DriftedFrom: c.GetDriftedFrom(),
 	}
 }
 

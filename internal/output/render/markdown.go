@@ -92,6 +92,9 @@ func (m markdown) changes() {
 	}
 	for _, c := range m.Changes {
 		m.block("### %s", escape(display.Join(" · ", c.Subject, c.Aspect)))
+		if c.Note != "" {
+			m.block("%s", escape(c.Note))
+		}
 		side("before", c.Before)
 		side("after", c.After)
 	}

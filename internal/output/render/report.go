@@ -69,6 +69,8 @@ type change struct {
 	Subject, Aspect string
 	// A side is nil when its run did not have the cell.
 	Before, After *cell
+	// Note gives its size, and says if it is a correction or an unjudged edit.
+	Note string
 }
 
 type takeaway struct {
@@ -221,6 +223,7 @@ func (r *report) addChanges() {
 			Aspect:  display.Line(named.GetAspect()),
 			Before:  side(c.GetBefore()),
 			After:   side(c.GetAfter()),
+			Note:    r.labels.changeNote(c),
 		}
 		changed[cellName{out.Subject, out.Aspect}] = true
 		r.Changes = append(r.Changes, out)

@@ -32,6 +32,8 @@ type entry struct {
 	look  look
 	// link is a URL; place is a cell of this workbook, such as "Evidence!A2".
 	link, place string
+	// note shows when the pointer is over the cell.
+	note, author string
 }
 
 type look struct {
@@ -83,11 +85,14 @@ func (b *workbook) addSheet(name string, columns []column, rows iter.Seq[[]entry
 	if err := b.newSheet(name); err != nil {
 		return err
 	}
-	count, linked := b.seedLinks(rows)
+	count, linked, notes := b.seedLinks(rows)
 	if err := b.file.AutoFilter(name, "A1:"+cellRef(len(columns), count+1), nil); err != nil {
 		return err
 	}
 	if err := b.setUpPrinting(name, len(columns)); err != nil {
+		return err
+	}
+	if err := b.addNotes(name, notes); err != nil {
 		return err
 	}
 	stream, err := b.file.NewStreamWriter(name)
@@ -114,6 +119,15 @@ func (b *workbook) addSheet(name string, columns []column, rows iter.Seq[[]entry
 		}
 	}
 	return stream.Flush()
+}
+
+func (b *workbook) addNotes(sheet string, notes []excelize.Comment) error {
+	for _, note := range notes {
+		if err := b.file.AddComment(sheet, note); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // newSheet takes over the sheet that a new file starts with, and adds the later ones.
@@ -207,15 +221,19 @@ const (
 )
 
 // seedLinks replaces the newest sheet with one that holds only the links of
-// rows, and returns the number of rows and the cells that have a link.
+// rows, and returns the number of rows, the cells that have a link, and the notes.
 // SetCellHyperLink scans all earlier links on each call, which is quadratic.
-func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells) {
+func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells, []excelize.Comment) {
+	var notes []excelize.Comment
 	var links, targets strings.Builder
 	linked := linkedCells{}
 	count := 0
 	for row := range rows {
 		count++
 		for i, e := range row {
+			if e.note != "" {
+				notes = append(notes, excelize.Comment{Cell: cellRef(i+1, count+1), Author: e.author, Text: e.note})
+			}
 			switch {
 			case len(linked) == maxSheetLinks:
 				continue
@@ -232,7 +250,7 @@ func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells) {
 		}
 	}
 	if len(linked) == 0 {
-		return count, linked
+		return count, linked, notes
 	}
 	path := fmt.Sprintf("xl/worksheets/sheet%d.xml", b.sheets)
 	b.file.Sheet.Delete(path)
@@ -241,7 +259,7 @@ func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells) {
 		path = fmt.Sprintf("xl/worksheets/_rels/sheet%d.xml.rels", b.sheets)
 		b.file.Pkg.Store(path, fmt.Appendf(nil, targetsXML, targets.String()))
 	}
-	return count, linked
+	return count, linked, notes
 }
 
 // cellRef names a cell. Out of range it is empty, which the library then refuses.
