@@ -57,7 +57,7 @@ func (o *Orchestrator) PinnedBy(ctx context.Context, id, subject, aspect string)
 }
 
 // Pin sets a cell by hand, in a run and in later runs with that subject and
-// aspect. A pin with no value lifts the one before.
+// aspect. A pin with no value lifts the run's own, and leaves a newer one to later runs.
 func (o *Orchestrator) Pin(ctx context.Context, id string, pin *forayv1.Pin) error {
 	if err := checkText("a pin's value and note", pin.Value+pin.Note); err != nil {
 		return err

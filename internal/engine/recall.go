@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foray/foray/internal/domain/changes"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/subject"
 	"github.com/foray/foray/internal/engine/memory"
@@ -154,24 +153,21 @@ func (o *Orchestrator) sharedCells(ctx context.Context, m matrix, run *forayv1.R
 	return matching.Len() * aspects, err
 }
 
-// Diff returns the cells that differ between two runs, pins aside. Its notices
-// name the subjects that were compared, or were not, by more than their names.
+// Diff returns the cells that differ between two runs. Of pins, only corrections count. Its
+// notices name the subjects that were compared, or were not, by more than their names.
 func (o *Orchestrator) Diff(ctx context.Context, before, after string) (*forayv1.DiffRunsResponse, error) {
 	var m matrix
-	var now []*forayv1.Finding
-	err := o.read(ctx, after, func(s *plan.State) {
-		m = matrixOf(s.Identities(), s.Summary().Study.Aspects)
-		now = s.Researched()
-	})
+	err := o.read(ctx, after, func(s *plan.State) { m = matrixOf(s.Identities(), s.Summary().Study.Aspects) })
 	if err != nil {
 		return nil, err
 	}
-	diff := &forayv1.DiffRunsResponse{}
-	err = o.read(ctx, before, func(s *plan.State) {
-		earlier, matching := m.findingsOf(s)
-		diff.Changes = changes.Between(earlier, now)
-		diff.Notices = matching.Notices(before)
-	})
+	var earlier []*forayv1.Finding
+	var matching subject.Matching
+	if err := o.read(ctx, before, func(s *plan.State) { earlier, matching = m.findingsOf(s) }); err != nil {
+		return nil, err
+	}
+	diff := &forayv1.DiffRunsResponse{Notices: matching.Notices(before)}
+	err = o.read(ctx, after, func(s *plan.State) { diff.Changes = s.ChangesSince(before, earlier) })
 	return diff, err
 }
 

@@ -16,7 +16,11 @@ func (s *operations) PinCell(ctx context.Context, req *forayv1.PinCellRequest) (
 		Subject: asked.GetSubject(), Aspect: asked.GetAspect(), Value: asked.GetValue(), Note: asked.GetNote(),
 		User: callerOf(ctx).Name,
 	}
-	return &forayv1.PinCellResponse{}, s.engine.Pin(ctx, req.RunId, pin)
+	if err := s.engine.Pin(ctx, req.RunId, pin); err != nil {
+		return nil, err
+	}
+	notices, err := s.engine.PinNotices(ctx, req.RunId, pin)
+	return &forayv1.PinCellResponse{Notices: notices}, err
 }
 
 func (s *operations) GetCellHistory(

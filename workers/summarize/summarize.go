@@ -91,6 +91,7 @@ func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	if err := group.Wait(); err != nil {
 		return workers.Result{}, err
 	}
+	j.compare(ctx, cells)
 	res := workers.Result{Leads: j.leads}
 	for _, c := range cells {
 		res.Findings = append(res.Findings, c.findings...)

@@ -22,6 +22,7 @@ const (
 	Extract   Kind = "extract"
 	Check     Kind = "check"
 	Takeaways Kind = "takeaways"
+	Compare   Kind = "compare"
 	Words     Kind = "words"
 	// Agent is a request that offers tools, natively or by prompt.
 	Agent Kind = "agent"
@@ -37,6 +38,8 @@ func KindOf(r llmtest.Request) Kind {
 		return Extract
 	case strings.HasPrefix(text, "Check the claims against their evidence."):
 		return Check
+	case strings.HasPrefix(text, "Compare each pair of answers."):
+		return Compare
 	case strings.HasPrefix(text, "Write the words for each question."):
 		return Words
 	case takeawaysLine.MatchString(text):
@@ -146,6 +149,8 @@ func (m model) script(r llmtest.Request) llmtest.Response {
 			verdicts = append(verdicts, map[string]any{"claim": atoi(c[1]), "supported": supported})
 		}
 		answer = map[string]any{"verdicts": verdicts}
+	case Compare:
+		answer = map[string]any{"pairs": compare(r)}
 	case Words:
 		answer = map[string]any{"questions": words(r)}
 	case Takeaways:

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/foray/foray/internal/domain/provider"
@@ -148,19 +147,4 @@ func (b *Batch) Steer(text, user string) error {
 func (b *Batch) addToGoal(text, user string) {
 	e := &forayv1.Event_Steered{Text: text, User: user}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Steered_{Steered: e}})
-}
-
-// Pin sets or lifts a user's value for a cell of this run, and completes pin
-// with the cell's own spelling and what research says of it.
-func (b *Batch) Pin(pin *forayv1.Pin) error {
-	for _, f := range b.s.Researched() {
-		if keyOf(f.Subject, f.Aspect) == keyOf(pin.Subject, pin.Aspect) && f.Subject != "" {
-			pin.Subject = f.Subject
-			pin.Aspect = f.Aspect
-			pin.Basis = f
-			b.emit(&forayv1.Event{Event: &forayv1.Event_Pinned{Pinned: pin}})
-			return nil
-		}
-	}
-	return fmt.Errorf("the run has no cell for subject %q and aspect %q", pin.Subject, pin.Aspect)
 }

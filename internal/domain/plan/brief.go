@@ -115,6 +115,7 @@ func (s *State) brief(t *task) *forayv1.Brief {
 		return b
 	}
 	b.Aspects = s.aspectsOf(t)
+	b.ComparedWith = s.comparedWith(t)
 	for _, aspect := range b.Aspects {
 		key := keyOf(t.spec.Subject, aspect.Question)
 		earlier := s.recalled.earlier[key]

@@ -183,25 +183,8 @@ func (s *State) findings(over bool) []*forayv1.Finding {
 	findings := s.researched(over)
 	for i, f := range findings {
 		if pin := s.recalled.pins[keyOf(f.Subject, f.Aspect)]; pin.GetValue() != "" {
-			findings[i] = pinned(f, pin)
+			findings[i] = s.pinned(f, pin)
 		}
 	}
 	return findings
-}
-
-// pinned returns the finding that a pin puts in place of a researched one.
-func pinned(f *forayv1.Finding, pin *forayv1.Pin) *forayv1.Finding {
-	pinned := &forayv1.Finding{
-		Id: f.Id, Key: f.Key, Subject: f.Subject, Aspect: f.Aspect, Status: supported, Origin: forayv1.Origin_ORIGIN_PINNED,
-		Value: pin.Value, Reason: "Pinned by " + cmp.Or(pin.User, "a user") + ".", PagesRead: f.PagesRead,
-	}
-	if pin.Note != "" {
-		pinned.Reason += " " + pin.Note
-	}
-	if pin.Basis != nil && len(changes.Between([]*forayv1.Finding{pin.Basis}, []*forayv1.Finding{f})) > 0 {
-		pinned.SourceChanged = true
-		pinned.Evidence = f.Evidence
-		pinned.Reason += fmt.Sprintf(" Its source has changed since, and now gives: %s", cmp.Or(f.Value, "no answer"))
-	}
-	return pinned
 }

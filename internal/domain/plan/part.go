@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/foray/foray/internal/domain/changes"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -26,7 +25,7 @@ func (s *State) Part(subjects []string) (run *forayv1.Run, ended int) {
 		earlier = append(earlier, s.recalled.earlier[keyOf(f.Subject, f.Aspect)]...)
 	}
 	if len(earlier) > 0 {
-		run.Changes = changes.Between(earlier, part.Researched())
+		run.Changes = s.changesSince(s.created.Since, earlier, part.Researched())
 	}
 	return run, len(s.endings)
 }

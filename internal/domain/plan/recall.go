@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foray/foray/internal/domain/changes"
 	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -17,7 +16,8 @@ type recalled struct {
 	earlier map[cellKey][]*forayv1.Finding
 	// hints is by the subject of a cellKey.
 	hints map[string][]*forayv1.Hint
-	pins  map[cellKey]*forayv1.Pin
+	// pins are those in force, and inherited those that the run began with.
+	pins, inherited map[cellKey]*forayv1.Pin
 	// subjects are those that it was chosen for.
 	subjects []*forayv1.Subject
 }
@@ -31,6 +31,7 @@ func recall(c *forayv1.Event_Created) recalled {
 	for _, pin := range c.Pins {
 		r.pins[keyOf(pin.Subject, pin.Aspect)] = pin
 	}
+	r.inherited = maps.Clone(r.pins)
 	r.subjects = c.Study.GetSubjects()
 	return r
 }
@@ -78,6 +79,7 @@ func (r *recalled) drop(pairs []subject.Pair) bool {
 	maps.DeleteFunc(r.hints, func(name string, _ []*forayv1.Hint) bool { return gone[name] })
 	maps.DeleteFunc(r.earlier, func(key cellKey, _ []*forayv1.Finding) bool { return gone[key.subject] })
 	maps.DeleteFunc(r.pins, func(key cellKey, _ *forayv1.Pin) bool { return gone[key.subject] })
+	maps.DeleteFunc(r.inherited, func(key cellKey, _ *forayv1.Pin) bool { return gone[key.subject] })
 	return len(r.earlier)+len(r.pins) < held
 }
 
@@ -86,16 +88,6 @@ func appendSources(addresses []string, f *forayv1.Finding) []string {
 		addresses = append(addresses, e.Url)
 	}
 	return addresses
-}
-
-func (s *State) changes() []*forayv1.Change {
-	if s.created.Since == "" {
-		return nil
-	}
-	earlier := slices.DeleteFunc(slices.Clone(s.created.Earlier), func(f *forayv1.Finding) bool {
-		return s.recalled.earlier[keyOf(f.Subject, f.Aspect)] == nil
-	})
-	return changes.Between(earlier, s.Researched())
 }
 
 // Subject returns the run's subject that has a name in any spelling, or nil.

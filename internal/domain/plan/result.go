@@ -170,6 +170,9 @@ func (s *State) confine(t *task, out *forayv1.Output) {
 	aspects := s.aspectsOf(t)
 	for _, f := range out.Findings {
 		f.Subject = t.spec.Subject
+		if t.spec.Kind != KindSummarize { // a verdict can hide a change
+			f.Comparison = nil
+		}
 		if f.Aspect == "" && len(aspects) == 1 {
 			f.Aspect = aspects[0].Question
 		}

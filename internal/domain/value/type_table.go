@@ -213,7 +213,18 @@ func sameCell(a, b *forayv1.Part) bool {
 	if same, known := Same(a.GetTypedValue(), b.GetTypedValue()); known {
 		return same
 	}
-	return slices.Equal(textTerms(a.GetValue()), textTerms(b.GetValue()))
+	x, y := a.GetValue(), b.GetValue()
+	return slices.Equal(textTerms(x), textTerms(y)) && signs(x) == signs(y)
+}
+
+// signs returns the ticks, crosses and other signs of a text that say something, but are no words.
+func signs(text string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("✓✗+<>∞", r) {
+			return r
+		}
+		return -1
+	}, text)
 }
 
 type tableJSON struct {

@@ -87,7 +87,7 @@ func (s *Subject) take(r *record) {
 		s.Lessons = append(s.Lessons, Lesson{r.lesson, r.at})
 		return
 	}
-	if replaced := s.Pin(r.pin.Aspect); replaced != nil {
+	if replaced := s.Pin(r.pin.Aspect); replaced != nil && replaces(r.pin, replaced) {
 		s.Pins = slices.DeleteFunc(s.Pins, func(p *forayv1.Pin) bool { return p == replaced })
 	}
 	if r.pin.Value != "" {
@@ -95,6 +95,17 @@ func (s *Subject) take(r *record) {
 		pin.SetOn = r.owner
 		s.Pins = append(s.Pins, pin)
 	}
+}
+
+// replaces reports whether pin takes the place of an earlier one. A lift names the only pin that it
+// is for, but for one of v0.1.0.
+func replaces(pin, earlier *forayv1.Pin) bool {
+	l := pin.Lifts
+	if l == nil {
+		return true
+	}
+	sameText := l.Value == earlier.Value && l.Note == earlier.Note && l.User == earlier.User
+	return sameText && proto.Equal(l.SetAt, earlier.SetAt)
 }
 
 // load returns the memory of a subject, and that of its namesakes.
