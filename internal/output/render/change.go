@@ -3,7 +3,6 @@ package render
 import (
 	"math"
 	"strings"
-	"sync"
 
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/output/display"
@@ -15,11 +14,6 @@ func ChangeSize(c *forayv1.Change) string { return english().changeSize(c) }
 
 // ChangeNote is what a reader must see beside a change: its size, and whether it is a correction or an unjudged edit.
 func ChangeNote(c *forayv1.Change) string { return english().changeNote(c) }
-
-var english = sync.OnceValue(func() labels {
-	l, _, _ := loadLabels("en") // the file is embedded, and tests read it
-	return l
-})
 
 func (l labels) changeNote(c *forayv1.Change) string {
 	kind := ""

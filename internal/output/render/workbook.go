@@ -80,19 +80,19 @@ func (b *workbook) style(l look) (int, error) {
 	return id, err
 }
 
-// addSheet ranges over rows twice: for the links, then for the cells.
+// addSheet ranges over rows three times: for the links, the notes and the cells.
 func (b *workbook) addSheet(name string, columns []column, rows iter.Seq[[]entry]) error {
 	if err := b.newSheet(name); err != nil {
 		return err
 	}
-	count, linked, notes := b.seedLinks(rows)
+	count, linked := b.seedLinks(rows)
 	if err := b.file.AutoFilter(name, "A1:"+cellRef(len(columns), count+1), nil); err != nil {
 		return err
 	}
 	if err := b.setUpPrinting(name, len(columns)); err != nil {
 		return err
 	}
-	if err := b.addNotes(name, notes); err != nil {
+	if err := b.addNotes(name, rows); err != nil {
 		return err
 	}
 	stream, err := b.file.NewStreamWriter(name)
@@ -121,10 +121,18 @@ func (b *workbook) addSheet(name string, columns []column, rows iter.Seq[[]entry
 	return stream.Flush()
 }
 
-func (b *workbook) addNotes(sheet string, notes []excelize.Comment) error {
-	for _, note := range notes {
-		if err := b.file.AddComment(sheet, note); err != nil {
-			return err
+func (b *workbook) addNotes(sheet string, rows iter.Seq[[]entry]) error {
+	n := 1
+	for row := range rows {
+		n++
+		for i, e := range row {
+			if e.note == "" {
+				continue
+			}
+			note := excelize.Comment{Cell: cellRef(i+1, n), Author: e.author, Text: e.note}
+			if err := b.file.AddComment(sheet, note); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -221,19 +229,15 @@ const (
 )
 
 // seedLinks replaces the newest sheet with one that holds only the links of
-// rows, and returns the number of rows, the cells that have a link, and the notes.
+// rows, and returns the number of rows and the cells that have a link.
 // SetCellHyperLink scans all earlier links on each call, which is quadratic.
-func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells, []excelize.Comment) {
-	var notes []excelize.Comment
+func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells) {
 	var links, targets strings.Builder
 	linked := linkedCells{}
 	count := 0
 	for row := range rows {
 		count++
 		for i, e := range row {
-			if e.note != "" {
-				notes = append(notes, excelize.Comment{Cell: cellRef(i+1, count+1), Author: e.author, Text: e.note})
-			}
 			switch {
 			case len(linked) == maxSheetLinks:
 				continue
@@ -250,7 +254,7 @@ func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells, []exceli
 		}
 	}
 	if len(linked) == 0 {
-		return count, linked, notes
+		return count, linked
 	}
 	path := fmt.Sprintf("xl/worksheets/sheet%d.xml", b.sheets)
 	b.file.Sheet.Delete(path)
@@ -259,7 +263,7 @@ func (b *workbook) seedLinks(rows iter.Seq[[]entry]) (int, linkedCells, []exceli
 		path = fmt.Sprintf("xl/worksheets/_rels/sheet%d.xml.rels", b.sheets)
 		b.file.Pkg.Store(path, fmt.Appendf(nil, targetsXML, targets.String()))
 	}
-	return count, linked, notes
+	return count, linked
 }
 
 // cellRef names a cell. Out of range it is empty, which the library then refuses.
