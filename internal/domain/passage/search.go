@@ -84,7 +84,24 @@ func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 		covered := slices.ContainsFunc(wordings, func(terms []term) bool { return ix.covers(terms, i) })
 		hits = append(hits, Hit{Passage: ix.widen(i, &taken), Score: scores[i], Weak: !covered && !m.isClose(i)})
 	}
-	return hits, nil
+	return ix.repeatsLast(hits), nil
+}
+
+// repeatsLast moves to the end each hit that restates a better one. Two copies of a
+// document may be cut in different places, so that only their widened passages agree.
+func (ix *Index) repeatsLast(hits []Hit) []Hit {
+	var fresh, repeats []Hit
+	var said [][]int32
+	for _, h := range hits {
+		words := ix.numbers(h.Text)
+		if slices.ContainsFunc(said, func(earlier []int32) bool { return ix.restates(words, earlier) }) {
+			repeats = append(repeats, h)
+			continue
+		}
+		fresh = append(fresh, h)
+		said = append(said, words)
+	}
+	return append(fresh, repeats...)
 }
 
 // covers reports whether a passage has enough of a wording. A third of its

@@ -60,6 +60,16 @@ func (v *vocabulary) add(text string) []int32 {
 	return ids
 }
 
+// numbers returns the numbers of those words of text that the pages use.
+func (v *vocabulary) numbers(text string) (ids []int32) {
+	token.Each(text, func(word string) {
+		if id, ok := v.words[word]; ok {
+			ids = append(ids, id)
+		}
+	})
+	return ids
+}
+
 // term is a word of a query. A number is -1 if the pages never use the word, or its stem.
 type term struct {
 	word, stem int32
