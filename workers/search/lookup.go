@@ -89,7 +89,10 @@ func (c *corpus) include(ranked, found []passage.Passage) []passage.Passage {
 	return all
 }
 
-// hasText reports whether a passage in list has every word of p.
+// hasText reports whether a passage in list has every word of p, in the same place.
+// Under another plan's heading, or on its page, the same words say something else.
 func hasText(list []passage.Passage, p passage.Passage) bool {
-	return slices.ContainsFunc(list, func(q passage.Passage) bool { return strings.Contains(q.Text, p.Text) })
+	return slices.ContainsFunc(list, func(q passage.Passage) bool {
+		return q.Page.URL == p.Page.URL && slices.Equal(q.Headings, p.Headings) && strings.Contains(q.Text, p.Text)
+	})
 }

@@ -95,6 +95,9 @@ func (a *aspect) query() passage.Query {
 	return passage.Query{Question: a.question, Extra: slices.Concat(a.translation, a.words)}
 }
 
+// picked reports whether any of its passages may be one that the agent found, so that none may be left out.
+func (a *aspect) picked() bool { return len(a.lookups)+len(a.found) > 0 }
+
 // wordings lists all that was searched for beside the question.
 func (a *aspect) wordings() []string {
 	return tidy.List(slices.Concat(a.words, a.translation, a.tried, a.queries, a.fruitless))
@@ -292,13 +295,17 @@ func (r *research) evidence(
 		}
 	}
 	lists := append([][]*forayv1.Evidence{fromOwnFolder, fromWeb}, fromSharedFolders...)
+	picked := r.aspects[i].picked()
 	var merged []*forayv1.Evidence
 	for _, e := range interleave(lists...) {
-		if !slices.ContainsFunc(merged, func(m *forayv1.Evidence) bool { return m.Quote == e.Quote }) {
+		repeats := func(m *forayv1.Evidence) bool {
+			return m.Quote == e.Quote && (!picked || m.Url == e.Url && m.Context == e.Context)
+		}
+		if !slices.ContainsFunc(merged, repeats) {
 			merged = append(merged, e)
 		}
 	}
-	if a := r.aspects[i]; len(a.lookups)+len(a.found) > 0 { // any of them may be one that the agent found
+	if picked {
 		return merged, nil
 	}
 	return head(merged, max(perAspect+perQueries, len(cited))), nil

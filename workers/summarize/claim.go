@@ -95,6 +95,13 @@ func (j *job) addClaims(ctx context.Context, c *cell, entries []entry) {
 		}
 	}
 	rows = tidy.Distinct(rows)
+	if value.Columns(c.aspect) != nil {
+		shown := a.shown.All()
+		for _, row := range rows {
+			rows = append(rows, evidence.Peers(shown, row)...)
+		}
+		rows = tidy.Distinct(rows)
+	}
 	for _, e := range entries {
 		a.incomplete = a.incomplete || !e.Complete || len(a.claims)+len(e.Parts) > limit
 		for _, p := range e.Parts[:min(len(e.Parts), limit-len(a.claims))] {

@@ -179,13 +179,15 @@ func withQuotes(list, quotes []*forayv1.Evidence) (longer []*forayv1.Evidence, i
 func (j *job) merge(c *cell, status forayv1.FindingStatus, claims []*claim) *forayv1.Finding {
 	f := j.answered(c, status)
 	var values []string
+	var typed []*forayv1.TypedValue
 	for _, cl := range claims {
 		if !slices.Contains(values, cl.Value) {
 			values = append(values, cl.Value)
 		}
 		f.Parts = append(f.Parts, addPart(f, cl))
-		f.TypedValue = value.Merge(f.TypedValue, cl.TypedValue)
+		typed = append(typed, cl.TypedValue)
 	}
+	f.TypedValue = value.Merge(typed...)
 	f.Value = strings.Join(values, "; ")
 	if status == conflicting {
 		f.Value = strings.Join(values, " / ")

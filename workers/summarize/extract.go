@@ -166,7 +166,7 @@ func (j *job) ask(ctx context.Context, cells []*cell, full *packet.Packet) error
 		return errors.Join(j.ask(ctx, cells[:half], full), j.ask(ctx, cells[half:], full))
 	}
 	if err != nil {
-		return unanswered(cells, err)
+		return giveUp(cells, err)
 	}
 	shown := packets[*prompt.Answered]
 	var skipped []*cell
@@ -193,13 +193,13 @@ func (j *job) ask(ctx context.Context, cells []*cell, full *packet.Packet) error
 	case 0:
 		return nil
 	case len(cells):
-		return unanswered(cells, workers.ErrBadReply)
+		return giveUp(cells, workers.ErrBadReply)
 	}
 	return j.ask(ctx, skipped, full)
 }
 
-// unanswered notes why cells got no answer. It returns an error that another attempt may not meet.
-func unanswered(cells []*cell, err error) error {
+// giveUp notes why cells got no answer. It returns an error that another attempt may not meet.
+func giveUp(cells []*cell, err error) error {
 	if cause(err) == "" {
 		return err
 	}

@@ -1,6 +1,7 @@
 package summarize
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,11 +82,13 @@ func (j *job) whyUnanswered(c *cell) *forayv1.Finding {
 	}
 	f := j.finding(c, notFound, "")
 	j.markUnanswered(c, f)
-	if j.HasModel() {
-		f.Judged = j.judged(c)
-		if c.answer != nil || j.Brief.GetFollowUp() {
-			f.Origin = forayv1.Origin_ORIGIN_MODEL
-		}
+	if !j.HasModel() {
+		f.Reason = cmp.Or(f.Reason, "no passage has the question's words, and no model read the pages")
+		return f
+	}
+	f.Judged = j.judged(c)
+	if c.answer != nil || j.Brief.GetFollowUp() {
+		f.Origin = forayv1.Origin_ORIGIN_MODEL
 	}
 	return f
 }

@@ -35,8 +35,10 @@ func New() workers.Spec {
 		Prompts: prompts,
 		// The tokens cover 100 aspects with full packets, and a second try and a repair of each call.
 		Brakes: &forayv1.Brakes{Tokens: 600_000, Time: durationpb.New(15 * time.Minute)},
+		// A full packet and the two prompts, and for each aspect its part of the packet and its claims in the check.
 		Appetite: workers.Appetite{
-			InputTokens: 900, OutputTokens: 50, InputTokensPerAspect: 1200, OutputTokensPerAspect: 100,
+			InputTokens: packetBase/4 + 1200, InputTokensPerAspect: packetPerCell/4 + 250,
+			OutputTokens: 50, OutputTokensPerAspect: 100,
 			Small: true,
 		},
 		Run: run,

@@ -16,7 +16,7 @@ var (
 	errNumber    = errors.New("a number of the answer is not in the quote")
 	errUnsure    = errors.New("a figure of the quote can be read in two ways, and the answer picks one")
 	errDate      = errors.New("a date of the answer is not in the quote")
-	errUnit      = errors.New("the answer's currency or unit is not the quote's")
+	errUnit      = errors.New("the quote does not give that figure with the answer's currency or unit")
 	errPeriod    = errors.New("the answer's billing period is not the quote's")
 	errBound     = errors.New("the answer gives a minimum as a maximum, or the reverse")
 	errStruck    = errors.New("the answer gives a figure that the page has struck out")

@@ -8,8 +8,42 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// AboutRow returns what some quotes say of one row of an answer's table, given the names of all
-// its rows. It leaves out the cards, rows and columns of the page that bear another row's name.
+// Peers returns the names of the cards, and of the columns of a table, that stand beside one called
+// row on the pages of some quotes. An answer that lacks "Pro+" must not give its price to "Pro".
+func Peers(quotes []*forayv1.Evidence, row string) (peers []string) {
+	isRow := func(name string) bool { return tidy.Fold(name) == tidy.Fold(row) }
+	cards := map[string][]string{}
+	for _, e := range quotes {
+		cards[e.Url] = append(cards[e.Url], e.GetPlace().GetCard())
+	}
+	for _, e := range quotes {
+		if slices.ContainsFunc(cards[e.Url], isRow) {
+			peers = append(peers, e.GetPlace().GetCard())
+		}
+		peers = append(peers, columnsBeside(e.GetPlace().GetColumns(), isRow)...)
+	}
+	return tidy.Distinct(peers)
+}
+
+// columnsBeside returns the headers at the level of one that matches. The first column labels the rows.
+func columnsBeside(columns []*forayv1.Place_Column, matches func(string) bool) (names []string) {
+	for _, own := range columns {
+		level := slices.IndexFunc(own.Path, matches)
+		if level < 0 {
+			continue
+		}
+		for _, other := range columns[1:] {
+			if level < len(other.Path) {
+				names = append(names, other.Path[level])
+			}
+		}
+		break
+	}
+	return names
+}
+
+// AboutRow returns what some quotes say of one row of an answer's table, given the names of its
+// other rows, and of those that it may lack. It leaves out the cards, rows and columns of the page that bear one.
 // The result is for checking against, and is no quote.
 func AboutRow(quotes []*forayv1.Evidence, row string, rows []string) (about []*forayv1.Evidence) {
 	isOther := func(names ...string) bool {

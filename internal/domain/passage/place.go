@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foray/foray/internal/domain/value"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -19,8 +18,8 @@ const (
 func (p Passage) Context() string {
 	path := slices.Concat(p.Headings, p.Tabs)
 	lines := []string{
-		value.PrefixChars(strings.Join(path, " > "), maxContextPart),
-		value.PrefixChars(p.Header, maxContextPart),
+		shorten(strings.Join(path, " > "), maxContextPart),
+		shorten(p.Header, maxContextPart),
 	}
 	for _, other := range append([]string{p.LeadIn}, p.Notes...) {
 		if !strings.Contains(p.Text, other) && !slices.Contains(p.Headings, other) {
@@ -28,7 +27,7 @@ func (p Passage) Context() string {
 		}
 	}
 	lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
-	return value.PrefixChars(strings.Join(lines, "\n"), maxContext)
+	return shorten(strings.Join(lines, "\n"), maxContext)
 }
 
 // Place returns where a passage stands on its page, with each text passed through mask.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/foray/foray/internal/domain/studyfield"
 )
 
 // Embedder returns one vector for each text, in order.
@@ -41,8 +43,8 @@ func Relevant(hits []Hit) bool {
 }
 
 const (
-	// maxExtra caps the other wordings of one question.
-	maxExtra = 12
+	// maxExtra caps the other wordings of one question. It has room for all its words, and for their translation.
+	maxExtra = 2*studyfield.MaxWords + 1
 	// minCoverage is the share of a wording, by the rarity of its words, that a relevant passage has.
 	minCoverage = 0.2
 

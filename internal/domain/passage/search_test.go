@@ -166,3 +166,20 @@ func TestOneSharedWordOfThreeIsWorthShowing(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyThatIsCutElsewhereComesLast(t *testing.T) {
+	t.Parallel()
+	var steps []string
+	for _, thing := range strings.Fields("ledger invoice receipt voucher statement payslip budget forecast") {
+		steps = append(steps, "To archive a "+thing+", open its menu and confirm the choice.")
+	}
+	pages := []*page.Page{
+		doc("html", steps...),
+		doc("text", strings.Repeat("Welcome, dear reader. ", 3)+strings.Join(steps, " ")),
+		doc("other", "Old mail can go to an archive too, though few people with a small team ever need that."),
+	}
+	_, names := search(t, pages, passage.Query{Question: "archive menu"})
+	if len(names) < 3 || names[1] != "other" {
+		t.Errorf("got %v", names)
+	}
+}

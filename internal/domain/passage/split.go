@@ -115,7 +115,18 @@ func samePlace(a, b page.Block) bool {
 
 func shortened(headings []string) (short []string) {
 	for _, heading := range headings {
-		short = append(short, value.PrefixChars(heading, 200))
+		short = append(short, shorten(heading, 200))
+	}
+	return short
+}
+
+// shorten cuts text to n characters, but not within a figure or a run of ASCII: the start of a
+// secret could no longer be recognised, and so would not be masked.
+func shorten(text string, n int) string {
+	short := value.PrefixChars(text, n)
+	inRun := func(r rune) bool { return r > ' ' && r < utf8.RuneSelf }
+	if len(short) < len(text) && inRun(rune(text[len(short)])) {
+		return strings.TrimSpace(strings.TrimRightFunc(short, inRun))
 	}
 	return short
 }

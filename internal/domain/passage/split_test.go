@@ -70,3 +70,16 @@ func TestPassagesKnowTheirPlace(t *testing.T) {
 		t.Errorf("got %+v", row)
 	}
 }
+
+func TestALongHeadingIsNotCutInsideAKey(t *testing.T) {
+	t.Parallel()
+	const key = "sk-live-4f9Qx7Lm2Zr8Tb1Vc6Nd3Hs5"
+	for pad := 160; pad < 200; pad++ {
+		heading := strings.Repeat("é", pad) + " " + key
+		for _, p := range passage.Split(doc("keys", "# "+heading, "Use it with care.")) {
+			if context := p.Context(); strings.Contains(context, "sk") && !strings.Contains(context, key) {
+				t.Fatalf("after %d characters the context ends %q", pad, context[2*pad:])
+			}
+		}
+	}
+}

@@ -41,10 +41,13 @@ func (s *State) learnWords(aspects []*forayv1.Aspect) {
 	s.study.Aspects = s.words.fill(s.study.Aspects)
 }
 
-// Words returns the questions that have words, with them.
+// Words returns the questions whose words a later run may take over, with them. Those that the
+// study itself gave are left out, so that words which a user deletes from it do not come back.
 func (s *State) Words() (aspects []*forayv1.Aspect) {
+	given := wordList{}
+	given.add(s.created.Study.Aspects)
 	for _, a := range s.study.Aspects {
-		if len(a.Words) > 0 {
+		if len(a.Words) > 0 && !slices.Equal(a.Words, given[subject.Fold(a.Question)]) {
 			aspects = append(aspects, &forayv1.Aspect{Question: a.Question, Words: a.Words})
 		}
 	}

@@ -52,8 +52,10 @@ func TestWordsAreWrittenOnceForAspectsThatHaveNone(t *testing.T) {
 	again := creation(matrixStudy(1, "sso?", "Price?"), "m")
 	again.Words = d.Words()
 	rerun := driveWithWords(t, again)
+	// The study no longer has the words that it gave itself.
+	rerun.report("plan_words", wordsFor("Price?", "cost"))
 	rerun.expect("search-s1")
-	rerun.wantWords("search-s1", "SAML+OIDC", "own")
+	rerun.wantWords("search-s1", "SAML+OIDC", "cost")
 
 	if kept := d.Inheritance(creation(matrixStudy(2, "SSO?", "Price?"), "m")); len(kept.Done) != 2 {
 		t.Errorf("a fork that leaves the words out keeps %v", kept.Done)

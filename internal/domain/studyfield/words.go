@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// MaxWords caps the words of one question. The ranking takes no more.
+	// MaxWords caps the words of one question.
 	MaxWords     = 12
 	maxWordChars = 200
 )

@@ -109,10 +109,23 @@ func checkBilling(c Claim) error {
 	}
 	agrees := func(term string) bool { return agree(term, claimed) }
 	// Free is free on every term.
-	if price.GetAmount() != 0 && quoted != nil && !slices.ContainsFunc(quoted, agrees) {
+	if price.GetAmount() == 0 {
+		return nil
+	}
+	if quoted != nil && !slices.ContainsFunc(quoted, agrees) {
 		return errors.New("the quote gives that price for another billing term")
 	}
+	// A price with no term is taken to be paid month by month, so only a yearly one must be stated.
+	if claimed == "year" && !slices.ContainsFunc(c.Evidence, speaksOfYear) {
+		return errors.New("the quote does not say that this price is billed annually")
+	}
 	return nil
+}
+
+func speaksOfYear(e *forayv1.Evidence) bool {
+	text := Fold(strings.Join(append([]string{e.GetQuote(), e.GetContext()}, e.GetPlace().GetTabs()...), "\n"))
+	periods := Periods(text)
+	return slices.Contains(periods, "year") || strings.Contains(text, "12 months")
 }
 
 // billingsQuoted returns the billing term of each mention of an amount in a quote, and "" for one that has none.
@@ -136,4 +149,12 @@ func billingsQuoted(e *forayv1.Evidence, amount float64) []string {
 		}
 	}
 	return terms
+}
+
+// billedOtherwise reports whether two prices are for one thing, and differ in how it is paid.
+func billedOtherwise(a, b *forayv1.TypedValue) bool {
+	p, q := a.GetPrice(), b.GetPrice()
+	term := func(p *forayv1.TypedValue_Price) string { return cmp.Or(p.GetBilling(), periodOf(p)) }
+	return term(p) != "" && term(q) != "" && term(p) != term(q) && term(p) != "once" && term(q) != "once" &&
+		payer(p.GetUnit()) == payer(q.GetUnit())
 }

@@ -64,7 +64,12 @@ func TestAPriceIsHeldToItsBillingTerm(t *testing.T) {
 		{"Billed monthly", "$25", "[Monthly] $25 a seat\n[Annual] $20 a seat", "", true},
 		{"Billed annually", "$25", "$25 a seat", "Pay monthly", false},
 		{"Billed annually", "$0", "$0 a seat", "Pay monthly", true},
-		{"Billed annually", "$20", "$20 a seat", "Teams", true},
+		{"Billed annually", "$20", "$20 a seat", "Teams", false},
+		{"Billed annually", "$20 per month", "$20 a month", "", false},
+		{"Billed annually", "$20", "$20 a seat", "Yearly", true},
+		{"Billed annually", "20 € per month", "20 € pro Monat bei jährlicher Zahlung", "", true},
+		{"Billed annually", "$20", "$20 a month, paid for 12 months up front", "", true},
+		{"Billed monthly", "$20", "$20 a seat", "Teams", true},
 	} {
 		f := findingOf("PRICE", c.answer)
 		f.Evidence = []*forayv1.Evidence{{Quote: c.quote, Place: &forayv1.Place{Tabs: []string{c.tab}}}}

@@ -39,6 +39,29 @@ func BoundBefore(text string, f Figure) Bound {
 // Agrees reports whether two bounds are not opposite.
 func (b Bound) Agrees(other Bound) bool { return agree(b, other) }
 
+// openEnded matches the other words that make a figure only a start or a guess.
+var openEnded = regexp.MustCompile(
+	`(?i)(?:\b(?:from|start(?:s|ing)?(?: at)?|as low as|(?:more|less) than|over|under|about|around|ab|desde) |[~<>] ?)$`)
+
+// Qualified reports whether an answer says more of its amount than its typed value can hold: a bound,
+// or another figure, as in "from $20" and "$3 a month for 12 months, then $15". Such an amount must not be
+// shown without its text. The figures of given, such as the question and the formula, qualify nothing.
+func Qualified(answer string, v *forayv1.TypedValue, given string) bool {
+	if Show(v).Quantity == nil {
+		return false
+	}
+	answer = Fold(answer)
+	known := Figures(Fold(Format(v) + DocumentBreak + given))
+	return slices.ContainsFunc(Figures(answer), func(f Figure) bool {
+		if f.InName || f.Incidental {
+			return false
+		}
+		before := answer[max(0, f.Start-maxClauseBytes):f.Start]
+		bounded := BoundBefore(answer, f) != "" || openEnded.MatchString(before) || strings.HasPrefix(answer[f.End:], "+")
+		return bounded || !slices.ContainsFunc(known, f.Equal)
+	})
+}
+
 // extent is what a text says of an amount that a typed value has no field for.
 type extent struct {
 	bound Bound

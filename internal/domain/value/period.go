@@ -19,6 +19,7 @@ var periods = newLexicon(spellings{
 	},
 	"year": {
 		"year", "years", "yearly", "annual", "annually", "annum", "yr", "/y", "p.a.", "jahr", "jährlich", "annuel",
+		"jährliche", "jährlicher", "annuelle", "annuellement", "anualmente", "annuale", "jaarlijks",
 		"/an", "año", "anual", "ano", "anno", "jaar", "年",
 	},
 	"2 weeks":  {"fortnight", "fortnightly", "every other week"},

@@ -28,10 +28,6 @@ var priceType = &Type{
 const priceForm = "AMOUNT CURRENCY-CODE per UNIT per PERIOD, billed HOW-OFTEN, " +
 	"in English, without the parts that the passage lacks"
 
-// perWhat matches what a price is paid for, as in "per active user" and "per 1,000 emails".
-var perWhat = regexp.MustCompile(
-	`(?i)(?:\bper |/ ?)((?:\d[\d,.]*[km]? )?\pL+(?: \pL+)??)(?: (?:per|a|billed|paid)\b| ?[/(]|[,.;]|$)`)
-
 func parsePrice(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	answer = Fold(answer)
 	prices := pricesIn(answer)
@@ -45,18 +41,51 @@ func parsePrice(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	}
 	p := &forayv1.TypedValue_Price{Amount: amount, Currency: Code(f.Unit), Period: PeriodAfter(answer, f)}
 	p.Billing = billingOf(answer, prices, 0)
-	if per := perWhat.FindStringSubmatch(answer[f.End:]); per != nil && !namesTime(per[1]) {
-		p.Unit = strings.ToLower(per[1])
-		if startsWithDigit(p.Unit) {
-			p.Unit = per[1] // "1M" is a million, and "1m" may not be
-		}
-	}
+	p.Unit = paidFor(answer, f)
 	return &forayv1.TypedValue{Value: &forayv1.TypedValue_Price_{Price: p}}
 }
 
-func namesTime(text string) bool {
-	return Periods(text) != nil || slices.ContainsFunc(Measures(text), isTime) && Figures(text) != nil
+var (
+	// anotherFee matches where a text turns from one fee to another.
+	anotherFee = regexp.MustCompile(`(?i)\+|\b(?:plus|and|then)\b`)
+	// paidThing matches the name of what is paid for, as in "full-time employee" and "1,000 emails".
+	paidThing = regexp.MustCompile(`^(?:\d[\d,.]*[kKmM]? )?\pL[\pL-]*(?: \pL[\pL-]*){0,2}`)
+)
+
+// paidFor returns what a price of a folded text is paid for, or "".
+func paidFor(text string, price Figure) string {
+	rest := strings.NewReplacer(", per ", " per ", "(per ", "per ").Replace(text[price.UnitEnd:])
+	clause := anotherFee.Split(clauseAt(rest, 0), 2)[0]
+	pers := perWord.FindAllStringIndex(clause, -1)
+	for i, per := range pers {
+		end := len(clause)
+		if i+1 < len(pers) {
+			end = pers[i+1][0]
+		}
+		words := strings.Fields(paidThing.FindString(clause[per[1]:end]))
+		if last := slices.IndexFunc(words, func(w string) bool { return phraseEnds[strings.ToLower(w)] }); last >= 0 {
+			words = words[:last]
+		}
+		if n := len(words); n > 1 && isHowOften(words[n-1]) {
+			words = words[:n-1]
+		}
+		thing := strings.Join(words, " ")
+		// "Per monthly active user" begins with a period, and is none.
+		described := len(words) > 1 && isHowOften(words[0])
+		rate := readRate(clause[per[0]:per[1]], thing)
+		switch {
+		case rate == Rate{}, rate.Time != "" && !described, Period(thing) != "":
+		case startsWithDigit(thing):
+			return thing // "1M" is a million, and "1m" may not be
+		default:
+			return strings.ToLower(thing)
+		}
+	}
+	return ""
 }
+
+// isHowOften reports whether a word is such as "monthly".
+func isHowOften(word string) bool { return strings.HasSuffix(word, "ly") && Period(word) != "" }
 
 func formatPrice(v *forayv1.TypedValue) string {
 	p := v.GetPrice()
@@ -171,7 +200,7 @@ func priceQuantity(p *forayv1.TypedValue_Price) *Quantity {
 
 // Under returns a quantity with the billing term that its question or column asks for, unless it states its own.
 func (q *Quantity) Under(question string) *Quantity {
-	if q.price == nil || q.price.Billing != "" {
+	if q == nil || q.price == nil || q.price.Billing != "" {
 		return q
 	}
 	p := proto.CloneOf(q.price)

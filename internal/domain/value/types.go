@@ -209,14 +209,20 @@ func unlessSame(same func(a, b *forayv1.TypedValue) bool) func(a, b *forayv1.Fin
 	return func(a, b *forayv1.Finding) (bool, bool) { return !same(a.TypedValue, b.TypedValue), true }
 }
 
-// Merge returns the one typed value of two answers that do not conflict. Either may be nil.
-func Merge(a, b *forayv1.TypedValue) *forayv1.TypedValue {
-	t := typeOfValue(a)
-	switch {
-	case t == nil:
-		return b
-	case t != typeOfValue(b) || t.merge == nil:
-		return a
+// Merge returns the one typed value of an answer's parts, some of which may have none. Amounts that
+// differ have none, since the first would pass for the whole: a base fee is not the price.
+func Merge(parts ...*forayv1.TypedValue) (whole *forayv1.TypedValue) {
+	for _, part := range parts {
+		t := typeOfValue(whole)
+		switch {
+		case t == nil:
+			whole = part
+		case t != typeOfValue(part):
+		case t.merge != nil:
+			whole = t.merge(whole, part)
+		case Show(whole).Quantity != nil && !t.same(whole, part) && !billedOtherwise(whole, part):
+			return nil
+		}
 	}
-	return t.merge(a, b)
+	return whole
 }

@@ -165,7 +165,7 @@ func parseUnit(text string) unit {
 		switch last := len(parts) - 1; {
 		case perWords[word]:
 			parts = append(parts, nil)
-		case strings.HasSuffix(word, "ly") && Period(word) != "":
+		case isHowOften(word):
 			parts = append(parts, []string{word}, nil)
 		case !fillerWords[word] && !strings.Contains("+-.,()", word):
 			parts[last] = append(parts[last], word)

@@ -40,6 +40,8 @@ type cell struct {
 	Number, Key string
 
 	typed value.Display
+	// qualified says that its amount must not be shown without its text.
+	qualified bool
 	// rows spells every row of a table, of which Value has only the names.
 	rows    string
 	finding *forayv1.Finding
@@ -179,6 +181,7 @@ func (r *report) addAnswer(c *cell) {
 	c.Value = cmp.Or(display.Line(f.GetValue()), r.typedText(typed))
 	if status != "conflicting" && status != "excerpt" {
 		c.typed = typed
+		c.qualified = value.Qualified(f.GetValue(), f.GetTypedValue(), f.GetAspect()+"\n"+f.GetFormula())
 		c.Key = display.Line(typed.Key)
 		if typed.Rank != nil {
 			c.Number = strconv.FormatFloat(*typed.Rank, 'g', -1, 64)

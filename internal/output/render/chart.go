@@ -48,45 +48,64 @@ type point struct {
 // charts draws each aspect, and each column of a table, that has at least two numbers or prices.
 func (r *report) charts() (out []chart) {
 	for col, aspect := range r.Matrix.Aspects {
-		var points []point
-		for _, row := range r.Matrix.Rows {
-			if c := row.Cells[col]; c.typed.Quantity != nil {
-				b := bar{Name: c.Subject, Anchor: c.Anchor, Marks: chartMarks(c)}
-				points = append(points, point{b, c.typed.Quantity.Under(aspect)})
-			}
-		}
-		out = append(out, r.drawGroups(aspect, points, len(r.Matrix.Rows))...)
+		out = append(out, r.drawGroups(aspect, r.Matrix.series(col))...)
 	}
 	for _, t := range r.Tables {
 		for _, column := range t.Columns {
-			points, rows := t.points(column.name)
-			out = append(out, r.drawGroups(t.Title+" · "+column.Label, points, rows)...)
+			out = append(out, r.drawGroups(t.Title+" · "+column.Label, t.series(column.name))...)
 		}
 	}
 	return out
 }
 
 func chartMarks(c *cell) []tag {
-	return slices.DeleteFunc(slices.Clone(c.Tags), func(t tag) bool { return t.Key != "stale" && t.Key != "partial" })
+	return slices.DeleteFunc(slices.Clone(c.Tags), func(t tag) bool { return t.Key == "supported" || t.Key == "changed" })
 }
 
-// points returns the quantities of a column, and how many rows the table has.
-func (t table) points(column string) (points []point, rows int) {
+// series is what one column has to chart.
+type series struct {
+	points []point
+	// worded names the rows whose answer is not one amount.
+	worded []string
+	rows   int
+}
+
+// add counts a row, which has no answer if text is empty.
+func (s *series) add(b bar, text string, q *value.Quantity, qualified bool) {
+	s.rows++
+	if qualified {
+		b.Note = display.Join(" · ", text, b.Note)
+	}
+	if q != nil {
+		s.points = append(s.points, point{b, q})
+	} else if text != "" {
+		s.worded = append(s.worded, b.Name)
+	}
+}
+
+func (m *matrix) series(col int) (s series) {
+	for _, row := range m.Rows {
+		c := row.Cells[col]
+		b := bar{Name: c.Subject, Anchor: c.Anchor, Marks: chartMarks(c)}
+		s.add(b, c.Value, c.typed.Quantity.Under(m.Aspects[col]), c.qualified)
+	}
+	return s
+}
+
+func (t table) series(column string) (s series) {
 	for _, c := range t.Cells {
-		rows += len(c.Records)
 		for _, row := range c.Records {
-			p := row.field(column)
-			if p == nil || p.typed.Quantity == nil {
-				continue
-			}
+			p := cmp.Or(row.field(column), &part{})
 			b := bar{Name: c.Subject + " · " + row.name(), Field: p, Marks: chartMarks(c)}
+			// That another field of the table was worked out says nothing of this one.
+			b.Marks = slices.DeleteFunc(b.Marks, func(t tag) bool { return t.Key == "derived" && p.Formula == "" })
 			if terms := row.field(value.PlanTerms); t.plans && terms != nil {
 				b.Note = terms.Value
 			}
-			points = append(points, point{b, p.typed.Quantity.Under(column)})
+			s.add(b, p.Value, p.typed.Quantity.Under(column), p.qualified)
 		}
 	}
-	return points, rows
+	return s
 }
 
 // groupByScale returns the groups of points that can be compared, the largest first.
@@ -113,13 +132,13 @@ func groupByScale(points []point) (groups [][]point) {
 	return groups
 }
 
-func (r *report) drawGroups(title string, points []point, total int) (charts []chart) {
-	if len(points) < 2 {
+func (r *report) drawGroups(title string, s series) (charts []chart) {
+	if len(s.points) < 2 {
 		return nil
 	}
-	groups := groupByScale(points)
+	groups := groupByScale(s.points)
 	for len(groups) > 0 && len(groups[0]) > 1 && len(charts) < maxGroups {
-		charts = append(charts, r.draw(title, groups[0], total))
+		charts = append(charts, r.draw(title, groups[0], s.rows))
 		groups = groups[1:]
 	}
 	unit := func(p point) string { return cmp.Or(display.Line(p.Plural), "–") }
@@ -128,12 +147,18 @@ func (r *report) drawGroups(title string, points []point, total int) (charts []c
 	if charts == nil {
 		return []chart{{Title: title, Detail: r.labels.pair("units_differ", strings.Join(each(named, unit), "; "))}}
 	}
-	names := each(named, func(p point) string { return p.Name + " (" + unit(p) + ")" })
-	if more := len(left) - len(named); more > 0 {
-		names = append(names, r.labels.format("more", r.labels.count(more)))
-	}
-	charts[len(charts)-1].Omitted = r.labels.pair("other_units", strings.Join(names, "; "))
+	otherUnits := each(left, func(p point) string { return p.Name + " (" + unit(p) + ")" })
+	charts[len(charts)-1].Omitted = display.Join(". ",
+		r.labels.pair("other_units", r.someOf(otherUnits)), r.labels.pair("no_amount", r.someOf(s.worded)))
 	return charts
+}
+
+// someOf lists the first few names, and counts the others.
+func (r *report) someOf(names []string) string {
+	if more := len(names) - maxUnitsNamed; more > 0 {
+		names = append(names[:maxUnitsNamed:maxUnitsNamed], r.labels.format("more", r.labels.count(more)))
+	}
+	return strings.Join(names, "; ")
 }
 
 // commonest returns a point of a group whose unit has the size that most of the group's have.

@@ -25,6 +25,8 @@ type part struct {
 	// suffix follows the anchor of its cell.
 	suffix, column string
 	typed          value.Display
+	// qualified is as in a cell.
+	qualified bool
 }
 
 // Href leads to the part on the web page. It is empty in a file.
@@ -142,6 +144,7 @@ func (r *report) newPart(c *cell, p *forayv1.Part, suffix string) *part {
 	return &part{
 		Value: display.Line(p.GetValue()), Formula: display.Line(p.GetFormula()), Quotes: r.foldQuotes(quotes),
 		cell: c, suffix: suffix, typed: value.Show(p.GetTypedValue()),
+		qualified: value.Qualified(p.GetValue(), p.GetTypedValue(), c.Aspect+"\n"+p.GetFormula()),
 	}
 }
 

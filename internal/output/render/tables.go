@@ -191,5 +191,8 @@ func (s sheets) fieldEntry(p *part) entry {
 		e.look.fill = derivedFill
 		marks = s.labels["derived"]
 	}
+	if p.qualified {
+		return e
+	}
 	return s.typed(e, p.typed, marks)
 }

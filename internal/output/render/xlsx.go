@@ -51,6 +51,9 @@ func (r *report) xlsx(w io.Writer) (err error) {
 	if slices.ContainsFunc(r.cells, func(c *cell) bool { return c.Refused != nil }) {
 		err = errors.Join(err, book.addSheet("Refused", s.refusedColumns(), s.refusedRows))
 	}
+	if slices.ContainsFunc(r.cells, (*cell).wasSearched) {
+		err = errors.Join(err, book.addSheet("Searched", s.searchedColumns(), s.searchedRows))
+	}
 	if len(r.Unread) > 0 {
 		err = errors.Join(err, book.addSheet("Unread", s.unreadColumns(), s.unreadRows))
 	}
@@ -115,7 +118,11 @@ func (s sheets) matrixRows(yield func([]entry) bool) {
 }
 
 func (s sheets) answer(c *cell) entry {
-	return s.typed(entry{value: c.text(), look: cellLook(c)}, c.typed, c.marks())
+	e := entry{value: c.text(), look: cellLook(c)}
+	if c.qualified {
+		return e
+	}
+	return s.typed(e, c.typed, c.marks())
 }
 
 // typed stores a number, price or date as one, with its unit and marks in the

@@ -59,7 +59,9 @@ func TestWorkbook(t *testing.T) {
 func TestWorkbookGivesAUnitTheNumberOfItsAmount(t *testing.T) {
 	t.Parallel()
 	run := matrixRun(2, 0)
+	run.Findings[0].Value = "a 30-day trial"
 	run.Findings[0].TypedValue = number(30, "day")
+	run.Findings[8].Value = "one day"
 	run.Findings[8].TypedValue = number(1, "days")
 	f := openWorkbook(t, run)
 	for cell, want := range map[string]string{"B2": "30 days", "B3": "1 day"} {

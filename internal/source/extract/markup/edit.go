@@ -19,17 +19,22 @@ func newSpan(parent *node, text string) *node {
 func (n *node) adopt(children []*node) {
 	var last *node
 	for _, c := range children {
-		c.parent = n
-		c.prev = last
-		c.next = nil
-		if last == nil {
-			n.first = c
-		} else {
-			last.next = c
-		}
+		n.link(c, last)
 		last = c
 	}
 	n.sum()
+}
+
+// link makes c the last child of n: the one after last, or the only one if last is nil.
+func (n *node) link(c, last *node) {
+	c.parent = n
+	c.prev = last
+	c.next = nil
+	if last == nil {
+		n.first = c
+	} else {
+		last.next = c
+	}
 }
 
 // wrapSiblings puts the nodes from first to last in a block, and returns it.

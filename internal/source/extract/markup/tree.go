@@ -51,12 +51,7 @@ func (b *treeBuilder) addChildren(parent *node) {
 		if n == nil {
 			continue
 		}
-		n.prev = last
-		if last == nil {
-			parent.first = n
-		} else {
-			last.next = n
-		}
+		parent.link(n, last)
 		last = n
 	}
 	parent.sum()
