@@ -212,7 +212,7 @@ func (r *research) result(ctx context.Context) (workers.Result, error) {
 			return result, fmt.Errorf("store a page: %w", err)
 		}
 		dossier.Selections = append(dossier.Selections, &forayv1.Dossier_Selection{
-			Aspect: a.question, Passages: passages, Queries: a.wordings(),
+			Aspect: a.question, Passages: passages, Queries: a.wordings(), Picked: a.picked(),
 			LikeliestUnread: r.likeliestUnread(i, dossier.Unread),
 		})
 		if r.pagesRead() > 0 {

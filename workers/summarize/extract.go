@@ -20,8 +20,8 @@ const (
 	packetBase    = 8_000
 	packetPerCell = 5_000
 	packetCells   = 12
-	// followUpCells is fewer, since a follow-up's packet also has room for every passage.
-	followUpCells = 4
+	// pickedCells is fewer, since the packet then also has room for every passage that an agent found.
+	pickedCells = 4
 	// batchWeight is how many questions one call answers. A table counts as tableWeight of them.
 	batchWeight = 24
 	tableWeight = 8
@@ -56,10 +56,11 @@ type part struct {
 // groups divides cells into those that share a packet.
 func (j *job) groups(cells []*cell) [][]*cell {
 	size := packetCells
+	picked := len(slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return !c.need.Picked }))
 	if j.short {
 		size = max(1, len(cells))
-	} else if j.Brief.GetFollowUp() {
-		size = followUpCells
+	} else if picked > pickedCells {
+		size = pickedCells
 	}
 	return slices.Collect(slices.Chunk(cells, size))
 }

@@ -22,8 +22,8 @@ import (
 const (
 	aspectPassages = 16
 	goalPassages   = 24
-	// followUpPassages leaves room for all that a search agent can find.
-	followUpPassages = 64
+	// pickedPassages leaves room for all that a search agent can find.
+	pickedPassages = 64
 )
 
 // cell is one aspect on its way to findings.
@@ -102,13 +102,16 @@ func (j *job) gather(ctx context.Context) ([]*cell, error) {
 	}
 	var cells []*cell
 	for _, aspect := range aspects {
-		c := &cell{aspect: aspect, passages: j.passagesFor(aspect.Question, selections)}
+		c := &cell{aspect: aspect}
+		c.need.Picked = j.Brief.GetFollowUp()
 		for _, s := range selections {
 			if s.Aspect == aspect.Question || j.plain() {
 				c.likeliestUnread = cmp.Or(c.likeliestUnread, s.LikeliestUnread)
 				c.words = append(c.words, s.Queries...)
+				c.need.Picked = c.need.Picked || s.Picked
 			}
 		}
+		c.passages = j.passagesFor(c, selections)
 		for _, f := range j.Brief.GetEarlier() {
 			if f.Aspect == aspect.Question && f.Subject == j.Brief.GetSubject().GetName() {
 				c.earlier = append(c.earlier, f)
@@ -159,18 +162,18 @@ func (j *job) dossier(ctx context.Context, name string) (*forayv1.Dossier, error
 
 // passagesFor takes from each selection in turn. The searches of a plain goal
 // word their questions in their own way, so all of them count.
-func (j *job) passagesFor(question string, selections []*forayv1.Dossier_Selection) (passages []*forayv1.Evidence) {
+func (j *job) passagesFor(c *cell, selections []*forayv1.Dossier_Selection) (passages []*forayv1.Evidence) {
 	limit := aspectPassages
 	if j.plain() {
 		limit = goalPassages
 	}
-	if j.Brief.GetFollowUp() {
-		limit = followUpPassages
+	if c.need.Picked && j.HasModel() {
+		limit = pickedPassages
 	}
 	limit = max(limit, j.maxQuotes())
 	for rank := range limit {
 		for _, s := range selections {
-			if rank >= len(s.Passages) || s.Aspect != question && !j.plain() {
+			if rank >= len(s.Passages) || s.Aspect != c.aspect.Question && !j.plain() {
 				continue
 			}
 			if p := s.Passages[rank]; len(passages) < limit && p.Quote != "" && indexOf(passages, p) < 0 {
@@ -199,7 +202,6 @@ func (j *job) loadLibrary(ctx context.Context, cells []*cell) error {
 		}
 	}
 	for _, c := range cells {
-		c.need.Picked = j.Brief.GetFollowUp()
 		c.need.Page = value.Columns(c.aspect) != nil
 		for _, p := range c.passages {
 			c.need.Passages = append(c.need.Passages, j.library.AddPassage(p))

@@ -199,6 +199,12 @@ func TestAFieldCannotComeFromAnotherPlansCardOrColumn(t *testing.T) {
 		if rows := f.TypedValue.GetTable().GetRows(); len(rows) != 1 || rows[0].Cells[0].Value != "Max" || !f.Partial {
 			t.Errorf("got %v", f)
 		}
+		// Nor if the answer leaves that plan out.
+		b = start(t, says(said{quotes: "$30||$7", value: "$30 a month", row: "Solo", column: "Billed monthly"}))
+		f = b.ask(&forayv1.Aspect{Question: "Plans?", Type: forayv1.AspectType_ASPECT_TYPE_PLANS}, []string{source})
+		if f.TypedValue != nil || len(f.Refused) != 1 {
+			t.Errorf("without the other plan, got %v", f)
+		}
 	}
 }
 
@@ -261,7 +267,7 @@ func TestAListOnALongPage(t *testing.T) {
 	}
 }
 
-func TestAFollowUpReadsEveryPassageThatTheAgentFound(t *testing.T) {
+func TestEveryPassageThatTheAgentFoundIsRead(t *testing.T) {
 	t.Parallel()
 	b := start(t, says(said{quotes: "$15", value: "$15 per seat per month"}))
 	d := b.site(nil, strings.Repeat("<p>Some words about other things.</p>", 2500))
@@ -270,9 +276,8 @@ func TestAFollowUpReadsEveryPassageThatTheAgentFound(t *testing.T) {
 		passages = append(passages, b.page(fmt.Sprint(i), strings.Repeat("Nothing here. ", 40)))
 	}
 	d.Selections = dossier(append(passages, b.page("pricing", teamPrice))...).Selections
-	brief := priceBrief()
-	brief.FollowUp = true
-	if f := b.one(b.task(brief, d)); status(f) != "supported" {
+	d.Selections[0].Picked = true
+	if f := b.one(b.task(priceBrief(), d)); status(f) != "supported" {
 		t.Errorf("got %v", f)
 	}
 }

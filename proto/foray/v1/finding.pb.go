@@ -3046,8 +3046,10 @@ type Dossier_Selection struct {
 	Queries  []string               `protobuf:"bytes,3,rep,name=queries,proto3" json:"queries,omitempty"`
 	// The likeliest page for the aspect, if it is among the unread ones.
 	LikeliestUnread string `protobuf:"bytes,4,opt,name=likeliest_unread,json=likeliestUnread,proto3" json:"likeliest_unread,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// A search agent found some of the passages, so a model is to read them all.
+	Picked        bool `protobuf:"varint,5,opt,name=picked,proto3" json:"picked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Dossier_Selection) Reset() {
@@ -3106,6 +3108,13 @@ func (x *Dossier_Selection) GetLikeliestUnread() string {
 		return x.LikeliestUnread
 	}
 	return ""
+}
+
+func (x *Dossier_Selection) GetPicked() bool {
+	if x != nil {
+		return x.Picked
+	}
+	return false
 }
 
 var File_foray_v1_finding_proto protoreflect.FileDescriptor
@@ -3325,7 +3334,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x18\n" +
 	"\acontext\x18\x03 \x01(\tR\acontext\x12%\n" +
 	"\x05place\x18\x04 \x01(\v2\x0f.foray.v1.PlaceR\x05place\x12\x12\n" +
-	"\x04page\x18\x05 \x01(\x05R\x04page\"\xb7\x05\n" +
+	"\x04page\x18\x05 \x01(\x05R\x04page\"\xcf\x05\n" +
 	"\aDossier\x12;\n" +
 	"\n" +
 	"selections\x18\x01 \x03(\v2\x1b.foray.v1.Dossier.SelectionR\n" +
@@ -3346,12 +3355,13 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x06layout\x18\x02 \x01(\tR\x06layout\x1a3\n" +
 	"\aUnaided\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x10\n" +
-	"\x03cap\x18\x02 \x01(\tR\x03cap\x1a\x98\x01\n" +
+	"\x03cap\x18\x02 \x01(\tR\x03cap\x1a\xb0\x01\n" +
 	"\tSelection\x12\x16\n" +
 	"\x06aspect\x18\x01 \x01(\tR\x06aspect\x12.\n" +
 	"\bpassages\x18\x02 \x03(\v2\x12.foray.v1.EvidenceR\bpassages\x12\x18\n" +
 	"\aqueries\x18\x03 \x03(\tR\aqueries\x12)\n" +
-	"\x10likeliest_unread\x18\x04 \x01(\tR\x0flikeliestUnread*G\n" +
+	"\x10likeliest_unread\x18\x04 \x01(\tR\x0flikeliestUnread\x12\x16\n" +
+	"\x06picked\x18\x05 \x01(\bR\x06picked*G\n" +
 	"\x05Party\x12\x15\n" +
 	"\x11PARTY_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fPARTY_VENDOR\x10\x01\x12\x15\n" +

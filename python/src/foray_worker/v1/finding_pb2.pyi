@@ -523,16 +523,18 @@ class Dossier(_message.Message):
         cap: str
         def __init__(self, reason: _Optional[str] = ..., cap: _Optional[str] = ...) -> None: ...
     class Selection(_message.Message):
-        __slots__ = ("aspect", "passages", "queries", "likeliest_unread")
+        __slots__ = ("aspect", "passages", "queries", "likeliest_unread", "picked")
         ASPECT_FIELD_NUMBER: _ClassVar[int]
         PASSAGES_FIELD_NUMBER: _ClassVar[int]
         QUERIES_FIELD_NUMBER: _ClassVar[int]
         LIKELIEST_UNREAD_FIELD_NUMBER: _ClassVar[int]
+        PICKED_FIELD_NUMBER: _ClassVar[int]
         aspect: str
         passages: _containers.RepeatedCompositeFieldContainer[Evidence]
         queries: _containers.RepeatedScalarFieldContainer[str]
         likeliest_unread: str
-        def __init__(self, aspect: _Optional[str] = ..., passages: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., queries: _Optional[_Iterable[str]] = ..., likeliest_unread: _Optional[str] = ...) -> None: ...
+        picked: bool
+        def __init__(self, aspect: _Optional[str] = ..., passages: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., queries: _Optional[_Iterable[str]] = ..., likeliest_unread: _Optional[str] = ..., picked: bool = ...) -> None: ...
     SELECTIONS_FIELD_NUMBER: _ClassVar[int]
     PAGES_READ_FIELD_NUMBER: _ClassVar[int]
     BLOCKED_FIELD_NUMBER: _ClassVar[int]
