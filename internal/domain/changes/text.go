@@ -17,12 +17,26 @@ func compareTexts(before, after *forayv1.Finding) outcome {
 	switch {
 	case a.equals(b):
 		return same
-	case a.figuresDiffer(b):
+	case a.figuresDiffer(b) && !repeatsMore(before, after) && !repeatsMore(after, before):
 		return changed
 	case len(a.figures) == 0 && quotedFigureChanged(before, after):
 		return changed
 	}
 	return reworded
+}
+
+// repeatsMore reports whether an answer has all the figures of another, and more that the other's quotes had too.
+func repeatsMore(f, other *forayv1.Finding) bool {
+	own, others := wordingOf(f.Value).figures, wordingOf(other.Value).figures
+	var quoted []string
+	for _, line := range quotedLines(other) {
+		quoted = append(quoted, line.figures...)
+	}
+	return hasAll(own, others) && !hasAll(others, own) && hasAll(slices.Concat(others, quoted), own)
+}
+
+func hasAll(list, wanted []string) bool {
+	return !slices.ContainsFunc(wanted, func(item string) bool { return !slices.Contains(list, item) })
 }
 
 // wording is a text with its figures set apart.

@@ -49,6 +49,8 @@ func TestWhoComparesTextAnswers(t *testing.T) {
 		{"Up to 1,000 rows", "Up to 1,000 rows.", "1000 rows at most", "At most 1k rows.", model},
 		{"12 USD monthly", "It is 12 USD monthly.", "$12.00/mo", "Pay $12.00/mo.", model},
 		{"Supported", "Export is supported.", "Not supported", "Export isn't supported.", model},
+		{"Team", "Team, at $12, has SSO.", "Team ($12)", "SSO comes with Team for $12.", model},
+		{"Team", "Team has SSO.", "Team ($12)", "SSO comes with Team for $12.", differs},
 		{"Enterprise", "SSO\t✗\t✗\t✓", "Team", "SSO\t✗\t✓\t✓", differs},
 		{"A small quota", "You get 100 calls.", "A limited quota", "You get 50 calls.", differs},
 		{"$12 a month", "It is $12 a month.", "Costs $12 a year", "It is $12 a year.", differs},

@@ -119,6 +119,10 @@ func (s sheets) matrixRows(yield func([]entry) bool) {
 
 func (s sheets) answer(c *cell) entry {
 	e := entry{value: c.text(), look: cellLook(c)}
+	if c.Status() == "pinned" {
+		e.note = c.Reason
+		e.author = display.Line(c.finding.GetPinnedBy())
+	}
 	if c.qualified {
 		return e
 	}
@@ -193,7 +197,7 @@ func (s sheets) changeColumns() []column {
 			column{l.pair(side, l["source"]), 36},
 		)
 	}
-	return columns
+	return append(columns, column{l["change_note"], 34})
 }
 
 func (s sheets) changeRows(yield func([]entry) bool) {
@@ -216,7 +220,7 @@ func (s sheets) changeRows(yield func([]entry) bool) {
 	}
 	for _, c := range s.Changes {
 		names := []entry{subjectEntry(c.Subject), {value: c.Aspect}}
-		if !yield(slices.Concat(names, side(c.Before), side(c.After))) {
+		if !yield(slices.Concat(names, side(c.Before), side(c.After), []entry{{value: c.Note}})) {
 			return
 		}
 	}
