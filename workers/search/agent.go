@@ -258,7 +258,7 @@ func (a *agent) allow(tool string, raw json.RawMessage) error {
 func (a *agent) failed(tool string, raw json.RawMessage, failure *workers.ToolError) {
 	c, _ := a.candidateOf(raw)
 	if tool == toolFetch && c != nil && (failure.Code == codeUnread || failure.Code == codeUnreachable) {
-		a.fail(c.url.String(), a.missOf(c, failure.Why))
+		a.failFetch(c, failure)
 	}
 }
 

@@ -149,7 +149,7 @@ func (r *research) visit(ctx context.Context, candidates []*candidate) error {
 		for i, result := range r.fetchAll(ctx, urls) {
 			wave[i].tried = true
 			if failure, ok := asToolError(result.err); ok {
-				r.fail(urls[i], r.missOf(wave[i], failure.Why))
+				r.failFetch(wave[i], failure)
 			} else if result.err == nil {
 				r.addDocument(wave[i], result.document)
 			} else if err := r.ignoreStop(result.err); err != nil {

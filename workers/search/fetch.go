@@ -17,6 +17,7 @@ import (
 	"github.com/foray/foray/internal/source/extract"
 	"github.com/foray/foray/internal/source/fetch"
 	"github.com/foray/foray/internal/source/sitemap"
+	"github.com/foray/foray/internal/source/webpage"
 	"github.com/foray/foray/workers"
 )
 
@@ -139,15 +140,19 @@ func (s *searcher) unreadable(ctx context.Context, err error) (document, error) 
 	case ctx.Err() != nil:
 		return document{}, err
 	case ok && failure.Class == fetch.Transient:
-		return document{}, &workers.ToolError{
-			Code: codeUnreachable, Why: failure.Reason, Try: "Read another page.", Transient: true,
-		}
+		return document{}, unreachable(failure.Reason)
+	case errors.Is(err, webpage.ErrMaintenance):
+		return document{}, unreachable(err.Error())
 	case ok:
 		return document{Unread: failure.Reason, Gone: failure.Class == fetch.Gone}, nil
 	case errors.Is(err, extract.ErrScriptShell) && !s.client.CanRender():
 		return document{Unread: err.Error() + "; pass --render to draw it in Chromium"}, nil
 	}
 	return document{Unread: err.Error()}, nil
+}
+
+func unreachable(why string) error {
+	return &workers.ToolError{Code: codeUnreachable, Why: why, Try: "Read another page.", Transient: true}
 }
 
 // parse reads a response, and reports whether the result may be kept for a conditional request.

@@ -13,6 +13,7 @@ import (
 	"github.com/foray/foray/internal/text/cut"
 	"github.com/foray/foray/internal/text/token"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
+	"github.com/foray/foray/workers"
 )
 
 const (
@@ -43,6 +44,8 @@ type miss struct {
 	gone bool
 	// partial says that some of the page was read all the same.
 	partial bool
+	// transient says that a later try may succeed.
+	transient bool
 }
 
 // fail records something that could not be read.
@@ -56,6 +59,13 @@ func (r *research) noteFailure(why string) { r.firstFailure = cmp.Or(r.firstFail
 // missOf describes a candidate that was not read.
 func (r *research) missOf(c *candidate, reason string) miss {
 	return miss{prospect: r.prospectOf(c), reason: reason}
+}
+
+// failFetch records a candidate whose fetch failed.
+func (r *research) failFetch(c *candidate, failure *workers.ToolError) {
+	m := r.missOf(c, failure.Why)
+	m.transient = failure.Transient
+	r.fail(c.url.String(), m)
 }
 
 func (r *research) prospectOf(c *candidate) (p prospect) {
@@ -164,7 +174,7 @@ func (r *research) listUnread(d *forayv1.Dossier) (list []*forayv1.Unread, omitt
 	for _, u := range r.firstOutput.GetUnread() {
 		_, wasUnread := r.first.GetUnread()[u.Url]
 		if !wasUnread || d.Unread[u.Url] != "" {
-			misses[u.Url] = miss{reason: u.Reason, gone: !wasUnread}
+			misses[u.Url] = miss{reason: u.Reason, gone: !wasUnread, transient: u.Transient}
 		}
 	}
 	for address, m := range r.unread {
@@ -180,7 +190,9 @@ func (r *research) listUnread(d *forayv1.Dossier) (list []*forayv1.Unread, omitt
 		return cmp.Or(cmp.Compare(importance[b], importance[a]), strings.Compare(a, b))
 	})
 	for _, address := range head(addresses, maxUnread) {
-		list = append(list, &forayv1.Unread{Url: address, Reason: cut.Ellipsis(misses[address].reason, maxReasonChars)})
+		m := misses[address]
+		reason := cut.Ellipsis(m.reason, maxReasonChars)
+		list = append(list, &forayv1.Unread{Url: address, Reason: reason, Transient: m.transient})
 	}
 	omitted = len(addresses) - len(list)
 	for _, f := range r.folders {

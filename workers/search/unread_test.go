@@ -27,6 +27,7 @@ func TestEveryWayOfNotReadingAPageIsListed(t *testing.T) {
 	home := html("Acme", "Acme schedules appointments.", "/plans Plans", "/about About")
 	for reason, body := range map[string]string{
 		"HTTP 403":        "!403",
+		"HTTP 503":        "!503",
 		"--render":        scriptShell,
 		"maintenance":     html("We’ll be right back", "Acme is being upgraded."),
 		`"not found"`:     html("404", "Nobody lives here."),
@@ -49,6 +50,11 @@ func TestEveryWayOfNotReadingAPageIsListed(t *testing.T) {
 		const plans = "http://acme.example/plans"
 		if got := o.unread(); len(got) != 1 || !strings.Contains(got[plans], reason) {
 			t.Errorf("%s: listed %q", reason, got)
+		}
+		for _, u := range o.result.Output.Unread {
+			if mayPass := reason == "maintenance" || reason == "HTTP 503"; u.Transient != mayPass {
+				t.Errorf("%s: transient is %t", reason, u.Transient)
+			}
 		}
 		if o.Selections[0].LikeliestUnread != plans || o.Selections[1].LikeliestUnread != "" {
 			t.Errorf("%s: the page should be the likeliest for the cost alone: %v", reason, o.Selections)

@@ -110,6 +110,9 @@ func (r *research) ask(ctx context.Context, tool, query string) ([]websearch.Hit
 	if failure, ok := asToolError(err); ok {
 		r.noteFailure("the search failed: " + failure.Why)
 		r.task.Notice("A search failed, so pages may have been missed: " + failure.Why)
+		if failure.Transient {
+			r.unread["tool:"+tool] = miss{reason: "the search failed: " + failure.Why, transient: true}
+		}
 		return nil, nil
 	}
 	return hits, r.ignoreStop(err)

@@ -93,6 +93,17 @@ func TestAwkwardQueriesArriveAndAnErrorIsNotZeroHits(t *testing.T) {
 	}
 }
 
+func TestASearchServiceThatIsAwayIsListedAsTransient(t *testing.T) {
+	t.Parallel()
+	w := newWeb(t, map[string]string{})
+	away := searchtest.Fault{Status: http.StatusServiceUnavailable}
+	w.withBrave(t).Fail(away, away, away, away, away, away)
+	o := newBench(t, w.config, workers.Roles{}).search(briefFor(nil, refundQuestion))
+	if unread := o.result.Output.Unread; len(unread) != 1 || !unread[0].Transient || o.Blocked == "" {
+		t.Errorf("listed %v, with %v", unread, o.Dossier)
+	}
+}
+
 func TestTheStudysLanguageReachesTheService(t *testing.T) {
 	t.Parallel()
 	w := newWeb(t, map[string]string{})

@@ -23,9 +23,9 @@ type placeholder struct {
 const exclamation = `^(?:(?:oops|whoops|uh[ -]oh|oh no|hmm+|(?:we're |we are )?sorry(?:,? but)?|unfortunately|` +
 	`(?:it )?looks like|it seems|http|error|fehler|erreur|[45]\d\d)[^\pL\d]*)*`
 
-func newPlaceholder(reason, topic string, headlines, statements, causes, advice []string) placeholder {
+func newPlaceholder(err error, topic string, headlines, statements, causes, advice []string) placeholder {
 	return placeholder{
-		err:       errors.New(reason),
+		err:       err,
 		headline:  regexp.MustCompile(exclamation + `(?:` + strings.Join(headlines, "|") + `)[^\pL]*$`),
 		statement: regexp.MustCompile(exclamation + `(?:` + strings.Join(statements, "|") + `)`),
 		cause:     regexp.MustCompile(strings.Join(causes, "|")),
@@ -49,8 +49,11 @@ const (
 		`(?: (?:that )?you(?:'re| are| were|'ve| have)? \pL+(?: for| to \pL+)?)?`
 )
 
+// ErrMaintenance is the error of a page that the site says is away for now.
+var ErrMaintenance = errors.New("the site shows a maintenance or error page in its place; try again later")
+
 var placeholders = []placeholder{
-	newPlaceholder("the site shows a maintenance or error page in its place; try again later",
+	newPlaceholder(ErrMaintenance,
 		`maint|wartung|manten|outage|downtime|status|error|unavailable|\b50[0-4]\b|\b429\b`,
 		[]string{
 			`(?:(?:web)?site )?(?:temporarily )?(?:under|undergoing|down for|closed for|offline for)` + upkeep,
@@ -87,7 +90,7 @@ var placeholders = []placeholder{
 			`später (?:erneut|wieder|noch)|(?:bald|gleich|kürze) wieder|plus tard|de retour|más tarde|volve[mr]`,
 			`mais tarde|più tardi|later opnieuw`,
 		}),
-	newPlaceholder(`the site shows a "not found" page in its place; check the address`,
+	newPlaceholder(errors.New(`the site shows a "not found" page in its place; check the address`),
 		`\b404\b|not.?found|error|troubleshoot`,
 		[]string{
 			`(?:(?:status |code)+\W*)?404(?: error| page)?`,
