@@ -58,6 +58,8 @@ require (
 
 require github.com/abadojack/whatlanggo v1.0.1
 
+require github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
