@@ -58,7 +58,7 @@ require (
 
 require github.com/abadojack/whatlanggo v1.0.1
 
-require github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+require github.com/aymanbagabas/go-udiff v0.4.2
 
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect

@@ -94,7 +94,7 @@ func (r *report) html(w io.Writer) error {
 		return err
 	}
 	// A browser hashes the text after it has normalised the line ends.
-	style := strings.ReplaceAll(baseCSS+reportCSS+matrixCSS+partsCSS, "\r", "")
+	style := strings.ReplaceAll(baseCSS+reportCSS+matrixCSS+partsCSS+pageChangesCSS, "\r", "")
 	script := strings.ReplaceAll(matrixJS, "\r", "")
 	return t.ExecuteTemplate(w, "report.html", map[string]any{
 		"R":       r,

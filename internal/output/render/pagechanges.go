@@ -71,7 +71,7 @@ func (l labels) editedPages(changes []*forayv1.PageChange) (pages []EditedPage) 
 
 // PageChangeKind is the word for what was edited, such as "price" or "page_gone".
 func PageChangeKind(c *forayv1.PageChange) string {
-	return enum.Word(cmp.Or(c.GetKind(), forayv1.PageChange_KIND_WORDING), "KIND_")
+	return enum.Word(cmp.Or(c.GetKind(), forayv1.PageChange_KIND_WORDING))
 }
 
 func (l labels) pageEdit(c *forayv1.PageChange) PageEdit {
