@@ -1,14 +1,11 @@
 package pagediff
 
 import (
-	"cmp"
-	"math/big"
 	"slices"
 	"strings"
 
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/text/cut"
-	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -21,7 +18,6 @@ const (
 func (e edit) change() *forayv1.PageChange {
 	c := &forayv1.PageChange{Before: textOf(e.before), After: textOf(e.after), Kind: e.kind()}
 	c.Important = c.Kind != forayv1.PageChange_KIND_WORDING
-	c.Size = size(c.Before, c.After)
 	c.Before, c.After = clip(c.Before, c.After)
 	var names []string
 	for _, s := range e.units()[0].place {
@@ -123,57 +119,4 @@ func (e edit) kind() forayv1.PageChange_Kind {
 		return forayv1.PageChange_KIND_FEATURE
 	}
 	return forayv1.PageChange_KIND_WORDING
-}
-
-// size says by how much a price changed. It is empty unless one amount is all that changed, since
-// "$10 a month" and "$100 a year" differ by no sum.
-func size(before, after string) string {
-	old := prices(before)
-	now := prices(after)
-	if len(old) != len(now) {
-		return ""
-	}
-	var sizes []string
-	for i := range old {
-		if old[i].Equal(now[i]) {
-			continue
-		}
-		if old[i].Amount == nil || now[i].Amount == nil || old[i].Unit != now[i].Unit {
-			return ""
-		}
-		sizes = append(sizes, difference(old[i], now[i]))
-	}
-	if len(sizes) == 0 || !slices.Equal(wordsBeside(before, old), wordsBeside(after, now)) {
-		return ""
-	}
-	return strings.Join(sizes, "; ")
-}
-
-func wordsBeside(text string, figures []value.Figure) []string {
-	for _, f := range slices.Backward(figures) {
-		text = text[:f.Start] + " " + text[f.End:]
-	}
-	return words(text)
-}
-
-func difference(old, now value.Figure) string {
-	delta := new(big.Rat).Sub(now.Amount, old.Amount)
-	sign := "+"
-	if delta.Sign() < 0 {
-		sign = "−"
-	}
-	delta.Abs(delta)
-	digits, _ := delta.FloatPrec()
-	if digits == 1 {
-		digits = 2
-	}
-	whole, fraction, _ := strings.Cut(delta.FloatString(digits), ".")
-	amount := strings.TrimSuffix(tidy.Thousands(whole, ",")+"."+fraction, ".")
-	symbols := map[string]string{"USD": "$", "EUR": "€", "GBP": "£", "$": "$"}
-	text := sign + cmp.Or(symbols[now.Unit], now.Unit+" ") + amount
-	if old.Amount.Sign() <= 0 {
-		return text
-	}
-	percent := delta.Mul(delta.Quo(delta, old.Amount), big.NewRat(100, 1))
-	return text + " (" + sign + strings.TrimSuffix(percent.FloatString(1), ".0") + "%)"
 }

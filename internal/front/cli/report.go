@@ -146,10 +146,22 @@ func (r reporter) showChanges() {
 	if r.run.Since == "" {
 		return
 	}
-	r.sayf("%s since %s.", display.Count(len(r.run.Changes), "change"), r.run.Since)
+	edits := len(r.run.PageChanges) + int(r.run.PageCheck.GetChangesOmitted())
+	counts := display.Count(len(r.run.Changes), "change")
+	if edits > 0 {
+		counts = display.Count(len(r.run.Changes), "changed answer") + " and " + display.Count(edits, "page edit")
+	}
+	r.say(display.Join(" ", counts+" since "+r.run.Since+".", render.PageCheckLine(r.run.PageCheck)))
 	for _, c := range first(r.run.Changes, mostChangesShown) {
 		after := display.Join(" · ", briefValue(c.After), render.ChangeNote(c))
 		r.sayf("- %s: %s %s → %s", c.After.Subject, c.After.Aspect, briefValue(c.Before), after)
+	}
+	shown := first(r.run.PageChanges, mostChangesShown)
+	for _, c := range shown {
+		r.say("- " + display.Join(": ", c.Subject, render.PageChangeLine(c)))
+	}
+	if more := edits - len(shown); more > 0 {
+		r.sayf("%s: see the report.", display.Count(more, "more page edit"))
 	}
 }
 

@@ -71,7 +71,7 @@ func exportCommand(inv *invocation) *cobra.Command {
 func diffCommand(inv *invocation) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "diff BEFORE AFTER", Short: "List the cells that changed between two runs", Args: takes(2, 2),
+		Use: "diff BEFORE AFTER", Short: "List the cells and pages that changed between two runs", Args: takes(2, 2),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return inv.reading(cmd, 2, func(ctx context.Context, d door, args []string) error {
@@ -81,9 +81,9 @@ func diffCommand(inv *invocation) *cobra.Command {
 		}
 		inv.sayNotes(diff.Notices)
 		if asJSON {
-			return render.ChangesJSON(inv.out, diff.Changes)
+			return render.DiffJSON(inv.out, diff)
 		}
-		return render.ChangesText(inv.out, diff.Changes)
+		return render.DiffText(inv.out, diff)
 	})
 }
 

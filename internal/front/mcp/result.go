@@ -34,9 +34,10 @@ type result struct {
 	Statuses   map[string]int `json:"statuses" jsonschema:"those findings, counted by status"`
 	NextOffset int            `json:"next_offset,omitempty" jsonschema:"absent on the last page"`
 	Untrusted  struct {
-		Error     string     `json:"error,omitempty"`
-		Takeaways []takeaway `json:"takeaways,omitempty" jsonschema:"on the first page only"`
-		Findings  []finding  `json:"findings"`
+		Error     string      `json:"error,omitempty"`
+		Takeaways []takeaway  `json:"takeaways,omitempty" jsonschema:"on the first page only"`
+		Findings  []finding   `json:"findings"`
+		Pages     *pageReport `json:"pages,omitempty" jsonschema:"edits since the earlier run; on the first page only"`
 	} `json:"untrusted"`
 }
 
@@ -127,6 +128,7 @@ func (s Server) result(ctx context.Context, in resultArgs) (result, error) {
 		out.NextOffset = end
 	}
 	if in.Offset == 0 {
+		out.Untrusted.Pages = pageReportOf(run, in.Subject)
 		for _, t := range run.Takeaways {
 			out.Untrusted.Takeaways = append(out.Untrusted.Takeaways, takeaway{display.Line(t.Text), t.Findings, t.Inference})
 		}

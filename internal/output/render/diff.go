@@ -12,9 +12,10 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// ChangesText writes changes for a terminal: both values of each, with their
-// quotes, sources and dates.
-func ChangesText(w io.Writer, changes []*forayv1.Change) error {
+// DiffText writes changes for a terminal: both values of each cell, with their
+// quotes, sources and dates, and then the edits to pages.
+func DiffText(w io.Writer, diff *forayv1.DiffRunsResponse) error {
+	changes := diff.GetChanges()
 	b := bufio.NewWriter(w)
 	for _, c := range changes {
 		before, after := c.GetBefore(), c.GetAfter()
@@ -28,11 +29,15 @@ func ChangesText(w io.Writer, changes []*forayv1.Change) error {
 		}
 		fmt.Fprintln(b)
 	}
-	if len(changes) == 0 {
-		fmt.Fprintln(b, "No changes.")
-	} else {
+	switch {
+	case len(changes) > 0:
 		fmt.Fprintln(b, display.Count(len(changes), "change")+".")
+	case len(diff.GetPageChanges()) > 0:
+		fmt.Fprintln(b, english()["no_cell_changes"])
+	default:
+		fmt.Fprintln(b, "No changes.")
 	}
+	pageChangesText(b, diff.GetPageChanges(), diff.GetPageCheck())
 	return b.Flush()
 }
 

@@ -28,6 +28,8 @@ type jsonResult struct {
 	Usage         JSONUsage         `json:"usage"`
 	Findings      []jsonFinding     `json:"findings"`
 	Changes       []jsonChange      `json:"changes"`
+	PageChanges   []jsonPageChange  `json:"page_changes"`
+	PageCheck     *jsonPageCheck    `json:"page_check,omitempty"`
 	Gaps          []gap             `json:"gaps"`
 	Unread        []jsonUnread      `json:"unread"`
 	UnreadOmitted int32             `json:"unread_omitted,omitempty"`
@@ -133,6 +135,9 @@ func JSON(w io.Writer, run *forayv1.Run) error {
 		Unread:   each(run.GetUnread(), unreadJSON), UnreadOmitted: run.GetUnreadOmitted(),
 		Notices: list(run.GetNotices()),
 		Sites:   run.GetSites(),
+
+		PageChanges: each(run.GetPageChanges(), pageChangeJSON),
+		PageCheck:   pageCheckJSON(run.GetPageCheck()),
 	}
 	return encode(w, out)
 }

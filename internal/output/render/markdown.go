@@ -19,6 +19,7 @@ func (r *report) markdown(w io.Writer) error {
 	m := markdown{r, w}
 	m.head()
 	m.changes()
+	m.pageChanges()
 	m.takeaways()
 	if r.Matrix != nil {
 		m.matrix()
@@ -80,7 +81,7 @@ func (m markdown) changes() {
 		m.block("%s", escape(m.Since))
 	}
 	if len(m.Changes) == 0 {
-		m.block("%s", m.labels["no_changes"])
+		m.block("%s", m.NoChanges())
 	}
 	side := func(key string, c *cell) {
 		if c == nil {

@@ -24,8 +24,8 @@ const (
 // PageEdit is one PageChange laid out, for the template "page-edit".
 type PageEdit struct {
 	Context, Size string
-	// Kind and Label say what was edited, as a class and in words.
-	Kind, Label        string
+	// Label says what was edited.
+	Label              string
 	Important, Watched bool
 	Spans              []pagediff.Span
 }
@@ -46,7 +46,9 @@ type EditedPage struct {
 func (p EditedPage) EditList() any { return fold(p.labels, p.Edits, editsShown) }
 
 // NewEditedPages groups edits by their page, in English. The page with the first edit comes first.
-func NewEditedPages(changes []*forayv1.PageChange) []EditedPage { return english().editedPages(changes) }
+func NewEditedPages(changes []*forayv1.PageChange) []EditedPage {
+	return english().editedPages(changes)
+}
 
 func (l labels) editedPages(changes []*forayv1.PageChange) (pages []EditedPage) {
 	type key struct{ subject, url string }
@@ -75,12 +77,26 @@ func PageChangeKind(c *forayv1.PageChange) string {
 }
 
 func (l labels) pageEdit(c *forayv1.PageChange) PageEdit {
-	kind := PageChangeKind(c)
 	return PageEdit{
-		Context: display.Line(c.GetContext()), Size: display.Line(c.GetSize()), Kind: kind, Label: l.get("edit_" + kind),
+		Context: display.Line(c.GetContext()), Size: l.editSize(c), Label: l.get("edit_" + PageChangeKind(c)),
 		Important: c.GetImportant(), Watched: c.GetWatched(),
 		Spans: pagediff.Marks(display.Line(c.GetBefore()), display.Line(c.GetAfter())),
 	}
+}
+
+func (l labels) editSize(c *forayv1.PageChange) string {
+	if c.GetPrice() == nil {
+		return ""
+	}
+	return l.priceMove(c.Price)
+}
+
+// NoChanges is what stands in place of the changed cells if there are none.
+func (r *report) NoChanges() string {
+	if len(r.run.GetPageChanges()) > 0 {
+		return r.labels["no_cell_changes"]
+	}
+	return r.labels["no_changes"]
 }
 
 // pageSection is what a report says of its watched pages, for the template "page-changes".
@@ -116,6 +132,9 @@ func (r *report) PageSection() *pageSection {
 	}
 	if unchecked > 0 {
 		s.Checked += " · " + l.pair("pages_unchecked", l.count(unchecked))
+	}
+	if n := check.GetWaiting(); n > 0 {
+		s.Checked += " · " + l.pair("pages_waiting", l.count(int(n)))
 	}
 	if len(changes) == 0 && check.GetCompared() > 0 {
 		s.Quiet = l["pages_quiet"]

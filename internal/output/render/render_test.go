@@ -112,7 +112,8 @@ func TestChanges(t *testing.T) {
 	added := &forayv1.Finding{Subject: "New\x1b[2J", Status: forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND}
 	changes := append(weeklyRun().Changes, &forayv1.Change{After: added})
 	var text, data, none strings.Builder
-	if ChangesText(&text, changes) != nil || ChangesJSON(&data, changes) != nil || ChangesJSON(&none, nil) != nil {
+	if DiffText(&text, &forayv1.DiffRunsResponse{Changes: changes}) != nil ||
+		ChangesJSON(&data, changes) != nil || ChangesJSON(&none, nil) != nil {
 		t.Fatal("writing failed")
 	}
 	wantInOrder(t, text.String(), "Acme: Price", "before  $12", "Team costs $12", "2026-01-05",

@@ -32,7 +32,7 @@ func TestADerivedValueIsLabelledAndAToolIsNoLink(t *testing.T) {
 	}
 	wantInOrder(t, fileOf(t, run, "matrix.csv"), "(Derived)")
 	var diff strings.Builder
-	if err := ChangesText(&diff, []*forayv1.Change{{After: f}}); err != nil {
+	if err := DiffText(&diff, &forayv1.DiffRunsResponse{Changes: []*forayv1.Change{{After: f}}}); err != nil {
 		t.Fatal(err)
 	}
 	wantInOrder(t, diff.String(), "(derived)", "output of the tool compute")

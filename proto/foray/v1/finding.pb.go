@@ -320,6 +320,58 @@ func (PageChange_Kind) EnumDescriptor() ([]byte, []int) {
 	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 0}
 }
 
+// Interest says which edits to a page are reported if the run does not cite it.
+type PageComparison_Interest int32
+
+const (
+	// None.
+	PageComparison_INTEREST_UNSPECIFIED PageComparison_Interest = 0
+	// Text that was edited in place, and prices and plans that came or went.
+	PageComparison_INTEREST_SOME PageComparison_Interest = 1
+	PageComparison_INTEREST_ALL  PageComparison_Interest = 2
+)
+
+// Enum value maps for PageComparison_Interest.
+var (
+	PageComparison_Interest_name = map[int32]string{
+		0: "INTEREST_UNSPECIFIED",
+		1: "INTEREST_SOME",
+		2: "INTEREST_ALL",
+	}
+	PageComparison_Interest_value = map[string]int32{
+		"INTEREST_UNSPECIFIED": 0,
+		"INTEREST_SOME":        1,
+		"INTEREST_ALL":         2,
+	}
+)
+
+func (x PageComparison_Interest) Enum() *PageComparison_Interest {
+	p := new(PageComparison_Interest)
+	*p = x
+	return p
+}
+
+func (x PageComparison_Interest) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PageComparison_Interest) Descriptor() protoreflect.EnumDescriptor {
+	return file_foray_v1_finding_proto_enumTypes[5].Descriptor()
+}
+
+func (PageComparison_Interest) Type() protoreflect.EnumType {
+	return &file_foray_v1_finding_proto_enumTypes[5]
+}
+
+func (x PageComparison_Interest) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PageComparison_Interest.Descriptor instead.
+func (PageComparison_Interest) EnumDescriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 0}
+}
+
 // Evidence is a stretch of a stored page: a passage that search picked, or a
 // quote that a finding rests on.
 type Evidence struct {
@@ -1570,8 +1622,8 @@ type PageChange struct {
 	Important bool            `protobuf:"varint,6,opt,name=important,proto3" json:"important,omitempty"`
 	Title     string          `protobuf:"bytes,7,opt,name=title,proto3" json:"title,omitempty"`
 	Kind      PageChange_Kind `protobuf:"varint,8,opt,name=kind,proto3,enum=foray.v1.PageChange_Kind" json:"kind,omitempty"`
-	// How much a price changed, such as "+$600 (+16.7%)".
-	Size string `protobuf:"bytes,9,opt,name=size,proto3" json:"size,omitempty"`
+	// Set if one price is all that changed.
+	Price *PriceMove `protobuf:"bytes,9,opt,name=price,proto3" json:"price,omitempty"`
 	// A model found that it is what the study watches for.
 	Watched bool `protobuf:"varint,10,opt,name=watched,proto3" json:"watched,omitempty"`
 	// When the earlier text was read. That is before the run to compare with, if that run could not read the page.
@@ -1666,11 +1718,11 @@ func (x *PageChange) GetKind() PageChange_Kind {
 	return PageChange_KIND_UNSPECIFIED
 }
 
-func (x *PageChange) GetSize() string {
+func (x *PageChange) GetPrice() *PriceMove {
 	if x != nil {
-		return x.Size
+		return x.Price
 	}
-	return ""
+	return nil
 }
 
 func (x *PageChange) GetWatched() bool {
@@ -1697,8 +1749,10 @@ type PageCheck struct {
 	UncheckedOmitted int32     `protobuf:"varint,3,opt,name=unchecked_omitted,json=uncheckedOmitted,proto3" json:"unchecked_omitted,omitempty"`
 	// How many of the least important edits were left out of the run's list.
 	ChangesOmitted int32 `protobuf:"varint,4,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// How many other pages were not read, since a rerun takes those of a large site in turn.
+	Waiting       int32 `protobuf:"varint,5,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PageCheck) Reset() {
@@ -1755,6 +1809,13 @@ func (x *PageCheck) GetUncheckedOmitted() int32 {
 func (x *PageCheck) GetChangesOmitted() int32 {
 	if x != nil {
 		return x.ChangesOmitted
+	}
+	return 0
+}
+
+func (x *PageCheck) GetWaiting() int32 {
+	if x != nil {
+		return x.Waiting
 	}
 	return 0
 }
@@ -2509,16 +2570,20 @@ func (x *TypedValue_Table_Row) GetCells() []*Part {
 }
 
 type PageComparison_Page struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Url   string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
-	// It is watched only if a finding of the run turns out to cite it.
-	IfCited bool `protobuf:"varint,2,opt,name=if_cited,json=ifCited,proto3" json:"if_cited,omitempty"`
-	// Why it was not compared, if it was not.
-	Unchecked      string        `protobuf:"bytes,3,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
-	Changes        []*PageChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	state    protoimpl.MessageState  `protogen:"open.v1"`
+	Url      string                  `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	Interest PageComparison_Interest `protobuf:"varint,2,opt,name=interest,proto3,enum=foray.v1.PageComparison_Interest" json:"interest,omitempty"`
+	// Why it was not compared, or only in part.
+	Unchecked string `protobuf:"bytes,3,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
+	// The edits that are reported whether or not a finding of the run turns out to cite it.
+	Changes []*PageChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	// The others, and how many more there are than the two lists hold.
+	ChangesIfCited []*PageChange `protobuf:"bytes,6,rep,name=changes_if_cited,json=changesIfCited,proto3" json:"changes_if_cited,omitempty"`
 	ChangesOmitted int32         `protobuf:"varint,5,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// It is left for a later run.
+	Waiting       bool `protobuf:"varint,7,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PageComparison_Page) Reset() {
@@ -2558,11 +2623,11 @@ func (x *PageComparison_Page) GetUrl() string {
 	return ""
 }
 
-func (x *PageComparison_Page) GetIfCited() bool {
+func (x *PageComparison_Page) GetInterest() PageComparison_Interest {
 	if x != nil {
-		return x.IfCited
+		return x.Interest
 	}
-	return false
+	return PageComparison_INTEREST_UNSPECIFIED
 }
 
 func (x *PageComparison_Page) GetUnchecked() string {
@@ -2579,11 +2644,25 @@ func (x *PageComparison_Page) GetChanges() []*PageChange {
 	return nil
 }
 
+func (x *PageComparison_Page) GetChangesIfCited() []*PageChange {
+	if x != nil {
+		return x.ChangesIfCited
+	}
+	return nil
+}
+
 func (x *PageComparison_Page) GetChangesOmitted() int32 {
 	if x != nil {
 		return x.ChangesOmitted
 	}
 	return 0
+}
+
+func (x *PageComparison_Page) GetWaiting() bool {
+	if x != nil {
+		return x.Waiting
+	}
+	return false
 }
 
 // Lookup is a query, of all pages or of one, or else a part of one page.
@@ -2727,8 +2806,6 @@ type Hint_Survey struct {
 	Pages map[uint32]uint32 `protobuf:"bytes,2,rep,name=pages,proto3" json:"pages,omitempty" protobuf_key:"fixed32,1,opt,name=key" protobuf_val:"fixed32,2,opt,name=value"`
 	// The fetches of the last search that had no survey to go by.
 	Fetches int32 `protobuf:"varint,3,opt,name=fetches,proto3" json:"fetches,omitempty"`
-	// That search read more text than a model is shown whole.
-	Long bool `protobuf:"varint,70,opt,name=long,proto3" json:"long,omitempty"`
 	// The pages that have been read. Reruns take them in turn.
 	Visits        []*Hint_Visit `protobuf:"bytes,71,rep,name=visits,proto3" json:"visits,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -2784,13 +2861,6 @@ func (x *Hint_Survey) GetFetches() int32 {
 		return x.Fetches
 	}
 	return 0
-}
-
-func (x *Hint_Survey) GetLong() bool {
-	if x != nil {
-		return x.Long
-	}
-	return false
 }
 
 func (x *Hint_Survey) GetVisits() []*Hint_Visit {
@@ -3249,7 +3319,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x06column\x18\x02 \x01(\tR\x06column\x12\x16\n" +
 	"\x06before\x18\x03 \x01(\x01R\x06before\x12\x14\n" +
 	"\x05after\x18\x04 \x01(\x01R\x05after\x12\x1a\n" +
-	"\bcurrency\x18\x05 \x01(\tR\bcurrency\"\x85\x04\n" +
+	"\bcurrency\x18\x05 \x01(\tR\bcurrency\"\x9c\x04\n" +
 	"\n" +
 	"PageChange\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x10\n" +
@@ -3259,8 +3329,8 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\acontext\x18\x05 \x01(\tR\acontext\x12\x1c\n" +
 	"\timportant\x18\x06 \x01(\bR\timportant\x12\x14\n" +
 	"\x05title\x18\a \x01(\tR\x05title\x12-\n" +
-	"\x04kind\x18\b \x01(\x0e2\x19.foray.v1.PageChange.KindR\x04kind\x12\x12\n" +
-	"\x04size\x18\t \x01(\tR\x04size\x12\x18\n" +
+	"\x04kind\x18\b \x01(\x0e2\x19.foray.v1.PageChange.KindR\x04kind\x12)\n" +
+	"\x05price\x18\t \x01(\v2\x13.foray.v1.PriceMoveR\x05price\x12\x18\n" +
 	"\awatched\x18\n" +
 	" \x01(\bR\awatched\x127\n" +
 	"\tbefore_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\bbeforeAt\"\xb8\x01\n" +
@@ -3275,24 +3345,31 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\fKIND_FEATURE\x10\x06\x12\r\n" +
 	"\tKIND_DATE\x10\a\x12\x10\n" +
 	"\fKIND_RELEASE\x10\b\x12\x10\n" +
-	"\fKIND_WORDING\x10\t\"\xad\x01\n" +
+	"\fKIND_WORDING\x10\t\"\xc7\x01\n" +
 	"\tPageCheck\x12\x1a\n" +
 	"\bcompared\x18\x01 \x01(\x05R\bcompared\x12.\n" +
 	"\tunchecked\x18\x02 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\x12+\n" +
 	"\x11unchecked_omitted\x18\x03 \x01(\x05R\x10uncheckedOmitted\x12'\n" +
-	"\x0fchanges_omitted\x18\x04 \x01(\x05R\x0echangesOmitted\"<\n" +
+	"\x0fchanges_omitted\x18\x04 \x01(\x05R\x0echangesOmitted\x12\x18\n" +
+	"\awaiting\x18\x05 \x01(\x05R\awaiting\"<\n" +
 	"\bBaseline\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
-	"\x06copies\x18\x02 \x03(\tR\x06copies\"\x8a\x02\n" +
+	"\x06copies\x18\x02 \x03(\tR\x06copies\"\xd3\x03\n" +
 	"\x0ePageComparison\x12\x16\n" +
 	"\x06copies\x18\x01 \x03(\tR\x06copies\x123\n" +
-	"\x05pages\x18\x02 \x03(\v2\x1d.foray.v1.PageComparison.PageR\x05pages\x1a\xaa\x01\n" +
+	"\x05pages\x18\x02 \x03(\v2\x1d.foray.v1.PageComparison.PageR\x05pages\x1a\xa8\x02\n" +
 	"\x04Page\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\x12\x19\n" +
-	"\bif_cited\x18\x02 \x01(\bR\aifCited\x12\x1c\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12=\n" +
+	"\binterest\x18\x02 \x01(\x0e2!.foray.v1.PageComparison.InterestR\binterest\x12\x1c\n" +
 	"\tunchecked\x18\x03 \x01(\tR\tunchecked\x12.\n" +
-	"\achanges\x18\x04 \x03(\v2\x14.foray.v1.PageChangeR\achanges\x12'\n" +
-	"\x0fchanges_omitted\x18\x05 \x01(\x05R\x0echangesOmitted\"\xff\x05\n" +
+	"\achanges\x18\x04 \x03(\v2\x14.foray.v1.PageChangeR\achanges\x12>\n" +
+	"\x10changes_if_cited\x18\x06 \x03(\v2\x14.foray.v1.PageChangeR\x0echangesIfCited\x12'\n" +
+	"\x0fchanges_omitted\x18\x05 \x01(\x05R\x0echangesOmitted\x12\x18\n" +
+	"\awaiting\x18\a \x01(\bR\awaiting\"I\n" +
+	"\bInterest\x12\x18\n" +
+	"\x14INTEREST_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rINTEREST_SOME\x10\x01\x12\x10\n" +
+	"\fINTEREST_ALL\x10\x02\"\xeb\x05\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
@@ -3313,12 +3390,11 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x04page\x18\x01 \x01(\aR\x04page\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\aR\x04text\x12\x14\n" +
 	"\x05start\x18\x03 \x01(\x05R\x05start\x12\x16\n" +
-	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xec\x01\n" +
+	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xd8\x01\n" +
 	"\x06Survey\x12\x14\n" +
 	"\x05known\x18\x01 \x03(\aR\x05known\x126\n" +
 	"\x05pages\x18\x02 \x03(\v2 .foray.v1.Hint.Survey.PagesEntryR\x05pages\x12\x18\n" +
-	"\afetches\x18\x03 \x01(\x05R\afetches\x12\x12\n" +
-	"\x04long\x18F \x01(\bR\x04long\x12,\n" +
+	"\afetches\x18\x03 \x01(\x05R\afetches\x12,\n" +
 	"\x06visits\x18G \x03(\v2\x14.foray.v1.Hint.VisitR\x06visits\x1a8\n" +
 	"\n" +
 	"PagesEntry\x12\x10\n" +
@@ -3400,7 +3476,7 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 	return file_foray_v1_finding_proto_rawDescData
 }
 
-var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
 var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
@@ -3408,96 +3484,100 @@ var file_foray_v1_finding_proto_goTypes = []any{
 	(Origin)(0),                   // 2: foray.v1.Origin
 	(ChangeKind)(0),               // 3: foray.v1.ChangeKind
 	(PageChange_Kind)(0),          // 4: foray.v1.PageChange.Kind
-	(*Evidence)(nil),              // 5: foray.v1.Evidence
-	(*Place)(nil),                 // 6: foray.v1.Place
-	(*Finding)(nil),               // 7: foray.v1.Finding
-	(*Comparison)(nil),            // 8: foray.v1.Comparison
-	(*Part)(nil),                  // 9: foray.v1.Part
-	(*Refusal)(nil),               // 10: foray.v1.Refusal
-	(*Searched)(nil),              // 11: foray.v1.Searched
-	(*Unread)(nil),                // 12: foray.v1.Unread
-	(*TypedValue)(nil),            // 13: foray.v1.TypedValue
-	(*Takeaway)(nil),              // 14: foray.v1.Takeaway
-	(*Change)(nil),                // 15: foray.v1.Change
-	(*PriceMove)(nil),             // 16: foray.v1.PriceMove
-	(*PageChange)(nil),            // 17: foray.v1.PageChange
-	(*PageCheck)(nil),             // 18: foray.v1.PageCheck
-	(*Baseline)(nil),              // 19: foray.v1.Baseline
-	(*PageComparison)(nil),        // 20: foray.v1.PageComparison
-	(*Hint)(nil),                  // 21: foray.v1.Hint
-	(*Layout)(nil),                // 22: foray.v1.Layout
-	(*Dossier)(nil),               // 23: foray.v1.Dossier
-	(*Place_Column)(nil),          // 24: foray.v1.Place.Column
-	(*Place_Row)(nil),             // 25: foray.v1.Place.Row
-	(*TypedValue_Number)(nil),     // 26: foray.v1.TypedValue.Number
-	(*TypedValue_Price)(nil),      // 27: foray.v1.TypedValue.Price
-	(*TypedValue_List)(nil),       // 28: foray.v1.TypedValue.List
-	(*TypedValue_Table)(nil),      // 29: foray.v1.TypedValue.Table
-	(*TypedValue_Table_Row)(nil),  // 30: foray.v1.TypedValue.Table.Row
-	(*PageComparison_Page)(nil),   // 31: foray.v1.PageComparison.Page
-	(*Hint_Lookup)(nil),           // 32: foray.v1.Hint.Lookup
-	(*Hint_Passage)(nil),          // 33: foray.v1.Hint.Passage
-	(*Hint_Survey)(nil),           // 34: foray.v1.Hint.Survey
-	(*Hint_Visit)(nil),            // 35: foray.v1.Hint.Visit
-	nil,                           // 36: foray.v1.Hint.Survey.PagesEntry
-	(*Layout_Stretch)(nil),        // 37: foray.v1.Layout.Stretch
-	nil,                           // 38: foray.v1.Dossier.UnreadEntry
-	(*Dossier_Document)(nil),      // 39: foray.v1.Dossier.Document
-	(*Dossier_Unaided)(nil),       // 40: foray.v1.Dossier.Unaided
-	(*Dossier_Selection)(nil),     // 41: foray.v1.Dossier.Selection
-	(*timestamppb.Timestamp)(nil), // 42: google.protobuf.Timestamp
+	(PageComparison_Interest)(0),  // 5: foray.v1.PageComparison.Interest
+	(*Evidence)(nil),              // 6: foray.v1.Evidence
+	(*Place)(nil),                 // 7: foray.v1.Place
+	(*Finding)(nil),               // 8: foray.v1.Finding
+	(*Comparison)(nil),            // 9: foray.v1.Comparison
+	(*Part)(nil),                  // 10: foray.v1.Part
+	(*Refusal)(nil),               // 11: foray.v1.Refusal
+	(*Searched)(nil),              // 12: foray.v1.Searched
+	(*Unread)(nil),                // 13: foray.v1.Unread
+	(*TypedValue)(nil),            // 14: foray.v1.TypedValue
+	(*Takeaway)(nil),              // 15: foray.v1.Takeaway
+	(*Change)(nil),                // 16: foray.v1.Change
+	(*PriceMove)(nil),             // 17: foray.v1.PriceMove
+	(*PageChange)(nil),            // 18: foray.v1.PageChange
+	(*PageCheck)(nil),             // 19: foray.v1.PageCheck
+	(*Baseline)(nil),              // 20: foray.v1.Baseline
+	(*PageComparison)(nil),        // 21: foray.v1.PageComparison
+	(*Hint)(nil),                  // 22: foray.v1.Hint
+	(*Layout)(nil),                // 23: foray.v1.Layout
+	(*Dossier)(nil),               // 24: foray.v1.Dossier
+	(*Place_Column)(nil),          // 25: foray.v1.Place.Column
+	(*Place_Row)(nil),             // 26: foray.v1.Place.Row
+	(*TypedValue_Number)(nil),     // 27: foray.v1.TypedValue.Number
+	(*TypedValue_Price)(nil),      // 28: foray.v1.TypedValue.Price
+	(*TypedValue_List)(nil),       // 29: foray.v1.TypedValue.List
+	(*TypedValue_Table)(nil),      // 30: foray.v1.TypedValue.Table
+	(*TypedValue_Table_Row)(nil),  // 31: foray.v1.TypedValue.Table.Row
+	(*PageComparison_Page)(nil),   // 32: foray.v1.PageComparison.Page
+	(*Hint_Lookup)(nil),           // 33: foray.v1.Hint.Lookup
+	(*Hint_Passage)(nil),          // 34: foray.v1.Hint.Passage
+	(*Hint_Survey)(nil),           // 35: foray.v1.Hint.Survey
+	(*Hint_Visit)(nil),            // 36: foray.v1.Hint.Visit
+	nil,                           // 37: foray.v1.Hint.Survey.PagesEntry
+	(*Layout_Stretch)(nil),        // 38: foray.v1.Layout.Stretch
+	nil,                           // 39: foray.v1.Dossier.UnreadEntry
+	(*Dossier_Document)(nil),      // 40: foray.v1.Dossier.Document
+	(*Dossier_Unaided)(nil),       // 41: foray.v1.Dossier.Unaided
+	(*Dossier_Selection)(nil),     // 42: foray.v1.Dossier.Selection
+	(*timestamppb.Timestamp)(nil), // 43: google.protobuf.Timestamp
 }
 var file_foray_v1_finding_proto_depIdxs = []int32{
-	42, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
-	42, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
+	43, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
+	43, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
-	6,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
-	24, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
-	25, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
+	7,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
+	25, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
+	26, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
 	1,  // 6: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
-	13, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
+	14, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
 	2,  // 8: foray.v1.Finding.origin:type_name -> foray.v1.Origin
-	5,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
-	10, // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
-	9,  // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
-	11, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
-	8,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
-	7,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
-	13, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
-	5,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
-	26, // 17: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
-	27, // 18: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
-	28, // 19: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
-	29, // 20: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
-	7,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
-	7,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
+	6,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
+	11, // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
+	10, // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
+	12, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
+	9,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
+	8,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
+	14, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
+	6,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
+	27, // 17: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
+	28, // 18: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
+	29, // 19: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
+	30, // 20: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
+	8,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
+	8,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
 	3,  // 23: foray.v1.Change.kind:type_name -> foray.v1.ChangeKind
-	16, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
+	17, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
 	4,  // 25: foray.v1.PageChange.kind:type_name -> foray.v1.PageChange.Kind
-	42, // 26: foray.v1.PageChange.before_at:type_name -> google.protobuf.Timestamp
-	12, // 27: foray.v1.PageCheck.unchecked:type_name -> foray.v1.Unread
-	31, // 28: foray.v1.PageComparison.pages:type_name -> foray.v1.PageComparison.Page
-	33, // 29: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
-	34, // 30: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	32, // 31: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
-	37, // 32: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
-	41, // 33: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	38, // 34: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	40, // 35: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
-	39, // 36: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
-	30, // 37: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
-	9,  // 38: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
-	17, // 39: foray.v1.PageComparison.Page.changes:type_name -> foray.v1.PageChange
-	36, // 40: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
-	35, // 41: foray.v1.Hint.Survey.visits:type_name -> foray.v1.Hint.Visit
-	6,  // 42: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
-	5,  // 43: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
-	5,  // 44: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	17, // 26: foray.v1.PageChange.price:type_name -> foray.v1.PriceMove
+	43, // 27: foray.v1.PageChange.before_at:type_name -> google.protobuf.Timestamp
+	13, // 28: foray.v1.PageCheck.unchecked:type_name -> foray.v1.Unread
+	32, // 29: foray.v1.PageComparison.pages:type_name -> foray.v1.PageComparison.Page
+	34, // 30: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
+	35, // 31: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	33, // 32: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
+	38, // 33: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
+	42, // 34: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	39, // 35: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	41, // 36: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
+	40, // 37: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
+	31, // 38: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
+	10, // 39: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
+	5,  // 40: foray.v1.PageComparison.Page.interest:type_name -> foray.v1.PageComparison.Interest
+	18, // 41: foray.v1.PageComparison.Page.changes:type_name -> foray.v1.PageChange
+	18, // 42: foray.v1.PageComparison.Page.changes_if_cited:type_name -> foray.v1.PageChange
+	37, // 43: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
+	36, // 44: foray.v1.Hint.Survey.visits:type_name -> foray.v1.Hint.Visit
+	7,  // 45: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
+	6,  // 46: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
+	6,  // 47: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_finding_proto_init() }
@@ -3519,7 +3599,7 @@ func file_foray_v1_finding_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
-			NumEnums:      5,
+			NumEnums:      6,
 			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -323,7 +323,7 @@ class PriceMove(_message.Message):
     def __init__(self, row: _Optional[str] = ..., column: _Optional[str] = ..., before: _Optional[float] = ..., after: _Optional[float] = ..., currency: _Optional[str] = ...) -> None: ...
 
 class PageChange(_message.Message):
-    __slots__ = ("subject", "url", "before", "after", "context", "important", "title", "kind", "size", "watched", "before_at")
+    __slots__ = ("subject", "url", "before", "after", "context", "important", "title", "kind", "price", "watched", "before_at")
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         KIND_UNSPECIFIED: _ClassVar[PageChange.Kind]
@@ -354,7 +354,7 @@ class PageChange(_message.Message):
     IMPORTANT_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
-    SIZE_FIELD_NUMBER: _ClassVar[int]
+    PRICE_FIELD_NUMBER: _ClassVar[int]
     WATCHED_FIELD_NUMBER: _ClassVar[int]
     BEFORE_AT_FIELD_NUMBER: _ClassVar[int]
     subject: str
@@ -365,22 +365,24 @@ class PageChange(_message.Message):
     important: bool
     title: str
     kind: PageChange.Kind
-    size: str
+    price: PriceMove
     watched: bool
     before_at: _timestamp_pb2.Timestamp
-    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., context: _Optional[str] = ..., important: bool = ..., title: _Optional[str] = ..., kind: _Optional[_Union[PageChange.Kind, str]] = ..., size: _Optional[str] = ..., watched: bool = ..., before_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., context: _Optional[str] = ..., important: bool = ..., title: _Optional[str] = ..., kind: _Optional[_Union[PageChange.Kind, str]] = ..., price: _Optional[_Union[PriceMove, _Mapping]] = ..., watched: bool = ..., before_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class PageCheck(_message.Message):
-    __slots__ = ("compared", "unchecked", "unchecked_omitted", "changes_omitted")
+    __slots__ = ("compared", "unchecked", "unchecked_omitted", "changes_omitted", "waiting")
     COMPARED_FIELD_NUMBER: _ClassVar[int]
     UNCHECKED_FIELD_NUMBER: _ClassVar[int]
     UNCHECKED_OMITTED_FIELD_NUMBER: _ClassVar[int]
     CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
     compared: int
     unchecked: _containers.RepeatedCompositeFieldContainer[Unread]
     unchecked_omitted: int
     changes_omitted: int
-    def __init__(self, compared: _Optional[int] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ..., unchecked_omitted: _Optional[int] = ..., changes_omitted: _Optional[int] = ...) -> None: ...
+    waiting: int
+    def __init__(self, compared: _Optional[int] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ..., unchecked_omitted: _Optional[int] = ..., changes_omitted: _Optional[int] = ..., waiting: _Optional[int] = ...) -> None: ...
 
 class Baseline(_message.Message):
     __slots__ = ("subject", "copies")
@@ -392,19 +394,31 @@ class Baseline(_message.Message):
 
 class PageComparison(_message.Message):
     __slots__ = ("copies", "pages")
+    class Interest(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        INTEREST_UNSPECIFIED: _ClassVar[PageComparison.Interest]
+        INTEREST_SOME: _ClassVar[PageComparison.Interest]
+        INTEREST_ALL: _ClassVar[PageComparison.Interest]
+    INTEREST_UNSPECIFIED: PageComparison.Interest
+    INTEREST_SOME: PageComparison.Interest
+    INTEREST_ALL: PageComparison.Interest
     class Page(_message.Message):
-        __slots__ = ("url", "if_cited", "unchecked", "changes", "changes_omitted")
+        __slots__ = ("url", "interest", "unchecked", "changes", "changes_if_cited", "changes_omitted", "waiting")
         URL_FIELD_NUMBER: _ClassVar[int]
-        IF_CITED_FIELD_NUMBER: _ClassVar[int]
+        INTEREST_FIELD_NUMBER: _ClassVar[int]
         UNCHECKED_FIELD_NUMBER: _ClassVar[int]
         CHANGES_FIELD_NUMBER: _ClassVar[int]
+        CHANGES_IF_CITED_FIELD_NUMBER: _ClassVar[int]
         CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
+        WAITING_FIELD_NUMBER: _ClassVar[int]
         url: str
-        if_cited: bool
+        interest: PageComparison.Interest
         unchecked: str
         changes: _containers.RepeatedCompositeFieldContainer[PageChange]
+        changes_if_cited: _containers.RepeatedCompositeFieldContainer[PageChange]
         changes_omitted: int
-        def __init__(self, url: _Optional[str] = ..., if_cited: bool = ..., unchecked: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ...) -> None: ...
+        waiting: bool
+        def __init__(self, url: _Optional[str] = ..., interest: _Optional[_Union[PageComparison.Interest, str]] = ..., unchecked: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_if_cited: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ..., waiting: bool = ...) -> None: ...
     COPIES_FIELD_NUMBER: _ClassVar[int]
     PAGES_FIELD_NUMBER: _ClassVar[int]
     copies: _containers.RepeatedScalarFieldContainer[str]
@@ -434,7 +448,7 @@ class Hint(_message.Message):
         length: int
         def __init__(self, page: _Optional[int] = ..., text: _Optional[int] = ..., start: _Optional[int] = ..., length: _Optional[int] = ...) -> None: ...
     class Survey(_message.Message):
-        __slots__ = ("known", "pages", "fetches", "long", "visits")
+        __slots__ = ("known", "pages", "fetches", "visits")
         class PagesEntry(_message.Message):
             __slots__ = ("key", "value")
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -445,14 +459,12 @@ class Hint(_message.Message):
         KNOWN_FIELD_NUMBER: _ClassVar[int]
         PAGES_FIELD_NUMBER: _ClassVar[int]
         FETCHES_FIELD_NUMBER: _ClassVar[int]
-        LONG_FIELD_NUMBER: _ClassVar[int]
         VISITS_FIELD_NUMBER: _ClassVar[int]
         known: _containers.RepeatedScalarFieldContainer[int]
         pages: _containers.ScalarMap[int, int]
         fetches: int
-        long: bool
         visits: _containers.RepeatedCompositeFieldContainer[Hint.Visit]
-        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ..., long: bool = ..., visits: _Optional[_Iterable[_Union[Hint.Visit, _Mapping]]] = ...) -> None: ...
+        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ..., visits: _Optional[_Iterable[_Union[Hint.Visit, _Mapping]]] = ...) -> None: ...
     class Visit(_message.Message):
         __slots__ = ("url", "age")
         URL_FIELD_NUMBER: _ClassVar[int]

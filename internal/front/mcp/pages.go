@@ -1,0 +1,66 @@
+package mcp
+
+import (
+	"github.com/foray/foray/internal/domain/subject"
+	"github.com/foray/foray/internal/output/render"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+// The most edits, and pages that were not compared, in one answer.
+const (
+	maxPageChanges = 30
+	maxUnchecked   = 10
+)
+
+// pageReport is what a run found when it compared pages.
+type pageReport struct {
+	Checked   string          `json:"checked" jsonschema:"how many pages of all subjects were compared"`
+	Changes   []pageChange    `json:"page_changes" jsonschema:"whatever was asked, the most important first"`
+	Unchecked []uncheckedPage `json:"not_compared,omitempty" jsonschema:"never report these as unchanged"`
+	Omitted   int             `json:"omitted,omitempty" jsonschema:"how many more the lists have; ask by subject"`
+}
+
+type pageChange struct {
+	Subject   string `json:"subject,omitempty"`
+	URL       string `json:"url"`
+	Edit      string `json:"edit"`
+	Kind      string `json:"kind"`
+	Important bool   `json:"important"`
+}
+
+type uncheckedPage struct {
+	Subject string `json:"subject,omitempty"`
+	URL     string `json:"url"`
+	Reason  string `json:"reason"`
+}
+
+// pageReportOf is for one subject or, with no name, for all. It is nil if the run compared no pages.
+func pageReportOf(run *forayv1.Run, name string) *pageReport {
+	report := &pageReport{Checked: render.PageCheckLine(run.PageCheck), Changes: []pageChange{}}
+	if report.Checked == "" && len(run.PageChanges) == 0 {
+		return nil
+	}
+	isOther := func(of string) bool { return name != "" && subject.Fold(of) != subject.Fold(name) }
+	for _, c := range run.PageChanges {
+		switch {
+		case isOther(c.Subject):
+		case len(report.Changes) == maxPageChanges:
+			report.Omitted++
+		default:
+			report.Changes = append(report.Changes, pageChange{
+				Subject: c.Subject, URL: line(c.Url), Edit: render.PageChangeLine(c), Kind: render.PageChangeKind(c),
+				Important: c.Important,
+			})
+		}
+	}
+	for _, u := range run.PageCheck.GetUnchecked() {
+		switch {
+		case isOther(u.Subject):
+		case len(report.Unchecked) == maxUnchecked:
+			report.Omitted++
+		default:
+			report.Unchecked = append(report.Unchecked, uncheckedPage{u.Subject, line(u.Url), line(u.Reason)})
+		}
+	}
+	return report
+}
