@@ -75,7 +75,7 @@ func TestJSON(t *testing.T) {
 			"partial": false, "formula": "", "parts": [], "refused": [],
 			"evidence": [{"quote": "Team costs $15.", "url": "https://acme.example/pricing",
 				"fetched_at": "2026-01-05T09:00:00Z", "sha256": "ab"}]}],
-		"changes": [], "gaps": [], "unread": [], "notices": []}`: run,
+		"changes": [], "gaps": [], "unread": [], "page_changes": [], "notices": []}`: run,
 
 		`{"format": 1, "run_id": "", "trace_id": "", "status": "running", "stop_reason": "",
 		"goal": "", "model": "none", "takeaways": [],
@@ -85,7 +85,7 @@ func TestJSON(t *testing.T) {
 			"value": "", "typed_value": null,
 			"origin": "retrieval", "stale": false, "pages_read": 0,
 			"partial": false, "formula": "", "parts": [], "refused": [], "evidence": []}],
-		"changes": [], "gaps": [], "unread": [], "notices": []}`: {
+		"changes": [], "gaps": [], "unread": [], "page_changes": [], "notices": []}`: {
 			Usage: &forayv1.Usage{CostUnknown: true}, Findings: []*forayv1.Finding{{TypedValue: number(math.NaN(), "")}},
 		},
 	} {
