@@ -24,6 +24,7 @@ var withoutServer = map[string]string{
 	"read":       "it shows what this process would extract, and stores nothing",
 	"init":       "it only writes a file",
 	"schedule":   "it only prints the help of its commands",
+	"study":      "it only prints the help of its commands",
 	"version":    "it is about this program",
 	"help":       "it is about this program",
 	"completion": "it only prints a script",
@@ -72,6 +73,14 @@ func serverSteps(study []string, site string) []serverStep {
 		{"schedule add", []any{"weekly", "--cron", "@yearly", study}, 0, "Saved weekly"},
 		{"schedule list", nil, 0, "ann"},
 		{"schedule remove", []any{"weekly"}, 0, "Removed weekly"},
+		{"study add", []any{"rivals", "--from", "one", "--cron", "0 8 1 1 *"}, 0, "Saved rivals"},
+		{"study run", []any{"rivals", "--id", "six"}, 0, "since one"},
+		{"study pause", []any{"rivals"}, 0, "Paused"},
+		{"study list", nil, 0, "paused"},
+		{"study resume", []any{"rivals"}, 0, "next time"},
+		{"study show", []any{"rivals"}, 0, "six"},
+		{"history", []any{"rivals", "acme"}, 0, topics[0].question},
+		{"study remove", []any{"rivals"}, 0, "Removed rivals"},
 		// With no input it only connects. TestMCPOfADeploymentActsForTheToken calls its tools.
 		{"mcp", nil, 0, ""},
 	}

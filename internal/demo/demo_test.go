@@ -200,7 +200,7 @@ func TestServing(t *testing.T) {
 	if n := v.sites.Requests(); n != 4 {
 		t.Errorf("counted %d requests, want 4", n)
 	}
-	if _, err := demo.Start(3); err == nil {
+	if _, err := demo.Start(demo.Weeks + 1); err == nil {
 		t.Error("week 3 started")
 	}
 }

@@ -23,14 +23,6 @@ import (
 //go:embed sites
 var files embed.FS
 
-// week is what sets one week's sites apart, besides their pages.
-type week struct {
-	updated string // the date in every footer
-	down    string // the host that answers 503
-}
-
-var weeks = []week{{updated: "2 March 2026"}, {updated: "9 March 2026", down: "evenhour.example"}}
-
 // Sites serves every vendor from one loopback listener, by Host header.
 type Sites struct {
 	hosts    map[string]map[string][]byte // bodies by host and path
@@ -41,10 +33,10 @@ type Sites struct {
 	requests atomic.Int64
 }
 
-// Start serves the sites as they are in week 1 or 2. The caller must Close them.
+// Start serves the sites as they are in a week from 1 to Weeks. The caller must Close them.
 func Start(week int) (*Sites, error) {
 	if week < 1 || week > len(weeks) {
-		return nil, fmt.Errorf("the demo has no week %d: use 1 or 2", week)
+		return nil, fmt.Errorf("the demo has no week %d: use 1 to %d", week, Weeks)
 	}
 	s := &Sites{hosts: map[string]map[string][]byte{}, down: weeks[week-1].down, stopped: make(chan struct{})}
 	for _, subject := range Study().Subjects {
@@ -113,7 +105,34 @@ func build(name, host string, week int) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	sources, err := sourcesOf(vendor, week)
+	if err != nil {
+		return nil, err
+	}
 	pages := map[string][]byte{}
+	for route, source := range sources {
+		title, body, _ := strings.Cut(source, "\n")
+		var page bytes.Buffer
+		if err := layout.Execute(&page, map[string]any{
+			"Name": name, "Title": title, "Body": template.HTML(body), "Updated": weeks[week-1].updated,
+		}); err != nil {
+			return nil, err
+		}
+		pages[route] = page.Bytes()
+	}
+	sitemap := `<?xml version="1.0" encoding="UTF-8"?>` + "\n" +
+		`<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">` + "\n"
+	for _, p := range slices.Sorted(maps.Keys(pages)) {
+		sitemap += "<url><loc>http://" + host + p + "</loc></url>\n"
+	}
+	pages["/sitemap.xml"] = []byte(sitemap + "</urlset>\n")
+	pages["/robots.txt"] = []byte("User-agent: *\nDisallow: /account/\n\nSitemap: http://" + host + "/sitemap.xml\n")
+	return pages, nil
+}
+
+// sourcesOf returns a vendor's pages without their layout, by path.
+func sourcesOf(vendor string, week int) (map[string]string, error) {
+	sources := map[string]string{}
 	for n := 1; n <= week; n++ {
 		names, err := fs.Glob(files, fmt.Sprintf("sites/week%d/%s/*.html", n, vendor))
 		if err != nil {
@@ -124,24 +143,19 @@ func build(name, host string, week int) (map[string][]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			title, body, _ := strings.Cut(string(source), "\n")
-			var page bytes.Buffer
-			if err := layout.Execute(&page, map[string]any{
-				"Name": name, "Title": title, "Body": template.HTML(body), "Updated": weeks[week-1].updated,
-			}); err != nil {
-				return nil, err
+			sources[route(file)] = string(source)
+		}
+		for _, e := range weeks[n-1].edits {
+			if e.vendor != vendor {
+				continue
 			}
-			pages[route(file)] = page.Bytes()
+			if !strings.Contains(sources[e.path], e.before) {
+				return nil, fmt.Errorf("in week %d, %s lacks %q", n, e.path, e.before)
+			}
+			sources[e.path] = strings.ReplaceAll(sources[e.path], e.before, e.after)
 		}
 	}
-	sitemap := `<?xml version="1.0" encoding="UTF-8"?>` + "\n" +
-		`<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">` + "\n"
-	for _, p := range slices.Sorted(maps.Keys(pages)) {
-		sitemap += "<url><loc>http://" + host + p + "</loc></url>\n"
-	}
-	pages["/sitemap.xml"] = []byte(sitemap + "</urlset>\n")
-	pages["/robots.txt"] = []byte("User-agent: *\nDisallow: /account/\n\nSitemap: http://" + host + "/sitemap.xml\n")
-	return pages, nil
+	return sources, nil
 }
 
 // route maps index.html to "/", and docs.setup.html to "/docs/setup".

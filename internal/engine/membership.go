@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/foray/foray/internal/domain/history"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/studylog"
@@ -27,6 +29,8 @@ type StudyStart struct {
 	// RunID names the run. If it is empty, a name is made from Key, or at random.
 	RunID, Key string
 	Labels     map[string]string
+	// Limits replace the study's, field by field.
+	Limits *forayv1.Limits
 	// Check is given the study as it will run, and its error stops that. Nil allows any.
 	Check func(*forayv1.SavedStudy) error
 }
@@ -60,7 +64,10 @@ func (o *Orchestrator) RunStudy(ctx context.Context, req StudyStart) (runID stri
 	case slices.ContainsFunc(st.members, func(m member) bool { return m.id == runID }):
 		return "", refuse("the study had a run %s, which has been deleted (choose another --id or key)", runID)
 	}
-	sub := Submission{ID: runID, Study: st.view.Study, User: st.view.User, Labels: req.Labels}
+	sub := Submission{ID: runID, Study: proto.CloneOf(st.view.Study), User: st.view.User, Labels: req.Labels}
+	if proto.Size(req.Limits) > 0 {
+		sub.Study.Limits = overlay(sub.Study.Limits, req.Limits)
+	}
 	err = o.submitSaved(ctx, sub, st.ref, req.User, st.members)
 	if err != nil && !errors.Is(err, ErrExists) {
 		return "", err

@@ -129,3 +129,19 @@ func Abandoned(ctx context.Context, c Client, run *forayv1.Run) bool {
 	res, err := c.GetPool(ctx, &forayv1.GetPoolRequest{Pool: run.Pool})
 	return err == nil && !res.Served
 }
+
+// History returns all pages of a saved study's history.
+func History(ctx context.Context, c Client, req *forayv1.GetStudyHistoryRequest) ([]*forayv1.CellHistory, error) {
+	var cells []*forayv1.CellHistory
+	for req = proto.CloneOf(req); ; {
+		res, err := c.GetStudyHistory(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		cells = append(cells, res.Cells...)
+		if res.NextPageToken == "" {
+			return cells, nil
+		}
+		req.PageToken = res.NextPageToken
+	}
+}

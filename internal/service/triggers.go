@@ -49,7 +49,8 @@ func (s *operations) RunStudy(ctx context.Context, req *forayv1.RunStudyRequest)
 		return cmp.Or(c.mayRunStudy(saved.User), s.checkSources(saved.Study))
 	}
 	id, err := s.engine.RunStudy(ctx, engine.StudyStart{
-		Name: req.Name, User: c.Name, RunID: req.RunId, Key: req.IdempotencyKey, Labels: s.cfg.Labels, Check: check,
+		Name: req.Name, User: c.Name, RunID: req.RunId, Key: req.IdempotencyKey,
+		Limits: req.Limits, Labels: s.cfg.Labels, Check: check,
 	})
 	res := &forayv1.RunStudyResponse{Existed: errors.Is(err, engine.ErrExists)}
 	if err != nil && !res.Existed {

@@ -14,8 +14,16 @@ func (s *Settings) ResumeLine(id string) string { return s.CommandLine("resume "
 
 // CommandLine returns a command with the settings that were typed for this one, and without their passwords.
 func (s *Settings) CommandLine(command string) string {
+	return s.line(command, append(processNames(), "out"))
+}
+
+// StoreLine is CommandLine for a command that only needs to find the same runs.
+func (s *Settings) StoreLine(command string) string {
+	return s.line(command, []string{"config", "data-dir", "nats", "redis", "server"})
+}
+
+func (s *Settings) line(command string, repeated []string) string {
 	words := []string{"foray", command}
-	repeated := append(processNames(), "out")
 	for _, flag := range s.Given {
 		if slices.Contains(repeated, flag.Name) {
 			words = append(words, spell(flag)...)

@@ -98,7 +98,8 @@ var groups = []struct {
 	title    string
 	commands []command
 }{
-	{"Research", []command{demoCommand, runCommand, initCommand, resumeCommand, forkCommand, scheduleCommand}},
+	{"Research", []command{demoCommand, runCommand, initCommand, resumeCommand, forkCommand}},
+	{"Saved studies", []command{studyCommand, historyCommand, scheduleCommand}},
 	{"Runs", []command{
 		listCommand, statusCommand, pauseCommand, steerCommand, cancelCommand, traceCommand, auditCommand,
 	}},

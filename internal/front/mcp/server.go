@@ -29,6 +29,7 @@ type Server struct {
 
 const instructions = "Foray does research in which every statement rests on a quote from a stored page. " +
 	"Call start_research, then get_status until done is true, then get_result. " +
+	"For a market that is already watched, begin with list_studies. " +
 	"A run takes from seconds to many minutes, and may cost money. " + aboutUntrusted
 
 func (s Server) tools() *sdk.Server {
@@ -70,6 +71,7 @@ func (s Server) tools() *sdk.Server {
 		Name: "cancel_run", Annotations: &sdk.ToolAnnotations{IdempotentHint: true, OpenWorldHint: new(false)},
 		Description: "Stop a run. What it has found so far can still be read.",
 	})
+	s.addStudyTools(srv, reads)
 	return srv
 }
 

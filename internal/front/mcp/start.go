@@ -135,11 +135,15 @@ func (s Server) start(ctx context.Context, in startArgs) (status, error) {
 	if err != nil {
 		return status{}, err
 	}
-	out := statusOf(res.Run)
-	if res.Existed {
+	return startedStatus(res.Run, res.Existed), nil
+}
+
+func startedStatus(run *forayv1.Run, existed bool) status {
+	out := statusOf(run)
+	if existed {
 		out.Next = "This run was there before, and nothing new was started. " + out.Next
 	}
-	return out, nil
+	return out
 }
 
 // lower applies the assistant's caps, if they are within those that the study

@@ -2339,7 +2339,9 @@ type RunStudyRequest struct {
 	// Any text that is unique to this start, for a caller that retries.
 	IdempotencyKey string `protobuf:"bytes,2,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// The run's name. If empty, one is made from the key, or at random.
-	RunId         string `protobuf:"bytes,80,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	RunId string `protobuf:"bytes,80,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// These replace the study's, field by field, for this run only.
+	Limits        *Limits `protobuf:"bytes,81,opt,name=limits,proto3" json:"limits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2393,6 +2395,13 @@ func (x *RunStudyRequest) GetRunId() string {
 		return x.RunId
 	}
 	return ""
+}
+
+func (x *RunStudyRequest) GetLimits() *Limits {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
 }
 
 type RunStudyResponse struct {
@@ -4420,11 +4429,12 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x04runs\x18\x02 \x03(\v2\x12.foray.v1.StudyRunR\x04runs\x12%\n" +
 	"\x05usage\x18\x03 \x01(\v2\x0f.foray.v1.UsageR\x05usage\x12$\n" +
 	"\x0ecurrent_run_id\x18\x04 \x01(\tR\fcurrentRunId\x12+\n" +
-	"\x05audit\x18P \x03(\v2\x15.foray.v1.AuditRecordR\x05audit\"e\n" +
+	"\x05audit\x18P \x03(\v2\x15.foray.v1.AuditRecordR\x05audit\"\x8f\x01\n" +
 	"\x0fRunStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x0fidempotency_key\x18\x02 \x01(\tR\x0eidempotencyKey\x12\x15\n" +
-	"\x06run_id\x18P \x01(\tR\x05runId\"M\n" +
+	"\x06run_id\x18P \x01(\tR\x05runId\x12(\n" +
+	"\x06limits\x18Q \x01(\v2\x10.foray.v1.LimitsR\x06limits\"M\n" +
 	"\x10RunStudyResponse\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x18\n" +
 	"\aexisted\x18P \x01(\bR\aexisted\"?\n" +
@@ -4758,116 +4768,117 @@ var file_foray_v1_api_proto_depIdxs = []int32{
 	99,  // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
 	85,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
 	97,  // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	84,  // 30: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	98,  // 31: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	100, // 32: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	101, // 33: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	84,  // 34: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	75,  // 35: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	89,  // 36: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	62,  // 37: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	102, // 38: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	85,  // 39: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	76,  // 40: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	77,  // 41: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	78,  // 42: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	79,  // 43: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	80,  // 44: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	81,  // 45: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	89,  // 46: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	75,  // 47: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	82,  // 48: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	32,  // 49: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	103, // 50: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	104, // 51: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	85,  // 52: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	85,  // 53: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	85,  // 54: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	85,  // 55: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	85,  // 56: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	103, // 57: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	103, // 58: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	105, // 59: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	106, // 60: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 61: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 62: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 63: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 64: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 65: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 66: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12,  // 67: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26,  // 68: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28,  // 69: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30,  // 70: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32,  // 71: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14,  // 72: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16,  // 73: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18,  // 74: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20,  // 75: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22,  // 76: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24,  // 77: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34,  // 78: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36,  // 79: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38,  // 80: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40,  // 81: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	42,  // 82: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	44,  // 83: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	46,  // 84: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	48,  // 85: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	50,  // 86: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	52,  // 87: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	54,  // 88: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	56,  // 89: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	58,  // 90: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	60,  // 91: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	63,  // 92: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	65,  // 93: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 94: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	69,  // 95: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	71,  // 96: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	73,  // 97: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	1,   // 98: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 99: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 100: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 101: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 102: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 103: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13,  // 104: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27,  // 105: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29,  // 106: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31,  // 107: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33,  // 108: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15,  // 109: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17,  // 110: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19,  // 111: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21,  // 112: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23,  // 113: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25,  // 114: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35,  // 115: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37,  // 116: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39,  // 117: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41,  // 118: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43,  // 119: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	45,  // 120: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	47,  // 121: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	49,  // 122: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	51,  // 123: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	53,  // 124: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	55,  // 125: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	57,  // 126: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	59,  // 127: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	61,  // 128: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	64,  // 129: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	66,  // 130: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 131: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	70,  // 132: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	72,  // 133: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	74,  // 134: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	98,  // [98:135] is the sub-list for method output_type
-	61,  // [61:98] is the sub-list for method input_type
-	61,  // [61:61] is the sub-list for extension type_name
-	61,  // [61:61] is the sub-list for extension extendee
-	0,   // [0:61] is the sub-list for field type_name
+	88,  // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
+	84,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	98,  // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	100, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	101, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	84,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	75,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	89,  // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	62,  // 38: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	102, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	85,  // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	76,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	77,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	78,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	79,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	80,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	81,  // 46: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	89,  // 47: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	75,  // 48: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	82,  // 49: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	32,  // 50: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	103, // 51: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	104, // 52: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	85,  // 53: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	85,  // 54: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	85,  // 55: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	85,  // 56: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	85,  // 57: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	103, // 58: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	103, // 59: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	105, // 60: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	106, // 61: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 62: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 63: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 64: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 65: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 66: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 67: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12,  // 68: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26,  // 69: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28,  // 70: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30,  // 71: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32,  // 72: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14,  // 73: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16,  // 74: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18,  // 75: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20,  // 76: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22,  // 77: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24,  // 78: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34,  // 79: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36,  // 80: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38,  // 81: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40,  // 82: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	42,  // 83: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	44,  // 84: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	46,  // 85: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	48,  // 86: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	50,  // 87: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	52,  // 88: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	54,  // 89: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	56,  // 90: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	58,  // 91: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	60,  // 92: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	63,  // 93: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	65,  // 94: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 95: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	69,  // 96: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	71,  // 97: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	73,  // 98: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	1,   // 99: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 100: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 101: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 102: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 103: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 104: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13,  // 105: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27,  // 106: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29,  // 107: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31,  // 108: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33,  // 109: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15,  // 110: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17,  // 111: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19,  // 112: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21,  // 113: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23,  // 114: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25,  // 115: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35,  // 116: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37,  // 117: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39,  // 118: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41,  // 119: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43,  // 120: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	45,  // 121: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	47,  // 122: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	49,  // 123: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	51,  // 124: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	53,  // 125: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	55,  // 126: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	57,  // 127: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	59,  // 128: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	61,  // 129: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	64,  // 130: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	66,  // 131: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 132: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	70,  // 133: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	72,  // 134: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	74,  // 135: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	99,  // [99:136] is the sub-list for method output_type
+	62,  // [62:99] is the sub-list for method input_type
+	62,  // [62:62] is the sub-list for extension type_name
+	62,  // [62:62] is the sub-list for extension extendee
+	0,   // [0:62] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
