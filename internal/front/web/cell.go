@@ -46,6 +46,12 @@ func (v *visit) findCell() (p cellPage, err error) {
 	}
 	p.runPage = runPage{v, part.Run}
 	p.Number, _ = strconv.Atoi(v.r.PathValue("cell")) // zero is no cell's
+	if p.Named() {
+		p.Number, err = p.numberOf(v.query("subject"), v.query("aspect"))
+		if err != nil {
+			return p, err
+		}
+	}
 	view, err := p.load()
 	if err != nil {
 		return p, err
@@ -58,6 +64,33 @@ func (v *visit) findCell() (p cellPage, err error) {
 	p.stored = map[string]string{}
 	v.Title, v.Tab = p.Cell.Name(), "runs"
 	return p, nil
+}
+
+// Named reports whether the address gives the cell by its subject and aspect, as a study's pages do.
+func (p cellPage) Named() bool { return p.r.PathValue("cell") == "" }
+
+// numberOf returns the number of the run's cell of a subject and an aspect, or zero.
+func (p cellPage) numberOf(subject, aspect string) (int, error) {
+	st := p.Run.Study
+	row := slices.IndexFunc(st.Subjects, func(s *forayv1.Subject) bool { return s.Name == subject })
+	column := slices.IndexFunc(st.Aspects, func(a *forayv1.Aspect) bool { return a.Question == aspect })
+	if row >= 0 && column >= 0 {
+		return row*len(st.Aspects) + column + 1, nil
+	}
+	run, err := p.whole(p.Run.Id)
+	if err != nil {
+		return 0, err
+	}
+	view := render.NewView(run, "")
+	for n := len(st.Subjects)*len(st.Aspects) + 1; ; n++ {
+		cell, ok := view.Cell(n)
+		if !ok {
+			return 0, nil
+		}
+		if cell.Finding.Subject == subject && cell.Finding.Aspect == aspect {
+			return n, nil
+		}
+	}
 }
 
 // load reads as much of the run as holds the page's cell.

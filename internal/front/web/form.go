@@ -27,16 +27,20 @@ import (
 // aspectRows is the fewest rows that the form has for questions.
 const aspectRows = 3
 
-// studyForm is the form of a new study, of a fork, and of a plan under review.
+// studyForm is the form of a new study, of a saved one, of a fork, and of a plan under review.
 // It holds what was typed, so that a refusal loses nothing.
 type studyForm struct {
 	*visit
-	// Mode is "new", "fork" or "plan". The last two have a Run.
+	// Mode is "new", "edit", "fork" or "plan". The last two have a Run.
 	Mode, Action string
 	Run          *forayv1.Run
 	Problem      string
+	// Saved is the study that is edited, When its schedule, and Notices what saving it had to guess.
+	Saved   *forayv1.SavedStudy
+	When    picker
+	Notices []string
 
-	Goal, List, Sources string
+	Goal, List, Sources, Watch string
 	// Caps holds the limits by the names of their fields.
 	Caps               map[string]string
 	Aspects            []aspectRow
@@ -48,37 +52,14 @@ type studyForm struct {
 	notices []string
 }
 
-type aspectRow struct {
-	Question, Detail, Words string
-	Type                    forayv1.AspectType
-}
-
-func rowOf(a *forayv1.Aspect) aspectRow {
-	return aspectRow{
-		Question: a.Question, Type: a.Type, Words: strings.Join(a.Words, "; "),
-		Detail: cmp.Or(a.Unit, strings.Join(a.Choices, "; "), columnsText(a.Columns)),
-	}
-}
-
-// items splits a field at its semicolons or, if it has none, at its commas.
-func items(field string) (list []string) {
-	separator := ","
-	if strings.Contains(field, ";") {
-		separator = ";"
-	}
-	for item := range strings.SplitSeq(field, separator) {
-		if tidy(item) != "" {
-			list = append(list, tidy(item))
-		}
-	}
-	return list
-}
-
 // taskField is a task of a plan, which a reviewer may reword or drop.
 type taskField struct {
 	*forayv1.StudyTask
 	Keep bool
 }
+
+// Whole reports whether the form is of all of a study, and not of changes to a run's.
+func (f studyForm) Whole() bool { return f.Mode == "new" || f.Mode == "edit" }
 
 // Types are the kinds of answer.
 func (studyForm) Types() []*value.Type { return value.Types }
@@ -121,6 +102,7 @@ func (v *visit) formOf(mode string, st *forayv1.Study) *studyForm {
 		Action:  v.r.URL.Path,
 		Base:    st,
 		Goal:    st.Goal,
+		Watch:   st.Watch,
 		List:    subjectlist.Write(st.Subjects),
 		Sources: strings.Join(st.Sources, "\n"),
 		Review:  st.Review.GetPlan(),
@@ -159,6 +141,7 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	f.Goal = f.form("goal")
 	f.List = f.form("list")
 	f.Sources = f.form("sources")
+	f.Watch = f.form("watch")
 	for _, name := range []string{"cost", "tokens", "tool_calls", "time"} {
 		f.Caps[name] = f.form(name)
 	}
@@ -179,8 +162,9 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 		return strings.TrimSpace(s) == ""
 	})
 	st.Review = cmp.Or(st.Review, &forayv1.Review{})
-	if f.Mode == "new" {
+	if f.Whole() {
 		st.Review.Plan = f.Review
+		st.Watch = f.Watch
 	}
 	if proto.Size(st.Review) == 0 {
 		st.Review = nil
@@ -188,54 +172,11 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	if err := f.readSubjects(st, unchanged); err != nil {
 		return nil, invalid(err)
 	}
+	if f.Whole() && st.Goal == "" && len(st.Aspects)+len(st.Tasks) == 0 {
+		return nil, problem(connect.CodeInvalidArgument, "give a goal, or at least one question")
+	}
 	st.Limits, err = f.limits()
 	return st, err
-}
-
-func (f *studyForm) readAspects() (aspects []*forayv1.Aspect) {
-	types, details := f.r.PostForm["type"], f.r.PostForm["detail"]
-	f.Aspects = nil
-	for i, question := range f.r.PostForm["question"] {
-		row := aspectRow{Question: tidy(question)}
-		if i < len(types) && i < len(details) {
-			number, _ := strconv.Atoi(types[i]) // zero is text
-			row.Type = forayv1.AspectType(number)
-			row.Detail = tidy(details[i])
-		}
-		if words := f.r.PostForm["words"]; i < len(words) {
-			row.Words = tidy(words[i])
-		}
-		if row.Question == "" {
-			continue
-		}
-		a := &forayv1.Aspect{Question: row.Question, Type: row.Type, Words: items(row.Words)}
-		switch t := value.TypeOf(a); {
-		case t.HasColumns:
-			a.Columns = readColumns(row.Detail, f.Base)
-		case t.HasUnit:
-			a.Unit = row.Detail
-		case t.HasChoices:
-			a.Choices = items(row.Detail)
-		}
-		f.Aspects = append(f.Aspects, row)
-		aspects = append(aspects, a)
-	}
-	return aspects
-}
-
-// addSets adds those questions of the ticked sets that are not among aspects, and gives each a row.
-func (f *studyForm) addSets(aspects []*forayv1.Aspect) ([]*forayv1.Aspect, error) {
-	sets, err := questionset.Named(f.r.PostForm["set"])
-	for _, set := range sets {
-		for _, a := range set.Aspects {
-			same := func(b *forayv1.Aspect) bool { return strings.EqualFold(a.Question, b.Question) }
-			if !slices.ContainsFunc(aspects, same) {
-				aspects = append(aspects, a)
-				f.Aspects = append(f.Aspects, rowOf(a))
-			}
-		}
-	}
-	return aspects, err
 }
 
 // readTasks returns the tasks that were kept, and a search for each question that was added.
@@ -289,7 +230,9 @@ func (f *studyForm) readSubjects(st *forayv1.Study, unchanged bool) error {
 }
 
 func (f *studyForm) draw(status int) error {
-	f.Title = map[string]string{"new": "New study", "fork": "Fork a run", "plan": "Edit the plan"}[f.Mode]
+	f.Title = map[string]string{
+		"new": "New study", "edit": "Edit " + f.Saved.GetName(), "fork": "Fork a run", "plan": "Edit the plan",
+	}[f.Mode]
 	return f.showAs(status, "study.html", f)
 }
 

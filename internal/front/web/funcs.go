@@ -33,10 +33,15 @@ var templateFuncs = template.FuncMap{
 	"pretty":      display.Exact,
 	"join":        strings.Join,
 	"run":         runPath,
+	"study":       studyPath,
+	"history":     historyPath,
+	"schedule":    scheduleWords,
 	"clip":        func(n int, text string) string { return display.Clip(text, n) },
 	"count":       func(n any) string { return display.Number(whole(n)) },
 	"many":        func(n any, noun string) string { return display.Count(whole(n), noun) },
 	"share":       func(part, all any) string { return share(float64(whole(part)), float64(whole(all))) },
+	"less":        func(a, b any) int64 { return whole(a) - whole(b) },
+	"starter":     starter,
 	"sum":         func(a, b any) int64 { return whole(a) + whole(b) },
 	// status and when make markup, of what code alone has spelt.
 	"status": func(e protoreflect.Enum) template.HTML {
@@ -46,6 +51,10 @@ var templateFuncs = template.FuncMap{
 		exact := t.AsTime().Format(time.RFC3339)
 		shown := t.AsTime().Format("2 Jan 2006, 15:04 UTC")
 		return template.HTML(fmt.Sprintf(`<time datetime="%s">%s</time>`, exact, shown))
+	},
+	"day": func(t *timestamppb.Timestamp) template.HTML {
+		exact := t.AsTime().Format(time.RFC3339)
+		return template.HTML(fmt.Sprintf(`<time class="day" datetime="%s">%s</time>`, exact, t.AsTime().Format("2 Jan 2006")))
 	},
 	"tokens": func(u *forayv1.Usage) int64 { return u.GetInputTokens() + u.GetOutputTokens() },
 }
@@ -62,6 +71,14 @@ func share(part, all float64) string {
 }
 
 func runPath(id string) string { return "/runs/" + url.PathEscape(id) }
+
+// starter says who started a run of a saved study.
+func starter(by string) string {
+	if kind, _, ok := strings.Cut(by, ":"); ok && (kind == "schedule" || kind == "webhook") {
+		return capital(kind)
+	}
+	return display.Line(by)
+}
 
 func capital(s string) string {
 	first, size := utf8.DecodeRuneInString(s)

@@ -51,25 +51,6 @@ func (v *visit) runs() error {
 	return v.show("runs.html", p)
 }
 
-func (v *visit) schedules() error {
-	v.Title, v.Tab = "Schedules", "schedules"
-	res, err := v.ops.ListStudies(v.ctx, &forayv1.ListStudiesRequest{})
-	if err != nil {
-		return err
-	}
-	return v.show("schedules.html", struct {
-		*visit
-		Saved []*forayv1.SavedStudy
-	}{v, res.Saved})
-}
-
-func (v *visit) deleteSaved() error {
-	if _, err := v.ops.DeleteStudy(v.ctx, &forayv1.DeleteStudyRequest{Name: v.r.PathValue("name")}); err != nil {
-		return err
-	}
-	return v.redirect("/schedules?done=deleted")
-}
-
 // kindRow is one kind's workers and backlog.
 type kindRow struct {
 	*forayv1.Queue

@@ -157,7 +157,7 @@ func (v *visit) act() (err error) {
 	if err != nil {
 		return err
 	}
-	return v.redirect(runPath(id) + "?done=" + action + anchor)
+	return v.backTo(runPath(id)+anchor, action)
 }
 
 // resume goes on with a run under the form's caps, and returns what to confirm.

@@ -24,14 +24,21 @@ type reviewPage struct {
 	// Packed, Name and Since go into the page's forms. So does the id of the
 	// dry run, so that a second click starts no second run.
 	Packed, Name, Since string
-	// Saved is the saved study that this is, if it is one.
-	Saved *forayv1.SavedStudy
+	// Home is the saved study that this is, if it is one.
+	Home *studyPage
+	// Outside is the saved study whose run is repeated by a caller who may not start that study.
+	Outside *forayv1.SavedStudy
+	// Saving opens the page on the dialog that saves the study.
+	Saving bool
 	// Unsourced says that nothing names a source, and no worker can search the web.
 	Unsourced bool
 }
 
 // Card lends the page the parts of a plan's card.
 func (p reviewPage) Card() waitCard { return waitCard{runPage: p.runPage} }
+
+// When is the schedule that saving the study starts from.
+func (reviewPage) When() picker { return newPicker() }
 
 // Short names the cap that is below the estimate, if one is.
 func (p reviewPage) Short() string {
@@ -55,9 +62,6 @@ func (v *visit) reviewForm() error {
 	}
 	f := v.formOf("new", base)
 	st, err := f.read()
-	if err == nil && st.Goal == "" && len(st.Aspects) == 0 {
-		err = problem(connect.CodeInvalidArgument, "give a goal, or at least one question")
-	}
 	if err == nil {
 		err = v.review(st, reviewPage{Name: f.Name, Since: f.Since, Notices: f.notices})
 	}
@@ -116,12 +120,7 @@ func (v *visit) reviewed() error {
 		_, _ = v.w.Write(studyfile.Marshal(st)) // the browser may have left
 		return nil
 	case "save":
-		saved := &forayv1.SavedStudy{Name: v.form("saved"), Study: st, Cron: v.form("cron"), TimeZone: v.form("zone")}
-		saved.Missed = forayv1.Missed(forayv1.Missed_value[v.form("missed")])
-		if _, err := v.ops.SaveStudy(v.ctx, &forayv1.SaveStudyRequest{Saved: saved}); err != nil {
-			return err
-		}
-		return v.redirect("/schedules?done=saved")
+		return v.saveNew(st)
 	case "start":
 		req := &forayv1.SubmitRunRequest{Study: st, RunId: cmp.Or(v.form("name"), v.form("id")), Since: v.form("since")}
 		for _, notice := range v.r.PostForm["notice"] {
@@ -156,24 +155,34 @@ func repeatOf(run *forayv1.Run) *forayv1.Study {
 	return st
 }
 
+// again reviews a run's study. That of a saved study's run is the study as it is saved now, and starts in it.
 func (v *visit) again() error {
 	run, err := v.whole(v.r.PathValue("run"))
 	if err != nil {
 		return err
 	}
-	return v.review(repeatOf(run), reviewPage{Since: run.Id})
+	home, err := v.homeOf(run)
+	switch {
+	case err != nil:
+		return err
+	case home == nil:
+		return v.review(repeatOf(run), reviewPage{Since: run.Id, Saving: v.query("save") != ""})
+	case !home.Mine():
+		return v.review(repeatOf(run), reviewPage{Since: run.Id, Outside: home.Saved})
+	}
+	v.Tab = "studies"
+	return v.review(home.Saved.Study, reviewPage{Home: home})
 }
 
-func (v *visit) reviewSaved() error {
-	res, err := v.ops.ListStudies(v.ctx, &forayv1.ListStudiesRequest{})
-	if err != nil {
-		return err
+// homeOf returns the saved study of a run. It returns nil if there is none, or it has been deleted.
+func (v *visit) homeOf(run *forayv1.Run) (*studyPage, error) {
+	if run.SavedStudy == "" || !v.Serving() {
+		return nil, nil
 	}
-	v.Tab = "schedules"
-	for _, saved := range res.Saved {
-		if saved.Name == v.r.PathValue("name") {
-			return v.review(saved.Study, reviewPage{Saved: saved, Since: service.Last})
-		}
+	p, err := v.study(run.SavedStudy)
+	// Another study may have been saved under the name since.
+	if connect.CodeOf(err) == connect.CodeNotFound || err == nil && !p.kept(run.Id) {
+		return nil, nil
 	}
-	return problem(connect.CodeNotFound, "there is no saved study of that name")
+	return &p, err
 }

@@ -128,6 +128,9 @@ var confirmations = map[string]string{
 	"answered": "Your answer was sent.",
 	"saved":    "The study is saved.",
 	"deleted":  "The saved study is deleted. Its runs are kept.",
+
+	"pause-study":  "Paused. The schedule starts no run until you resume it.",
+	"resume-study": "The schedule goes on.",
 }
 
 // Confirmation says what the request before this one did.
@@ -175,6 +178,7 @@ var failures = map[connect.Code]struct {
 	connect.CodeUnauthenticated:    {http.StatusUnauthorized, "Signed out"},
 	connect.CodePermissionDenied:   {http.StatusForbidden, "Not allowed"},
 	connect.CodeAborted:            {http.StatusConflict, "Someone answered first"},
+	connect.CodeAlreadyExists:      {http.StatusConflict, "That name is taken"},
 	connect.CodeResourceExhausted:  {http.StatusTooManyRequests, "Too many requests"},
 	connect.CodeFailedPrecondition: {http.StatusInternalServerError, "This server is too old"},
 	connect.CodeUnavailable:        {http.StatusServiceUnavailable, "The server is not ready"},
@@ -183,11 +187,23 @@ var failures = map[connect.Code]struct {
 // commandHint matches advice that is of use only at a terminal.
 var commandHint = regexp.MustCompile(` \(see foray [^)]*\)$`)
 
+// pageWords puts the page's names in the place of the command line's.
+var pageWords = strings.NewReplacer(
+	"another --id", "another name", " with --time-zone", " in its own field", "weekday in quotes", "weekday")
+
+// plainly spells an error that is the caller's to mend.
+func plainly(err error) string {
+	message := err.Error()
+	if coded, ok := errors.AsType[*connect.Error](err); ok {
+		message = coded.Message()
+	}
+	return sentence(commandHint.ReplaceAllString(pageWords.Replace(message), ""))
+}
+
 // explain returns an error's words for a person. One without a code is not the caller's doing.
 func (v *visit) explain(err error) string {
-	if coded, ok := errors.AsType[*connect.Error](err); ok {
-		message := strings.ReplaceAll(coded.Message(), "another --id", "another name")
-		return sentence(commandHint.ReplaceAllString(message, ""))
+	if _, ok := errors.AsType[*connect.Error](err); ok {
+		return plainly(err)
 	}
 	v.site.cfg.Logger.Error("a page failed", "path", v.r.URL.Path, "error", err)
 	return "The page could not be drawn. The server's log has the cause."

@@ -26,6 +26,8 @@ var (
 	templateFiles embed.FS
 	//go:embed static/page.css
 	pageCSS string
+	//go:embed static/study.css
+	studyCSS string
 	//go:embed static/page.js
 	pageJS string
 	//go:embed static/icon.svg
@@ -60,7 +62,7 @@ type Site struct {
 // New returns the page. It answers every path, so mount the API's beside it.
 func New(cfg Config) *Site {
 	shared, style, script := render.Shared()
-	assets := map[string]string{"page.css": style + pageCSS, "page.js": pageJS + script, "icon.svg": icon}
+	assets := map[string]string{"page.css": style + pageCSS + studyCSS, "page.js": pageJS + script, "icon.svg": icon}
 	s := &Site{cfg: cfg, version: fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, assets)))}
 	s.templates = template.Must(shared.Funcs(templateFuncs).ParseFS(templateFiles, "templates/*.html"))
 
@@ -95,6 +97,7 @@ func (s *Site) routes(mux *http.ServeMux) {
 		"GET /runs/{run}":                           (*visit).run,
 		"GET /runs/{run}/events":                    (*visit).events,
 		"GET /runs/{run}/files/{name}":              (*visit).download,
+		"GET /runs/{run}/cell":                      (*visit).cell,
 		"GET /runs/{run}/cells/{cell}":              (*visit).cell,
 		"GET /runs/{run}/cells/{cell}/{quote}":      (*visit).storedPage,
 		"GET /runs/{run}/work":                      (*visit).work,
@@ -108,17 +111,27 @@ func (s *Site) routes(mux *http.ServeMux) {
 		mux.Handle(pattern, s.guarded(handle))
 	}
 	for pattern, handle := range map[string]func(*visit) error{
-		"GET /new":                      (*visit).newStudy,
-		"POST /new":                     (*visit).reviewForm,
-		"POST /new/{action}":            (*visit).reviewed,
-		"GET /runs/{run}/again":         (*visit).again,
-		"GET /runs/{run}/fork":          (*visit).forkForm,
-		"POST /runs/{run}/fork":         (*visit).fork,
+		"GET /new":              (*visit).newStudy,
+		"POST /new":             (*visit).reviewForm,
+		"POST /new/{action}":    (*visit).reviewed,
+		"GET /runs/{run}/again": (*visit).again,
+		"GET /runs/{run}/fork":  (*visit).forkForm,
+		"POST /runs/{run}/fork": (*visit).fork,
+		"GET /fleet":            (*visit).fleet,
+		"GET /cost":             (*visit).cost,
+
+		"GET /when":                     (*visit).when,
+		"GET /studies":                  (*visit).studies,
+		"GET /studies/{name}":           (*visit).home,
+		"GET /studies/{name}/status":    (*visit).studyStatus,
+		"GET /studies/{name}/changes":   (*visit).feed,
+		"GET /studies/{name}/history":   (*visit).history,
+		"GET /studies/{name}/runs":      (*visit).studyRuns,
+		"GET /studies/{name}/edit":      (*visit).editStudyForm,
+		"POST /studies/{name}/edit":     (*visit).editStudy,
+		"POST /studies/{name}/{action}": (*visit).actOnStudy,
 		"GET /schedules":                (*visit).schedules,
-		"GET /schedules/{name}":         (*visit).reviewSaved,
-		"POST /schedules/{name}/delete": (*visit).deleteSaved,
-		"GET /fleet":                    (*visit).fleet,
-		"GET /cost":                     (*visit).cost,
+		"GET /schedules/{name}":         (*visit).schedules,
 	} {
 		if s.cfg.Run != "" {
 			handle = func(*visit) error { return errNotAServer }

@@ -48,8 +48,8 @@ func (a axis) bar(from, to time.Time, status string) bar {
 	return bar{share(min(from.Sub(a.from).Seconds(), all-width), all), share(width, all), status}
 }
 
-// span returns when an attempt began and ended. One under way ends now.
-func span(a *forayv1.TaskState_Attempt) (from, to time.Time) {
+// extent returns when an attempt began and ended. One under way ends now.
+func extent(a *forayv1.TaskState_Attempt) (from, to time.Time) {
 	if a.EndedAt == nil {
 		return a.DispatchedAt.AsTime(), time.Now()
 	}
@@ -74,7 +74,7 @@ func newTaskRow(runID string, t *forayv1.TaskState, on axis) taskRow {
 		} else if a.Error != "" {
 			status = "failed"
 		}
-		from, to := span(a)
+		from, to := extent(a)
 		row.Bars = append(row.Bars, on.bar(from, to, status))
 		row.Took += to.Sub(from)
 		if a.Usage != nil {
@@ -145,7 +145,7 @@ func (v *visit) work() error {
 	words := strings.Fields(strings.ToLower(p.Query))
 	for _, t := range head.Run.Tasks {
 		for _, a := range t.Attempts {
-			p.Axis.cover(span(a))
+			p.Axis.cover(extent(a))
 		}
 		text := strings.ToLower(t.Spec.Id + " " + t.Spec.Kind + " " + t.Spec.Subject + " " + t.Spec.Brief)
 		lacksWord := slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })

@@ -21,12 +21,13 @@
     });
     if (res.ok) return res;
     const plain = res.headers.get("Content-Type")?.startsWith("text/plain");
-    throw Object.assign(new Error(plain ? await res.text() : unreachable), { status: res.status });
+    throw Object.assign(new Error(plain ? await res.text() : unreachable), { status: res.status, taken: res.headers.get("Foray-Taken") });
   }
 
   const clock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
   function localize(within) {
-    for (const time of all("time", within)) time.textContent = clock.format(new Date(time.dateTime));
+    for (const time of all("time", within)) time.textContent = (time.matches(".day") ? calendar : clock).format(new Date(time.dateTime));
   }
 
   // A confirmation goes by itself; a fault stays until it is dismissed.
@@ -87,15 +88,16 @@
   document.addEventListener("visibilitychange", listen);
   listen();
 
-  // Lists ask again every few seconds.
+  // Lists ask again every few seconds. A part may name an address that serves it alone.
   async function refresh() {
-    if (!$("[data-refresh]")) return;
+    const part = $("[data-refresh]");
+    if (!part) return;
     if (!document.hidden) {
       try {
-        replaceParts(parse(await (await ask(location.href)).text()));
+        replaceParts(parse(await (await ask(part.dataset.refresh || location.href)).text()));
         offline.hidden = true;
       } catch (fault) {
-        if (fault.status === 401) location.reload();
+        if (fault.status === 401 || fault.status === 404) location.reload();
         offline.hidden = false;
       }
     }
@@ -107,13 +109,14 @@
   async function openDrawer(link) {
     const turn = ++opening;
     try {
-      const detail = $("#detail", parse(await (await ask(link.href)).text()));
+      const detail = $("#detail", parse(await (await ask(link.getAttribute("href"))).text()));
       if (turn !== opening) return;
       localize(detail);
       $(".panel-body", drawer).replaceChildren(detail);
       if (!drawer.open) drawer.showModal();
       drawer.scrollTop = 0;
-      const part = link.hash && $(link.hash, detail)?.closest("details");
+      const field = link.dataset.field ? `[id$="${link.dataset.field}"]` : link.getAttribute("href").match(/#.+/)?.[0];
+      const part = field && $(field, detail)?.closest("details");
       if (!part) return;
       part.open = true;
       part.firstChild.focus({ preventScroll: true });
@@ -163,7 +166,34 @@
       return row;
     }));
   });
-  for (const field of all("[data-zone]")) field.value = clock.resolvedOptions().timeZone;
+
+  // The server says what a picker's fields come to, so that the page and the scheduler cannot disagree.
+  const picker = $(".picker");
+  let picking = 0;
+  async function showOutlook() {
+    const turn = ++picking;
+    const fields = all("select, input:not([type=checkbox]), input:checked", picker).map((field) => [field.name, field.value]);
+    const outlook = await ask(`/when?${new URLSearchParams(fields)}`).then(async (res) => parse(await res.text()), (fault) => fault.message);
+    if (turn === picking) $(".outlook", picker).replaceChildren(outlook);
+  }
+  if (picker) {
+    $("datalist", picker).append(...["UTC", ...Intl.supportedValuesOf("timeZone")].map((zone) => new Option(zone)));
+    $("[name=zone]", picker).value ||= clock.resolvedOptions().timeZone;
+    picker.addEventListener("input", showOutlook);
+    showOutlook();
+  }
+  $("dialog[data-shown]")?.showModal();
+
+  // The offer to replace a study holds only for the name that was found taken.
+  function offerToReplace(form, name) {
+    const button = $("[name=replace]", form);
+    if (button) Object.assign(button, { hidden: !name, value: name ?? "" });
+  }
+  document.addEventListener("input", ({ target }) => {
+    if (!target.matches("[name=saved]")) return;
+    offerToReplace(target.form, null);
+    $(".problem", target.form)?.remove();
+  });
 
   // A form that is refused stays as it was typed, with the reason beside it.
   document.addEventListener("submit", async (event) => {
@@ -178,6 +208,7 @@
     } catch (fault) {
       form.ariaBusy = null;
       if (!form.closest("dialog")) return complain(fault.message);
+      offerToReplace(form, fault.taken);
       $(".problem", form)?.remove();
       $(".actions", form).before(Object.assign(document.createElement("p"), { className: "problem", role: "alert", textContent: fault.message }));
     }

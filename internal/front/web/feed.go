@@ -1,0 +1,134 @@
+package web
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+
+	"github.com/foray/foray/internal/domain/value"
+	"github.com/foray/foray/internal/output/display"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	updatesPerPage = 20
+	// changesShown is how many changes of a run are shown before the rest fold away. Past maxChanges, its page has them.
+	changesShown, maxChanges = 5, 100
+)
+
+// feedItem is what one run of a study found changed.
+type feedItem struct {
+	Run   *forayv1.StudyRun
+	Study string
+	// Rest starts out folded, and Omitted counts the changes past it.
+	First, Rest []cellChange
+	Omitted     int
+	PageChanges []*forayv1.PageChange
+	// Elsewhere says that the run found changes, but none of the subject that was asked for.
+	Elsewhere bool
+	// Unchecked names the subjects of the cells that the run could not check.
+	Unchecked string
+}
+
+// cellChange is a change on a line or, in a table, on one for each field.
+type cellChange struct {
+	Study, Subject, Aspect string
+	Lines                  []changeLine
+	// Note says how the change was found, unless code compared its values.
+	Note string
+}
+
+type changeLine struct {
+	// Where names the row and the column of a table's field.
+	Where         string
+	Before, After shown
+	// Size says how far a price moved.
+	Size string
+}
+
+func (p studyPage) feedItem(u *forayv1.StudyUpdate) *feedItem {
+	item := &feedItem{Run: u.Run, Study: p.Saved.Name, PageChanges: u.PageChanges}
+	item.Omitted = max(0, len(u.Changes)-maxChanges)
+	item.Elsewhere = len(u.Changes)+len(u.PageChanges) == 0 && u.Run.Changes+u.Run.PageChanges > 0
+	var all []cellChange
+	for _, c := range u.Changes[:len(u.Changes)-item.Omitted] {
+		all = append(all, p.cellChange(u.Run, c))
+	}
+	item.First = all
+	if len(all) > changesShown+changesShown/2 {
+		item.First = all[:changesShown]
+		item.Rest = all[changesShown:]
+	}
+	return item
+}
+
+func (p studyPage) cellChange(run *forayv1.StudyRun, c *forayv1.Change) cellChange {
+	named := cmp.Or(c.After, c.Before)
+	out := cellChange{Study: p.Saved.Name, Subject: named.GetSubject(), Aspect: named.GetAspect(), Note: changeNotes[c.Kind]}
+	whole := changeLine{Before: p.side(run.Since, c.Before), After: p.side(run.RunId, c.After), Size: sizeOf(c, "", "")}
+	before, after := c.Before.GetTypedValue().GetTable(), c.After.GetTypedValue().GetTable()
+	if before != nil && after != nil {
+		for _, field := range value.CompareTables(before, after) {
+			line := whole
+			line.Where = display.Line(display.Join(" · ", field.Row, field.Column))
+			line.Before.Value = cmp.Or(display.Line(field.Before.GetValue()), "Not listed")
+			line.After.Value = cmp.Or(display.Line(field.After.GetValue()), "Not listed")
+			line.Size = sizeOf(c, field.Row, field.Column)
+			out.Lines = append(out.Lines, line)
+		}
+	}
+	if out.Lines == nil {
+		out.Lines = []changeLine{whole}
+	}
+	return out
+}
+
+var changeNotes = map[forayv1.ChangeKind]string{}
+
+func sizeOf(c *forayv1.Change, row, column string) string {
+	_ = slices.Clip(c.Prices)
+	return ""
+}
+
+func (p studyPage) side(run string, f *forayv1.Finding) shown {
+	if f == nil {
+		return shown{Value: "Not asked"}
+	}
+	s := shownOf(f)
+	if p.kept(run) {
+		s.Href = cellPath(run, f.Subject, f.Aspect)
+	}
+	return s
+}
+
+type feedPage struct {
+	studyPage
+	Subject       string
+	Updates       []*feedItem
+	Newest, Older string
+}
+
+func (v *visit) feed() error {
+	head, err := v.visitStudy("changes")
+	if err != nil {
+		return err
+	}
+	p := feedPage{studyPage: head, Subject: v.query("subject")}
+	res, err := v.ops.ListStudyUpdates(v.ctx, &forayv1.ListStudyUpdatesRequest{
+		Name: head.Saved.Name, Subject: p.Subject, PageSize: updatesPerPage, PageToken: v.query("before"),
+	})
+	if err != nil {
+		return err
+	}
+	for _, u := range res.Updates {
+		p.Updates = append(p.Updates, head.feedItem(u))
+	}
+	first := head.Path() + "/changes?" + cellQuery(p.Subject, "")
+	if res.NextPageToken != "" {
+		p.Older = first + "&before=" + url.QueryEscape(res.NextPageToken)
+	}
+	if v.query("before") != "" {
+		p.Newest = first
+	}
+	return v.show("feed.html", p)
+}
