@@ -97,10 +97,10 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	ann.post("/new/save", "study", review.field("study"), "saved", "weekly", "cron", "now and then").is(400)
 	ann.post("/new/save", "study", review.field("study"), "saved", "weekly", "cron", "0 7 * * MON", "zone",
 		"Europe/Lisbon").leads()
-	ann.get("/schedules").says("weekly", "Europe/Lisbon", "Delete")
-	ann.get("/schedules/weekly").is(200).says("Birch", "Start the run")
-	s.as("bo").get("/schedules").lacks("Delete")
-	ann.get(ann.post("/schedules/weekly/delete").leads()).says("Nothing is scheduled")
+	ann.get(ann.get("/schedules").leads()).says("weekly", "Mondays at 07:00, Europe/Lisbon", "Delete")
+	ann.get(ann.get("/schedules/weekly").leads()).says("Birch", "No results yet", "Run now")
+	s.as("bo").get("/studies").lacks("Delete", "Run now")
+	ann.get(ann.post("/studies/weekly/delete").leads()).says("No study is saved")
 }
 
 func TestThePageAnswersAndSteersARun(t *testing.T) {

@@ -68,6 +68,11 @@ func Unchecked(f *forayv1.Finding) bool {
 // without the names of stored pages, which would keep those from ever being deleted.
 func Update(run *forayv1.Run) *forayv1.StudyUpdate {
 	update := proto.CloneOf(&forayv1.StudyUpdate{Changes: run.Changes, PageChanges: run.PageChanges})
+	for _, f := range run.Findings {
+		if Unchecked(f) && f.Subject != "" {
+			update.UncheckedSubjects = appendNew(update.UncheckedSubjects, f.Subject)
+		}
+	}
 	_ = protorange.Range(update.ProtoReflect(), func(path protopath.Values) error {
 		m, isMessage := path.Index(-1).Value.Interface().(protoreflect.Message)
 		if !isMessage {
@@ -99,6 +104,11 @@ func About(update *forayv1.StudyUpdate, name string) *forayv1.StudyUpdate {
 	for _, c := range update.PageChanges {
 		if subject.Fold(c.Subject) == name {
 			part.PageChanges = append(part.PageChanges, c)
+		}
+	}
+	for _, unchecked := range update.UncheckedSubjects {
+		if subject.Fold(unchecked) == name {
+			part.UncheckedSubjects = append(part.UncheckedSubjects, unchecked)
 		}
 	}
 	return part

@@ -100,7 +100,10 @@ func (l *Log) Matrices(ctx context.Context) (*history.Matrices, error) {
 func (l *Log) Update(ctx context.Context, r *Record) (*forayv1.StudyUpdate, error) {
 	latest, err := l.latestUpdate(ctx, r.Key)
 	update := latest.GetUpdate()
-	return &forayv1.StudyUpdate{Run: r.Run, Changes: update.GetChanges(), PageChanges: update.GetPageChanges()}, err
+	return &forayv1.StudyUpdate{
+		Run: r.Run, Changes: update.GetChanges(), PageChanges: update.GetPageChanges(),
+		UncheckedSubjects: update.GetUncheckedSubjects(),
+	}, err
 }
 
 func (l *Log) latestUpdate(ctx context.Context, runKey string) (latest *forayv1.HistoryEvent, err error) {

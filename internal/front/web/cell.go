@@ -10,6 +10,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/foray/foray/internal/domain/subject"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -70,10 +71,12 @@ func (v *visit) findCell() (p cellPage, err error) {
 func (p cellPage) Named() bool { return p.r.PathValue("cell") == "" }
 
 // numberOf returns the number of the run's cell of a subject and an aspect, or zero.
-func (p cellPage) numberOf(subject, aspect string) (int, error) {
+func (p cellPage) numberOf(name, aspect string) (int, error) {
+	// A history goes on under a cell's latest spelling.
+	same := func(a, b string) bool { return subject.Fold(a) == subject.Fold(b) }
 	st := p.Run.Study
-	row := slices.IndexFunc(st.Subjects, func(s *forayv1.Subject) bool { return s.Name == subject })
-	column := slices.IndexFunc(st.Aspects, func(a *forayv1.Aspect) bool { return a.Question == aspect })
+	row := slices.IndexFunc(st.Subjects, func(s *forayv1.Subject) bool { return same(s.Name, name) })
+	column := slices.IndexFunc(st.Aspects, func(a *forayv1.Aspect) bool { return same(a.Question, aspect) })
 	if row >= 0 && column >= 0 {
 		return row*len(st.Aspects) + column + 1, nil
 	}
@@ -87,7 +90,7 @@ func (p cellPage) numberOf(subject, aspect string) (int, error) {
 		if !ok {
 			return 0, nil
 		}
-		if cell.Finding.Subject == subject && cell.Finding.Aspect == aspect {
+		if same(cell.Finding.Subject, name) && same(cell.Finding.Aspect, aspect) {
 			return n, nil
 		}
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -36,6 +38,8 @@ type cellChange struct {
 	Lines                  []changeLine
 	// Note says how the change was found, unless code compared its values.
 	Note string
+	// Orphans are the sides whose run is deleted. The study has kept their quotes.
+	Orphans []render.Cell
 }
 
 type changeLine struct {
@@ -50,6 +54,7 @@ func (p studyPage) feedItem(u *forayv1.StudyUpdate) *feedItem {
 	item := &feedItem{Run: u.Run, Study: p.Saved.Name, PageChanges: u.PageChanges}
 	item.Omitted = max(0, len(u.Changes)-maxChanges)
 	item.Elsewhere = len(u.Changes)+len(u.PageChanges) == 0 && u.Run.Changes+u.Run.PageChanges > 0
+	item.Unchecked = someOf(u.UncheckedSubjects)
 	var all []cellChange
 	for _, c := range u.Changes[:len(u.Changes)-item.Omitted] {
 		all = append(all, p.cellChange(u.Run, c))
@@ -62,10 +67,26 @@ func (p studyPage) feedItem(u *forayv1.StudyUpdate) *feedItem {
 	return item
 }
 
+// someOf lists the first few names, and counts the others.
+func someOf(names []string) string {
+	const named = 6
+	text := display.Line(strings.Join(names[:min(len(names), named)], ", "))
+	if len(names) > named {
+		text += " and " + display.Number(len(names)-named) + " more"
+	}
+	return text
+}
+
 func (p studyPage) cellChange(run *forayv1.StudyRun, c *forayv1.Change) cellChange {
 	named := cmp.Or(c.After, c.Before)
 	out := cellChange{Study: p.Saved.Name, Subject: named.GetSubject(), Aspect: named.GetAspect(), Note: changeNotes[c.Kind]}
 	whole := changeLine{Before: p.side(run.Since, c.Before), After: p.side(run.RunId, c.After), Size: sizeOf(c, "", "")}
+	if whole.Before.Href == "" && len(c.Before.GetEvidence()) > 0 {
+		out.Orphans = append(out.Orphans, render.NewCell(c.Before))
+	}
+	if whole.After.Href == "" && len(c.After.GetEvidence()) > 0 {
+		out.Orphans = append(out.Orphans, render.NewCell(c.After))
+	}
 	before, after := c.Before.GetTypedValue().GetTable(), c.After.GetTypedValue().GetTable()
 	if before != nil && after != nil {
 		for _, field := range value.CompareTables(before, after) {

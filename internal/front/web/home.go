@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/foray/foray/internal/domain/history"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -90,9 +91,9 @@ func (v *visit) home() error {
 		return err
 	}
 	p.View = render.NewView(p.Run, cellsOf(p.Run))
-	p.Update = head.feedItem(&forayv1.StudyUpdate{
-		Run: head.Runs[i], Changes: p.Run.Changes, PageChanges: p.Run.PageChanges,
-	})
+	update := history.Update(p.Run)
+	update.Run = head.Runs[i]
+	p.Update = head.feedItem(update)
 	return v.show("home.html", p)
 }
 

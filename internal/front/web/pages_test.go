@@ -98,7 +98,7 @@ func TestEveryPageOfAFinishedRunIsDrawn(t *testing.T) {
 		"/runs/week-1/fork":              "Acme",
 		"/new":                           "<form",
 		"/inbox":                         "Inbox",
-		"/schedules":                     "Schedules",
+		"/schedules":                     "No study is saved",
 		"/fleet":                         "summarize",
 		"/cost":                          "admin",
 	} {

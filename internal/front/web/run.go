@@ -30,6 +30,21 @@ func (p runPage) Path() string { return runPath(p.Run.Id) }
 // Mine reports whether the caller may change the run.
 func (p runPage) Mine() bool { return p.May(p.Run.User) }
 
+// SavedStudy names the saved study that the run belongs to, unless that has been deleted.
+func (p runPage) SavedStudy() string {
+	if p.homes == nil {
+		p.homes = map[string]string{}
+	}
+	if _, known := p.homes[p.Run.Id]; !known {
+		p.homes[p.Run.Id] = p.Run.SavedStudy
+		// If the study cannot be read just now, its own page will say why.
+		if home, err := p.homeOf(p.Run); home == nil && err == nil {
+			p.homes[p.Run.Id] = ""
+		}
+	}
+	return p.homes[p.Run.Id]
+}
+
 // Researching reports whether cells may still fill.
 func (p runPage) Researching() bool { return render.Researching(p.Run) }
 

@@ -28,6 +28,8 @@ type reviewPage struct {
 	Home *studyPage
 	// Outside is the saved study whose run is repeated by a caller who may not start that study.
 	Outside *forayv1.SavedStudy
+	// Adopts says that the run in Since can become the first of the study, if that is saved.
+	Adopts bool
 	// Saving opens the page on the dialog that saves the study.
 	Saving bool
 	// Unsourced says that nothing names a source, and no worker can search the web.
@@ -91,6 +93,14 @@ func (v *visit) review(st *forayv1.Study, p reviewPage) error {
 	searchesWeb := func(w *forayv1.Announcement) bool { return slices.Contains(w.Tools, "web_search") }
 	p.Unsourced = len(st.Sources)+len(st.Tasks) == 0 && !st.Rules.GetWikipedia() &&
 		!slices.ContainsFunc(st.Subjects, hasPlace) && !slices.ContainsFunc(workers.Workers, searchesWeb)
+	if p.Since != "" && p.Since != service.Last {
+		since, err := v.ops.GetRunPart(v.ctx, &forayv1.GetRunPartRequest{RunId: p.Since})
+		if err != nil {
+			return err
+		}
+		earlier := runPage{v, since.Run}
+		p.Adopts = earlier.Mine() && earlier.SavedStudy() == ""
+	}
 	p.runPage = runPage{v, res.Run}
 	p.Estimate = res.Estimate
 	p.Packed = pack(st)

@@ -36,6 +36,8 @@ type visit struct {
 	r    *http.Request
 	ctx  context.Context
 	ops  service.Client
+	// homes holds the saved study of each run that was asked about, since a stream draws its head many times.
+	homes map[string]string
 
 	// Caller is nil before sign-in.
 	Caller *forayv1.GetCallerResponse

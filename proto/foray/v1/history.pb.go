@@ -154,12 +154,14 @@ func (x *StudyRun) GetDeleted() bool {
 
 // StudyUpdate is what one run of a saved study found changed. It is an item of the study's feed.
 type StudyUpdate struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Run           *StudyRun              `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
-	Changes       []*Change              `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
-	PageChanges   []*PageChange          `protobuf:"bytes,3,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Run         *StudyRun              `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	Changes     []*Change              `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
+	PageChanges []*PageChange          `protobuf:"bytes,3,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
+	// The subjects of the cells that the run could not check.
+	UncheckedSubjects []string `protobuf:"bytes,4,rep,name=unchecked_subjects,json=uncheckedSubjects,proto3" json:"unchecked_subjects,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *StudyUpdate) Reset() {
@@ -209,6 +211,13 @@ func (x *StudyUpdate) GetChanges() []*Change {
 func (x *StudyUpdate) GetPageChanges() []*PageChange {
 	if x != nil {
 		return x.PageChanges
+	}
+	return nil
+}
+
+func (x *StudyUpdate) GetUncheckedSubjects() []string {
+	if x != nil {
+		return x.UncheckedSubjects
 	}
 	return nil
 }
@@ -698,11 +707,12 @@ const file_foray_v1_history_proto_rawDesc = "" +
 	"\achanges\x18\t \x01(\x05R\achanges\x12!\n" +
 	"\fpage_changes\x18\n" +
 	" \x01(\x05R\vpageChanges\x12\x18\n" +
-	"\adeleted\x18P \x01(\bR\adeleted\"\x98\x01\n" +
+	"\adeleted\x18P \x01(\bR\adeleted\"\xc7\x01\n" +
 	"\vStudyUpdate\x12$\n" +
 	"\x03run\x18\x01 \x01(\v2\x12.foray.v1.StudyRunR\x03run\x12*\n" +
 	"\achanges\x18\x02 \x03(\v2\x10.foray.v1.ChangeR\achanges\x127\n" +
-	"\fpage_changes\x18\x03 \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\"\xd0\x02\n" +
+	"\fpage_changes\x18\x03 \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x12-\n" +
+	"\x12unchecked_subjects\x18\x04 \x03(\tR\x11uncheckedSubjects\"\xd0\x02\n" +
 	"\vCellHistory\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x10\n" +
