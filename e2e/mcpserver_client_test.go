@@ -40,7 +40,14 @@ type toolReply struct {
 		RunID        string `json:"run_id"`
 		Status, User string
 	}
+	Studies []struct {
+		Name, Schedule string
+		LastRunID      string `json:"last_run_id"`
+	}
 	Untrusted struct {
+		Changes []struct{ Answer *struct{ Before, Value string } }
+		Cells   []struct{ Entries []struct{ Value string } }
+
 		Findings         []finding
 		Takeaways        []struct{ Text string }
 		Notices, Reviews []string
@@ -85,7 +92,8 @@ func (d desk) assistant(mode string, target ...string) *assistant {
 	})
 	d.t.Cleanup(a.leave)
 	got := fmt.Sprint(a.read().Tools)
-	if got != "[answer_question cancel_run get_result get_status list_runs start_research]" {
+	if got != "[answer_question cancel_run get_result get_status get_study_changes get_study_history list_runs "+
+		"list_studies run_study start_research]" {
 		d.t.Errorf("the tools are %s", got)
 	}
 	return a

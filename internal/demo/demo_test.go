@@ -201,7 +201,7 @@ func TestServing(t *testing.T) {
 		t.Errorf("counted %d requests, want 4", n)
 	}
 	if _, err := demo.Start(demo.Weeks + 1); err == nil {
-		t.Error("week 3 started")
+		t.Error("a week past the last started")
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/foray/foray/internal/domain/history"
 	"github.com/foray/foray/internal/domain/plan"
@@ -117,18 +118,39 @@ func (o *Orchestrator) baseline(ctx context.Context, study *forayv1.StudyRef, ru
 	return "", nil
 }
 
-// checkAdoption refuses a run that cannot be given to the study of a name.
-func (o *Orchestrator) checkAdoption(ctx context.Context, runID, name string) error {
+// prepareAdoption refuses a run that cannot be given to a study. It also takes from the study
+// the caps that the run had only by default, which would otherwise not grow when subjects are added.
+func (o *Orchestrator) prepareAdoption(ctx context.Context, runID string, saved *forayv1.SavedStudy) error {
 	var home *forayv1.StudyRef
-	if err := o.read(ctx, runID, func(s *plan.State) { home = s.Home() }); err != nil || home == nil {
+	err := o.read(ctx, runID, func(s *plan.State) {
+		home = s.Home()
+		asked := s.Created().GetStudy()
+		saved.Study.Limits = without(saved.Study.Limits, defaultLimits(max(len(asked.GetSubjects()), len(asked.GetTasks()))))
+	})
+	if err != nil || home == nil {
 		return err
 	}
-	home, _, err := o.findHome(ctx, home, runID)
-	if err == nil && home != nil && (home.Name != name || home.Pool != o.cfg.StudyPool) {
+	home, _, err = o.findHome(ctx, home, runID)
+	if err == nil && home != nil && (home.Name != saved.Name || home.Pool != o.cfg.StudyPool) {
 		return refuse("run %s belongs to the saved study %s, and a run can have only one (edit that study, "+
 			"or save this one without the run)", runID, home.Name)
 	}
 	return err
+}
+
+// without returns the limits that differ from the defaults, or nil if none does.
+func without(limits, defaults *forayv1.Limits) *forayv1.Limits {
+	own := &forayv1.Limits{}
+	limits.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+		if !v.Equal(defaults.ProtoReflect().Get(field)) {
+			own.ProtoReflect().Set(field, v)
+		}
+		return true
+	})
+	if proto.Size(own) == 0 {
+		return nil
+	}
+	return own
 }
 
 // adoptRun makes a run the latest of a saved study.

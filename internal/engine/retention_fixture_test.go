@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +35,8 @@ type archive struct {
 	site  string
 	// down holds the vendors whose site refuses visitors.
 	down sync.Map
+	// rise is added to every vendor's price.
+	rise atomic.Int64
 }
 
 func withArchives(t *testing.T, test func(*archive)) {
@@ -41,7 +44,14 @@ func withArchives(t *testing.T, test func(*archive)) {
 	for _, name := range []string{"stream", "redis"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := &archive{T: t}
+			test(newArchive(t, name))
+		})
+	}
+}
+
+// newArchive keeps its logs in "redis", or in a "stream".
+func newArchive(t *testing.T, name string) *archive {
+	a := &archive{T: t}
 			if name == "redis" {
 				a.redis = testenv.Redis(t)
 			}
@@ -56,14 +66,12 @@ func withArchives(t *testing.T, test func(*archive)) {
 					http.NotFound(w, r)
 				} else {
 					fmt.Fprintf(w, "<html><title>Pricing</title><h1>Pricing</h1>"+
-						"<p>The price of the team plan at %s is $12 a month for each user.</p>", r.Host)
+						"<p>The price of the team plan at %s is $%d a month for each user.</p>", r.Host, 12+a.rise.Load())
 				}
 			}))
 			t.Cleanup(site.Close)
 			a.site = site.Listener.Addr().String()
-			test(a)
-		})
-	}
+	return a
 }
 
 func (a *archive) must(err error) {

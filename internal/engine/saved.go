@@ -63,7 +63,7 @@ func (o *Orchestrator) SaveStudy(
 func (o *Orchestrator) Save(ctx context.Context, req Saving) (view *forayv1.SavedStudy, err error) {
 	saved, err := o.checkSaved(req.Saved)
 	if err == nil && req.Adopt != "" {
-		err = o.checkAdoption(ctx, req.Adopt, saved.Name)
+		err = o.prepareAdoption(ctx, req.Adopt, saved)
 	}
 	if err != nil {
 		return nil, err

@@ -33,7 +33,10 @@ func Listed(run *forayv1.Run) *forayv1.StudyRun {
 		Usage:       run.Usage,
 		Cells:       int32(len(run.Findings)),
 		Changes:     int32(len(run.Changes)),
-		PageChanges: int32(len(run.PageChanges)),
+		PageChanges: int32(len(run.PageChanges)) + run.PageCheck.GetChangesOmitted(),
+
+		PagesCompared:  run.PageCheck.GetCompared(),
+		PagesUnchecked: int32(len(run.PageCheck.GetUnchecked())) + run.PageCheck.GetUncheckedOmitted(),
 	}
 	for _, f := range run.Findings {
 		if Unchecked(f) {
@@ -71,6 +74,11 @@ func Update(run *forayv1.Run) *forayv1.StudyUpdate {
 	for _, f := range run.Findings {
 		if Unchecked(f) && f.Subject != "" {
 			update.UncheckedSubjects = appendNew(update.UncheckedSubjects, f.Subject)
+		}
+	}
+	for _, page := range run.PageCheck.GetUnchecked() {
+		if page.Subject != "" {
+			update.UncheckedSubjects = appendNew(update.UncheckedSubjects, page.Subject)
 		}
 	}
 	_ = protorange.Range(update.ProtoReflect(), func(path protopath.Values) error {
@@ -127,6 +135,8 @@ func kept(f *forayv1.Finding) *forayv1.Finding {
 		SourceChanged: f.SourceChanged,
 		Partial:       f.Partial,
 		Formula:       f.Formula,
+		PinnedBy:      f.PinnedBy,
+		PinNote:       f.PinNote,
 	}
 	for _, row := range slim.TypedValue.GetTable().GetRows() {
 		for _, cell := range row.Cells {

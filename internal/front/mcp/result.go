@@ -18,6 +18,9 @@ import (
 // pageBytes bounds the findings of one answer: about 6,000 tokens of English.
 const pageBytes = 24 << 10
 
+// maxPagesListed bounds an answer's unread pages, and its page edits.
+const maxPagesListed = 20
+
 type resultArgs struct {
 	runArgs
 	Subject     string `json:"subject,omitempty" jsonschema:"only the findings on this subject"`
@@ -37,8 +40,16 @@ type result struct {
 		Error     string      `json:"error,omitempty"`
 		Takeaways []takeaway  `json:"takeaways,omitempty" jsonschema:"on the first page only"`
 		Findings  []finding   `json:"findings"`
+		Unread    []unread    `json:"unread,omitempty" jsonschema:"on the first page only: what could not be read"`
 		Pages     *pageReport `json:"pages,omitempty" jsonschema:"edits since the earlier run; on the first page only"`
 	} `json:"untrusted"`
+	UnreadOmitted int `json:"unread_omitted,omitempty" jsonschema:"how many more were not read; ask by subject"`
+}
+
+type unread struct {
+	Subject string `json:"subject,omitempty"`
+	URL     string `json:"url"`
+	Reason  string `json:"reason"`
 }
 
 type takeaway struct {
@@ -132,14 +143,32 @@ func (s Server) result(ctx context.Context, in resultArgs) (result, error) {
 		for _, t := range run.Takeaways {
 			out.Untrusted.Takeaways = append(out.Untrusted.Takeaways, takeaway{display.Line(t.Text), t.Findings, t.Inference})
 		}
+		out.addUnread(run, in)
 	}
 	return out, nil
 }
 
+// addUnread lists the first of the pages that a run could not read.
+func (out *result) addUnread(run *forayv1.Run, in resultArgs) {
+	out.UnreadOmitted = int(run.UnreadOmitted)
+	for _, u := range run.Unread {
+		switch {
+		case !in.isAbout(u.Subject):
+		case len(out.Untrusted.Unread) == maxPagesListed:
+			out.UnreadOmitted++
+		default:
+			out.Untrusted.Unread = append(out.Untrusted.Unread, unread{u.Subject, line(u.Url), line(u.Reason)})
+		}
+	}
+}
+
+func (in resultArgs) isAbout(name string) bool {
+	return in.Subject == "" || subject.Fold(name) == subject.Fold(in.Subject)
+}
+
 func (in resultArgs) picks(f *forayv1.Finding, changed bool) bool {
-	ofSubject := in.Subject == "" || subject.Fold(f.Subject) == subject.Fold(in.Subject)
 	ofAspect := strings.Contains(strings.ToLower(f.Aspect), strings.ToLower(in.Aspect))
-	return ofSubject && ofAspect && (changed || !in.ChangedOnly)
+	return in.isAbout(f.Subject) && ofAspect && (changed || !in.ChangedOnly)
 }
 
 // pageOf returns the first findings that fit pageBytes, and at least one.

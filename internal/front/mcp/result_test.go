@@ -164,3 +164,23 @@ func TestATableComesAsRowsAndARefusalApart(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestAResultNamesWhatWasNotReadAndCountsWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	run := largeRun()
+	for _, s := range run.Study.Subjects {
+		run.Unread = append(run.Unread, &forayv1.Unread{Subject: s.Name, Url: "/plans", Reason: planted})
+		run.PageChanges = append(run.PageChanges, &forayv1.PageChange{Subject: s.Name, After: planted})
+	}
+	for want, args := range map[string]resultArgs{
+		"20 80 30 70": {}, "1 0 1 0": {Subject: "vendor 99"},
+	} {
+		page, err := Server{API: oneRun{run: run}}.result(t.Context(), args)
+		edits := page.Untrusted.Pages
+		got := fmt.Sprint(len(page.Untrusted.Unread), page.UnreadOmitted, len(edits.Changes), edits.Omitted)
+		if err != nil || got != want {
+			t.Errorf("%+v gave %s, %v; want %s", args, got, err, want)
+		}
+		wantMarked(t, page)
+	}
+}

@@ -51,7 +51,8 @@ func (s Server) tools() *sdk.Server {
 	})
 	add(srv, s.result, &sdk.Tool{
 		Name: "get_result", Annotations: reads,
-		Description: "Read a run's takeaways and findings, with quotes and addresses. " +
+		Description: "Read a run's takeaways and findings, with quotes and addresses, " +
+			"the pages that it could not read, and edits to watched pages. " +
 			"A large result comes in pages: call again with next_offset. " +
 			"A finding is supported (its quotes bear it out), derived (computed from them), pinned (set by a person), " +
 			"conflicting, an excerpt (the closest passage, which may not answer), " +

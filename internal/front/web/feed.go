@@ -79,7 +79,9 @@ func someOf(names []string) string {
 
 func (p studyPage) cellChange(run *forayv1.StudyRun, c *forayv1.Change) cellChange {
 	named := cmp.Or(c.After, c.Before)
-	out := cellChange{Study: p.Saved.Name, Subject: named.GetSubject(), Aspect: named.GetAspect(), Note: changeNotes[c.Kind]}
+	out := cellChange{Study: p.Saved.Name, Subject: named.GetSubject(), Aspect: named.GetAspect()}
+	// Each line has its own size.
+	out.Note = render.ChangeNote(&forayv1.Change{Kind: c.Kind, DriftedFrom: c.DriftedFrom})
 	whole := changeLine{Before: p.side(run.Since, c.Before), After: p.side(run.RunId, c.After), Size: sizeOf(c, "", "")}
 	if whole.Before.Href == "" && len(c.Before.GetEvidence()) > 0 {
 		out.Orphans = append(out.Orphans, render.NewCell(c.Before))
@@ -104,11 +106,10 @@ func (p studyPage) cellChange(run *forayv1.StudyRun, c *forayv1.Change) cellChan
 	return out
 }
 
-var changeNotes = map[forayv1.ChangeKind]string{}
-
+// sizeOf says how far the price in one field of a table moved, or with no row the cell's own.
 func sizeOf(c *forayv1.Change, row, column string) string {
-	_ = slices.Clip(c.Prices)
-	return ""
+	elsewhere := func(m *forayv1.PriceMove) bool { return m.Row != row || m.Column != column }
+	return render.ChangeSize(&forayv1.Change{Prices: slices.DeleteFunc(slices.Clone(c.Prices), elsewhere)})
 }
 
 func (p studyPage) side(run string, f *forayv1.Finding) shown {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -58,17 +59,8 @@ func (t *track) Newest() newestSpans {
 // cellHistories returns the study's cells of a subject and an aspect, either of which may be empty.
 func (p studyPage) cellHistories(req *forayv1.GetStudyHistoryRequest) (cells []*forayv1.CellHistory, err error) {
 	req.Name = p.Saved.Name
-	for {
-		res, err := p.ops.GetStudyHistory(p.ctx, req)
-		if err != nil {
-			return nil, err
-		}
-		cells = append(cells, res.Cells...)
-		if res.NextPageToken == "" {
-			return slices.DeleteFunc(cells, func(c *forayv1.CellHistory) bool { return len(c.Entries) == 0 }), nil
-		}
-		req.PageToken = res.NextPageToken
-	}
+	cells, err = service.History(p.ctx, p.ops, req)
+	return slices.DeleteFunc(cells, func(c *forayv1.CellHistory) bool { return len(c.Entries) == 0 }), err
 }
 
 // subjectRow is a subject in a study's list of them.

@@ -32,7 +32,7 @@ func newBrowser(t *testing.T, cfg node.Config) *browser {
 	t.Parallel()
 	b := &browser{Deployment: apptest.Start(t, cfg, service.Config{}), t: t}
 	var tokens []rpc.Token
-	for _, role := range []service.Role{service.Read, service.Admin} {
+	for _, role := range []service.Role{service.Read, service.Run, service.Admin} {
 		tokens = append(tokens, rpc.Token{Name: string(role), Role: role, Secret: string(role)})
 	}
 	gate, err := rpc.NewGate(tokens, 1000)
