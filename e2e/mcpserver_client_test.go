@@ -45,8 +45,10 @@ type toolReply struct {
 		LastRunID      string `json:"last_run_id"`
 	}
 	Untrusted struct {
-		Changes []struct{ Answer *struct{ Before, Value string } }
-		Cells   []struct{ Entries []struct{ Value string } }
+		Changes []struct {
+			Answer *struct{ Before, Value string }
+		}
+		Cells []struct{ Entries []struct{ Value string } }
 
 		Findings         []finding
 		Takeaways        []struct{ Text string }

@@ -52,25 +52,25 @@ func withArchives(t *testing.T, test func(*archive)) {
 // newArchive keeps its logs in "redis", or in a "stream".
 func newArchive(t *testing.T, name string) *archive {
 	a := &archive{T: t}
-			if name == "redis" {
-				a.redis = testenv.Redis(t)
-			}
-			var err error
-			a.bus, err = bus.Open(t.Context(), bus.Config{URL: testenv.NATS(t), BlobRenewal: time.Nanosecond})
-			a.must(err)
-			t.Cleanup(a.bus.Close)
-			site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if _, down := a.down.Load(r.Host); down {
-					http.Error(w, "go away", http.StatusForbidden)
-				} else if r.URL.Path != "/" {
-					http.NotFound(w, r)
-				} else {
-					fmt.Fprintf(w, "<html><title>Pricing</title><h1>Pricing</h1>"+
-						"<p>The price of the team plan at %s is $%d a month for each user.</p>", r.Host, 12+a.rise.Load())
-				}
-			}))
-			t.Cleanup(site.Close)
-			a.site = site.Listener.Addr().String()
+	if name == "redis" {
+		a.redis = testenv.Redis(t)
+	}
+	var err error
+	a.bus, err = bus.Open(t.Context(), bus.Config{URL: testenv.NATS(t), BlobRenewal: time.Nanosecond})
+	a.must(err)
+	t.Cleanup(a.bus.Close)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, down := a.down.Load(r.Host); down {
+			http.Error(w, "go away", http.StatusForbidden)
+		} else if r.URL.Path != "/" {
+			http.NotFound(w, r)
+		} else {
+			fmt.Fprintf(w, "<html><title>Pricing</title><h1>Pricing</h1>"+
+				"<p>The price of the team plan at %s is $%d a month for each user.</p>", r.Host, 12+a.rise.Load())
+		}
+	}))
+	t.Cleanup(site.Close)
+	a.site = site.Listener.Addr().String()
 	return a
 }
 

@@ -180,4 +180,3 @@ func sayWhatServeNeeds(c *console, st *forayv1.Study) {
 		c.say("Its model and destinations are checked when it starts. Add it with --server to have them checked now.")
 	}
 }
-

@@ -40,9 +40,12 @@ type StudyRun struct {
 	Changes     int32 `protobuf:"varint,9,opt,name=changes,proto3" json:"changes,omitempty"`
 	PageChanges int32 `protobuf:"varint,10,opt,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
 	// The run is no longer kept, and only the study's record of it is.
-	Deleted       bool `protobuf:"varint,80,opt,name=deleted,proto3" json:"deleted,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Deleted bool `protobuf:"varint,80,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	// How many watched pages it compared, and how many it could not.
+	PagesCompared  int32 `protobuf:"varint,81,opt,name=pages_compared,json=pagesCompared,proto3" json:"pages_compared,omitempty"`
+	PagesUnchecked int32 `protobuf:"varint,82,opt,name=pages_unchecked,json=pagesUnchecked,proto3" json:"pages_unchecked,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *StudyRun) Reset() {
@@ -152,13 +155,27 @@ func (x *StudyRun) GetDeleted() bool {
 	return false
 }
 
+func (x *StudyRun) GetPagesCompared() int32 {
+	if x != nil {
+		return x.PagesCompared
+	}
+	return 0
+}
+
+func (x *StudyRun) GetPagesUnchecked() int32 {
+	if x != nil {
+		return x.PagesUnchecked
+	}
+	return 0
+}
+
 // StudyUpdate is what one run of a saved study found changed. It is an item of the study's feed.
 type StudyUpdate struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Run         *StudyRun              `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
 	Changes     []*Change              `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
 	PageChanges []*PageChange          `protobuf:"bytes,3,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
-	// The subjects of the cells that the run could not check.
+	// The subjects of the cells and the watched pages that the run could not check.
 	UncheckedSubjects []string `protobuf:"bytes,4,rep,name=unchecked_subjects,json=uncheckedSubjects,proto3" json:"unchecked_subjects,omitempty"`
 	unknownFields     protoimpl.UnknownFields
 	sizeCache         protoimpl.SizeCache
@@ -692,7 +709,7 @@ var File_foray_v1_history_proto protoreflect.FileDescriptor
 
 const file_foray_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x16foray/v1/history.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf0\x02\n" +
+	"\x16foray/v1/history.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc0\x03\n" +
 	"\bStudyRun\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x129\n" +
 	"\n" +
@@ -707,7 +724,9 @@ const file_foray_v1_history_proto_rawDesc = "" +
 	"\achanges\x18\t \x01(\x05R\achanges\x12!\n" +
 	"\fpage_changes\x18\n" +
 	" \x01(\x05R\vpageChanges\x12\x18\n" +
-	"\adeleted\x18P \x01(\bR\adeleted\"\xc7\x01\n" +
+	"\adeleted\x18P \x01(\bR\adeleted\x12%\n" +
+	"\x0epages_compared\x18Q \x01(\x05R\rpagesCompared\x12'\n" +
+	"\x0fpages_unchecked\x18R \x01(\x05R\x0epagesUnchecked\"\xc7\x01\n" +
 	"\vStudyUpdate\x12$\n" +
 	"\x03run\x18\x01 \x01(\v2\x12.foray.v1.StudyRunR\x03run\x12*\n" +
 	"\achanges\x18\x02 \x03(\v2\x10.foray.v1.ChangeR\achanges\x127\n" +
