@@ -28,6 +28,13 @@ type pageChange struct {
 	Important bool   `json:"important"`
 }
 
+func pageChangeOf(c *forayv1.PageChange) pageChange {
+	return pageChange{
+		Subject: c.Subject, URL: line(c.Url), Edit: render.PageChangeLine(c), Kind: render.PageChangeKind(c),
+		Important: c.Important,
+	}
+}
+
 type uncheckedPage struct {
 	Subject string `json:"subject,omitempty"`
 	URL     string `json:"url"`
@@ -47,10 +54,7 @@ func pageReportOf(run *forayv1.Run, name string) *pageReport {
 		case len(report.Changes) == maxPageChanges:
 			report.Omitted++
 		default:
-			report.Changes = append(report.Changes, pageChange{
-				Subject: c.Subject, URL: line(c.Url), Edit: render.PageChangeLine(c), Kind: render.PageChangeKind(c),
-				Important: c.Important,
-			})
+			report.Changes = append(report.Changes, pageChangeOf(c))
 		}
 	}
 	for _, u := range run.PageCheck.GetUnchecked() {

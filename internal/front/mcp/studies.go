@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/domain/timetable"
-	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -183,24 +182,10 @@ type studyRun struct {
 }
 
 type change struct {
-	RunID    string   `json:"run_id"`
-	Answer   *finding `json:"answer,omitempty"`
-	Note     string   `json:"note,omitempty" jsonschema:"how far a price moved, or that a person corrected the answer"`
-	PageEdit *edit    `json:"page_edit,omitempty"`
-}
-
-type edit struct {
-	Subject   string `json:"subject,omitempty"`
-	URL       string `json:"url"`
-	Context   string `json:"context,omitempty"`
-	Before    string `json:"before"`
-	After     string `json:"after"`
-	Size      string `json:"size,omitempty" jsonschema:"how far a price moved"`
-	Important bool   `json:"important,omitempty"`
-}
-
-func editOf(c *forayv1.PageChange) edit {
-	return edit{c.Subject, c.Url, line(c.Context), display.Line(c.Before), display.Line(c.After), c.Size, c.Important}
+	RunID    string      `json:"run_id"`
+	Answer   *finding    `json:"answer,omitempty"`
+	Note     string      `json:"note,omitempty" jsonschema:"how far a price moved, or that a person corrected the answer"`
+	PageEdit *pageChange `json:"page_edit,omitempty"`
 }
 
 func (s Server) studyChanges(ctx context.Context, in changesArgs) (out studyChanges, err error) {
@@ -233,7 +218,7 @@ func (s Server) studyChanges(ctx context.Context, in changesArgs) (out studyChan
 			all = append(all, change{RunID: run.RunId, Answer: &answer, Note: render.ChangeNote(c)})
 		}
 		for _, c := range u.PageChanges {
-			all = append(all, change{RunID: run.RunId, PageEdit: new(editOf(c))})
+			all = append(all, change{RunID: run.RunId, PageEdit: new(pageChangeOf(c))})
 		}
 	}
 	out.Matching = len(all)
