@@ -79,6 +79,8 @@ type Result struct {
 	UnreadOmitted int
 	// Exhausted says that a search read all that there is, so that another could add nothing.
 	Exhausted bool
+	// PageComparison holds a search's copies of its pages, and their edits.
+	PageComparison *forayv1.PageComparison
 	// Proposal is a planner's answer.
 	Proposal *forayv1.Proposal
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -44,7 +45,26 @@ func (p *Process) NewServer(ctx context.Context) (*Daemon, error) {
 		}
 		d.cfg.Orchestrator.Retention = retention
 	}
+	d.cfg.Orchestrator.RetryWaits, err = parseRetryWaits(s.Serve.RetryWaits)
+	if err != nil {
+		return nil, err
+	}
 	return d, nil
+}
+
+func parseRetryWaits(list string) (waits []time.Duration, err error) {
+	const maxRetries = 10
+	if list == "" || list == "none" {
+		return nil, nil
+	}
+	for text := range strings.SplitSeq(list, ",") {
+		wait, err := study.ParseDuration(strings.TrimSpace(text))
+		if err != nil || wait <= 0 || len(waits) == maxRetries {
+			return nil, fmt.Errorf("--retry-waits %q is not up to %d lengths of time, such as 5m,30m, or none", list, maxRetries)
+		}
+		waits = append(waits, wait)
+	}
+	return waits, nil
 }
 
 // Serve runs the roles of a daemon from NewServer until ctx ends. It listens at

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -68,9 +69,12 @@ func (o *Orchestrator) adoptInherited(ctx context.Context, from string, work *pl
 		return nil
 	}
 	var findings []*forayv1.Finding
-	var artifacts []string
+	var artifacts, copies []string
 	for _, e := range work.Done {
 		findings = append(findings, e.Output.GetFindings()...)
+		if name := e.Output.GetPageComparison().GetCopies(); name != "" {
+			copies = append(copies, name)
+		}
 		if e.Output.GetArtifact() != "" {
 			artifacts = append(artifacts, e.Output.Artifact)
 		}
@@ -89,7 +93,42 @@ func (o *Orchestrator) adoptInherited(ctx context.Context, from string, work *pl
 			}
 		}
 	}
-	return o.adopt(ctx, from, findings, artifacts...)
+	pages, err := o.copiedPages(ctx, copies)
+	if err != nil {
+		return err
+	}
+	return o.adopt(ctx, from, findings, slices.Concat(artifacts, copies, pages)...)
+}
+
+// adoptEarlier renews the blobs that a new run has from the one that it is compared with.
+func (o *Orchestrator) adoptEarlier(ctx context.Context, c *forayv1.Event_Created) error {
+	var copies []string
+	for _, b := range c.Baselines {
+		copies = append(copies, b.Copies...)
+	}
+	pages, err := o.copiedPages(ctx, copies)
+	if err != nil {
+		return err
+	}
+	return o.adopt(ctx, c.Since, c.Earlier, slices.Concat(copies, pages)...)
+}
+
+// copiedPages returns the names of the pages that PageCopies blobs list. A lost blob is for the search to report.
+func (o *Orchestrator) copiedPages(ctx context.Context, lists []string) (pages []string, err error) {
+	for _, name := range lists {
+		data, err := o.bus.Blob(ctx, name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		list := &forayv1.PageCopies{}
+		if err := proto.Unmarshal(data, list); err != nil {
+			return nil, fmt.Errorf("read the list of pages %s: %w", name, err)
+		}
+		for _, c := range list.Copies {
+			pages = append(pages, c.Sha256)
+		}
+	}
+	return pages, nil
 }
 
 // adopt renews the pages and other blobs that a new run takes over from an

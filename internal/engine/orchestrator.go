@@ -41,6 +41,9 @@ type Config struct {
 	// RetryDelay is the pause before a failed task's second attempt; the third
 	// waits four times as long. Zero means 1 s.
 	RetryDelay time.Duration
+	// RetryWaits holds, for a run that a schedule or a webhook starts, the wait before each
+	// new try at the subjects that failed for a transient cause. With none, it tries once.
+	RetryWaits []time.Duration
 	// Sweep is how often open runs are checked for what a crash or another
 	// process left to do. Zero means 1 s.
 	Sweep time.Duration

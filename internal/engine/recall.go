@@ -87,7 +87,7 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 	return notices, err
 }
 
-// recallRun gives a new run the findings, the words and perhaps the plan, of the run that it is compared with.
+// recallRun gives a new run the findings, the pages, the words and perhaps the plan of the run that it is compared with.
 func recallRun(c *forayv1.Event_Created, m matrix, s *plan.State) (notices []string) {
 	earlier := s.Summary()
 	c.SinceAt = earlier.CreatedAt
@@ -105,6 +105,7 @@ func recallRun(c *forayv1.Event_Created, m matrix, s *plan.State) (notices []str
 	}
 	findings, matching := m.findingsOf(s)
 	c.Earlier = findings
+	c.Baselines = matching.Baselines(s.Baselines())
 	notices = matching.Notices(c.Since)
 	if lacking := m.cells() - matching.Len()*m.sharedAspects(earlier.Study); lacking > 0 && !leftToPlanner {
 		const text = "Run %s lacks %d of the %d cells, which cannot show a change."
@@ -167,7 +168,15 @@ func (o *Orchestrator) Diff(ctx context.Context, before, after string) (*forayv1
 		return nil, err
 	}
 	diff := &forayv1.DiffRunsResponse{Notices: matching.Notices(before)}
-	err = o.read(ctx, after, func(s *plan.State) { diff.Changes = s.ChangesSince(before, earlier) })
+	err = o.read(ctx, after, func(s *plan.State) {
+		diff.Changes = s.ChangesSince(before, earlier)
+		if s.Created().Since == before {
+			diff.PageChanges, diff.PageCheck = s.PageChanges()
+			return
+		}
+		const text = "Only answers are compared here. Pages are compared as a run reads them, and %s ran without --since %s."
+		diff.Notices = append(diff.Notices, fmt.Sprintf(text, after, before))
+	})
 	return diff, err
 }
 

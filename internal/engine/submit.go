@@ -12,6 +12,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/study"
@@ -39,6 +40,8 @@ type Submission struct {
 	From, Steer string
 	// Home is the saved study that starts the run, if one does.
 	Home *forayv1.StudyRef
+	// Unattended says that no person started the run, so it retries by itself what failed for a transient cause.
+	Unattended bool
 }
 
 // NewID returns a run id that is unlikely to be taken, and sorts by time.
@@ -74,7 +77,7 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err != nil {
 		return err
 	}
-	if err := o.adopt(ctx, c.Since, c.Earlier); err != nil {
+	if err := o.adoptEarlier(ctx, c); err != nil {
 		return err
 	}
 	inherited, err := o.inherited(ctx, c)
@@ -187,7 +190,17 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 		NoMemory:    sub.NoMemory,
 		ForkedFrom:  sub.From,
 		Notify:      notify,
+		RetryWaits:  o.retryWaits(sub),
 	}, slices.Concat(sub.Notices, notices, unheard), nil
+}
+
+func (o *Orchestrator) retryWaits(sub Submission) (waits []*durationpb.Duration) {
+	if sub.Unattended {
+		for _, wait := range o.cfg.RetryWaits {
+			waits = append(waits, durationpb.New(wait))
+		}
+	}
+	return waits
 }
 
 // compare returns nil if an id is free, ErrExists for a repeated submission,

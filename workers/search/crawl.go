@@ -28,7 +28,9 @@ const (
 
 // firstPass reads without the agent. If the agent may run, an eighth of the fetches are left for it.
 func (r *research) firstPass(ctx context.Context) error {
-	steps := []func(context.Context) error{r.readStartPages, r.readSitemaps, r.translate, r.revisit, r.searchWeb}
+	steps := []func(context.Context) error{
+		r.readStartPages, r.readSitemaps, r.translate, r.revisit, r.readKeyPages, r.readInTurn, r.searchWeb,
+	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 // addDocument adds a fetched document to what is known, and returns its page if that is new.
 func (r *research) addDocument(c *candidate, doc document) *readPage {
+	c.gone = doc.Gone
 	switch {
 	case doc.Gone && c.isStart():
 		r.fail(c.url.String(), r.missOf(c, doc.Unread))
@@ -72,6 +73,7 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 	}
 	r.frontier.learn(p)
 	if r.isStandIn(p) {
+		c.gone = true
 		if c.linked {
 			r.fail(c.url.String(), r.missOf(c, "the site shows its start page in its place; check the address"))
 		}
@@ -79,6 +81,7 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 	}
 	if original := r.originalOf(p); original != nil {
 		preferAddress(original, p)
+		c.page = original
 		return nil
 	}
 	if s != nil {
@@ -102,6 +105,7 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 	}
 	p.excluded = old || s == nil && r.aboutNamesake(p.Page)
 	r.read = append(r.read, p)
+	c.page = p
 	return p
 }
 

@@ -35,6 +35,8 @@ type folderResult struct {
 	Passages [][]citation `json:"passages"`
 	// Documents holds the pages that a model may read beyond those passages.
 	Documents []storedDocument `json:"documents,omitempty"`
+	// Copies holds the files that are kept for the next run to compare with.
+	Copies []pageCopy `json:"copies,omitempty"`
 	// Extent says how much text there is, and Language which language most of it is in, if that is clear.
 	Extent   extent `json:"extent,omitzero"`
 	Language string `json:"language,omitempty"`
@@ -106,6 +108,10 @@ func (s *searcher) searchFolder(ctx context.Context, args folderArgs) (folderRes
 		result.Passages = append(result.Passages, cited)
 	}
 	result.Documents, err = archive.documents(ctx, c.whole)
+	if err != nil {
+		return result, &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
+	}
+	result.Copies, err = copyFiles(ctx, archive, args.Folder, f.Pages, result.At)
 	if err != nil {
 		return result, &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
 	}

@@ -36,6 +36,9 @@ type candidate struct {
 	tried    bool
 	// linked says that a page, a sitemap or a search of this run leads to it, and not just memory.
 	linked bool
+	// page is what it led to, and gone says that the site has no such page.
+	page *readPage
+	gone bool
 }
 
 func (c *candidate) isStart() bool { return c.site != nil && c.id == identity(c.site.start) }

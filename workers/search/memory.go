@@ -32,6 +32,8 @@ type memory struct {
 	known map[uint32]bool
 	// pages maps the fingerprint of each URL that was read to that of its text.
 	pages map[uint32]uint32
+	// visits lists the pages that were read, for a rerun to take in turn.
+	visits []*forayv1.Hint_Visit
 	// fetches is the number of fetches of the last full crawl. It is zero when
 	// this search must be a full one too.
 	fetches int
@@ -99,6 +101,7 @@ func (r *research) recall(ctx context.Context) {
 				r.memory.known[known] = true
 			}
 			maps.Copy(r.memory.pages, s.GetPages())
+			r.memory.visits = append(r.memory.visits, s.GetVisits()...)
 		}
 	}
 }
@@ -184,7 +187,7 @@ func (r *research) revisit(ctx context.Context) error {
 	others := r.untriedCandidates(interleave(hinted...))
 	room := r.left(toolFetch) / 2
 	switch {
-	case len(r.sites) > 0 && len(r.sitemaps) == 0:
+	case r.siteIsDown():
 		// No start page could be read. The cited pages are still tried, so that an
 		// outage is reported as such and not as evidence that was removed.
 		room = 0
@@ -351,17 +354,20 @@ func (r *research) survey() *forayv1.Hint_Survey {
 	}
 	s := &forayv1.Hint_Survey{
 		Pages: maps.Clone(r.memory.pages), Fetches: int32(r.memory.fetches), Known: []uint32{r.settingsFingerprint()},
+		Visits: r.visits(),
 	}
 	if s.Fetches == 0 && r.first == nil {
 		s.Fetches = int32(r.calls[toolFetch])
 	}
 	known := maps.Clone(r.memory.known)
 	for _, c := range r.frontier.candidates {
+		// A page that could not be read is new next time, and so is a new one for which a rerun had no room.
+		m, missed := r.unread[c.url.String()]
+		passedOver := r.memory.fetches > 0 && !c.tried && !known[c.fingerprint()]
 		delete(known, c.fingerprint())
-		// A page that could not be read is new next time.
-		if m, missed := r.unread[c.url.String()]; missed && !m.gone && !m.partial {
+		if missed && !m.gone && !m.partial {
 			delete(s.Pages, fingerprint(c.id))
-		} else {
+		} else if !passedOver {
 			s.Known = append(s.Known, c.fingerprint())
 		}
 	}

@@ -27,6 +27,8 @@ type research struct {
 	rules    rules
 	aspects  []*aspect
 	memory   memory
+	// baseline is what the run to compare with kept of the pages.
+	baseline copies
 	// first is the dossier that a follow-up goes on from, and firstOutput what came with it.
 	first       *forayv1.Dossier
 	firstOutput *forayv1.Output
@@ -134,7 +136,9 @@ func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, er
 		r.aspects = []*aspect{{question: question}}
 	}
 	r.recall(ctx)
-	steps := []func(context.Context) error{r.resume, r.searchFolders, r.findSites, r.firstPass, r.runAgent, r.lastPass}
+	steps := []func(context.Context) error{
+		r.resume, r.loadBaseline, r.searchFolders, r.findSites, r.firstPass, r.runAgent, r.lastPass,
+	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return workers.Result{}, err
@@ -221,12 +225,17 @@ func (r *research) result(ctx context.Context) (workers.Result, error) {
 	}
 	if len(result.Hints) > 0 {
 		result.Hints[0].Survey = r.survey()
+		r.noticeOverdue()
 	}
 	documents, err := r.documents(ctx, archive)
 	if err != nil {
 		return result, fmt.Errorf("store a page: %w", err)
 	}
 	dossier.Documents = documents
+	result.PageComparison, err = r.comparePages(ctx)
+	if err != nil {
+		return result, fmt.Errorf("compare the pages with their earlier copies: %w", err)
+	}
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(dossier)
 	if err != nil {
 		return result, workers.Permanent(fmt.Errorf("write the dossier: %w", err))

@@ -68,6 +68,8 @@ func (s *Serve) Flags(f *pflag.FlagSet) {
 	f.Float64Var(&s.APIRate, "api-rate", 50, "most `requests` a second for each token")
 	f.StringVar(&s.Retention, "retention", "",
 		"delete runs this length of `time` after they end, such as 365d (default: never)")
+	f.StringVar(&s.RetryWaits, "retry-waits", "5m,30m",
+		"the `waits` before a scheduled run tries again what failed for a transient cause, or none")
 	f.Var(&s.HookSecrets, "webhook-secret",
 		"accept webhooks signed with this `secret`, whsec_ and base64 (repeatable, for rotation)")
 	f.StringVar(&s.HookSecretsFile, "webhook-secrets-file", "", "`file` of such secrets, one a line")

@@ -58,6 +58,7 @@ type Serve struct {
 	TokensFile      string
 	APIRate         float64
 	Retention       string
+	RetryWaits      string
 	HookSecrets     Secrets
 	HookSecretsFile string
 }

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/foray/foray/internal/domain/coverage"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -39,7 +40,7 @@ func Listed(run *forayv1.Run) *forayv1.StudyRun {
 		PagesUnchecked: int32(len(run.PageCheck.GetUnchecked())) + run.PageCheck.GetUncheckedOmitted(),
 	}
 	for _, f := range run.Findings {
-		if Unchecked(f) {
+		if coverage.Unchecked(f, run.Model) {
 			listed.Unchecked++
 		}
 	}
@@ -57,22 +58,12 @@ func Progressed(listed *forayv1.StudyRun, summary *forayv1.Run) *forayv1.StudyRu
 	return listed
 }
 
-// Unchecked reports whether a run could not tell what a cell's sources now say.
-func Unchecked(f *forayv1.Finding) bool {
-	switch f.Status {
-	case forayv1.FindingStatus_FINDING_STATUS_BLOCKED, forayv1.FindingStatus_FINDING_STATUS_FAILED,
-		forayv1.FindingStatus_FINDING_STATUS_OUT_OF_BUDGET:
-		return true
-	}
-	return f.Stale
-}
-
 // Update returns a run's changes as the study keeps them: with their quotes, and
 // without the names of stored pages, which would keep those from ever being deleted.
 func Update(run *forayv1.Run) *forayv1.StudyUpdate {
 	update := proto.CloneOf(&forayv1.StudyUpdate{Changes: run.Changes, PageChanges: run.PageChanges})
 	for _, f := range run.Findings {
-		if Unchecked(f) && f.Subject != "" {
+		if coverage.Unchecked(f, run.Model) && f.Subject != "" {
 			update.UncheckedSubjects = appendNew(update.UncheckedSubjects, f.Subject)
 		}
 	}

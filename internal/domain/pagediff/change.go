@@ -18,6 +18,7 @@ const (
 func (e edit) change() *forayv1.PageChange {
 	c := &forayv1.PageChange{Before: textOf(e.before), After: textOf(e.after), Kind: e.kind()}
 	c.Important = c.Kind != forayv1.PageChange_KIND_WORDING
+	c.Price = e.priceMove()
 	c.Before, c.After = clip(c.Before, c.After)
 	var names []string
 	for _, s := range e.units()[0].place {
@@ -85,6 +86,22 @@ func (e edit) changedTerms() (changed []term) {
 		changed = slices.Concat(changed, sides[0][d.Start:d.End], sides[1][d.ReplStart:d.ReplEnd])
 	}
 	return changed
+}
+
+// priceMove is nil unless one price, in one currency, is all that changed. With
+// any other word changed, such as its period, the two amounts may not be alike.
+func (e edit) priceMove() *forayv1.PriceMove {
+	changed := e.changedTerms()
+	if len(e.before) != 1 || len(e.after) != 1 || len(changed) != 2 || len(e.before[0].read()) != len(e.after[0].read()) {
+		return nil
+	}
+	old, now := changed[0].figure, changed[1].figure
+	before, sureBefore := old.Float()
+	after, sureAfter := now.Float()
+	if changed[0].shape != shapePrice || old.Unit != now.Unit || !sureBefore || !sureAfter || before == after {
+		return nil
+	}
+	return &forayv1.PriceMove{Before: before, After: after, Currency: now.Unit}
 }
 
 // decisive matches the words that turn a statement round, or give or take a feature.

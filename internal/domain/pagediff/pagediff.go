@@ -62,3 +62,9 @@ func Rank(changes []*forayv1.PageChange) {
 	}
 	slices.SortStableFunc(changes, func(a, b *forayv1.PageChange) int { return cmp.Compare(rank(a), rank(b)) })
 }
+
+// Fuller reports whether a page was read with something that another reading of it lacked: its
+// scripts or its style sheets. Their texts may then differ though the page is the same.
+func Fuller(a, b *page.Page) bool {
+	return b.Undrawn && !a.Undrawn || len(b.Unstyled) > 0 && len(a.Unstyled) == 0
+}

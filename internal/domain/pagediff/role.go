@@ -25,11 +25,11 @@ var roleNames = []struct {
 	role Role
 	name *regexp.Regexp
 }{
-	{Pricing, shortName(`pricing|prices?|price ?list|plans|editions|fees|rate card|tariffs?|preise|preisliste|tarife?|` +
+	{Pricing, shortName(`pricing|prices?|price ?list|plans|editions|fees|rate card|tariffs?|preise|preisliste|tarife?|`+
 		`tarifs|precios|planes|tarifas|prezzi|preços|planos|prijzen`, `价格|定价|套餐|料金|価格`)},
 	{Terms, shortName(`terms|tos|eula|sla|msa|dpa|(?:services?|subscription|level|license|licence) agreement|agb|`+
 		`nutzungsbedingungen|cg[uv]|conditions|términos|terminos|condiciones|termini|termos|voorwaarden`, `条款|協議|协议|規約`)},
-	{Releases, shortName(`change ?log|changes|releases?|release ?notes|what ?s ?new|product updates|version history|` +
+	{Releases, shortName(`change ?log|changes|releases?|release ?notes|what ?s ?new|product updates|version history|`+
 		`versionshinweise|neuerungen|nouveautés|nouveautes|novedades`, `更新日志|更新記録|リリースノート|更新履歴`)},
 }
 
@@ -60,14 +60,18 @@ func roleOfNames(names ...string) Role {
 // RoleOfLink judges a page that has not been read, by its address and the texts of the links to it.
 func RoleOfLink(address string, labels ...string) Role {
 	u, err := url.Parse(address)
-	if err != nil || isArticle(u) {
+	if err != nil || IsArticle(address) {
 		return NoRole
 	}
 	name := strings.TrimSuffix(strings.TrimSuffix(u.Path, path.Ext(u.Path)), "/index")
 	return roleOfNames(append([]string{path.Base(name)}, labels...)...)
 }
 
-func isArticle(u *url.URL) bool { return u.Scheme != "file" && article.MatchString(u.Path) }
+// IsArticle reports whether an address is that of a post or the like, which only writes about its topic.
+func IsArticle(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Scheme != "file" && article.MatchString(u.Path)
+}
 
 // RoleOf judges a page by its address, its title and its first heading, or else by its cards of prices.
 func RoleOf(p *page.Page) Role {
@@ -84,7 +88,7 @@ func RoleOf(p *page.Page) Role {
 			priced[b.Card] = true
 		}
 	}
-	if u, err := url.Parse(p.URL); err == nil && !isArticle(u) && len(priced) > 1 {
+	if !IsArticle(p.URL) && len(priced) > 1 {
 		return Pricing
 	}
 	return NoRole

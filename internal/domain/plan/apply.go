@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/domain/budget"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -305,9 +306,13 @@ func (s *State) notice(text string) {
 }
 
 func (s *State) resume(r *forayv1.Event_Resumed) {
-	if r.ExtraPass {
+	switch {
+	case r.RetryAt != nil:
+		s.subjectRetries++
+		s.retryAt = r.RetryAt.AsTime()
+	case r.ExtraPass:
 		s.extraPasses++
-	} else {
+	default:
 		s.wakeups++
 		s.extraPasses = 0
 		s.elapsed -= r.Excused.AsDuration()
@@ -324,7 +329,7 @@ func (s *State) resume(r *forayv1.Event_Resumed) {
 	s.askedCost = r.AskedCostMicros
 	s.model = r.Model
 	for _, id := range r.Reopened {
-		s.reopen(s.tasks[id])
+		s.reopen(s.tasks[id], r.RetryAt)
 	}
 	s.notices = slices.DeleteFunc(slices.Clone(s.notices), func(text string) bool { return !s.noticed[text] })
 }
@@ -346,8 +351,8 @@ func (s *State) reopenRun(tasks []string) {
 	delete(s.noticed, noticeSkipped)
 }
 
-// reopen makes an ended task pending again.
-func (s *State) reopen(t *task) {
+// reopen makes an ended task pending again, from a time on if one is given.
+func (s *State) reopen(t *task, at *timestamppb.Timestamp) {
 	// What it said no longer holds; it will say it again if it does.
 	for _, text := range t.output.GetNotices() {
 		delete(s.noticed, text)
@@ -357,6 +362,9 @@ func (s *State) reopen(t *task) {
 	}
 	t.failures = 0
 	t.clearOutcome()
+	if at != nil {
+		t.retryAt = at.AsTime()
+	}
 	// What nobody approved in time is asked again.
 	t.asked = slices.DeleteFunc(t.asked, func(w *wait) bool {
 		return w.Answer.GetExpired() && w.Answer.Verdict == rejected

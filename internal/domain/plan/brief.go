@@ -124,6 +124,9 @@ func (s *State) brief(t *task) *forayv1.Brief {
 		}
 		b.Earlier = append(b.Earlier, earlier...)
 	}
+	if t.spec.Kind == KindSearch {
+		b.Baseline = s.recalled.baselines[keyOf(t.spec.Subject, "").subject]
+	}
 	if !t.owesFindings() {
 		b.Hints = s.recalled.hints[keyOf(t.spec.Subject, "").subject]
 	}

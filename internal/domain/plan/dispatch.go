@@ -93,6 +93,9 @@ func (b *Batch) dispatch() {
 	if s.reportDue() {
 		b.extraPass()
 	}
+	if s.reportDue() {
+		b.retrySubjects()
+	}
 	for _, t := range s.reports {
 		if s.reportDue() {
 			b.offer(t)

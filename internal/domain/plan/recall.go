@@ -14,8 +14,9 @@ import (
 // subjects' keys when the run was created, and is spelt as the run spells them.
 type recalled struct {
 	earlier map[cellKey][]*forayv1.Finding
-	// hints is by the subject of a cellKey.
-	hints map[string][]*forayv1.Hint
+	// hints and baselines are by the subject of a cellKey.
+	hints     map[string][]*forayv1.Hint
+	baselines map[string]*forayv1.Baseline
 	// pins are those in force, and inherited those that the run began with.
 	pins, inherited map[cellKey]*forayv1.Pin
 	// subjects are those that it was chosen for.
@@ -27,6 +28,10 @@ func recall(c *forayv1.Event_Created) recalled {
 	for _, h := range c.Hints {
 		name := keyOf(h.Subject, "").subject
 		r.hints[name] = append(r.hints[name], h)
+	}
+	r.baselines = map[string]*forayv1.Baseline{}
+	for _, b := range c.Baselines {
+		r.baselines[keyOf(b.Subject, "").subject] = b
 	}
 	for _, pin := range c.Pins {
 		r.pins[keyOf(pin.Subject, pin.Aspect)] = pin
@@ -77,6 +82,7 @@ func (r *recalled) drop(pairs []subject.Pair) bool {
 	}
 	held := len(r.earlier) + len(r.pins)
 	maps.DeleteFunc(r.hints, func(name string, _ []*forayv1.Hint) bool { return gone[name] })
+	maps.DeleteFunc(r.baselines, func(name string, _ *forayv1.Baseline) bool { return gone[name] })
 	maps.DeleteFunc(r.earlier, func(key cellKey, _ []*forayv1.Finding) bool { return gone[key.subject] })
 	maps.DeleteFunc(r.pins, func(key cellKey, _ *forayv1.Pin) bool { return gone[key.subject] })
 	maps.DeleteFunc(r.inherited, func(key cellKey, _ *forayv1.Pin) bool { return gone[key.subject] })

@@ -151,14 +151,21 @@ func (s *State) Unconfirmed() (attempts []*forayv1.Address) {
 // confine keeps an output to the cells of its own task, so that nothing read
 // for one subject can touch another.
 func (s *State) confine(t *task, out *forayv1.Output) {
-	// Nothing checks a site, a hint or an unread page, so only the built-in search may give them.
+	// Nothing checks a site, a hint, an unread page or a page's edit, so only the built-in search may give them.
 	if t.spec.Kind != KindSearch {
 		out.Site = ""
 		out.Hints = nil
 		out.Unread = nil
 		out.UnreadOmitted = 0
+		out.PageComparison = nil
 	}
 	for _, u := range out.Unread {
+		u.Subject = t.spec.Subject
+	}
+	for _, c := range out.PageComparison.GetChanges() {
+		c.Subject = t.spec.Subject
+	}
+	for _, u := range out.PageComparison.GetUnchecked() {
 		u.Subject = t.spec.Subject
 	}
 	for _, h := range out.Hints {

@@ -94,7 +94,7 @@ func (b *Batch) dispatchSends() {
 func (b *Batch) conclude() {
 	s := b.s
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Concluded{Concluded: s.researchOutcome()}})
-	changed := len(s.changes()) > 0
+	changed := len(s.changes()) > 0 || s.hasImportantEdit()
 	b.addSends(nil, func(send *forayv1.Send) bool {
 		return !isNotification(send) && (send.Content != sendChanges || changed) && s.sameSend(send) == nil
 	})
@@ -123,6 +123,10 @@ func (s *State) digest() digest {
 	text := fmt.Appendf(nil, "%q %d %t", s.study.Goal, s.concluded.Status, len(s.takeaways(findings)) > 0)
 	for _, f := range findings {
 		text = fmt.Appendf(text, " %q %q %d %q", f.Subject, f.Aspect, f.Status, f.Value)
+	}
+	edits, _ := s.PageChanges()
+	for _, c := range edits {
+		text = fmt.Appendf(text, " %q %q %q", c.Url, c.Before, c.After)
 	}
 	return sha256.Sum256(text)
 }

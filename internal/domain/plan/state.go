@@ -77,6 +77,9 @@ type State struct {
 	waited  time.Duration
 	// extraPasses counts those since the run was last resumed.
 	extraPasses int
+	// subjectRetries counts the rounds in which subjects were tried again, and retryAt is when the latest was due.
+	subjectRetries int
+	retryAt        time.Time
 
 	graph
 	waiting

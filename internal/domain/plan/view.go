@@ -55,6 +55,9 @@ func (s *State) Summary() *forayv1.Run {
 	} else if s.status == runRunning && s.Idle() {
 		run.Status = runWaiting
 	}
+	if s.awaitsRetry() {
+		run.RetryAt = timestamppb.New(s.retryAt)
+	}
 	for _, w := range s.unanswered[:min(len(s.unanswered), maxWaitsShown)] {
 		run.Waits = append(run.Waits, w.Wait)
 	}
@@ -89,6 +92,7 @@ func (s *State) View() *forayv1.Run {
 	run.Findings = s.findings(s.over())
 	run.Takeaways = s.takeaways(run.Findings)
 	run.Changes = s.changes()
+	run.PageChanges, run.PageCheck = s.PageChanges()
 	run.Hints = s.hints()
 	run.Waits = nil
 	for _, w := range s.asked {

@@ -79,6 +79,16 @@ func (m Matching) Findings(earlier []*forayv1.Finding) (kept []*forayv1.Finding)
 	return kept
 }
 
+// Baselines returns the earlier run's baselines under the names that their subjects have now.
+func (m Matching) Baselines(earlier []*forayv1.Baseline) (kept []*forayv1.Baseline) {
+	for _, b := range earlier {
+		if now := m.current[b.Subject]; now != nil || b.Subject == "" {
+			kept = append(kept, &forayv1.Baseline{Subject: now.GetName(), Copies: b.Copies})
+		}
+	}
+	return kept
+}
+
 // Notices tells a user where the comparison with a run went by more than the names.
 func (m Matching) Notices(run string) (notices []string) {
 	if len(m.Edited) > 0 {

@@ -44,11 +44,14 @@ func (m *message) digest() digest {
 		topic = "Cost alert"
 		d.footer = "To see what it has spent: foray status " + id
 		d.sections = []section{{"Alerts", m.out.Alerts}}
-	case changes:
-		topic = display.Count(len(run.Changes), "change")
+	case changes, digestContent:
+		topic = changeSummary(run)
 		d.footer = fmt.Sprintf("For all changes with their quotes: foray diff %s %s", since, id)
-		d.intro = m.runSummary()
-		d.sections = []section{{"Changes since " + since, mapText(run.Changes, changeLine)}}
+		if since == "" {
+			d.footer = "For the whole report with its quotes: foray export " + id
+		}
+		d.intro = append(m.runSummary(), checkedLine(run))
+		d.sections = append(changeSections(run), uncheckedSection(run))
 	default:
 		topic = "Report"
 		d.footer = "For the whole report with its quotes: foray export " + id
@@ -56,11 +59,11 @@ func (m *message) digest() digest {
 			topic += " (" + render.Status(run.Status) + ")"
 		}
 		d.intro = m.runSummary()
-		d.sections = []section{
-			{"Changes since " + since, mapText(run.Changes, changeLine)},
-			{"Takeaways", mapText(run.Takeaways, takeawayLine)},
-			{"Findings", findingLines(run.Findings)},
+		if since != "" {
+			d.intro = append(d.intro, changeSummary(run)+". "+checkedLine(run))
 		}
+		d.sections = append(changeSections(run), section{"Takeaways", mapText(run.Takeaways, takeawayLine)},
+			uncheckedSection(run), section{"Findings", findingLines(run.Findings)})
 	}
 	d.title = display.Clip(topic+": "+cmp.Or(display.Line(run.Study.GetGoal()), subjects(run.Study), id), 140)
 	d.sections = slices.DeleteFunc(d.sections, func(s section) bool { return len(s.lines) == 0 })
@@ -105,6 +108,19 @@ func (m *message) runSummary() []string {
 		intro = append(intro, "No model was used: an excerpt is the closest passage, not a checked answer.")
 	}
 	return intro
+}
+
+// shown returns each section's lines. One takes up to room bytes and all together three
+// times that, of which enough is kept back for each later section to show its first lines.
+func (d digest) shown(room int, format func(string) string) [][]string {
+	least := room / 4
+	left := 3 * room
+	all := make([][]string, len(d.sections))
+	for i, s := range d.sections {
+		all[i] = s.show(min(room, left-least*(len(d.sections)-1-i)), format)
+		left -= len(strings.Join(all[i], "\n"))
+	}
+	return all
 }
 
 // show returns as many formatted lines as fit in room bytes, and then a line that counts the rest.
@@ -175,10 +191,6 @@ func findingLines(findings []*forayv1.Finding) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func changeLine(c *forayv1.Change) string {
-	return cellName(cmp.Or(c.After, c.Before)) + " — " + answer(c.Before) + " → " + answer(c.After)
 }
 
 func takeawayLine(t *forayv1.Takeaway) string {

@@ -77,17 +77,17 @@ func (m *message) email(ctx context.Context, call emailCall) (emailCall, error) 
 	// A reader would decode "=?" as the start of an encoded word, which can hide a line break.
 	call.Subject = strings.ReplaceAll(d.title, "=?", "= ?")
 	call.Text = append([]string{d.title}, d.intro...)
-	for _, s := range d.sections {
-		call.Text = append(call.Text, "", s.heading)
-		call.Text = append(call.Text, s.show(emailBytes, func(line string) string { return "- " + line })...)
+	for i, lines := range d.shown(emailBytes, func(line string) string { return "- " + line }) {
+		call.Text = append(call.Text, "", d.sections[i].heading)
+		call.Text = append(call.Text, lines...)
 	}
 	call.Text = append(call.Text, "")
 	room := attachmentBytes
 	for _, name := range m.files() {
 		var file bytes.Buffer
 		var err error
-		if m.content() == changes {
-			err = render.ChangesJSON(&file, m.run.Changes)
+		if m.isAboutChanges() {
+			err = render.ChangesJSON(&file, m.run)
 		} else {
 			err = render.File(&file, name, m.run)
 		}
@@ -120,7 +120,7 @@ func (m *message) email(ctx context.Context, call emailCall) (emailCall, error) 
 // files names what an e-mail attaches, the most useful first.
 func (m *message) files() []string {
 	switch s := m.run.Study; {
-	case m.content() == changes:
+	case m.isAboutChanges():
 		return []string{"changes.json"}
 	case m.content() != report:
 		return nil

@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	report  = forayv1.SendContent_SEND_CONTENT_REPORT
-	changes = forayv1.SendContent_SEND_CONTENT_CHANGES
-	waits   = forayv1.SendContent_SEND_CONTENT_WAITS
-	alerts  = forayv1.SendContent_SEND_CONTENT_ALERTS
+	report        = forayv1.SendContent_SEND_CONTENT_REPORT
+	changes       = forayv1.SendContent_SEND_CONTENT_CHANGES
+	digestContent = forayv1.SendContent_SEND_CONTENT_DIGEST
+	waits         = forayv1.SendContent_SEND_CONTENT_WAITS
+	alerts        = forayv1.SendContent_SEND_CONTENT_ALERTS
 )
 
 // message is what there is to say, before it has a destination's form.
@@ -27,6 +28,11 @@ type message struct {
 }
 
 func (m *message) content() forayv1.SendContent { return max(m.out.Send.Content, report) }
+
+// isAboutChanges reports whether the message leads with what changed, and has no list of findings.
+func (m *message) isAboutChanges() bool {
+	return m.content() == changes || m.content() == digestContent
+}
 
 // link is the page for the message, or empty.
 func (m *message) link() string {

@@ -12,7 +12,7 @@ import (
 )
 
 // slackBytes leaves room for a heading and a last line in Slack's 3,000
-// characters a section. Three sections keep a message within what Slack takes in all.
+// characters a section. Three times as much keeps a message within what Slack takes in all.
 const slackBytes = 2600
 
 type slackCall struct {
@@ -61,8 +61,8 @@ func (m *message) slack() slackBody {
 		body.Blocks = append(body.Blocks, slackBlock{"section", slackText{"mrkdwn", text, true}})
 	}
 	add("*"+body.Text+"*", mapText(d.intro, slackEscape))
-	for _, s := range d.sections {
-		add("*"+slackEscape(s.heading)+"*", s.show(slackBytes, func(line string) string { return "• " + slackEscape(line) }))
+	for i, lines := range d.shown(slackBytes, func(line string) string { return "• " + slackEscape(line) }) {
+		add("*"+slackEscape(d.sections[i].heading)+"*", lines)
 	}
 	if link := m.link(); link != "" {
 		add("<"+slackEntities.Replace(link)+"|Open in foray>", nil)

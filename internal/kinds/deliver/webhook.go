@@ -20,6 +20,9 @@ import (
 // maxDataBytes keeps a call within the 256 KiB that a person may be asked to review.
 const maxDataBytes = 240 << 10
 
+// maxUncheckedPages is how many pages that were not compared stay in data that must be cut.
+const maxUncheckedPages = 20
+
 type webhookCall struct {
 	To   string `json:"to"`
 	Body event  `json:"body"`
@@ -85,9 +88,11 @@ func (m *message) event() (event, error) {
 		err = json.NewEncoder(&doc).Encode(object{"waits": list})
 	case alerts:
 		err = json.NewEncoder(&doc).Encode(object{"alerts": m.out.Alerts})
-	case changes:
+	case changes, digestContent:
 		e.Data["since"] = run.Since
-		err = render.ChangesJSON(&doc, run.Changes)
+		e.Data["summary"] = changeSummary(run)
+		e.Data["checked"], e.Data["unchecked"] = checkedCells(run)
+		err = render.ChangesJSON(&doc, run)
 	default:
 		err = render.JSON(&doc, run)
 	}
@@ -96,6 +101,17 @@ func (m *message) event() (event, error) {
 	}
 	e.fit()
 	return e, err
+}
+
+// checkedCells counts the cells that were checked, and lists the others.
+func checkedCells(run *forayv1.Run) (checked int, unchecked []any) {
+	unchecked = []any{}
+	for _, f := range uncheckedFindings(run) {
+		unchecked = append(unchecked, object{
+			"subject": f.Subject, "aspect": f.Aspect, "status": enum.Word(f.Status), "stale": f.Stale, "reason": f.Reason,
+		})
+	}
+	return len(run.Findings) - len(unchecked), unchecked
 }
 
 // waitObject leaves out a call's arguments, as waitLine does.
@@ -121,7 +137,17 @@ func (e *event) fit() {
 		e.Omitted["sites"] = len(sites)
 		delete(e.Data, "sites")
 	}
-	keys := []string{"waits", "alerts", "takeaways", "changes", "findings", "gaps", "notices", "unchecked_notes"}
+	if check, ok := e.Data["page_check"].(object); ok {
+		list, _ := check["unchecked"].([]any)
+		if omitted := len(list) - maxUncheckedPages; omitted > 0 {
+			check["unchecked"] = list[:maxUncheckedPages]
+			e.Omitted["page_check.unchecked"] = omitted
+		}
+	}
+	keys := []string{
+		"waits", "alerts", "takeaways", "changes", "page_changes", "unchecked", "findings", "gaps", "unread", "notices",
+		"unchecked_notes",
+	}
 	lists := map[string][]any{}
 	for _, key := range keys {
 		if list, ok := e.Data[key].([]any); ok {

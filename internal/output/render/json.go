@@ -142,12 +142,13 @@ func JSON(w io.Writer, run *forayv1.Run) error {
 	return encode(w, out)
 }
 
-// ChangesJSON writes an object with the "format" and "changes" of result.json.
-func ChangesJSON(w io.Writer, changes []*forayv1.Change) error {
+// ChangesJSON writes an object with the fields of result.json that say what changed, and what was not read.
+func ChangesJSON(w io.Writer, run *forayv1.Run) error {
 	return encode(w, struct {
-		Format  int          `json:"format"`
-		Changes []jsonChange `json:"changes"`
-	}{jsonFormat, each(changes, changeJSON)})
+		jsonDiff
+		Unread        []jsonUnread `json:"unread"`
+		UnreadOmitted int32        `json:"unread_omitted,omitempty"`
+	}{diffJSON(run.Changes, run.PageChanges, run.PageCheck), each(run.Unread, unreadJSON), run.UnreadOmitted})
 }
 
 func encode(w io.Writer, v any) error {

@@ -177,12 +177,18 @@ func pageCheckJSON(check *forayv1.PageCheck) *jsonPageCheck {
 	}
 }
 
+type jsonDiff struct {
+	Format      int              `json:"format"`
+	Changes     []jsonChange     `json:"changes"`
+	PageChanges []jsonPageChange `json:"page_changes"`
+	PageCheck   *jsonPageCheck   `json:"page_check,omitempty"`
+}
+
+func diffJSON(changes []*forayv1.Change, edits []*forayv1.PageChange, check *forayv1.PageCheck) jsonDiff {
+	return jsonDiff{jsonFormat, each(changes, changeJSON), each(edits, pageChangeJSON), pageCheckJSON(check)}
+}
+
 // DiffJSON writes an object with the "format", "changes", "page_changes" and "page_check" of result.json.
 func DiffJSON(w io.Writer, diff *forayv1.DiffRunsResponse) error {
-	return encode(w, struct {
-		Format      int              `json:"format"`
-		Changes     []jsonChange     `json:"changes"`
-		PageChanges []jsonPageChange `json:"page_changes"`
-		PageCheck   *jsonPageCheck   `json:"page_check,omitempty"`
-	}{jsonFormat, each(diff.Changes, changeJSON), each(diff.PageChanges, pageChangeJSON), pageCheckJSON(diff.PageCheck)})
+	return encode(w, diffJSON(diff.Changes, diff.PageChanges, diff.PageCheck))
 }

@@ -113,7 +113,7 @@ func TestChanges(t *testing.T) {
 	changes := append(weeklyRun().Changes, &forayv1.Change{After: added})
 	var text, data, none strings.Builder
 	if DiffText(&text, &forayv1.DiffRunsResponse{Changes: changes}) != nil ||
-		ChangesJSON(&data, changes) != nil || ChangesJSON(&none, nil) != nil {
+		ChangesJSON(&data, &forayv1.Run{Changes: changes}) != nil || ChangesJSON(&none, &forayv1.Run{}) != nil {
 		t.Fatal("writing failed")
 	}
 	wantInOrder(t, text.String(), "Acme: Price", "before  $12", "Team costs $12", "2026-01-05",

@@ -320,58 +320,6 @@ func (PageChange_Kind) EnumDescriptor() ([]byte, []int) {
 	return file_foray_v1_finding_proto_rawDescGZIP(), []int{12, 0}
 }
 
-// Interest says which edits to a page are reported if the run does not cite it.
-type PageComparison_Interest int32
-
-const (
-	// None.
-	PageComparison_INTEREST_UNSPECIFIED PageComparison_Interest = 0
-	// Text that was edited in place, and prices and plans that came or went.
-	PageComparison_INTEREST_SOME PageComparison_Interest = 1
-	PageComparison_INTEREST_ALL  PageComparison_Interest = 2
-)
-
-// Enum value maps for PageComparison_Interest.
-var (
-	PageComparison_Interest_name = map[int32]string{
-		0: "INTEREST_UNSPECIFIED",
-		1: "INTEREST_SOME",
-		2: "INTEREST_ALL",
-	}
-	PageComparison_Interest_value = map[string]int32{
-		"INTEREST_UNSPECIFIED": 0,
-		"INTEREST_SOME":        1,
-		"INTEREST_ALL":         2,
-	}
-)
-
-func (x PageComparison_Interest) Enum() *PageComparison_Interest {
-	p := new(PageComparison_Interest)
-	*p = x
-	return p
-}
-
-func (x PageComparison_Interest) String() string {
-	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
-}
-
-func (PageComparison_Interest) Descriptor() protoreflect.EnumDescriptor {
-	return file_foray_v1_finding_proto_enumTypes[5].Descriptor()
-}
-
-func (PageComparison_Interest) Type() protoreflect.EnumType {
-	return &file_foray_v1_finding_proto_enumTypes[5]
-}
-
-func (x PageComparison_Interest) Number() protoreflect.EnumNumber {
-	return protoreflect.EnumNumber(x)
-}
-
-// Deprecated: Use PageComparison_Interest.Descriptor instead.
-func (PageComparison_Interest) EnumDescriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 0}
-}
-
 // Evidence is a stretch of a stored page: a passage that search picked, or a
 // quote that a finding rests on.
 type Evidence struct {
@@ -1825,7 +1773,7 @@ type Baseline struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for a plain goal.
 	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
-	// The names of blobs of page copies. There are none from a run of v0.1.0.
+	// The names of PageCopies blobs. There are none from a run of v0.1.0.
 	Copies        []string `protobuf:"bytes,2,rep,name=copies,proto3" json:"copies,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1875,19 +1823,80 @@ func (x *Baseline) GetCopies() []string {
 	return nil
 }
 
+// PageCopies lists a search's stored pages, for the next run to compare its own with.
+type PageCopies struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Copies []*PageCopies_Copy     `protobuf:"bytes,1,rep,name=copies,proto3" json:"copies,omitempty"`
+	// The fingerprints of all keys that were seen, read or not. They tell a new page from one that is first read.
+	Seen          []uint32 `protobuf:"fixed32,2,rep,packed,name=seen,proto3" json:"seen,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PageCopies) Reset() {
+	*x = PageCopies{}
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageCopies) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageCopies) ProtoMessage() {}
+
+func (x *PageCopies) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageCopies.ProtoReflect.Descriptor instead.
+func (*PageCopies) Descriptor() ([]byte, []int) {
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *PageCopies) GetCopies() []*PageCopies_Copy {
+	if x != nil {
+		return x.Copies
+	}
+	return nil
+}
+
+func (x *PageCopies) GetSeen() []uint32 {
+	if x != nil {
+		return x.Seen
+	}
+	return nil
+}
+
 // PageComparison is what a search found when it compared its pages with their Baseline.
 type PageComparison struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// As in Baseline, for the next run.
-	Copies        []string               `protobuf:"bytes,1,rep,name=copies,proto3" json:"copies,omitempty"`
-	Pages         []*PageComparison_Page `protobuf:"bytes,2,rep,name=pages,proto3" json:"pages,omitempty"`
+	// The name of a PageCopies blob, for the next run.
+	Copies  string        `protobuf:"bytes,1,opt,name=copies,proto3" json:"copies,omitempty"`
+	Changes []*PageChange `protobuf:"bytes,2,rep,name=changes,proto3" json:"changes,omitempty"`
+	// How many of the least important edits were left out.
+	ChangesOmitted int32 `protobuf:"varint,3,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
+	// The addresses of the pages that were compared, and of those that are left for a later run.
+	Compared []string `protobuf:"bytes,4,rep,name=compared,proto3" json:"compared,omitempty"`
+	Waiting  []string `protobuf:"bytes,5,rep,name=waiting,proto3" json:"waiting,omitempty"`
+	// The watched pages that were not compared, or only in part.
+	Unchecked     []*Unread `protobuf:"bytes,6,rep,name=unchecked,proto3" json:"unchecked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PageComparison) Reset() {
 	*x = PageComparison{}
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1899,7 +1908,7 @@ func (x *PageComparison) String() string {
 func (*PageComparison) ProtoMessage() {}
 
 func (x *PageComparison) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[15]
+	mi := &file_foray_v1_finding_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1912,19 +1921,47 @@ func (x *PageComparison) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageComparison.ProtoReflect.Descriptor instead.
 func (*PageComparison) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16}
 }
 
-func (x *PageComparison) GetCopies() []string {
+func (x *PageComparison) GetCopies() string {
 	if x != nil {
 		return x.Copies
+	}
+	return ""
+}
+
+func (x *PageComparison) GetChanges() []*PageChange {
+	if x != nil {
+		return x.Changes
 	}
 	return nil
 }
 
-func (x *PageComparison) GetPages() []*PageComparison_Page {
+func (x *PageComparison) GetChangesOmitted() int32 {
 	if x != nil {
-		return x.Pages
+		return x.ChangesOmitted
+	}
+	return 0
+}
+
+func (x *PageComparison) GetCompared() []string {
+	if x != nil {
+		return x.Compared
+	}
+	return nil
+}
+
+func (x *PageComparison) GetWaiting() []string {
+	if x != nil {
+		return x.Waiting
+	}
+	return nil
+}
+
+func (x *PageComparison) GetUnchecked() []*Unread {
+	if x != nil {
+		return x.Unchecked
 	}
 	return nil
 }
@@ -1951,7 +1988,7 @@ type Hint struct {
 
 func (x *Hint) Reset() {
 	*x = Hint{}
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1963,7 +2000,7 @@ func (x *Hint) String() string {
 func (*Hint) ProtoMessage() {}
 
 func (x *Hint) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[16]
+	mi := &file_foray_v1_finding_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1976,7 +2013,7 @@ func (x *Hint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint.ProtoReflect.Descriptor instead.
 func (*Hint) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Hint) GetSubject() string {
@@ -2052,7 +2089,7 @@ type Layout struct {
 
 func (x *Layout) Reset() {
 	*x = Layout{}
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2064,7 +2101,7 @@ func (x *Layout) String() string {
 func (*Layout) ProtoMessage() {}
 
 func (x *Layout) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[17]
+	mi := &file_foray_v1_finding_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2077,7 +2114,7 @@ func (x *Layout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout.ProtoReflect.Descriptor instead.
 func (*Layout) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Layout) GetStretches() []*Layout_Stretch {
@@ -2113,7 +2150,7 @@ type Dossier struct {
 
 func (x *Dossier) Reset() {
 	*x = Dossier{}
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2125,7 +2162,7 @@ func (x *Dossier) String() string {
 func (*Dossier) ProtoMessage() {}
 
 func (x *Dossier) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[18]
+	mi := &file_foray_v1_finding_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2138,7 +2175,7 @@ func (x *Dossier) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier.ProtoReflect.Descriptor instead.
 func (*Dossier) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Dossier) GetSelections() []*Dossier_Selection {
@@ -2207,7 +2244,7 @@ type Place_Column struct {
 
 func (x *Place_Column) Reset() {
 	*x = Place_Column{}
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2219,7 +2256,7 @@ func (x *Place_Column) String() string {
 func (*Place_Column) ProtoMessage() {}
 
 func (x *Place_Column) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[19]
+	mi := &file_foray_v1_finding_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2254,7 +2291,7 @@ type Place_Row struct {
 
 func (x *Place_Row) Reset() {
 	*x = Place_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2266,7 +2303,7 @@ func (x *Place_Row) String() string {
 func (*Place_Row) ProtoMessage() {}
 
 func (x *Place_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[20]
+	mi := &file_foray_v1_finding_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2343,7 @@ type TypedValue_Number struct {
 
 func (x *TypedValue_Number) Reset() {
 	*x = TypedValue_Number{}
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2318,7 +2355,7 @@ func (x *TypedValue_Number) String() string {
 func (*TypedValue_Number) ProtoMessage() {}
 
 func (x *TypedValue_Number) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[21]
+	mi := &file_foray_v1_finding_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2365,7 +2402,7 @@ type TypedValue_Price struct {
 
 func (x *TypedValue_Price) Reset() {
 	*x = TypedValue_Price{}
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2377,7 +2414,7 @@ func (x *TypedValue_Price) String() string {
 func (*TypedValue_Price) ProtoMessage() {}
 
 func (x *TypedValue_Price) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[22]
+	mi := &file_foray_v1_finding_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2437,7 +2474,7 @@ type TypedValue_List struct {
 
 func (x *TypedValue_List) Reset() {
 	*x = TypedValue_List{}
-	mi := &file_foray_v1_finding_proto_msgTypes[23]
+	mi := &file_foray_v1_finding_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2486,7 @@ func (x *TypedValue_List) String() string {
 func (*TypedValue_List) ProtoMessage() {}
 
 func (x *TypedValue_List) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[23]
+	mi := &file_foray_v1_finding_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2482,7 +2519,7 @@ type TypedValue_Table struct {
 
 func (x *TypedValue_Table) Reset() {
 	*x = TypedValue_Table{}
-	mi := &file_foray_v1_finding_proto_msgTypes[24]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2494,7 +2531,7 @@ func (x *TypedValue_Table) String() string {
 func (*TypedValue_Table) ProtoMessage() {}
 
 func (x *TypedValue_Table) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[24]
+	mi := &file_foray_v1_finding_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2534,7 +2571,7 @@ type TypedValue_Table_Row struct {
 
 func (x *TypedValue_Table_Row) Reset() {
 	*x = TypedValue_Table_Row{}
-	mi := &file_foray_v1_finding_proto_msgTypes[25]
+	mi := &file_foray_v1_finding_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2546,7 +2583,7 @@ func (x *TypedValue_Table_Row) String() string {
 func (*TypedValue_Table_Row) ProtoMessage() {}
 
 func (x *TypedValue_Table_Row) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[25]
+	mi := &file_foray_v1_finding_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2569,38 +2606,42 @@ func (x *TypedValue_Table_Row) GetCells() []*Part {
 	return nil
 }
 
-type PageComparison_Page struct {
-	state    protoimpl.MessageState  `protogen:"open.v1"`
-	Url      string                  `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
-	Interest PageComparison_Interest `protobuf:"varint,2,opt,name=interest,proto3,enum=foray.v1.PageComparison_Interest" json:"interest,omitempty"`
-	// Why it was not compared, or only in part.
-	Unchecked string `protobuf:"bytes,3,opt,name=unchecked,proto3" json:"unchecked,omitempty"`
-	// The edits that are reported whether or not a finding of the run turns out to cite it.
-	Changes []*PageChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
-	// The others, and how many more there are than the two lists hold.
-	ChangesIfCited []*PageChange `protobuf:"bytes,6,rep,name=changes_if_cited,json=changesIfCited,proto3" json:"changes_if_cited,omitempty"`
-	ChangesOmitted int32         `protobuf:"varint,5,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
-	// It is left for a later run.
-	Waiting       bool `protobuf:"varint,7,opt,name=waiting,proto3" json:"waiting,omitempty"`
+type PageCopies_Copy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same for every spelling of the address.
+	Key   string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Url   string `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	Title string `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	// The blob of the page, with its tables and cards.
+	Sha256 string                 `protobuf:"bytes,4,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	ReadAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=read_at,json=readAt,proto3" json:"read_at,omitempty"`
+	// It is the subject's own page of prices, terms or release notes.
+	KeyPage bool `protobuf:"varint,6,opt,name=key_page,json=keyPage,proto3" json:"key_page,omitempty"`
+	// How many runs have carried it over without reading the page.
+	Age int32 `protobuf:"varint,7,opt,name=age,proto3" json:"age,omitempty"`
+	// The page was reported as gone at read_at.
+	Gone bool `protobuf:"varint,8,opt,name=gone,proto3" json:"gone,omitempty"`
+	// The last run read much less of the page, and kept this copy in place of its own.
+	Doubted       bool `protobuf:"varint,9,opt,name=doubted,proto3" json:"doubted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *PageComparison_Page) Reset() {
-	*x = PageComparison_Page{}
-	mi := &file_foray_v1_finding_proto_msgTypes[26]
+func (x *PageCopies_Copy) Reset() {
+	*x = PageCopies_Copy{}
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *PageComparison_Page) String() string {
+func (x *PageCopies_Copy) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*PageComparison_Page) ProtoMessage() {}
+func (*PageCopies_Copy) ProtoMessage() {}
 
-func (x *PageComparison_Page) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[26]
+func (x *PageCopies_Copy) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_finding_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2611,56 +2652,70 @@ func (x *PageComparison_Page) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use PageComparison_Page.ProtoReflect.Descriptor instead.
-func (*PageComparison_Page) Descriptor() ([]byte, []int) {
+// Deprecated: Use PageCopies_Copy.ProtoReflect.Descriptor instead.
+func (*PageCopies_Copy) Descriptor() ([]byte, []int) {
 	return file_foray_v1_finding_proto_rawDescGZIP(), []int{15, 0}
 }
 
-func (x *PageComparison_Page) GetUrl() string {
+func (x *PageCopies_Copy) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *PageCopies_Copy) GetUrl() string {
 	if x != nil {
 		return x.Url
 	}
 	return ""
 }
 
-func (x *PageComparison_Page) GetInterest() PageComparison_Interest {
+func (x *PageCopies_Copy) GetTitle() string {
 	if x != nil {
-		return x.Interest
-	}
-	return PageComparison_INTEREST_UNSPECIFIED
-}
-
-func (x *PageComparison_Page) GetUnchecked() string {
-	if x != nil {
-		return x.Unchecked
+		return x.Title
 	}
 	return ""
 }
 
-func (x *PageComparison_Page) GetChanges() []*PageChange {
+func (x *PageCopies_Copy) GetSha256() string {
 	if x != nil {
-		return x.Changes
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *PageCopies_Copy) GetReadAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ReadAt
 	}
 	return nil
 }
 
-func (x *PageComparison_Page) GetChangesIfCited() []*PageChange {
+func (x *PageCopies_Copy) GetKeyPage() bool {
 	if x != nil {
-		return x.ChangesIfCited
+		return x.KeyPage
 	}
-	return nil
+	return false
 }
 
-func (x *PageComparison_Page) GetChangesOmitted() int32 {
+func (x *PageCopies_Copy) GetAge() int32 {
 	if x != nil {
-		return x.ChangesOmitted
+		return x.Age
 	}
 	return 0
 }
 
-func (x *PageComparison_Page) GetWaiting() bool {
+func (x *PageCopies_Copy) GetGone() bool {
 	if x != nil {
-		return x.Waiting
+		return x.Gone
+	}
+	return false
+}
+
+func (x *PageCopies_Copy) GetDoubted() bool {
+	if x != nil {
+		return x.Doubted
 	}
 	return false
 }
@@ -2677,7 +2732,7 @@ type Hint_Lookup struct {
 
 func (x *Hint_Lookup) Reset() {
 	*x = Hint_Lookup{}
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2689,7 +2744,7 @@ func (x *Hint_Lookup) String() string {
 func (*Hint_Lookup) ProtoMessage() {}
 
 func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[27]
+	mi := &file_foray_v1_finding_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2702,7 +2757,7 @@ func (x *Hint_Lookup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Lookup.ProtoReflect.Descriptor instead.
 func (*Hint_Lookup) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17, 0}
 }
 
 func (x *Hint_Lookup) GetQuery() string {
@@ -2741,7 +2796,7 @@ type Hint_Passage struct {
 
 func (x *Hint_Passage) Reset() {
 	*x = Hint_Passage{}
-	mi := &file_foray_v1_finding_proto_msgTypes[28]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2753,7 +2808,7 @@ func (x *Hint_Passage) String() string {
 func (*Hint_Passage) ProtoMessage() {}
 
 func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[28]
+	mi := &file_foray_v1_finding_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2766,7 +2821,7 @@ func (x *Hint_Passage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Passage.ProtoReflect.Descriptor instead.
 func (*Hint_Passage) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17, 1}
 }
 
 func (x *Hint_Passage) GetPage() uint32 {
@@ -2814,7 +2869,7 @@ type Hint_Survey struct {
 
 func (x *Hint_Survey) Reset() {
 	*x = Hint_Survey{}
-	mi := &file_foray_v1_finding_proto_msgTypes[29]
+	mi := &file_foray_v1_finding_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2826,7 +2881,7 @@ func (x *Hint_Survey) String() string {
 func (*Hint_Survey) ProtoMessage() {}
 
 func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[29]
+	mi := &file_foray_v1_finding_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2839,7 +2894,7 @@ func (x *Hint_Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Survey.ProtoReflect.Descriptor instead.
 func (*Hint_Survey) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17, 2}
 }
 
 func (x *Hint_Survey) GetKnown() []uint32 {
@@ -2881,7 +2936,7 @@ type Hint_Visit struct {
 
 func (x *Hint_Visit) Reset() {
 	*x = Hint_Visit{}
-	mi := &file_foray_v1_finding_proto_msgTypes[30]
+	mi := &file_foray_v1_finding_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2893,7 +2948,7 @@ func (x *Hint_Visit) String() string {
 func (*Hint_Visit) ProtoMessage() {}
 
 func (x *Hint_Visit) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[30]
+	mi := &file_foray_v1_finding_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2906,7 +2961,7 @@ func (x *Hint_Visit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hint_Visit.ProtoReflect.Descriptor instead.
 func (*Hint_Visit) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{16, 3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17, 3}
 }
 
 func (x *Hint_Visit) GetUrl() string {
@@ -2938,7 +2993,7 @@ type Layout_Stretch struct {
 
 func (x *Layout_Stretch) Reset() {
 	*x = Layout_Stretch{}
-	mi := &file_foray_v1_finding_proto_msgTypes[32]
+	mi := &file_foray_v1_finding_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2950,7 +3005,7 @@ func (x *Layout_Stretch) String() string {
 func (*Layout_Stretch) ProtoMessage() {}
 
 func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[32]
+	mi := &file_foray_v1_finding_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2963,7 +3018,7 @@ func (x *Layout_Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Layout_Stretch.ProtoReflect.Descriptor instead.
 func (*Layout_Stretch) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{17, 0}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 0}
 }
 
 func (x *Layout_Stretch) GetStart() int32 {
@@ -3013,7 +3068,7 @@ type Dossier_Document struct {
 
 func (x *Dossier_Document) Reset() {
 	*x = Dossier_Document{}
-	mi := &file_foray_v1_finding_proto_msgTypes[34]
+	mi := &file_foray_v1_finding_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3025,7 +3080,7 @@ func (x *Dossier_Document) String() string {
 func (*Dossier_Document) ProtoMessage() {}
 
 func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[34]
+	mi := &file_foray_v1_finding_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3038,7 +3093,7 @@ func (x *Dossier_Document) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Document.ProtoReflect.Descriptor instead.
 func (*Dossier_Document) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 1}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{19, 1}
 }
 
 func (x *Dossier_Document) GetSource() *Evidence {
@@ -3066,7 +3121,7 @@ type Dossier_Unaided struct {
 
 func (x *Dossier_Unaided) Reset() {
 	*x = Dossier_Unaided{}
-	mi := &file_foray_v1_finding_proto_msgTypes[35]
+	mi := &file_foray_v1_finding_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3078,7 +3133,7 @@ func (x *Dossier_Unaided) String() string {
 func (*Dossier_Unaided) ProtoMessage() {}
 
 func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[35]
+	mi := &file_foray_v1_finding_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3091,7 +3146,7 @@ func (x *Dossier_Unaided) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Unaided.ProtoReflect.Descriptor instead.
 func (*Dossier_Unaided) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 2}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{19, 2}
 }
 
 func (x *Dossier_Unaided) GetReason() string {
@@ -3124,7 +3179,7 @@ type Dossier_Selection struct {
 
 func (x *Dossier_Selection) Reset() {
 	*x = Dossier_Selection{}
-	mi := &file_foray_v1_finding_proto_msgTypes[36]
+	mi := &file_foray_v1_finding_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3136,7 +3191,7 @@ func (x *Dossier_Selection) String() string {
 func (*Dossier_Selection) ProtoMessage() {}
 
 func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_finding_proto_msgTypes[36]
+	mi := &file_foray_v1_finding_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3149,7 +3204,7 @@ func (x *Dossier_Selection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dossier_Selection.ProtoReflect.Descriptor instead.
 func (*Dossier_Selection) Descriptor() ([]byte, []int) {
-	return file_foray_v1_finding_proto_rawDescGZIP(), []int{18, 3}
+	return file_foray_v1_finding_proto_rawDescGZIP(), []int{19, 3}
 }
 
 func (x *Dossier_Selection) GetAspect() string {
@@ -3354,22 +3409,28 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\awaiting\x18\x05 \x01(\x05R\awaiting\"<\n" +
 	"\bBaseline\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
-	"\x06copies\x18\x02 \x03(\tR\x06copies\"\xd3\x03\n" +
+	"\x06copies\x18\x02 \x03(\tR\x06copies\"\xbe\x02\n" +
+	"\n" +
+	"PageCopies\x121\n" +
+	"\x06copies\x18\x01 \x03(\v2\x19.foray.v1.PageCopies.CopyR\x06copies\x12\x12\n" +
+	"\x04seen\x18\x02 \x03(\aR\x04seen\x1a\xe8\x01\n" +
+	"\x04Copy\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x10\n" +
+	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12\x16\n" +
+	"\x06sha256\x18\x04 \x01(\tR\x06sha256\x123\n" +
+	"\aread_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x06readAt\x12\x19\n" +
+	"\bkey_page\x18\x06 \x01(\bR\akeyPage\x12\x10\n" +
+	"\x03age\x18\a \x01(\x05R\x03age\x12\x12\n" +
+	"\x04gone\x18\b \x01(\bR\x04gone\x12\x18\n" +
+	"\adoubted\x18\t \x01(\bR\adoubted\"\xe7\x01\n" +
 	"\x0ePageComparison\x12\x16\n" +
-	"\x06copies\x18\x01 \x03(\tR\x06copies\x123\n" +
-	"\x05pages\x18\x02 \x03(\v2\x1d.foray.v1.PageComparison.PageR\x05pages\x1a\xa8\x02\n" +
-	"\x04Page\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\x12=\n" +
-	"\binterest\x18\x02 \x01(\x0e2!.foray.v1.PageComparison.InterestR\binterest\x12\x1c\n" +
-	"\tunchecked\x18\x03 \x01(\tR\tunchecked\x12.\n" +
-	"\achanges\x18\x04 \x03(\v2\x14.foray.v1.PageChangeR\achanges\x12>\n" +
-	"\x10changes_if_cited\x18\x06 \x03(\v2\x14.foray.v1.PageChangeR\x0echangesIfCited\x12'\n" +
-	"\x0fchanges_omitted\x18\x05 \x01(\x05R\x0echangesOmitted\x12\x18\n" +
-	"\awaiting\x18\a \x01(\bR\awaiting\"I\n" +
-	"\bInterest\x12\x18\n" +
-	"\x14INTEREST_UNSPECIFIED\x10\x00\x12\x11\n" +
-	"\rINTEREST_SOME\x10\x01\x12\x10\n" +
-	"\fINTEREST_ALL\x10\x02\"\xeb\x05\n" +
+	"\x06copies\x18\x01 \x01(\tR\x06copies\x12.\n" +
+	"\achanges\x18\x02 \x03(\v2\x14.foray.v1.PageChangeR\achanges\x12'\n" +
+	"\x0fchanges_omitted\x18\x03 \x01(\x05R\x0echangesOmitted\x12\x1a\n" +
+	"\bcompared\x18\x04 \x03(\tR\bcompared\x12\x18\n" +
+	"\awaiting\x18\x05 \x03(\tR\awaiting\x12.\n" +
+	"\tunchecked\x18\x06 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\"\xeb\x05\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
@@ -3476,30 +3537,30 @@ func file_foray_v1_finding_proto_rawDescGZIP() []byte {
 	return file_foray_v1_finding_proto_rawDescData
 }
 
-var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_foray_v1_finding_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_foray_v1_finding_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_foray_v1_finding_proto_goTypes = []any{
 	(Party)(0),                    // 0: foray.v1.Party
 	(FindingStatus)(0),            // 1: foray.v1.FindingStatus
 	(Origin)(0),                   // 2: foray.v1.Origin
 	(ChangeKind)(0),               // 3: foray.v1.ChangeKind
 	(PageChange_Kind)(0),          // 4: foray.v1.PageChange.Kind
-	(PageComparison_Interest)(0),  // 5: foray.v1.PageComparison.Interest
-	(*Evidence)(nil),              // 6: foray.v1.Evidence
-	(*Place)(nil),                 // 7: foray.v1.Place
-	(*Finding)(nil),               // 8: foray.v1.Finding
-	(*Comparison)(nil),            // 9: foray.v1.Comparison
-	(*Part)(nil),                  // 10: foray.v1.Part
-	(*Refusal)(nil),               // 11: foray.v1.Refusal
-	(*Searched)(nil),              // 12: foray.v1.Searched
-	(*Unread)(nil),                // 13: foray.v1.Unread
-	(*TypedValue)(nil),            // 14: foray.v1.TypedValue
-	(*Takeaway)(nil),              // 15: foray.v1.Takeaway
-	(*Change)(nil),                // 16: foray.v1.Change
-	(*PriceMove)(nil),             // 17: foray.v1.PriceMove
-	(*PageChange)(nil),            // 18: foray.v1.PageChange
-	(*PageCheck)(nil),             // 19: foray.v1.PageCheck
-	(*Baseline)(nil),              // 20: foray.v1.Baseline
+	(*Evidence)(nil),              // 5: foray.v1.Evidence
+	(*Place)(nil),                 // 6: foray.v1.Place
+	(*Finding)(nil),               // 7: foray.v1.Finding
+	(*Comparison)(nil),            // 8: foray.v1.Comparison
+	(*Part)(nil),                  // 9: foray.v1.Part
+	(*Refusal)(nil),               // 10: foray.v1.Refusal
+	(*Searched)(nil),              // 11: foray.v1.Searched
+	(*Unread)(nil),                // 12: foray.v1.Unread
+	(*TypedValue)(nil),            // 13: foray.v1.TypedValue
+	(*Takeaway)(nil),              // 14: foray.v1.Takeaway
+	(*Change)(nil),                // 15: foray.v1.Change
+	(*PriceMove)(nil),             // 16: foray.v1.PriceMove
+	(*PageChange)(nil),            // 17: foray.v1.PageChange
+	(*PageCheck)(nil),             // 18: foray.v1.PageCheck
+	(*Baseline)(nil),              // 19: foray.v1.Baseline
+	(*PageCopies)(nil),            // 20: foray.v1.PageCopies
 	(*PageComparison)(nil),        // 21: foray.v1.PageComparison
 	(*Hint)(nil),                  // 22: foray.v1.Hint
 	(*Layout)(nil),                // 23: foray.v1.Layout
@@ -3511,7 +3572,7 @@ var file_foray_v1_finding_proto_goTypes = []any{
 	(*TypedValue_List)(nil),       // 29: foray.v1.TypedValue.List
 	(*TypedValue_Table)(nil),      // 30: foray.v1.TypedValue.Table
 	(*TypedValue_Table_Row)(nil),  // 31: foray.v1.TypedValue.Table.Row
-	(*PageComparison_Page)(nil),   // 32: foray.v1.PageComparison.Page
+	(*PageCopies_Copy)(nil),       // 32: foray.v1.PageCopies.Copy
 	(*Hint_Lookup)(nil),           // 33: foray.v1.Hint.Lookup
 	(*Hint_Passage)(nil),          // 34: foray.v1.Hint.Passage
 	(*Hint_Survey)(nil),           // 35: foray.v1.Hint.Survey
@@ -3528,51 +3589,51 @@ var file_foray_v1_finding_proto_depIdxs = []int32{
 	43, // 0: foray.v1.Evidence.fetched_at:type_name -> google.protobuf.Timestamp
 	43, // 1: foray.v1.Evidence.published_at:type_name -> google.protobuf.Timestamp
 	0,  // 2: foray.v1.Evidence.party:type_name -> foray.v1.Party
-	7,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
+	6,  // 3: foray.v1.Evidence.place:type_name -> foray.v1.Place
 	25, // 4: foray.v1.Place.columns:type_name -> foray.v1.Place.Column
 	26, // 5: foray.v1.Place.rows:type_name -> foray.v1.Place.Row
 	1,  // 6: foray.v1.Finding.status:type_name -> foray.v1.FindingStatus
-	14, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
+	13, // 7: foray.v1.Finding.typed_value:type_name -> foray.v1.TypedValue
 	2,  // 8: foray.v1.Finding.origin:type_name -> foray.v1.Origin
-	6,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
-	11, // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
-	10, // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
-	12, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
-	9,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
-	8,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
-	14, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
-	6,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
+	5,  // 9: foray.v1.Finding.evidence:type_name -> foray.v1.Evidence
+	10, // 10: foray.v1.Finding.refused:type_name -> foray.v1.Refusal
+	9,  // 11: foray.v1.Finding.parts:type_name -> foray.v1.Part
+	11, // 12: foray.v1.Finding.searched:type_name -> foray.v1.Searched
+	8,  // 13: foray.v1.Finding.comparison:type_name -> foray.v1.Comparison
+	7,  // 14: foray.v1.Comparison.first:type_name -> foray.v1.Finding
+	13, // 15: foray.v1.Part.typed_value:type_name -> foray.v1.TypedValue
+	5,  // 16: foray.v1.Refusal.evidence:type_name -> foray.v1.Evidence
 	27, // 17: foray.v1.TypedValue.number:type_name -> foray.v1.TypedValue.Number
 	28, // 18: foray.v1.TypedValue.price:type_name -> foray.v1.TypedValue.Price
 	29, // 19: foray.v1.TypedValue.list:type_name -> foray.v1.TypedValue.List
 	30, // 20: foray.v1.TypedValue.table:type_name -> foray.v1.TypedValue.Table
-	8,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
-	8,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
+	7,  // 21: foray.v1.Change.before:type_name -> foray.v1.Finding
+	7,  // 22: foray.v1.Change.after:type_name -> foray.v1.Finding
 	3,  // 23: foray.v1.Change.kind:type_name -> foray.v1.ChangeKind
-	17, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
+	16, // 24: foray.v1.Change.prices:type_name -> foray.v1.PriceMove
 	4,  // 25: foray.v1.PageChange.kind:type_name -> foray.v1.PageChange.Kind
-	17, // 26: foray.v1.PageChange.price:type_name -> foray.v1.PriceMove
+	16, // 26: foray.v1.PageChange.price:type_name -> foray.v1.PriceMove
 	43, // 27: foray.v1.PageChange.before_at:type_name -> google.protobuf.Timestamp
-	13, // 28: foray.v1.PageCheck.unchecked:type_name -> foray.v1.Unread
-	32, // 29: foray.v1.PageComparison.pages:type_name -> foray.v1.PageComparison.Page
-	34, // 30: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
-	35, // 31: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
-	33, // 32: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
-	38, // 33: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
-	42, // 34: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
-	39, // 35: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
-	41, // 36: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
-	40, // 37: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
-	31, // 38: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
-	10, // 39: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
-	5,  // 40: foray.v1.PageComparison.Page.interest:type_name -> foray.v1.PageComparison.Interest
-	18, // 41: foray.v1.PageComparison.Page.changes:type_name -> foray.v1.PageChange
-	18, // 42: foray.v1.PageComparison.Page.changes_if_cited:type_name -> foray.v1.PageChange
+	12, // 28: foray.v1.PageCheck.unchecked:type_name -> foray.v1.Unread
+	32, // 29: foray.v1.PageCopies.copies:type_name -> foray.v1.PageCopies.Copy
+	17, // 30: foray.v1.PageComparison.changes:type_name -> foray.v1.PageChange
+	12, // 31: foray.v1.PageComparison.unchecked:type_name -> foray.v1.Unread
+	34, // 32: foray.v1.Hint.passages:type_name -> foray.v1.Hint.Passage
+	35, // 33: foray.v1.Hint.survey:type_name -> foray.v1.Hint.Survey
+	33, // 34: foray.v1.Hint.lookups:type_name -> foray.v1.Hint.Lookup
+	38, // 35: foray.v1.Layout.stretches:type_name -> foray.v1.Layout.Stretch
+	42, // 36: foray.v1.Dossier.selections:type_name -> foray.v1.Dossier.Selection
+	39, // 37: foray.v1.Dossier.unread:type_name -> foray.v1.Dossier.UnreadEntry
+	41, // 38: foray.v1.Dossier.unaided:type_name -> foray.v1.Dossier.Unaided
+	40, // 39: foray.v1.Dossier.documents:type_name -> foray.v1.Dossier.Document
+	31, // 40: foray.v1.TypedValue.Table.rows:type_name -> foray.v1.TypedValue.Table.Row
+	9,  // 41: foray.v1.TypedValue.Table.Row.cells:type_name -> foray.v1.Part
+	43, // 42: foray.v1.PageCopies.Copy.read_at:type_name -> google.protobuf.Timestamp
 	37, // 43: foray.v1.Hint.Survey.pages:type_name -> foray.v1.Hint.Survey.PagesEntry
 	36, // 44: foray.v1.Hint.Survey.visits:type_name -> foray.v1.Hint.Visit
-	7,  // 45: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
-	6,  // 46: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
-	6,  // 47: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
+	6,  // 45: foray.v1.Layout.Stretch.place:type_name -> foray.v1.Place
+	5,  // 46: foray.v1.Dossier.Document.source:type_name -> foray.v1.Evidence
+	5,  // 47: foray.v1.Dossier.Selection.passages:type_name -> foray.v1.Evidence
 	48, // [48:48] is the sub-list for method output_type
 	48, // [48:48] is the sub-list for method input_type
 	48, // [48:48] is the sub-list for extension type_name
@@ -3599,8 +3660,8 @@ func file_foray_v1_finding_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_finding_proto_rawDesc), len(file_foray_v1_finding_proto_rawDesc)),
-			NumEnums:      6,
-			NumMessages:   37,
+			NumEnums:      5,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -392,38 +392,50 @@ class Baseline(_message.Message):
     copies: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, subject: _Optional[str] = ..., copies: _Optional[_Iterable[str]] = ...) -> None: ...
 
-class PageComparison(_message.Message):
-    __slots__ = ("copies", "pages")
-    class Interest(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
-        __slots__ = ()
-        INTEREST_UNSPECIFIED: _ClassVar[PageComparison.Interest]
-        INTEREST_SOME: _ClassVar[PageComparison.Interest]
-        INTEREST_ALL: _ClassVar[PageComparison.Interest]
-    INTEREST_UNSPECIFIED: PageComparison.Interest
-    INTEREST_SOME: PageComparison.Interest
-    INTEREST_ALL: PageComparison.Interest
-    class Page(_message.Message):
-        __slots__ = ("url", "interest", "unchecked", "changes", "changes_if_cited", "changes_omitted", "waiting")
+class PageCopies(_message.Message):
+    __slots__ = ("copies", "seen")
+    class Copy(_message.Message):
+        __slots__ = ("key", "url", "title", "sha256", "read_at", "key_page", "age", "gone", "doubted")
+        KEY_FIELD_NUMBER: _ClassVar[int]
         URL_FIELD_NUMBER: _ClassVar[int]
-        INTEREST_FIELD_NUMBER: _ClassVar[int]
-        UNCHECKED_FIELD_NUMBER: _ClassVar[int]
-        CHANGES_FIELD_NUMBER: _ClassVar[int]
-        CHANGES_IF_CITED_FIELD_NUMBER: _ClassVar[int]
-        CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
-        WAITING_FIELD_NUMBER: _ClassVar[int]
+        TITLE_FIELD_NUMBER: _ClassVar[int]
+        SHA256_FIELD_NUMBER: _ClassVar[int]
+        READ_AT_FIELD_NUMBER: _ClassVar[int]
+        KEY_PAGE_FIELD_NUMBER: _ClassVar[int]
+        AGE_FIELD_NUMBER: _ClassVar[int]
+        GONE_FIELD_NUMBER: _ClassVar[int]
+        DOUBTED_FIELD_NUMBER: _ClassVar[int]
+        key: str
         url: str
-        interest: PageComparison.Interest
-        unchecked: str
-        changes: _containers.RepeatedCompositeFieldContainer[PageChange]
-        changes_if_cited: _containers.RepeatedCompositeFieldContainer[PageChange]
-        changes_omitted: int
-        waiting: bool
-        def __init__(self, url: _Optional[str] = ..., interest: _Optional[_Union[PageComparison.Interest, str]] = ..., unchecked: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_if_cited: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ..., waiting: bool = ...) -> None: ...
+        title: str
+        sha256: str
+        read_at: _timestamp_pb2.Timestamp
+        key_page: bool
+        age: int
+        gone: bool
+        doubted: bool
+        def __init__(self, key: _Optional[str] = ..., url: _Optional[str] = ..., title: _Optional[str] = ..., sha256: _Optional[str] = ..., read_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., key_page: bool = ..., age: _Optional[int] = ..., gone: bool = ..., doubted: bool = ...) -> None: ...
     COPIES_FIELD_NUMBER: _ClassVar[int]
-    PAGES_FIELD_NUMBER: _ClassVar[int]
-    copies: _containers.RepeatedScalarFieldContainer[str]
-    pages: _containers.RepeatedCompositeFieldContainer[PageComparison.Page]
-    def __init__(self, copies: _Optional[_Iterable[str]] = ..., pages: _Optional[_Iterable[_Union[PageComparison.Page, _Mapping]]] = ...) -> None: ...
+    SEEN_FIELD_NUMBER: _ClassVar[int]
+    copies: _containers.RepeatedCompositeFieldContainer[PageCopies.Copy]
+    seen: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, copies: _Optional[_Iterable[_Union[PageCopies.Copy, _Mapping]]] = ..., seen: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class PageComparison(_message.Message):
+    __slots__ = ("copies", "changes", "changes_omitted", "compared", "waiting", "unchecked")
+    COPIES_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
+    COMPARED_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    copies: str
+    changes: _containers.RepeatedCompositeFieldContainer[PageChange]
+    changes_omitted: int
+    compared: _containers.RepeatedScalarFieldContainer[str]
+    waiting: _containers.RepeatedScalarFieldContainer[str]
+    unchecked: _containers.RepeatedCompositeFieldContainer[Unread]
+    def __init__(self, copies: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ..., compared: _Optional[_Iterable[str]] = ..., waiting: _Optional[_Iterable[str]] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ...) -> None: ...
 
 class Hint(_message.Message):
     __slots__ = ("subject", "aspect", "queries", "urls", "passages", "survey", "lookups", "translation", "translated")

@@ -1,0 +1,397 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/foray/foray/internal/domain/pagediff"
+	"github.com/foray/foray/internal/source/folder"
+	"github.com/foray/foray/internal/text/cut"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	// maxEdits caps the edits that one search reports, and maxPageEdits those of one page.
+	maxEdits     = 150
+	maxPageEdits = 50
+	// maxCopyAge is for how many runs the copy of a page that is not read is kept.
+	maxCopyAge = 26
+)
+
+type storedCopy = forayv1.PageCopies_Copy
+
+// comparer sets the pages of a search beside their earlier copies.
+type comparer struct {
+	*research
+	out *forayv1.PageComparison
+	// now holds this search's copies, and kept those for the next run, by key.
+	now, kept map[string]*storedCopy
+	// cited holds the addresses that the compared run's answers rest on.
+	cited []string
+}
+
+// comparePages stores the pages that were read, and reports their edits since the compared run.
+func (r *research) comparePages(ctx context.Context) (*forayv1.PageComparison, error) {
+	c := &comparer{research: r, out: &forayv1.PageComparison{}, cited: citedBefore(r.task.Brief)}
+	if err := c.takeCopies(ctx); err != nil {
+		return nil, err
+	}
+	if r.task.Brief.GetBaseline() != nil {
+		if err := c.compareAll(ctx); err != nil {
+			return nil, err
+		}
+	}
+	list := &forayv1.PageCopies{Copies: copies{byKey: c.kept}.sorted(), Seen: c.seen()}
+	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(list)
+	if err == nil {
+		c.out.Copies, err = r.task.Store(ctx, data)
+	}
+	return c.out, err
+}
+
+// takeCopies leaves out, in a follow-up, the pages that the first search has compared.
+func (c *comparer) takeCopies(ctx context.Context) error {
+	list, err := c.copyPages(ctx)
+	if err != nil {
+		return err
+	}
+	for _, path := range foldersOf(c.task.Brief) {
+		list = append(list, c.folders[path].Copies...)
+	}
+	var first copies
+	if name := c.firstOutput.GetPageComparison().GetCopies(); name != "" {
+		first, err = loadCopies(ctx, c.task, name)
+	}
+	c.now = map[string]*storedCopy{}
+	c.kept = map[string]*storedCopy{}
+	for _, p := range list {
+		if done := first.byKey[p.Key]; done != nil && (done.Age == 0 || done.Doubted) {
+			continue
+		}
+		c.now[p.Key] = p.proto()
+		if p.SHA256 != "" {
+			c.kept[p.Key] = c.now[p.Key]
+		}
+	}
+	return err
+}
+
+func (c *comparer) compareAll(ctx context.Context) error {
+	paired := map[*storedCopy]bool{}
+	for _, old := range c.baseline.sorted() {
+		now := c.successor(old)
+		if now == nil || paired[now] {
+			c.settleAbsent(old)
+			continue
+		}
+		paired[now] = true
+		if err := c.compare(ctx, old, now); err != nil {
+			return err
+		}
+	}
+	for _, now := range (copies{byKey: c.now}).sorted() {
+		if !paired[now] {
+			c.settleFirstRead(now)
+		}
+	}
+	c.listUnreadKeyPages()
+	pagediff.Rank(c.out.Changes)
+	c.markWatched(ctx, head(c.out.Changes, maxEdits))
+	pagediff.Rank(c.out.Changes)
+	c.out.ChangesOmitted += int32(max(0, len(c.out.Changes)-maxEdits))
+	c.out.Changes = head(c.out.Changes, maxEdits)
+	return nil
+}
+
+// successor returns today's copy of an earlier page, also if the page has moved, or nil.
+func (c *comparer) successor(old *storedCopy) *storedCopy {
+	if now := c.now[old.Key]; now != nil {
+		return now
+	}
+	if asked := c.frontier.find(old.Url); asked != nil && asked.page != nil && c.baseline.byKey[asked.page.id] == nil {
+		return c.now[asked.page.id]
+	}
+	for _, now := range (copies{byKey: c.now}).sorted() {
+		if now.Sha256 == old.Sha256 && c.baseline.byKey[now.Key] == nil {
+			return now
+		}
+	}
+	return nil
+}
+
+// isWatched reports whether all edits of a page are reported, and any failure to compare it.
+func (c *comparer) isWatched(versions ...*storedCopy) bool {
+	return slices.ContainsFunc(versions, func(p *storedCopy) bool { return p.KeyPage || slices.Contains(c.cited, p.Url) })
+}
+
+// isSubjects reports whether a page is on the subject's own site or in its folder.
+func (c *comparer) isSubjects(p *storedCopy) bool {
+	if u := parseWeb(p.Url); u != nil {
+		return c.isOwn(c.siteOf(u))
+	}
+	return strings.HasPrefix(p.Key, ownFiles) || len(c.names) == 0
+}
+
+func (c *comparer) uncheck(address, reason string, transient bool) {
+	reason = cut.Ellipsis(validUTF8(reason), maxReasonChars)
+	c.out.Unchecked = append(c.out.Unchecked, &forayv1.Unread{Url: address, Reason: reason, Transient: transient})
+}
+
+func (c *comparer) compare(ctx context.Context, old, now *storedCopy) error {
+	watched := c.isWatched(old, now)
+	if !watched && (!c.isSubjects(now) || pagediff.IsArticle(now.Url)) {
+		return nil
+	}
+	var edits []*forayv1.PageChange
+	if old.Sha256 != now.Sha256 {
+		var obstacle string
+		var err error
+		edits, obstacle, err = c.editsBetween(ctx, old, now)
+		if err != nil || obstacle != "" {
+			if watched {
+				c.uncheck(now.Url, obstacle, false)
+			}
+			return err
+		}
+	}
+	if old.Gone && watched {
+		edits = append(edits, wholePage(forayv1.PageChange_KIND_PAGE_NEW, now))
+	}
+	if m, missed := c.unread[now.Url]; missed && m.partial && watched {
+		c.uncheck(now.Url, "compared only in part: "+m.reason, false)
+	}
+	c.report(old, now, slices.DeleteFunc(edits, func(e *forayv1.PageChange) bool { return !c.matters(e, now, watched) }))
+	return nil
+}
+
+// editsBetween compares two copies that differ, or says what stands in the way.
+func (c *comparer) editsBetween(
+	ctx context.Context, old, now *storedCopy,
+) (edits []*forayv1.PageChange, obstacle string, err error) {
+	if now.Sha256 == "" {
+		return nil, "it holds what looks like a key or a password, so no copy of it is kept", nil
+	}
+	before, err := loadCopy(ctx, c.task, old)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, "its earlier copy has been deleted", nil
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	after, err := loadCopy(ctx, c.task, now)
+	if err != nil {
+		return nil, "", err
+	}
+	switch {
+	case before.Page.Extractor != after.Page.Extractor:
+		return nil, "its earlier copy was read by another version of foray, whose text may differ", nil
+	case !old.Doubted && (pagediff.Collapsed(before.Page, after.Page) || pagediff.Fuller(before.Page, after.Page)):
+		// The fault is most likely the site's, and gone by the next run.
+		doubted := proto.CloneOf(old)
+		doubted.Doubted = true
+		doubted.Key = now.Key
+		c.kept[now.Key] = doubted
+		return nil, "much less of it could be read than before; the next run compares it again", nil
+	case pagediff.Fuller(before.Page, after.Page) || pagediff.Fuller(after.Page, before.Page):
+		return nil, "only one of its two copies was read whole", nil
+	}
+	return pagediff.Compare(before, after), "", nil
+}
+
+// matters says which edits are reported. Of another's page about many, only those that name the
+// subject. Of a page that is not watched, prices, plans, and the facts that were edited in place.
+func (c *comparer) matters(e *forayv1.PageChange, p *storedCopy, watched bool) bool {
+	switch {
+	case !c.isSubjects(p) && len(c.names) > 0:
+		return c.names.in(p.Title, readable(p.Url[strings.LastIndex(p.Url, "/")+1:]), e.Context, e.Before, e.After)
+	case watched, e.Kind == forayv1.PageChange_KIND_PRICE, e.Kind == forayv1.PageChange_KIND_PLAN:
+		return true
+	}
+	return e.Important && e.Before != "" && e.After != ""
+}
+
+// report counts a page as compared, and lists the most important of its edits.
+func (c *comparer) report(old, now *storedCopy, edits []*forayv1.PageChange) {
+	c.out.Compared = append(c.out.Compared, now.Url)
+	pagediff.Rank(edits)
+	c.out.ChangesOmitted += int32(max(0, len(edits)-maxPageEdits))
+	for _, e := range head(edits, maxPageEdits) {
+		e.Url = now.Url
+		e.Title = now.Title
+		e.BeforeAt = old.GetReadAt()
+		c.out.Changes = append(c.out.Changes, e)
+	}
+}
+
+// wholePage is the edit of a page that is new, or gone.
+func wholePage(kind forayv1.PageChange_Kind, p *storedCopy) *forayv1.PageChange {
+	e := &forayv1.PageChange{Kind: kind, Important: true}
+	if kind == forayv1.PageChange_KIND_PAGE_GONE {
+		e.Before = cmp.Or(p.Title, p.Url)
+	} else {
+		e.After = cmp.Or(p.Title, p.Url)
+	}
+	return e
+}
+
+// settleAbsent accounts for an earlier page that this search has no copy of.
+func (c *comparer) settleAbsent(old *storedCopy) {
+	if c.first != nil {
+		return
+	}
+	carried := proto.CloneOf(old)
+	carried.Age++
+	asked := c.frontier.find(old.Url)
+	m, missed := c.missed(old, asked)
+	switch {
+	case old.Gone:
+	case asked != nil && asked.page != nil && !asked.page.excluded && c.now[asked.page.id].GetSha256() == old.Sha256:
+		return // it is another address of a page that is compared
+	case c.isGone(old, asked):
+		if c.isWatched(old) {
+			c.report(old, old, []*forayv1.PageChange{wholePage(forayv1.PageChange_KIND_PAGE_GONE, old)})
+		}
+		carried.Gone = true
+		carried.Age = 0
+		// Later than any copy that another search of this run carries over.
+		carried.ReadAt = timestamppb.New(old.ReadAt.AsTime().Add(1))
+	case !c.isSource(old):
+	case c.isWatched(old) && missed:
+		c.uncheck(old.Url, m.reason, m.transient)
+	case c.isWatched(old):
+		c.uncheck(old.Url, "this run did not read it", false)
+	case c.isSubjects(old) && !pagediff.IsArticle(old.Url):
+		c.out.Waiting = append(c.out.Waiting, old.Url)
+	}
+	if carried.Age <= maxCopyAge {
+		c.kept[old.Key] = carried
+	}
+}
+
+// isSource reports whether an earlier page may still be read: the study's sources and rules may have been edited.
+func (c *comparer) isSource(old *storedCopy) bool {
+	if u := parseWeb(old.Url); u != nil {
+		return c.rules.permit(u) == nil && (c.siteOf(u) != nil || c.hasWeb() || c.hasWikipedia())
+	}
+	return c.folderOf(old) != ""
+}
+
+// folderOf returns the one of the brief's folders in which an earlier file would be, or "".
+func (c *comparer) folderOf(old *storedCopy) string {
+	if strings.HasPrefix(old.Key, ownFiles) {
+		return c.task.Brief.GetSubject().GetFolder()
+	}
+	for _, path := range foldersOf(c.task.Brief) {
+		if strings.HasPrefix(old.Url+"/", folder.URL(path)+"/") {
+			return path
+		}
+	}
+	return ""
+}
+
+// missed returns why an earlier page, or else its site or its folder, could not be read.
+func (c *comparer) missed(old *storedCopy, asked *candidate) (miss, bool) {
+	addresses := []string{old.Url}
+	if asked != nil {
+		addresses = append(addresses, asked.url.String())
+	}
+	if path := c.folderOf(old); path != "" {
+		addresses = append(addresses, folder.URL(path)+"/"+strings.TrimPrefix(old.Key, ownFiles), folder.URL(path))
+	}
+	if u := parseWeb(old.Url); u != nil && c.siteIsDown() && c.siteOf(u) != nil {
+		addresses = append(addresses, c.siteOf(u).start.String())
+	}
+	for _, address := range addresses {
+		if m, ok := c.unread[address]; ok {
+			return m, true
+		}
+	}
+	return miss{}, false
+}
+
+// isGone reports whether an earlier page is no more. A site or a folder that gave nothing at all says nothing of it.
+func (c *comparer) isGone(old *storedCopy, asked *candidate) bool {
+	if parseWeb(old.Url) != nil {
+		redirected := asked != nil && asked.page != nil && !asked.page.excluded
+		return (redirected || asked != nil && asked.gone) && len(c.read) > 0 && !c.siteIsDown()
+	}
+	_, missed := c.missed(old, nil)
+	found := c.folders[c.folderOf(old)]
+	return found.Pages > 0 && found.UnreadOmitted == 0 && !missed
+}
+
+// settleFirstRead accounts for a watched page of which the compared run has no copy.
+func (c *comparer) settleFirstRead(now *storedCopy) {
+	// A crawl with other questions or limits may come upon pages that were always there.
+	sameCrawl := c.memory.fetches > 0
+	if parseWeb(now.Url) == nil {
+		sameCrawl = c.baseline.seen[fingerprint(c.folderKey(c.folderOf(now)))]
+	}
+	switch {
+	case !c.isWatched(now):
+	case now.KeyPage && sameCrawl && len(c.baseline.seen) > 0 && !c.baseline.seen[fingerprint(now.Key)]:
+		c.report(nil, now, []*forayv1.PageChange{wholePage(forayv1.PageChange_KIND_PAGE_NEW, now)})
+	default:
+		c.uncheck(now.Url, "the earlier run kept no copy of it to compare with", false)
+	}
+}
+
+// listUnreadKeyPages names the key pages that neither run could read.
+func (c *comparer) listUnreadKeyPages() {
+	for _, address := range slices.Sorted(maps.Keys(c.unread)) {
+		m := c.unread[address]
+		asked := c.frontier.find(address)
+		if asked == nil || m.gone || m.partial || c.baseline.byKey[asked.id] != nil {
+			continue
+		}
+		if c.isOwn(asked.site) && asked.role() != pagediff.NoRole {
+			c.uncheck(address, m.reason, m.transient)
+		}
+	}
+}
+
+// folderKey stands for a folder among the keys that were seen.
+func (c *comparer) folderKey(path string) string {
+	return fileKey(c.task.Brief, path, folder.URL(path)+"/")
+}
+
+// seen returns the fingerprints of the keys that this search or an earlier one has come upon.
+func (c *comparer) seen() (seen []uint32) {
+	all := map[uint32]bool{}
+	add := func(key string) {
+		if f := fingerprint(key); !all[f] {
+			all[f] = true
+			seen = append(seen, f)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.now)) {
+		add(key)
+	}
+	for _, path := range foldersOf(c.task.Brief) {
+		if c.folders[path].Pages > 0 {
+			add(c.folderKey(path))
+		}
+		for _, u := range c.folders[path].Unread {
+			add(fileKey(c.task.Brief, path, u.URL))
+		}
+	}
+	for _, candidate := range c.frontier.candidates {
+		if len(c.read) > 0 && !candidate.gone {
+			add(candidate.id)
+		}
+	}
+	for _, f := range slices.Sorted(maps.Keys(c.baseline.seen)) {
+		if !all[f] {
+			seen = append(seen, f)
+		}
+	}
+	return head(seen, 2*maxCandidates)
+}
