@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/domain/changes"
 	"github.com/foray/foray/internal/domain/pagediff"
 	"github.com/foray/foray/internal/source/folder"
 	"github.com/foray/foray/internal/text/cut"
@@ -103,9 +104,9 @@ func (c *comparer) compareAll(ctx context.Context) error {
 		}
 	}
 	c.listUnreadKeyPages()
-	pagediff.Rank(c.out.Changes)
+	changes.RankEdits(c.out.Changes)
 	c.markWatched(ctx, head(c.out.Changes, maxEdits))
-	pagediff.Rank(c.out.Changes)
+	changes.RankEdits(c.out.Changes)
 	c.out.ChangesOmitted += int32(max(0, len(c.out.Changes)-maxEdits))
 	c.out.Changes = head(c.out.Changes, maxEdits)
 	return nil
@@ -221,7 +222,7 @@ func (c *comparer) matters(e *forayv1.PageChange, p *storedCopy, watched bool) b
 // report counts a page as compared, and lists the most important of its edits.
 func (c *comparer) report(old, now *storedCopy, edits []*forayv1.PageChange) {
 	c.out.Compared = append(c.out.Compared, now.Url)
-	pagediff.Rank(edits)
+	changes.RankEdits(edits)
 	c.out.ChangesOmitted += int32(max(0, len(edits)-maxPageEdits))
 	for _, e := range head(edits, maxPageEdits) {
 		e.Url = now.Url

@@ -36,20 +36,20 @@ func (r *research) readKeyPages(ctx context.Context) error {
 		}
 	}
 	wanted := head(r.untriedCandidates(known), r.task.Limit(toolFetch)/3)
-	links := slices.Clone(r.frontier.candidates)
-	slices.SortStableFunc(links, func(a, b *candidate) int { return cmp.Compare(b.prominence(), a.prominence()) })
 	taken := map[pagediff.Role]int{pagediff.NoRole: linksPerRole}
-	var promised []*candidate
-	for _, c := range links {
-		if !r.isOwn(c.site) || !c.linked {
-			continue
+	for _, c := range r.frontier.candidates {
+		if c.page != nil || slices.Contains(wanted, c) {
+			taken[c.role()]++
 		}
+	}
+	var promised []*candidate
+	isNew := func(c *candidate) bool { return r.isOwn(c.site) && c.linked && !slices.Contains(wanted, c) }
+	for _, c := range r.frontier.open(isNew) {
 		if role := c.role(); taken[role] < linksPerRole {
 			taken[role]++
 			promised = append(promised, c)
 		}
 	}
-	promised = slices.DeleteFunc(promised, func(c *candidate) bool { return c.tried })
 	slices.SortStableFunc(promised, func(a, b *candidate) int { return cmp.Compare(a.role(), b.role()) })
 	return r.visit(ctx, tidy.Distinct(append(wanted, head(promised, r.task.Limit(toolFetch)/8)...)))
 }

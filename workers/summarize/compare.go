@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/changes"
-	"github.com/foray/foray/internal/domain/packet"
 	"github.com/foray/foray/internal/text/cut"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -113,5 +113,5 @@ func sideText(f *forayv1.Finding) string {
 		}
 		lines = append(lines, e.Quote)
 	}
-	return packet.Cells(strings.Join(lines, "\n"))
+	return tidy.Cells(strings.Join(lines, "\n"))
 }

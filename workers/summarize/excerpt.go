@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foray/foray/internal/domain/packet"
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/text/sentence"
+	"github.com/foray/foray/internal/text/tidy"
 	"github.com/foray/foray/internal/text/token"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -34,14 +34,14 @@ func matched(aspect *forayv1.Aspect, p *forayv1.Evidence) string {
 	}
 	card := p.Place.GetCard()
 	if card == "" {
-		return packet.Cells(best)
+		return tidy.Cells(best)
 	}
 	lines := slices.DeleteFunc(sentence.Split(p.Quote), func(line string) bool { return line == card })
-	whole := packet.Cells(card + ": " + strings.Join(lines, " · "))
+	whole := tidy.Cells(card + ": " + strings.Join(lines, " · "))
 	if short := value.PrefixChars(whole, maxCardChars); short == whole {
 		return whole
 	}
-	return packet.Cells(card + ": " + best)
+	return tidy.Cells(card + ": " + best)
 }
 
 // labelled writes a row with each value beside its column's name.

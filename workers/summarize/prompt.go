@@ -10,6 +10,7 @@ import (
 	"github.com/foray/foray/internal/domain/packet"
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/text/cut"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -104,7 +105,7 @@ func quoted(quotes []*forayv1.Evidence) string {
 		}
 		lines = append(lines, e.Quote)
 	}
-	return packet.Cells(strings.Join(lines, "\n"))
+	return tidy.Cells(strings.Join(lines, "\n"))
 }
 
 func (j *job) subjectLine() string {

@@ -15,6 +15,7 @@ import (
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/text/cut"
 	"github.com/foray/foray/internal/text/sentence"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -46,7 +47,7 @@ func sentencePrints(text, context string) (prints []uint64) {
 	var labels []string
 	for _, s := range sentence.Split(text) {
 		isRow := strings.Contains(s, "\t")
-		s = cut.OneLine(packet.Cells(s))
+		s = cut.OneLine(tidy.Cells(s))
 		parts := []string{cut.OneLine(context), s}
 		if len(s) <= 200 && stamp.MatchString(s) {
 			parts[1] = value.Undated(s)

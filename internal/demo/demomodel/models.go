@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/demo/demotest"
-	"github.com/foray/foray/internal/domain/packet"
 	"github.com/foray/foray/internal/domain/value"
+	"github.com/foray/foray/internal/text/tidy"
 	"github.com/foray/foray/internal/text/token"
 )
 
@@ -16,7 +16,7 @@ func Honest(week int) Script {
 	key := demotest.Answers(week)
 	lookUp := func(subject, aspect, text string) int {
 		return slices.IndexFunc(key, func(a demotest.Answer) bool {
-			quote := packet.Cells(a.Quote)
+			quote := tidy.Cells(a.Quote)
 			return a.Subject == subject && a.Aspect == aspect && quote != "" && strings.Contains(text, quote)
 		})
 	}

@@ -10,7 +10,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/foray/foray/internal/domain/packet"
 	"github.com/foray/foray/internal/text/sentence"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -294,7 +293,7 @@ func narrowExcerpts(before, after *forayv1.Finding) (then, now *forayv1.Finding)
 			texts = append(texts, s.written)
 		}
 		out := proto.CloneOf(f)
-		out.Value = cmp.Or(packet.Cells(strings.Join(tidy.Distinct(texts), " … ")), f.Value)
+		out.Value = cmp.Or(tidy.Cells(strings.Join(tidy.Distinct(texts), " … ")), f.Value)
 		return out
 	}
 	return only(before, after), only(after, before)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/text/sentence"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -65,7 +66,7 @@ func (p *Packet) write(d *Document) string {
 			// Headings show in the text, but nothing there says where a card or a tab ends.
 			evident := isPath && follows && sameView(before, s.Place) || !isPath && told[context]
 			if context != "" && !evident {
-				fmt.Fprintf(&b, "§ %s\n", Cells(context))
+				fmt.Fprintf(&b, "§ %s\n", tidy.Cells(context))
 				told[context] = true
 			}
 		}
@@ -75,7 +76,7 @@ func (p *Packet) write(d *Document) string {
 			if slices.Contains(s.Place.GetSection(), text) {
 				text = "# " + text
 			}
-			fmt.Fprintf(&b, "[%d] %s\n", len(p.lines), Cells(strings.ReplaceAll(text, "\n", " ")))
+			fmt.Fprintf(&b, "[%d] %s\n", len(p.lines), tidy.Cells(strings.ReplaceAll(text, "\n", " ")))
 		}
 		for whole := range strings.SplitSeq(s.Text, "\n") {
 			told[whole] = true
@@ -90,9 +91,6 @@ func (p *Packet) write(d *Document) string {
 func sameView(a, b *forayv1.Place) bool {
 	return a.GetCard() == b.GetCard() && slices.Equal(a.GetTabs(), b.GetTabs())
 }
-
-// Cells writes the rows of a text with bars between their cells, which shows the empty ones.
-func Cells(text string) string { return strings.ReplaceAll(text, "\t", " | ") }
 
 // Shows reports whether all of a span is in the packet.
 func (p *Packet) Shows(s Span) bool {

@@ -49,20 +49,6 @@ func Collapsed(before, after *page.Page) bool {
 	return size > shortPage && 5*len(after.Text()) < size
 }
 
-// Rank sorts edits by importance, and otherwise keeps their order.
-func Rank(changes []*forayv1.PageChange) {
-	rank := func(c *forayv1.PageChange) int {
-		switch {
-		case c.Watched:
-			return int(c.Kind) - 100
-		case !c.Important:
-			return int(c.Kind) + 100
-		}
-		return int(c.Kind)
-	}
-	slices.SortStableFunc(changes, func(a, b *forayv1.PageChange) int { return cmp.Compare(rank(a), rank(b)) })
-}
-
 // Fuller reports whether a page was read with something that another reading of it lacked: its
 // scripts or its style sheets. Their texts may then differ though the page is the same.
 func Fuller(a, b *page.Page) bool {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/foray/foray/internal/domain/pagediff"
+	"github.com/foray/foray/internal/domain/changes"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -79,7 +79,7 @@ func (s *State) PageChanges() (edits []*forayv1.PageChange, check *forayv1.PageC
 			check.Unchecked = append(check.Unchecked, u)
 		}
 	}
-	pagediff.Rank(edits)
+	changes.RankEdits(edits)
 	check.ChangesOmitted += int32(max(0, len(edits)-maxPageChanges))
 	check.UncheckedOmitted = int32(max(0, len(check.Unchecked)-maxUnchecked))
 	check.Unchecked = check.Unchecked[:min(len(check.Unchecked), maxUnchecked)]

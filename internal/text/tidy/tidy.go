@@ -78,3 +78,6 @@ func List(items []string) []string {
 	}
 	return out
 }
+
+// Cells writes the rows of a text with bars between their cells, which shows the empty ones.
+func Cells(text string) string { return strings.ReplaceAll(text, "\t", " | ") }
