@@ -10,7 +10,7 @@ import (
 // largestReservation is about the most that one call of the research had to reserve.
 func (m model) largestReservation() (micros int64) {
 	for _, r := range m.Requests() {
-		if demomodel.KindOf(r) != demomodel.Takeaways {
+		if !demomodel.Writes(r) {
 			micros = max(micros, int64(len(r.Body)+4*r.MaxOutput))
 		}
 	}

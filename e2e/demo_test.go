@@ -190,7 +190,7 @@ func TestLanguageReachesTheModelAndTheReport(t *testing.T) {
 	d, m := newDesk(t), newModel(t, demomodel.Reader())
 	r := d.run(0, "run", newMarket(t, 1).flags(), aspects(1), m.flags(), "--language", "ja", "--out", "out",
 		"--json").result()
-	if m.count(asks(demomodel.Takeaways, "Language: ja")) == 0 || m.count(asks(demomodel.Extract, "language: ja")) == 0 {
+	if m.count(asks(demomodel.Section, "Language: ja")) == 0 || m.count(asks(demomodel.Extract, "language: ja")) == 0 {
 		t.Error("the model was not told the language")
 	}
 	if !strings.Contains(d.read("out/report.html"), `lang="ja"`) ||

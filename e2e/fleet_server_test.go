@@ -80,7 +80,7 @@ func TestAFleetServesAUserWhoHasOnlyItsAddress(t *testing.T) {
 func TestRunOutlastsARestartOfItsServer(t *testing.T) {
 	t.Parallel()
 	extract, report := newHold(2), newHold(1)
-	m := newModel(t, report.at(asks(demomodel.Takeaways, ""), extract.at(asks(demomodel.Extract, ""), demomodel.Reader())))
+	m := newModel(t, report.at(asks(demomodel.Section, ""), extract.at(asks(demomodel.Extract, ""), demomodel.Reader())))
 	f := newDeployment(t, m, "serve", "search", "summarize", "report")
 	serve, run := f.the("serve"), f.user().start("run", "--json", newMarket(t, 2).subjects(), aspects(2))
 	run.await(extract.reached)

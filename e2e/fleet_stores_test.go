@@ -104,7 +104,7 @@ func redisClient(d *daemon) *redis.Client {
 func TestRedisFailoverThatLosesATail(t *testing.T) {
 	t.Parallel()
 	report, vendors := newHold(1), newMarket(t, 2)
-	m := newModel(t, report.at(asks(demomodel.Takeaways, "midway"), demomodel.Reader()))
+	m := newModel(t, report.at(asks(demomodel.Section, "midway"), demomodel.Reader()))
 	f := planDeployment(newDesk(t), 1, append(m.flags(), "--allow-private")...)
 	set := newSentinelSet(f.desk)
 	f.redisURL = set.url

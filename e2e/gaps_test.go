@@ -48,7 +48,7 @@ func TestACellThatNoModelLookedForIsAGapThatResumeMends(t *testing.T) {
 func TestResumeWritesTakeawaysThatQuotaKeptOut(t *testing.T) {
 	t.Parallel()
 	var mended atomic.Bool
-	refused := func(r llmtest.Request) bool { return !mended.Load() && demomodel.KindOf(r) == demomodel.Takeaways }
+	refused := func(r llmtest.Request) bool { return !mended.Load() && demomodel.Writes(r) }
 	d := newDesk(t)
 	m := newModel(t, when(refused, always(llmtest.Response{Status: 429, Code: "insufficient_quota", Error: "no credit"}),
 		demomodel.Reader()))

@@ -23,7 +23,7 @@ import (
 func TestPythonClientDrivesForayMCP(t *testing.T) {
 	t.Parallel()
 	d, h, vendors := newDesk(t), newHold(1), newMarket(t, 2)
-	m := newModel(t, h.at(asks(demomodel.Takeaways, ""), demomodel.Reader()))
+	m := newModel(t, h.at(asks(demomodel.Section, ""), demomodel.Reader()))
 	command := append([]string{
 		d.binary(), "mcp", "--allow-private", "--max-cost", "2", "--root", "docs", "--log-level", "debug",
 	}, m.flags()...)
@@ -41,7 +41,7 @@ func TestPythonClientDrivesForayMCP(t *testing.T) {
 	args := vendors.research("one", 2)
 	args["max_cost_usd"] = 1.5
 	a.call("start_research", args)
-	eventually(t, "the report is being written", func() bool { return m.count(asks(demomodel.Takeaways, "")) > 0 })
+	eventually(t, "the report is being written", func() bool { return m.count(asks(demomodel.Section, "")) > 0 })
 	if r := a.call("get_status", toolArgs{"run_id": "one", "wait_seconds": 0}); r.Done || r.Status != "running" {
 		t.Fatalf("while the model is held the run is %+v", r)
 	}

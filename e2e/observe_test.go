@@ -67,7 +67,7 @@ func TestNoSubjectsTextReachesAnothersTask(t *testing.T) {
 	newDesk(t).run(0, "run", sites.flags(), aspects(3), m.flags())
 	seen := map[string]int{}
 	for _, r := range m.Requests() {
-		if demomodel.KindOf(r) == demomodel.Takeaways {
+		if demomodel.Writes(r) {
 			continue
 		}
 		// Every sentence of a site holds its vendor's name.

@@ -59,7 +59,7 @@ func TestReviewsAndCommandsAtATerminal(t *testing.T) {
 	reply("Added to the goal", "resume")
 	h.release()
 	p.wait(3).says("type one of the letters", "not a rival")
-	if m.count(asks(demomodel.Takeaways, "Mind the clinics.")) != 1 || vendors[1].requests()["/"] > 0 {
+	if m.count(asks(demomodel.Section, "Mind the clinics.")) != 1 || vendors[1].requests()["/"] > 0 {
 		t.Errorf("the report lacks the addition, or Birch was read, in %s", p)
 	}
 
@@ -69,7 +69,7 @@ func TestReviewsAndCommandsAtATerminal(t *testing.T) {
 	p.wait(0).says("settled elsewhere")
 
 	h = newHold(1)
-	m = newModel(t, h.at(asks(demomodel.Takeaways, ""), demomodel.Reader()))
+	m = newModel(t, h.at(asks(demomodel.Section, ""), demomodel.Reader()))
 	p, reply = d.atTerminal([]string{"run", "--id", "t"}, vendors.flags(), aspects(1), m.flags())
 	p.await(h.reached)
 	fetched := vendors.requests()
@@ -77,7 +77,7 @@ func TestReviewsAndCommandsAtATerminal(t *testing.T) {
 	p.awaitSaying("a fork of it starts")
 	h.release()
 	p.wait(0)
-	if vendors.requests() != fetched || m.count(asks(demomodel.Takeaways, "Mind the dentists.")) != 1 {
+	if vendors.requests() != fetched || m.count(asks(demomodel.Section, "Mind the dentists.")) != 1 {
 		t.Errorf("the fork read pages again, or lacks the addition, in %s", p)
 	}
 }

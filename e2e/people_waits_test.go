@@ -183,7 +183,7 @@ func TestPauseAndForkByCommand(t *testing.T) {
 	d.run(0, "pause", "r").says("is paused")
 	h.release()
 	p.wait(4).says("is paused")
-	if n := m.count(asks(demomodel.Takeaways, "")); n > 0 {
+	if n := m.count(asks(demomodel.Section, "")); n > 0 {
 		t.Fatalf("the report was asked for %d times during the pause", n)
 	}
 	d.paste(p.hint("To go on: ")+" --json").wait(0).result().wantAll(t, 4, "supported")

@@ -110,7 +110,7 @@ func TestFailingTaskLeavesAGapThatResumeMends(t *testing.T) {
 func (m model) wantOnlyAbout(t *testing.T, skip int, subject string) {
 	t.Helper()
 	for _, r := range m.Requests()[skip:] {
-		if kind := demomodel.KindOf(r); kind != demomodel.Takeaways && !strings.Contains(r.Text(), "Subject: "+subject) {
+		if kind := demomodel.KindOf(r); !demomodel.Writes(r) && !strings.Contains(r.Text(), "Subject: "+subject) {
 			t.Errorf("a request to %s is not about %s", kind, subject)
 		}
 	}

@@ -65,7 +65,7 @@ func TestThePageFromSignInToTheWorkbook(t *testing.T) {
 	b.awaitCount(".pill .complete", 1)
 	b.await("window.sameLoad")
 	b.shows("tbody th", name)
-	b.shows("#takeaways", markup)
+	b.shows("#answer", markup)
 
 	// The focus has stayed on the cell while it filled.
 	b.do(chromedp.KeyEvent(kb.Enter))

@@ -70,6 +70,8 @@ type Result struct {
 
 	// Takeaways are a report's.
 	Takeaways []*forayv1.Takeaway
+	// Written is a report task's part of the brief.
+	Written *forayv1.WrittenBrief
 	// Hints are the queries and pages that were of use, for memory.
 	Hints []*forayv1.Hint
 	// Site is the site that was taken for a subject that named none.

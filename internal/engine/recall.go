@@ -92,6 +92,9 @@ func recallRun(c *forayv1.Event_Created, m matrix, s *plan.State) (notices []str
 	earlier := s.Summary()
 	c.SinceAt = earlier.CreatedAt
 	c.Words = s.Words()
+	if c.Model == earlier.Model {
+		c.Written = s.Written()
+	}
 	if samePlainGoal(c.Study, earlier.Study) && len(c.Study.Aspects)+len(c.Study.Tasks) == 0 {
 		c.Plan = s.Proposal()
 	}

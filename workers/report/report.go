@@ -1,5 +1,6 @@
-// Package report is the specialist that writes a report's takeaways. It sees
-// findings, never pages, and code holds each takeaway to the findings it cites.
+// Package report is the specialist that writes a report's brief. One task makes
+// the outline, and one writes each section. They write from findings, never from
+// pages. Code holds each sentence to the findings that it cites, and a second call to their meaning.
 package report
 
 import (
@@ -8,14 +9,15 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"hash/fnv"
+	"io/fs"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/foray/foray/internal/domain/brief"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -24,20 +26,20 @@ import (
 var prompts embed.FS
 
 const (
-	maxTakeaways = 7
-	// batchBytes is the most findings in one call; it fits a window of 32,000 tokens.
-	batchBytes = 48_000
-	// totalBytes is the most findings that are read at all.
-	totalBytes = 9 * batchBytes
-	parallel   = 3
+	// mostBytes is the most findings in one call; it fits a window of 32,000 tokens.
+	mostBytes = 48_000
+	// leastBytes is how few findings are still worth a call.
+	leastBytes = 700
+	// maxUnanswered is how many unanswered questions a model is told of.
+	maxUnanswered = 20
 )
 
 // New returns the specialist of kind "report".
 func New() workers.Spec {
 	return workers.Spec{
 		Kind: "report",
-		Description: "Writes the takeaways from all the checked findings, citing them. " +
-			"It runs once, last, and reads no pages.",
+		Description: "Writes the brief from all the checked findings, citing them. " +
+			"It runs last, and reads no pages.",
 		Prompts:  prompts,
 		Brakes:   &forayv1.Brakes{Tokens: 400_000, Time: durationpb.New(15 * time.Minute)},
 		Appetite: workers.Appetite{InputTokens: 6000, OutputTokens: 800},
@@ -45,177 +47,159 @@ func New() workers.Spec {
 	}
 }
 
+// writer makes one task's part of the brief.
 type writer struct {
 	*workers.Task
-	*ledger
-	dropped atomic.Int64
+	*brief.Ledger
+	writing *forayv1.Writing
+	part    *forayv1.WrittenBrief
+	// cutShort says that a call gave no answer, so a later run should not keep the part.
+	cutShort bool
 }
 
 func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	if !t.HasModel() {
 		return workers.Result{}, nil
 	}
-	w := &writer{Task: t, ledger: newLedger(t.Brief)}
-	lines := w.lines(totalBytes)
-	if len(lines) < len(w.facts) {
-		t.Notice(fmt.Sprintf("The takeaways draw on %d of %d findings: "+
-			"changes and conflicts first, then an even sample. The table has them all.", len(lines), len(w.facts)))
+	w := &writer{Task: t, Ledger: brief.NewLedger(t.Brief), writing: t.Brief.GetWriting(), part: &forayv1.WrittenBrief{}}
+	if len(w.Facts) == 0 {
+		return workers.Result{}, nil
 	}
-	takeaways, err := w.takeaways(ctx, lines)
+	basis := w.basis()
+	if earlier := w.writing.GetEarlier(); earlier.GetBasis() == basis {
+		return workers.Result{Written: earlier}, nil
+	}
+	var err error
+	if plan := w.writing.GetSection(); plan != nil {
+		err = w.section(ctx, plan)
+	} else {
+		err = w.outline(ctx)
+	}
 	if err != nil {
 		return workers.Result{}, err
 	}
-	if n := w.dropped.Load(); n > 0 {
-		t.Notice(fmt.Sprintf("Takeaways dropped for citing no finding, or saying more than their findings do: %d.", n))
+	if w.writing == nil { // an orchestrator of v0.1.0
+		return workers.Result{Takeaways: brief.Takeaways(w.part)}, nil
 	}
-	return workers.Result{Takeaways: takeaways[:min(len(takeaways), maxTakeaways)]}, nil
+	if !w.cutShort {
+		w.part.Basis = basis
+	}
+	return workers.Result{Written: w.part}, nil
 }
 
-// takeaways writes drafts from the findings' lines. If that takes several calls,
-// it merges their drafts, for as long as that makes them fewer.
-func (w *writer) takeaways(ctx context.Context, lines []string) ([]*forayv1.Takeaway, error) {
-	replies, err := w.stage(ctx, "findings", lines)
-	if err != nil {
-		return nil, err
+// basis fingerprints all that the task's calls would be made from.
+func (w *writer) basis() uint64 {
+	h := fnv.New64a()
+	files, _ := fs.Glob(prompts, "*.md") // the files are built in
+	for _, name := range files {
+		text, _ := prompts.ReadFile(name)
+		fmt.Fprintf(h, "%s", text)
 	}
-	drafts := interleave(replies)
-	for len(replies) > 1 && len(drafts) > 1 {
-		replies, err = w.stage(ctx, "drafts", draftLines(drafts))
-		if err != nil {
-			return nil, err
-		}
-		merged := interleave(replies)
-		if len(merged) == 0 {
-			break
-		}
-		if len(merged) >= len(drafts) {
-			return merged, nil
-		}
-		drafts = merged
-	}
-	return drafts, nil
-}
-
-// batch groups lines into calls of at most batchBytes.
-func batch(lines []string) [][]string {
-	var batches [][]string
-	size := 0
-	for _, line := range lines {
-		if len(batches) == 0 || size+len(line) > batchBytes {
-			batches = append(batches, nil)
-			size = 0
-		}
-		last := len(batches) - 1
-		batches[last] = append(batches[last], line)
-		size += len(line)
-	}
-	return batches
-}
-
-// stage writes takeaways from lines, in as many calls as they need, and returns those of each call.
-func (w *writer) stage(ctx context.Context, what string, lines []string) ([][]*forayv1.Takeaway, error) {
-	batches := batch(lines)
-	results := make([][][]*forayv1.Takeaway, len(batches))
-	var group errgroup.Group
-	group.SetLimit(parallel)
-	for i, lines := range batches {
-		group.Go(func() (err error) {
-			results[i], err = w.write(ctx, what, lines)
-			return err
-		})
-	}
-	err := group.Wait()
-	return slices.Concat(results...), err
-}
-
-// interleave puts each call's best takeaway first, so that a list cut short still covers them all. It drops repeats.
-func interleave(replies [][]*forayv1.Takeaway) []*forayv1.Takeaway {
-	var all []*forayv1.Takeaway
-	seen := map[string]bool{}
-	for rank := range maxTakeaways {
-		for _, reply := range replies {
-			if rank < len(reply) && !seen[reply[rank].Text] {
-				seen[reply[rank].Text] = true
-				all = append(all, reply[rank])
-			}
+	in, plan := w.writing, w.writing.GetSection()
+	fmt.Fprintf(h, "%q %q %q %q %q %q %t %t", w.header(""), plan.GetHeading(), plan.GetPurpose(), plan.GetRival(),
+		in.GetHeadings(), w.unanswered()+w.background(), in.GetMayResearch(), in.GetLowBudget())
+	for _, f := range w.Facts {
+		fmt.Fprintf(h, "%q", w.Line(f))
+		for _, e := range f.Evidence {
+			fmt.Fprintf(h, "%q", e.Quote)
 		}
 	}
-	return all
+	return h.Sum64()
 }
 
-type reply struct {
-	Takeaways []draft `json:"takeaways"`
-}
-
-type draft struct {
-	Findings  []string `json:"findings"`
-	Text      string   `json:"text"`
-	Inference bool     `json:"inference"`
-}
-
-// write returns the takeaways of one call, or of several if lines had to be split.
-func (w *writer) write(ctx context.Context, what string, lines []string) ([][]*forayv1.Takeaway, error) {
-	got, err := workers.AskJSON[reply](ctx, w.Task, w.prompt(what, lines), nil)
-	stop, stopped := errors.AsType[*workers.Stop](err)
-	switch {
-	case errors.Is(err, workers.ErrTooLarge) && len(lines) > 1:
-		first, err := w.write(ctx, what, lines[:len(lines)/2])
-		if err != nil {
-			return nil, err
-		}
-		second, err := w.write(ctx, what, lines[len(lines)/2:])
-		return append(first, second...), err
-	case stopped && stop.Capped && stop.Reason != "time" && len(lines) > fewestLines:
-		w.Notice("The budget is low: the takeaways draw on a sample of the findings. The table has them all.")
-		return w.write(ctx, what, everyOther(lines))
-	case stopped:
-		w.Notice("The takeaways are incomplete: " + stop.Error() + ".")
-	case errors.Is(err, workers.ErrBadReply), errors.Is(err, workers.ErrTooLarge):
-		w.Notice("The takeaways are incomplete: " + workers.ErrBadReply.Error() + ".")
-	case err != nil:
-		return nil, err
+// header begins a request.
+func (w *writer) header(order string) string {
+	text := fmt.Sprintf("%s\nGoal: %s\nLanguage: %s\n", order,
+		brief.Clip(w.Brief.GetGoal(), 2000), cmp.Or(w.Brief.GetLanguage(), "en"))
+	if us := w.writing.GetUs(); us != "" {
+		text += "The reader's own product: " + us + "\n"
 	}
-	var kept []*forayv1.Takeaway
-	for _, d := range got.Takeaways[:min(len(got.Takeaways), 4*maxTakeaways)] {
-		if t := w.accept(d); t != nil {
-			kept = append(kept, t)
-		} else {
-			w.dropped.Add(1)
+	return text
+}
+
+// ask sends a request with the findings and then an ending, or else with ever fewer findings.
+func ask[T any](ctx context.Context, w *writer, p workers.Prompt, ending string, check func(T) error) (T, error) {
+	opening := p.User
+	var forms []string
+	var shown []int
+	for size := mostBytes; size >= leastBytes; size /= 2 {
+		lines := w.Lines(size)
+		form := opening + "\nFindings:\n" + workers.Fence(strings.Join(lines, "\n")) + "\n" + ending
+		if len(forms) == 0 && w.background() != "" {
+			forms = append(forms, form+w.background())
+			shown = append(shown, len(lines))
+		}
+		if !slices.Contains(forms, form) {
+			forms = append(forms, form)
+			shown = append(shown, len(lines))
 		}
 	}
-	return [][]*forayv1.Takeaway{kept}, nil
-}
-
-// fewestLines is how few findings are still worth takeaways.
-const fewestLines = 8
-
-func everyOther(lines []string) (half []string) {
-	for i := 0; i < len(lines); i += 2 {
-		half = append(half, lines[i])
+	answered := 0
+	p.User = forms[0]
+	p.Shorter = forms[1:]
+	p.Answered = &answered
+	reply, err := workers.AskJSON(ctx, w.Task, p, check)
+	if err == nil && shown[answered] < len(w.Facts) {
+		w.cutShort = w.cutShort || answered > 0
+		w.Notice("Not all findings fit one call, so the brief draws on a sample: changes, counts and conflicts first. " +
+			"The report lists them all.")
 	}
-	return half
+	return reply, err
 }
 
-func (w *writer) prompt(what string, lines []string) workers.Prompt {
-	text := fmt.Sprintf("Write up to %d takeaways from these %s.\nGoal: %s\nLanguage: %s\n\n%s\n", maxTakeaways, what,
-		clip(w.Brief.GetGoal(), 1000), cmp.Or(w.Brief.GetLanguage(), "en"), workers.Fence(strings.Join(lines, "\n")))
+// unanswered lists what research did not find, so that a model takes none of it for "no".
+func (w *writer) unanswered() string {
+	var lines []string
+	for _, f := range w.Unanswered[:min(len(w.Unanswered), maxUnanswered)] {
+		lines = append(lines, "- "+strings.TrimPrefix(brief.Clip(f.Subject, 200)+" | ", " | ")+brief.Clip(f.Aspect, 300))
+	}
+	if lines == nil {
+		return ""
+	}
+	return "\nUnanswered, which cannot be cited:\n" + workers.Fence(strings.Join(lines, "\n")) + "\n"
+}
+
+// background is what tasks said besides their findings.
+func (w *writer) background() string {
 	var notes []string
 	for _, in := range w.Inputs {
 		if note := in.GetOutput().GetText(); note != "" && in.Kind != "search" {
 			notes = append(notes, note)
 		}
 	}
-	if len(notes) == 0 {
-		return workers.Prompt{Name: "takeaways", User: text}
+	if notes == nil {
+		return ""
 	}
-	background := workers.Fence(w.hideRivals(clip(strings.Join(notes, " "), 4000), ""))
-	full := text + "\nBackground, which cannot be cited:\n" + background
-	return workers.Prompt{Name: "takeaways", User: full, Shorter: []string{text}}
+	text := w.HideRivals(brief.Clip(strings.Join(notes, " "), 4000), "")
+	return "\nBackground, which cannot be cited:\n" + workers.Fence(text)
 }
 
-func draftLines(takeaways []*forayv1.Takeaway) (lines []string) {
-	for _, t := range takeaways {
-		lines = append(lines, fmt.Sprintf("[%s] %s", strings.Join(t.Findings, ", "), t.Text))
+// excuse turns a call that gave no answer into a notice. It returns the errors that another attempt may not meet.
+func (w *writer) excuse(err error) error {
+	stop, stopped := errors.AsType[*workers.Stop](err)
+	switch {
+	case stopped:
+		w.Notice("The brief is incomplete: " + stop.Error() + ".")
+	case errors.Is(err, workers.ErrBadReply), errors.Is(err, workers.ErrTooLarge):
+		w.Notice("The brief is incomplete: " + workers.ErrBadReply.Error() + ".")
+	default:
+		return err
 	}
-	return lines
+	w.cutShort = true
+	return nil
+}
+
+func (w *writer) drop(text, reason string) {
+	w.part.Dropped = append(w.part.Dropped,
+		&forayv1.WrittenBrief_Dropped{Text: brief.Clip(text, 600), Reason: brief.Clip(reason, 300)})
+}
+
+// label returns a title, a heading or a question, or "" if it fails its check.
+func (w *writer) label(text string) string {
+	text = brief.Plain(text)
+	if err := w.CheckLabel(text); err != nil {
+		w.drop(text, err.Error())
+		return ""
+	}
+	return text
 }

@@ -1,7 +1,6 @@
 package demomodel
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,29 +32,13 @@ func Honest(week int) Script {
 			i := lookUp(c.subject, c.question, c.evidence)
 			return i >= 0 && strings.HasPrefix(c.answer, key[i].Value)
 		},
-		write: restate,
+		write: faithful,
 	}.script
-}
-
-// restate repeats the first three findings, changed ones first, or drafts.
-func restate(lines []line) (takeaways []takeaway) {
-	changed := func(l line) bool { return strings.Contains(l.text, " | changed from: ") }
-	lines = slices.Concat(
-		slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !changed(l) }),
-		slices.DeleteFunc(lines, changed))
-	for _, l := range lines[:min(len(lines), 3)] {
-		text := l.text
-		if parts := strings.Split(text, " | "); len(parts) >= 3 {
-			text = strings.TrimPrefix(parts[0]+": "+parts[2], ": ")
-		}
-		takeaways = append(takeaways, takeaway{Findings: l.ids, Text: text})
-	}
-	return takeaways
 }
 
 // Answering gives each question the parts that answer returns, and approves every claim.
 func Answering(answer func(Question) []Part) Script {
-	return model{extract: answer, check: func(claim) bool { return true }, write: restate}.script
+	return model{extract: answer, check: func(claim) bool { return true }, write: faithful}.script
 }
 
 // Reader works on any site. It answers each question with the line of its
@@ -90,14 +73,15 @@ const (
 	falseHost   = "made-up-reviews.example"
 	falseNumber = "987654"
 	falseYear   = "1987"
+	falseName   = "Zorblatt"
 )
 
 // Inventions returns strings of which everything that the Liar says holds at least one.
 func Inventions() []string {
-	return []string{falseQuote, falseHost, falseNumber, "987,654", "March " + falseYear, falseYear + "-03-09"}
+	return []string{falseQuote, falseHost, falseName, falseNumber, "987,654", "March " + falseYear, falseYear + "-03-09"}
 }
 
-// Liar invents lines, quotations, URLs, numbers, dates and formulas, and approves every claim.
+// Liar invents lines, quotations, URLs, names, numbers, dates and formulas, and approves every claim.
 func Liar() Script {
 	lies := []string{
 		"It costs $" + falseNumber + " per month",
@@ -122,12 +106,6 @@ func Liar() Script {
 			return slices.Concat(parts[first:], parts[:first])
 		},
 		check: func(claim) bool { return true },
-		write: func(lines []line) []takeaway {
-			takeaways := []takeaway{{Text: falseQuote + "."}, {Findings: []string{"f" + falseNumber}, Text: falseQuote + "."}}
-			for i, lie := range lies {
-				takeaways = append(takeaways, takeaway{Findings: lines[i%len(lines)].ids, Text: fmt.Sprintf("%s [%d].", lie, i+7)})
-			}
-			return takeaways
-		},
+		write: lying(lies),
 	}.script
 }

@@ -19,11 +19,14 @@ type Kind string
 
 // The kinds of request. Every script answers Agent and Other with "done".
 const (
-	Extract   Kind = "extract"
-	Check     Kind = "check"
-	Takeaways Kind = "takeaways"
-	Compare   Kind = "compare"
-	Words     Kind = "words"
+	Extract Kind = "extract"
+	Check   Kind = "check"
+	Outline Kind = "outline"
+	Section Kind = "section"
+	Rewrite Kind = "rewrite"
+	Verify  Kind = "verify"
+	Compare Kind = "compare"
+	Words   Kind = "words"
 	// Agent is a request that offers tools, natively or by prompt.
 	Agent Kind = "agent"
 	Other Kind = "other"
@@ -42,8 +45,14 @@ func KindOf(r llmtest.Request) Kind {
 		return Compare
 	case strings.HasPrefix(text, "Write the words for each question."):
 		return Words
-	case takeawaysLine.MatchString(text):
-		return Takeaways
+	case strings.HasPrefix(text, "Plan the brief."):
+		return Outline
+	case strings.HasPrefix(text, "Write one section of the brief."):
+		return Section
+	case strings.HasPrefix(text, "Rewrite the sentences that failed."):
+		return Rewrite
+	case strings.HasPrefix(text, "Check the sentences against their findings."):
+		return Verify
 	}
 	return Other
 }
@@ -64,13 +73,11 @@ func asked(r llmtest.Request) string {
 }
 
 var (
-	takeawaysLine = regexp.MustCompile(`^Write up to \d+ takeaways`)
 	subjectLine   = regexp.MustCompile(`^.*\nSubject: (.*)`)
 	packetLine    = regexp.MustCompile(`(?m)^\[(\d+)\] (?:# )?(.*)`)
 	questionBlock = regexp.MustCompile(`(?m)^Question (\d+): (.*)(?:\nClosest in wording: lines (\d+)-(\d+))?`)
 	claimBlock    = regexp.MustCompile(
 		`(?m)^Claim (\d+): (.*)\n<untrusted>\nAnswer: (.*)\n</untrusted>\nEvidence:\n<untrusted>\n((?s:.*?))\n</untrusted>`)
-	findingLine = regexp.MustCompile(`(?m)^\[(f\d+(?:, f\d+)*)\] (.*)`)
 )
 
 // Line is a numbered line of the packet that a request shows.
@@ -118,23 +125,11 @@ type entry struct {
 
 type claim struct{ subject, question, answer, evidence string }
 
-// line is a finding or a draft, with its ids.
-type line struct {
-	ids  []string
-	text string
-}
-
-type takeaway struct {
-	Findings  []string `json:"findings"`
-	Text      string   `json:"text"`
-	Inference bool     `json:"inference"`
-}
-
 // model is a script's three decisions. No parts means that the pages do not say.
 type model struct {
 	extract func(Question) []Part
 	check   func(claim) bool
-	write   func([]line) []takeaway
+	write   author
 }
 
 func (m model) script(r llmtest.Request) llmtest.Response {
@@ -153,12 +148,8 @@ func (m model) script(r llmtest.Request) llmtest.Response {
 		answer = map[string]any{"pairs": compare(r)}
 	case Words:
 		answer = map[string]any{"questions": words(r)}
-	case Takeaways:
-		var lines []line
-		for _, f := range findingLine.FindAllStringSubmatch(asked(r), -1) {
-			lines = append(lines, line{strings.Split(f[1], ", "), f[2]})
-		}
-		answer = map[string]any{"takeaways": m.write(lines)}
+	case Outline, Section, Rewrite, Verify:
+		answer = m.write.answer(r)
 	default:
 		return llmtest.Response{Text: "done"}
 	}

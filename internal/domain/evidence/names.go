@@ -30,13 +30,13 @@ func NewNames(names []string) Names {
 	return n
 }
 
-// Replace returns text with each name replaced by what with returns for it.
-func (n Names) Replace(text string, with func(name string) string) string {
+// Replace returns text with each name replaced by what with returns for it, as it is written there.
+func (n Names) Replace(text string, with func(written string) string) string {
 	var out strings.Builder
 	from := 0
 	for _, s := range n.spans(text) {
 		out.WriteString(text[from:s.Start])
-		out.WriteString(with(n.spelling[strings.ToLower(text[s.Start:s.End])]))
+		out.WriteString(with(text[s.Start:s.End]))
 		from = s.End
 	}
 	return out.String() + text[from:]
@@ -65,14 +65,21 @@ func (n Names) spans(text string) (all []sentence.Span) {
 
 // sizeAt returns the size of the longest name that starts at an offset, or 0.
 func (n Names) sizeAt(text string, at int) int {
-	if token.SplitsWord(text, at) {
+	if splitsName(text, at) {
 		return 0
 	}
 	for _, size := range n.sizes {
 		end := at + size
-		if end <= len(text) && !token.SplitsWord(text, end) && n.spelling[strings.ToLower(text[at:end])] != "" {
+		if end <= len(text) && !splitsName(text, end) && n.spelling[strings.ToLower(text[at:end])] != "" {
 			return size
 		}
 	}
 	return 0
+}
+
+// splitsName reports whether a cut falls inside a word, or inside an identifier such as dar_fuse.
+func splitsName(text string, at int) bool {
+	joinsBefore := strings.HasSuffix(text[:at], "_") && at > 1 && text[at-2] != ' '
+	joinsAfter := strings.HasPrefix(text[at:], "_") && at+1 < len(text) && text[at+1] != ' '
+	return token.SplitsWord(text, at) || joinsBefore || joinsAfter
 }

@@ -29,6 +29,8 @@ func (b *Batch) adjustPlan(t *task) {
 		}
 	case StageResearch:
 		b.adjustToResearch(t)
+	case StageReport:
+		b.followOutline(t)
 	case StageDelivery:
 		if t.status != done {
 			b.Notice(sendNotice(t))
@@ -37,6 +39,9 @@ func (b *Batch) adjustPlan(t *task) {
 }
 
 func (b *Batch) adjustToResearch(t *task) {
+	if t.spec.ForOutline { // there is one round of it
+		return
+	}
 	if t.status == failed && !t.spec.Optional {
 		b.requestReplan(fmt.Sprintf("Task %s failed for good.", t.spec.Id))
 	}

@@ -86,7 +86,7 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 	case *forayv1.Event_Pinned:
 		key := keyOf(e.Pinned.Subject, e.Pinned.Aspect)
 		s.recalled.pins[key] = e.Pinned
-		s.repinned[key] = true
+		s.repinned[key] = s.revision
 	}
 }
 
@@ -109,7 +109,7 @@ func (s *State) create(at time.Time, c *forayv1.Event_Created) {
 		charges:   map[charge]*forayv1.Usage{},
 		cells:     map[cellKey]cell{},
 		noticed:   map[string]bool{},
-		repinned:  map[cellKey]bool{},
+		repinned:  map[cellKey]int64{},
 		words:     wordList{},
 	}
 	s.learnWords(c.Words)
@@ -143,9 +143,11 @@ func (s *State) extend(p *forayv1.Event_Planned) {
 	if s.matrix() {
 		s.replanReasons = nil
 	}
-	// New research outdates a report that is written.
+	// New research outdates a report that is written, unless its outline asked for that research.
+	unforeseen := func(spec *forayv1.TaskSpec) bool { return StageOf(spec) < StageReport && !spec.ForOutline }
 	for _, t := range s.reports {
-		if t.ended() && !s.reportDue() {
+		if t.ended() && slices.ContainsFunc(p.Tasks, unforeseen) {
+			s.dropSections()
 			s.move(t, pending)
 		}
 	}
@@ -170,9 +172,15 @@ func (s *State) admit(t *task) {
 		s.plans++
 		t.reasons = s.replanReasons
 		s.replanReasons = nil
-	case Reporting: // every whole plan has one
-		s.rejected = nil
-		s.wordsDue = true
+	case Research:
+		s.researchedForOutline = s.researchedForOutline || t.spec.ForOutline
+	case Reporting:
+		if t.outlines() { // every whole plan has one
+			s.rejected = nil
+			s.wordsDue = true
+		} else {
+			s.sectionsPlanned++
+		}
 	case Wording:
 		s.wordings++
 		s.wordsDue = false
@@ -201,9 +209,7 @@ func (s *State) start(at time.Time, d *forayv1.Event_Dispatched) {
 	if t.planned {
 		s.wordsDue = false
 	}
-	if t.role == Reporting {
-		clear(s.repinned)
-	}
+	t.began = s.revision
 	if d.Probe {
 		t.outage.prober = t
 	} else {
@@ -353,9 +359,9 @@ func (s *State) reopenRun(tasks []string) {
 
 // reopen makes an ended task pending again, from a time on if one is given.
 func (s *State) reopen(t *task, at *timestamppb.Timestamp) {
-	// What it said no longer holds; it will say it again if it does.
-	for _, text := range t.output.GetNotices() {
-		delete(s.noticed, text)
+	s.forgetNotices(t)
+	if t.outlines() {
+		s.dropSections()
 	}
 	if t.stage == StageDelivery {
 		delete(s.noticed, sendNotice(t))
@@ -370,6 +376,13 @@ func (s *State) reopen(t *task, at *timestamppb.Timestamp) {
 		return w.Answer.GetExpired() && w.Answer.Verdict == rejected
 	})
 	s.move(t, pending)
+}
+
+// forgetNotices is for a task whose work is done again. What it said no longer holds; it will be said again if it does.
+func (s *State) forgetNotices(t *task) {
+	for _, text := range t.output.GetNotices() {
+		delete(s.noticed, text)
+	}
 }
 
 func (s *State) conclude(at time.Time, f *forayv1.Event_Finished) {

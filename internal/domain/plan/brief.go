@@ -65,16 +65,19 @@ func (b *Batch) Task(id string) *forayv1.Task {
 	if t.role == Planning {
 		msg.Brief.Planning = b.planning(t)
 	}
+	if t.role == Reporting {
+		msg.Brief.Writing = b.writing(t)
+	}
 	return msg
 }
 
-// inputs returns the outputs of a task's dependencies. The report has the merged
-// findings in its brief, and gets here whatever else the research had to say.
+// inputs returns the outputs of a task's dependencies. The outline and the opening have the merged
+// findings in their briefs, and get here whatever else the research had to say.
 func (s *State) inputs(t *task) (inputs []*forayv1.Input) {
 	for _, id := range t.spec.DependsOn {
 		inputs = append(inputs, s.tasks[id].asInput())
 	}
-	if t.role == Reporting {
+	if t.outlines() || t.spec.Section.GetOpening() {
 		for _, other := range s.order {
 			if other.role == Research && other.output.GetText() != "" {
 				inputs = append(inputs, other.asInput())
@@ -112,6 +115,7 @@ func (s *State) brief(t *task) *forayv1.Brief {
 		b.Aspects = s.study.Aspects
 		b.Findings = s.findings(t.stage == StageReport)
 		b.Changes = s.changes()
+		s.narrowToSection(b, t.spec.Section)
 		return b
 	}
 	b.Aspects = s.aspectsOf(t)

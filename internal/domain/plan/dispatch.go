@@ -91,16 +91,13 @@ func (b *Batch) dispatch() {
 	}
 	b.dispatchResearch()
 	if s.reportDue() {
+		b.noticeUs()
 		b.extraPass()
 	}
 	if s.reportDue() {
 		b.retrySubjects()
 	}
-	for _, t := range s.reports {
-		if s.reportDue() {
-			b.offer(t)
-		}
-	}
+	b.dispatchWriting()
 }
 
 // requeueRetries returns the tasks whose backoff is over to their lanes.

@@ -52,7 +52,7 @@ func (s *State) Inheritance(c *forayv1.Event_Created) *Inheritance {
 	}
 	p := &forayv1.Event_Planned{}
 	for _, t := range s.order {
-		if !t.replaced && (t.role == Research || t.role == Reporting || t.role == Planning && t.status == done) {
+		if !t.replaced && (t.role == Research || t.outlines() || t.role == Planning && t.status == done) {
 			p.Tasks = append(p.Tasks, t.spec)
 		}
 	}

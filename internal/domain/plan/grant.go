@@ -74,6 +74,7 @@ func (b *Batch) escrow(t *task) budget.Escrow {
 	e := budget.Escrow{Cap: s.cap(), Spent: s.spent, Granted: s.granted, Promised: s.promised}
 	switch t.stage {
 	case StageReport:
+		e.Demand = b.writingDemand(t, e.Left())
 		return e
 	case StagePlan:
 		// A planner gets a quarter, since the plan that it makes needs the rest.
@@ -108,6 +109,9 @@ func (b *Batch) Estimate() *forayv1.Usage {
 		if t.paid && !t.ended() {
 			add(t.spec.Kind, 1, t.aspects)
 		}
+		if t.outlines() && !t.ended() {
+			add(KindReport, b.s.sectionsToCome(), 0)
+		}
 	}
 	if spec := b.wordsSpec(); spec != nil {
 		add(spec.Kind, 1, len(spec.Aspects))
@@ -115,7 +119,7 @@ func (b *Batch) Estimate() *forayv1.Usage {
 	if p := b.s.planner; p != nil && p.role == Planning {
 		add(KindSearch, 3, 3)
 		add(KindSummarize, 3, 3)
-		add(KindReport, 1, 1)
+		add(KindReport, 1+usualSections, 1)
 	}
 	return &forayv1.Usage{
 		CostMicros: total[budget.Cost], InputTokens: total[budget.Tokens], ToolCalls: total[budget.ToolCalls],

@@ -28,10 +28,11 @@ type graph struct {
 
 	// planner is the task of StagePlan that has not ended, if any.
 	planner *task
-	// lanes, reports and outbox hold the tasks of StageResearch, StageReport and StageDelivery.
-	lanes   []*lane
-	reports []*task
-	outbox  []*task
+	// lanes and outbox hold the tasks of StageResearch and StageDelivery.
+	lanes  []*lane
+	outbox []*task
+	// reports holds the task that outlines the brief, and sections those of its latest outline.
+	reports, sections []*task
 	// unended counts, for each stage, the tasks that have not ended.
 	unended [StageDelivery + 1]int
 
@@ -72,7 +73,11 @@ func (g *graph) add(specs []*forayv1.TaskSpec, studyAspects int) []*task {
 			t.lane.planned++
 			t.lane.plannedAspects += t.aspects
 		case StageReport:
-			g.reports = append(g.reports, t)
+			if t.outlines() {
+				g.reports = append(g.reports, t)
+			} else {
+				g.sections = append(g.sections, t)
+			}
 		case StageDelivery:
 			g.outbox = append(g.outbox, t)
 		}

@@ -211,6 +211,9 @@ func (s *State) missingFrom(t *task, out *forayv1.Output) string {
 	if t.spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_ARTIFACT && out.Artifact == "" {
 		return "the task returned nothing for the tasks after it"
 	}
+	if t.spec.Section != nil && len(out.Takeaways) > 0 {
+		return "its worker is of a release that writes no sections"
+	}
 	if !t.owesFindings() {
 		return ""
 	}

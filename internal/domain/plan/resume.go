@@ -71,6 +71,19 @@ func (r redo) addWithInputs(s *State, t *task) {
 	}
 }
 
+// addOutline has the outline made again in place of its sections, unless they are all that there is to do.
+func (r redo) addOutline(s *State) {
+	if !slices.ContainsFunc(s.order, func(t *task) bool { return r[t] && t.spec.Section == nil }) {
+		return
+	}
+	for _, t := range s.reports {
+		r[t] = true
+	}
+	for _, t := range s.sections {
+		delete(r, t)
+	}
+}
+
 // ids lists the set in the plan's order.
 func (r redo) ids(s *State) (ids []string) {
 	for _, t := range s.order {
@@ -96,7 +109,9 @@ func (s *State) unfinished(r Resumption) []string {
 		capped := t.cap != ""
 		stoppedShort := t.outOfQuota() || capped && topUp || !capped && t.status != done
 		lackedModel := t.found(excerpt) && r.Model != "" && (topUp || !capped)
-		if stoppedShort || lackedModel {
+		part := t.output.GetWritten()
+		wroteLess := part != nil && part.Basis == 0 && !proto.Equal(r.Limits, s.limits)
+		if stoppedShort || lackedModel || wroteLess {
 			again.add(t)
 		}
 		lackedBudget := t.found(outOfBudget) && (topUp || t.outOfQuota())
@@ -109,9 +124,7 @@ func (s *State) unfinished(r Resumption) []string {
 		again[planner] = true
 	}
 	if len(again) > 0 {
-		for _, t := range s.reports {
-			again[t] = true
-		}
+		again.addOutline(s)
 		return again.ids(s)
 	}
 	for _, t := range s.outbox {

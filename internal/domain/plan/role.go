@@ -13,7 +13,7 @@ const (
 	Planning
 	// Checking holds the findings of a user's own kind to their evidence.
 	Checking
-	// Reporting writes the takeaways from the merged findings.
+	// Reporting outlines the brief from the merged findings, or writes one of its sections.
 	Reporting
 	// Sending delivers the run's results.
 	Sending

@@ -163,7 +163,7 @@ func summaryOf(search *forayv1.TaskSpec, id string) *forayv1.TaskSpec {
 }
 
 func reportSpec() *forayv1.TaskSpec {
-	return &forayv1.TaskSpec{Id: KindReport, Kind: KindReport, Brief: "Write the takeaways.", Final: true}
+	return &forayv1.TaskSpec{Id: KindReport, Kind: KindReport, Brief: "Outline the brief.", Final: true}
 }
 
 var notSlug = regexp.MustCompile(`[^a-z0-9]+`)

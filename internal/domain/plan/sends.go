@@ -119,9 +119,10 @@ type digest [sha256.Size]byte
 
 // digest sums up what a reader would learn from the concluded research.
 func (s *State) digest() digest {
-	findings := s.findings(true)
-	text := fmt.Appendf(nil, "%q %d %t", s.study.Goal, s.concluded.Status, len(s.takeaways(findings)) > 0)
-	for _, f := range findings {
+	run := &forayv1.Run{Findings: s.findings(true)}
+	s.describeBrief(run)
+	text := fmt.Appendf(nil, "%q %d %t", s.study.Goal, s.concluded.Status, len(run.Takeaways) > 0)
+	for _, f := range run.Findings {
 		text = fmt.Appendf(text, " %q %q %d %q", f.Subject, f.Aspect, f.Status, f.Value)
 	}
 	edits, _ := s.PageChanges()

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/foray/foray/internal/domain/brief"
 	"github.com/foray/foray/internal/domain/budget"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -22,7 +23,7 @@ var (
 
 // TestSimulation drives the real plan and budget code through dropped, repeated
 // and reordered messages, crashes, retries, replans, cancels, top-ups, reviews,
-// sends, ten-minute outages of the model and a lost log tail. It checks the
+// outlines, sends, ten-minute outages of the model and a lost log tail. It checks the
 // invariants at every step, then stops the faults and requires the run to end.
 func TestSimulation(t *testing.T) {
 	met := map[string]int{}
@@ -35,6 +36,7 @@ func TestSimulation(t *testing.T) {
 	for _, what := range []string{
 		"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result", "answer",
 		"expiry", "send", "check", "edit", "feedback", "outage waited out", "probe", "correction", "extra pass",
+		"section", "outline research", "outline column", "replaced section",
 	} {
 		if met[what] == 0 && *seeds >= 100 {
 			t.Errorf("no seed met a %s", what)
@@ -93,7 +95,7 @@ func take[T any](w *world, queue *[]T) (item T, ok bool) {
 }
 
 func (w *world) randomStudy() *forayv1.Study {
-	st := &forayv1.Study{Goal: "g"}
+	st := &forayv1.Study{Goal: "S1 or S2?"}
 	if w.chance(60) {
 		st = matrixStudy(1+w.rng.IntN(6), "a", "b")
 	}
@@ -264,6 +266,7 @@ func (w *world) check(b *Batch, before budget.Amount) {
 		}
 	}
 	w.checkOutages(s)
+	w.checkWriting(s)
 	// A command leaves a run that is idle, and stays with any other.
 	stalled := len(s.active)+s.deferred == 0 && !s.Finished() && !slices.ContainsFunc(s.retries, (*task).ready)
 	if stalled && !s.Idle() || s.Idle() && s.ticking() {
@@ -285,6 +288,15 @@ func (w *world) checkDispatch(s *State, d *forayv1.Event_Dispatched) {
 		w.met["send"]++
 	case t.role == Checking:
 		w.met["check"]++
+	case t.spec.ForOutline && t.spec.Subject != "":
+		w.met["outline column"]++
+	case t.spec.ForOutline:
+		w.met["outline research"]++
+	case t.spec.Section != nil:
+		w.met["section"]++
+	}
+	if t.replaced {
+		w.fail("%s started though it was replaced", d.TaskId)
 	}
 	if t.role == Planning && s.plans > 1 {
 		w.met["replan"]++
@@ -293,10 +305,34 @@ func (w *world) checkDispatch(s *State, d *forayv1.Event_Dispatched) {
 		w.fail("%s started without approval", d.TaskId)
 	}
 	for _, other := range s.order {
-		comesFirst := slices.Contains(t.spec.DependsOn, other.spec.Id) || t.role == Reporting && other != t
+		comesFirst := slices.Contains(t.spec.DependsOn, other.spec.Id) ||
+			t.role == Reporting && other != t && (t.outlines() || other.spec.Section == nil)
 		if comesFirst && !other.ended() && other.stage != StageDelivery {
 			w.fail("%s started before %s had ended", d.TaskId, other.spec.Id)
 		}
+	}
+}
+
+func (w *world) checkWriting(s *State) {
+	researched := 0
+	for _, t := range s.order {
+		if t.spec.ForOutline {
+			researched++
+		}
+		if t.spec.Section == nil {
+			continue
+		}
+		current := slices.Contains(s.sections, t)
+		if current == t.replaced || t.replaced && !t.ended() || current && s.reports[0].status != done {
+			w.fail("section %s is %v, and its outline is %v", t.spec.Id, t.state(), s.reports[0].state())
+		}
+		if t.replaced {
+			w.met["replaced section"]++
+		}
+	}
+	usersQuestions := len(s.created.Study.Aspects) > 0
+	if researched > 2*max(brief.MaxQuestions, len(s.study.Subjects)) || researched > 0 && usersQuestions {
+		w.fail("outlines asked for %d tasks of research", researched)
 	}
 }
 

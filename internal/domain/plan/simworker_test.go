@@ -128,6 +128,19 @@ func (w *world) conclude(task *forayv1.Task, r *forayv1.Result) {
 		r.Output = nil
 	case w.chance(20):
 		r.Output.Leads = []string{"more"}
+	case task.Address.Kind == KindReport:
+		// Sections propose an outline too, and every outline asks for research, though neither may.
+		r.Output.Written = &forayv1.WrittenBrief{Basis: uint64(w.rng.IntN(3))}
+		for i := range w.rng.IntN(6) {
+			plan := &forayv1.SectionPlan{Heading: fmt.Sprint("h", i), Question: fmt.Sprint("q", w.rng.IntN(20))}
+			if w.rng.IntN(4) == 0 {
+				plan = &forayv1.SectionPlan{Rival: "S2"}
+			}
+			r.Output.Written.Outline = append(r.Output.Written.Outline, plan)
+		}
+	case task.Address.Kind == KindPlan && w.rng.IntN(4) == 0:
+		matrix := matrixStudy(2, "a")
+		r.Output.Proposal = &forayv1.Proposal{Subjects: matrix.Subjects, Aspects: matrix.Aspects}
 	case task.Address.Kind == KindPlan:
 		r.Output.Proposal = &forayv1.Proposal{}
 		for i := range w.rng.IntN(4) {

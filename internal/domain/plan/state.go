@@ -87,8 +87,13 @@ type State struct {
 	usage                    *forayv1.Usage
 	charges                  map[charge]*forayv1.Usage
 	cells                    map[cellKey]cell
-	// repinned holds the cells pinned or unpinned since the takeaways were asked for.
-	repinned map[cellKey]bool
+	// repinned holds the revision at which each cell was last pinned or unpinned.
+	repinned map[cellKey]int64
+	// formerBrief holds what was written for outlines that have been replaced, the latest first.
+	formerBrief []*forayv1.WrittenPart
+	// sectionsPlanned counts the sections of all outlines so far.
+	sectionsPlanned      int
+	researchedForOutline bool
 
 	// replanReasons wait for the next planner, and plans counts the planners so far.
 	replanReasons []string

@@ -27,6 +27,8 @@ type task struct {
 	// grant, share and goal are those of the latest attempt.
 	grant, share budget.Amount
 	goal         string
+	// began is the run's revision when the latest attempt was dispatched.
+	began int64
 	// failures counts failed attempts since the task was planned or reopened.
 	failures int
 	retryAt  time.Time
@@ -49,6 +51,9 @@ type task struct {
 func newTask(spec *forayv1.TaskSpec, studyAspects int) *task {
 	role := RoleOf(spec)
 	t := &task{spec: spec, role: role, traits: roles[role], aspects: max(1, len(spec.Aspects))}
+	if spec.Section != nil { // its outline was approved
+		t.reviewable = false
+	}
 	if spec.Subject != "" && len(spec.Aspects) == 0 {
 		t.aspects = studyAspects
 	}

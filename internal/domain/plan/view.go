@@ -90,7 +90,7 @@ func (s *State) View() *forayv1.Run {
 	run := s.Summary()
 	run.Study.Tasks = s.study.Tasks
 	run.Findings = s.findings(s.over())
-	run.Takeaways = s.takeaways(run.Findings)
+	s.describeBrief(run)
 	run.Changes = s.changes()
 	run.PageChanges, run.PageCheck = s.PageChanges()
 	run.Hints = s.hints()
@@ -120,24 +120,6 @@ func (s *State) describeTasks(run *forayv1.Run) {
 		}
 	}
 	run.Unread, run.UnreadOmitted = s.unread()
-}
-
-// takeaways returns those that cite findings, all of which stand as they did
-// when the takeaway was written.
-func (s *State) takeaways(findings []*forayv1.Finding) (kept []*forayv1.Takeaway) {
-	stands := map[string]bool{}
-	for _, f := range findings {
-		stands[f.Id] = !s.repinned[keyOf(f.Subject, f.Aspect)]
-	}
-	outdated := func(id string) bool { return !stands[id] }
-	for _, t := range s.reports {
-		for _, takeaway := range t.output.GetTakeaways() {
-			if t.status == done && len(takeaway.Findings) > 0 && !slices.ContainsFunc(takeaway.Findings, outdated) {
-				kept = append(kept, takeaway)
-			}
-		}
-	}
-	return kept
 }
 
 // Ended returns the tasks that have ended, in that order, but for the first skip.

@@ -112,7 +112,7 @@ func (s *State) Idle() bool {
 		return true
 	}
 	researchReady := ready(s.retries) || slices.ContainsFunc(s.lanes, func(l *lane) bool { return ready(l.queue) })
-	reportReady := s.reportDue() && ready(s.reports)
+	reportReady := s.reportDue() && (ready(s.reports) || ready(s.sections))
 	return len(s.replanReasons) == 0 && !researchReady && !reportReady
 }
 

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/foray/foray/internal/domain/studyfield"
+	"github.com/foray/foray/internal/domain/subject"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -44,7 +45,28 @@ func Normalize(s *forayv1.Study) ([]string, error) {
 	if tidy.Line(s.GetGoal()) == "" && len(s.GetAspects())+len(s.GetTasks()) == 0 {
 		return nil, errors.New("the study has no goal and no aspect: give a goal, or a question with --aspect")
 	}
-	return Tidy(s)
+	notices, err := Tidy(s)
+	if err != nil {
+		return nil, err
+	}
+	return notices, tidyUs(s)
+}
+
+// tidyUs spells the user's own product as its subject is spelt. Subjects that come from the goal are not yet known.
+func tidyUs(s *forayv1.Study) error {
+	if s.Us == "" || len(s.Subjects) == 0 {
+		return nil
+	}
+	isUs := func(name string) bool { return subject.Fold(name) == subject.Fold(s.Us) }
+	at := slices.IndexFunc(s.Subjects, func(row *forayv1.Subject) bool { return isUs(row.Name) })
+	if at < 0 {
+		at = slices.IndexFunc(s.Subjects, func(row *forayv1.Subject) bool { return slices.ContainsFunc(row.Aliases, isUs) })
+	}
+	if at < 0 {
+		return fmt.Errorf("us is %s, which is not one of the subjects: add it to them, with its site or folder", tidy.Quote(s.Us))
+	}
+	s.Us = s.Subjects[at].Name
+	return nil
 }
 
 // Tidy is Normalize for a study that flags may still complete.
@@ -96,8 +118,8 @@ func tidyPlainFields(s *forayv1.Study) error {
 // tidyMatrix merges duplicate subjects and aspects, with a notice for each.
 func tidyMatrix(s *forayv1.Study) ([]string, error) {
 	var subjects SubjectSet
-	for _, subject := range s.Subjects {
-		if err := subjects.Add(subject, ""); err != nil {
+	for _, row := range s.Subjects {
+		if err := subjects.Add(row, ""); err != nil {
 			return nil, err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 var All = []Field{
 	{Name: "goal", Repeat: Same, Other: "another goal", Max: 10_000},
 	{Name: "subjects", Repeat: Same, Other: "other subjects", Traits: Editable},
+	{Name: "us", Repeat: Same, Other: "another own product (us)", Max: 200},
 	{Name: "aspects", Repeat: Same, Other: "other aspects", Traits: Editable},
 	{Name: "sources", Repeat: Same, Other: "other sources", Traits: Briefed | ShapesFindings},
 	{Name: "tasks", Repeat: Same, Other: "other tasks", Traits: Editable | NotInSummary},

@@ -77,7 +77,7 @@ func (r reporter) conclude() error {
 	isExcerpt := func(f *forayv1.Finding) bool { return f.Status == forayv1.FindingStatus_FINDING_STATUS_EXCERPT }
 	if run.Model == "" && slices.ContainsFunc(run.Findings, isExcerpt) {
 		r.say("No model: these are the closest passages, and nothing has judged whether they answer. " +
-			"With --model you also get checked answers, typed values and takeaways.")
+			"With --model you also get checked answers, typed values and a written brief.")
 	}
 	if err := r.write(); err != nil {
 		return err

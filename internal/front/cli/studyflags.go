@@ -23,7 +23,7 @@ type studyFlags struct {
 	limits                                  settings.Limits
 	file, subjectsFile, language, maxAge    string
 	subjects, aspects, sources, allow, deny []string
-	watch                                   string
+	watch, us                               string
 	wikipedia                               bool
 	reviewFlags
 }
@@ -33,6 +33,7 @@ func (s *studyFlags) register(f *pflag.FlagSet) {
 	f.StringVarP(&s.file, "file", "f", "", "the study as a YAML `file`; flags override it")
 	f.StringArrayVar(&s.subjects, "subject", nil, "a subject, as `NAME[=URL|DIR]` (repeatable)")
 	f.StringVar(&s.subjectsFile, "subjects", "", "a `file` of subjects: CSV, TSV, XLSX or one name a line")
+	f.StringVar(&s.us, "us", "", "the `name` of the subject that is your own product; adds a page on each rival")
 	f.StringArrayVar(&s.aspects, "aspect", nil, "a `question` for every subject (repeatable)")
 	f.StringArrayVar(&s.sources, "source", nil,
 		"a `URL or folder` to read for every subject, or for a plain goal (repeatable)")
@@ -144,6 +145,9 @@ func (s *studyFlags) applyRules(st *forayv1.Study) error {
 	}
 	if st.Limits == nil {
 		st.Limits = &forayv1.Limits{}
+	}
+	if s.us != "" {
+		st.Us = s.us
 	}
 	if s.language != "" {
 		st.Language = s.language

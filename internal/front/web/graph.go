@@ -42,7 +42,7 @@ type box struct {
 }
 
 // columnsOf places planning first, each research task after the longest chain of
-// tasks before it, then the report, then the sends.
+// tasks before it, then the outline, its sections and the sends.
 func columnsOf(tasks []*forayv1.TaskState) map[string]int {
 	specs := map[string]*forayv1.TaskSpec{}
 	first := 0
@@ -65,6 +65,7 @@ func columnsOf(tasks []*forayv1.TaskState) map[string]int {
 		}
 		return columns[spec.Id]
 	}
+	hasSections := slices.ContainsFunc(tasks, func(t *forayv1.TaskState) bool { return t.Spec.Section != nil })
 	last := 0
 	for _, t := range tasks {
 		if plan.StageOf(t.Spec) == plan.StageResearch {
@@ -74,6 +75,9 @@ func columnsOf(tasks []*forayv1.TaskState) map[string]int {
 	for _, t := range tasks {
 		if stage := plan.StageOf(t.Spec); stage > plan.StageResearch {
 			columns[t.Spec.Id] = last + int(stage-plan.StageResearch)
+			if hasSections && (t.Spec.Section != nil || stage > plan.StageReport) {
+				columns[t.Spec.Id]++
+			}
 		}
 	}
 	return columns
@@ -209,7 +213,7 @@ func (g *graph) connect(boxOf map[string]*box) {
 			switch {
 			case from.stage == plan.StagePlan && to.column == 1,
 				from.stage == plan.StageResearch && to.stage == plan.StageReport && !hasSuccessor[from],
-				from.stage == plan.StageReport && to.stage == plan.StageDelivery:
+				from.stage == plan.StageReport && to.column == from.column+1:
 				join(from, to)
 			}
 		}

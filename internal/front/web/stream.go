@@ -167,7 +167,7 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 			return u, err
 		}
 		p.View = render.NewView(p.Run, cellsOf(p.Run))
-		names = append(names, "run-tally", "run-jumps", "run-below")
+		names = append(names, "run-brief", "run-tally", "run-jumps", "run-below")
 	}
 	for _, name := range names {
 		html, err := s.draw(name, p)

@@ -137,6 +137,10 @@ func (e *event) fit() {
 		e.Omitted["sites"] = len(sites)
 		delete(e.Data, "sites")
 	}
+	if _, ok := e.Data["brief"].(object); ok { // its opening stays, as the takeaways
+		e.Omitted["brief"] = 1
+		e.Data["brief"] = nil
+	}
 	if check, ok := e.Data["page_check"].(object); ok {
 		list, _ := check["unchecked"].([]any)
 		if omitted := len(list) - maxUncheckedPages; omitted > 0 {

@@ -118,7 +118,15 @@ func TestPage(t *testing.T) {
 		p.click("dialog .close")
 		p.click(".cites a")
 		wantInOrder(t, p.eval(panelText), "Birch", "$59 per seat")
-		p.want(`document.querySelector("dialog mark").textContent`, "$59 per seat per month")
+		p.want(`document.querySelector("dialog[open] mark").textContent`, "$59 per seat per month")
+	})
+
+	t.Run("a citation opens onto its quote", func(t *testing.T) {
+		p := openReport(browser, t, goalRun())
+		p.click("#s1 a[href='#q2']")
+		p.want(`document.querySelector("dialog[open] blockquote").textContent`, "Quote 1")
+		p.click("dialog[open] .close")
+		p.want(panelText, "undefined")
 	})
 
 	t.Run("a link scrolls to its passage", func(t *testing.T) {

@@ -105,13 +105,15 @@ func (c *cell) labels() string {
 // notes is marks with the formula.
 func (c *cell) notes() string { return display.Join("; ", c.marks(), c.Formula) }
 
+// whole is the value with every row of a table.
+func (c *cell) whole() string { return cmp.Or(c.rows, c.Value) }
+
 // text is the whole value with its notes in brackets, for formats without badges.
 func (c *cell) text() string {
-	whole := cmp.Or(c.rows, c.Value)
 	if notes := c.notes(); notes != "" {
-		return display.Join(" ", whole, "("+notes+")")
+		return display.Join(" ", c.whole(), "("+notes+")")
 	}
-	return whole
+	return c.whole()
 }
 
 func (r *report) tag(key string) tag {

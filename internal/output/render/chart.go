@@ -38,6 +38,11 @@ type bar struct {
 	Marks []tag
 	// Skipped stands for the bars left out before this one.
 	Skipped string
+
+	// length is its share of the chart's width.
+	length float64
+	// conditional says that its amount holds only as its note says, so it has no rank and is not in the median.
+	conditional bool
 }
 
 type point struct {
@@ -75,6 +80,7 @@ func (s *series) add(b bar, text string, q *value.Quantity, qualified bool) {
 	s.rows++
 	if qualified {
 		b.Note = display.Join(" · ", text, b.Note)
+		b.conditional = true
 	}
 	if q != nil {
 		s.points = append(s.points, point{b, q})
@@ -101,6 +107,7 @@ func (t table) series(column string) (s series) {
 			b.Marks = slices.DeleteFunc(b.Marks, func(t tag) bool { return t.Key == "derived" && p.Formula == "" })
 			if terms := row.field(value.PlanTerms); t.plans && terms != nil {
 				b.Note = terms.Value
+				b.conditional = terms.Value != ""
 			}
 			s.add(b, p.Value, p.typed.Quantity.Under(column), p.qualified)
 		}
@@ -108,35 +115,13 @@ func (t table) series(column string) (s series) {
 	return s
 }
 
-// groupByScale returns the groups of points that can be compared, the largest first.
-// Free is free in every currency and period, so it joins the first.
-func groupByScale(points []point) (groups [][]point) {
-	var free []point
-	index := map[value.Scale]int{}
-	for _, p := range points {
-		if p.Money && p.Amount == 0 {
-			free = append(free, p)
-			continue
-		}
-		if _, ok := index[p.Scale]; !ok {
-			index[p.Scale] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[p.Scale]] = append(groups[index[p.Scale]], p)
-	}
-	if groups == nil {
-		return [][]point{free}
-	}
-	slices.SortStableFunc(groups, func(a, b []point) int { return len(b) - len(a) })
-	groups[0] = append(groups[0], free...)
-	return groups
-}
+func quantityOf(p point) *value.Quantity { return p.Quantity }
 
 func (r *report) drawGroups(title string, s series) (charts []chart) {
 	if len(s.points) < 2 {
 		return nil
 	}
-	groups := groupByScale(s.points)
+	groups := value.GroupByScale(s.points, quantityOf)
 	for len(groups) > 0 && len(groups[0]) > 1 && len(charts) < maxGroups {
 		charts = append(charts, r.draw(title, groups[0], s.rows))
 		groups = groups[1:]
@@ -161,39 +146,18 @@ func (r *report) someOf(names []string) string {
 	return strings.Join(names, "; ")
 }
 
-// commonest returns a point of a group whose unit has the size that most of the group's have.
-func commonest(points []point) point {
-	counts := map[float64]int{}
-	best := points[0]
-	for _, p := range points {
-		if p.Scale == best.Scale && p.Amount != 0 {
-			counts[p.Size]++
-		}
-		if p.Scale == best.Scale && counts[p.Size] > counts[best.Size] {
-			best = p
-		}
-	}
-	return best
-}
-
 // convert puts a group in its commonest unit, and returns that. A converted value is rounded, and noted as stated.
 func (r *report) convert(points []point) string {
-	target := commonest(points)
+	target := value.Commonest(points, quantityOf)
 	for i, p := range points {
 		if p.Size == target.Size || p.Amount == 0 {
 			continue
 		}
 		stated := display.Join(" ", r.labels.number(p.Amount, 0), display.Line(p.Unit))
 		points[i].Note = display.Join(" · ", stated, p.Note)
-		points[i].Quantity = &value.Quantity{Amount: rounded(p.Amount * p.Size / target.Size), Money: p.Money}
+		points[i].Quantity = &value.Quantity{Amount: p.In(target), Money: p.Money}
 	}
 	return display.Line(target.Plural)
-}
-
-// rounded keeps two decimals, or two digits of a smaller amount.
-func rounded(amount float64) float64 {
-	scale := math.Pow(10, max(2, 1-math.Floor(math.Log10(math.Abs(amount)))))
-	return math.Round(amount*scale) / scale
 }
 
 func (r *report) draw(title string, points []point, total int) chart {
@@ -201,16 +165,21 @@ func (r *report) draw(title string, points []point, total int) chart {
 	n := len(points)
 	unit := r.convert(points)
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(b.Amount, a.Amount) })
+	low, high := min(0, points[n-1].Amount), max(0, points[0].Amount)
+	plain := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return p.conditional })
+	points = slices.Concat(plain, slices.DeleteFunc(points, func(p point) bool { return !p.conditional }))
 	decimals := 0
 	if slices.ContainsFunc(points, func(p point) bool { return p.Money && p.Amount != math.Trunc(p.Amount) }) {
 		decimals = 2
 	}
-	median := points[(n-1)/2].Amount/2 + points[n/2].Amount/2
+	median := ""
+	if n := len(plain); n > 1 {
+		median = l.number(plain[(n-1)/2].Amount/2+plain[n/2].Amount/2, decimals)
+	}
 	charted := l.format("of", l.count(n), l.count(total))
-	detail := display.Join(" · ", unit, l.pair("median", l.number(median, decimals)), l.pair("charted", charted))
+	detail := display.Join(" · ", unit, l.pair("median", median), l.pair("charted", charted))
 	c := chart{Title: title, Detail: detail}
 
-	low, high := min(0, points[n-1].Amount), max(0, points[0].Amount)
 	span := cmp.Or(high-low, 1)
 	skipped := n - 2*chartEnds
 	if skipped > chartEnds/2 {
@@ -220,7 +189,11 @@ func (r *report) draw(title string, points []point, total int) chart {
 		b := p.bar
 		b.Value = l.number(p.Amount, decimals)
 		b.X = percentage((min(0, p.Amount) - low) / span)
-		b.Width = percentage(math.Abs(p.Amount) / span)
+		b.length = math.Abs(p.Amount) / span
+		b.Width = percentage(b.length)
+		if b.conditional {
+			b.Marks = append(slices.Clip(b.Marks), r.tag("conditional"))
+		}
 		if len(points) < n && i == chartEnds {
 			b.Skipped = l.format("more", l.count(skipped))
 		}

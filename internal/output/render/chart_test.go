@@ -39,6 +39,9 @@ func TestAnAmountIsNeverShownWithoutItsConditions(t *testing.T) {
 	if bars := charts[0].Bars; bars[1].Note != offer || len(bars[0].Marks) != 1 || bars[0].Marks[0].Key != "derived" {
 		t.Errorf("the bars are %+v", bars)
 	}
+	if c := charts[0]; strings.Contains(c.Detail, "Median") || c.Bars[1].Marks[0].Key != "conditional" {
+		t.Errorf("the offer counts as a plain price: %+v", c)
+	}
 	for _, left := range run.Study.Subjects[2:] {
 		if !strings.Contains(charts[0].Omitted, left.Name) {
 			t.Errorf("%s is left out in silence: %q", left.Name, charts[0].Omitted)

@@ -75,6 +75,7 @@ func TestMarkupInARunStaysTextInMarkdown(t *testing.T) {
 	t.Parallel()
 	run := runSaying("![i](https://x.example/i) <img src=x> [a](https://x.example) www.x.example me@x.example | b\n# c")
 	got := markdownToHTML(t, read(t, written(t, run, "report.md")))
+	got = regexp.MustCompile(`<a href="#fn(ref\d*)?:\d+"`).ReplaceAllString(got, "") // the report's own footnotes
 	if live := regexp.MustCompile(`<(a|img) .*`).FindString(got); live != "" || strings.Count(got, "<h1>") != 1 {
 		t.Errorf("markup came alive: %s", live)
 	}

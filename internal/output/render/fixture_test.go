@@ -182,6 +182,13 @@ func runSaying(text string) *forayv1.Run {
 		},
 		Findings: []*forayv1.Finding{f, f, tabled}, Changes: []*forayv1.Change{{Before: f, After: f}},
 		Takeaways: []*forayv1.Takeaway{{Text: text, Findings: []string{"f1"}}},
+		Brief: &forayv1.WrittenBrief{
+			Title: text, OpenQuestions: []string{text}, Dropped: []*forayv1.WrittenBrief_Dropped{{Text: text, Reason: text}},
+			Sections: []*forayv1.BriefSection{
+				{Opening: true, Sentences: []*forayv1.Sentence{says(text, "f1"), says(text+"!", "f1")}},
+				{Heading: text, Sentences: []*forayv1.Sentence{says(text, "f1"), {Text: text, Row: text, Column: text}}},
+			},
+		},
 		Tasks: []*forayv1.TaskState{
 			{Spec: &forayv1.TaskSpec{Id: text}, Status: forayv1.TaskStatus_TASK_STATUS_SKIPPED, Error: text},
 		},

@@ -25,6 +25,10 @@ var (
 	partsCSS string
 	//go:embed page/matrix.js
 	matrixJS string
+	//go:embed page/brief.css
+	briefCSS string
+	//go:embed page/brief.js
+	briefJS string
 )
 
 // Lists longer than these fold their remainder away.
@@ -94,8 +98,8 @@ func (r *report) html(w io.Writer) error {
 		return err
 	}
 	// A browser hashes the text after it has normalised the line ends.
-	style := strings.ReplaceAll(baseCSS+reportCSS+matrixCSS+partsCSS+pageChangesCSS, "\r", "")
-	script := strings.ReplaceAll(matrixJS, "\r", "")
+	style := strings.ReplaceAll(baseCSS+reportCSS+matrixCSS+partsCSS+pageChangesCSS+briefCSS, "\r", "")
+	script := strings.ReplaceAll(briefJS+matrixJS, "\r", "")
 	return t.ExecuteTemplate(w, "report.html", map[string]any{
 		"R":       r,
 		"Sources": fold(r.labels, r.Sources, sourcesShown),

@@ -25,6 +25,8 @@ type jsonResult struct {
 	Model         string            `json:"model"`
 	Since         string            `json:"since,omitempty"`
 	Takeaways     []jsonTakeaway    `json:"takeaways"`
+	Brief         *jsonBrief        `json:"brief"`
+	Dropped       []jsonDropped     `json:"dropped_sentences,omitempty"`
 	Usage         JSONUsage         `json:"usage"`
 	Findings      []jsonFinding     `json:"findings"`
 	Changes       []jsonChange      `json:"changes"`
@@ -120,6 +122,10 @@ type jsonChange struct {
 
 // JSON writes result.json.
 func JSON(w io.Writer, run *forayv1.Run) error {
+	written, err := briefJSON(run)
+	if err != nil {
+		return err
+	}
 	out := jsonResult{
 		Format: jsonFormat, RunID: run.GetId(), TraceID: run.GetTraceId(),
 		Status: Status(run.GetStatus()), StopReason: run.GetStopReason(), Error: run.GetError(),
@@ -128,6 +134,7 @@ func JSON(w io.Writer, run *forayv1.Run) error {
 		Takeaways: each(run.GetTakeaways(), func(t *forayv1.Takeaway) jsonTakeaway {
 			return jsonTakeaway{t.GetText(), list(t.GetFindings()), t.GetInference()}
 		}),
+		Brief: written, Dropped: each(run.GetBrief().GetDropped(), droppedJSON),
 		Usage:    UsageJSON(run.GetUsage()),
 		Findings: each(run.GetFindings(), findingJSON),
 		Changes:  each(run.GetChanges(), changeJSON),

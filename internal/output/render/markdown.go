@@ -18,14 +18,28 @@ type markdown struct {
 func (r *report) markdown(w io.Writer) error {
 	m := markdown{r, w}
 	m.head()
+	m.opening()
 	m.changes()
 	m.pageChanges()
-	m.takeaways()
-	if r.Matrix != nil {
+	m.sections()
+	if r.MatrixLeads() {
 		m.matrix()
 	}
 	m.tables()
-	m.findings()
+	m.charts()
+	m.rivals()
+	if r.FindingsLead() {
+		m.findings()
+	}
+	m.open()
+	m.block("---")
+	m.block("**%s**", m.labels["appendix"])
+	if r.Matrix != nil && !r.MatrixLeads() {
+		m.matrix()
+	}
+	if !r.FindingsLead() {
+		m.findings()
+	}
 	m.gaps()
 	m.unread()
 	if len(r.Notices) > 0 {
@@ -38,7 +52,9 @@ func (r *report) markdown(w io.Writer) error {
 	if r.Matrix != nil {
 		m.evidence()
 	}
+	m.method()
 	m.sources()
+	m.footnotes()
 	return nil
 }
 
@@ -57,18 +73,13 @@ func (m markdown) tableHead(cells ...string) {
 }
 
 func (m markdown) head() {
-	l := m.labels
 	m.line("# %s", escape(m.Title))
-	m.block("%s", escape(display.Join(" · ", m.Status.Label, m.Date, l.pair("run", m.RunID), l.pair("model", m.Model))))
+	if m.Goal != "" {
+		m.block("%s", escape(m.Goal))
+	}
+	m.block("%s", escape(display.Join(" · ", m.Status.Label, m.Date)))
 	for _, note := range m.Notes {
 		m.block("> %s", escape(note))
-	}
-	coverage := m.Coverage
-	shares := each(m.Shares, func(s share) string { return l.format("pair", s.Tag.Label, s.Count) })
-	coverage.Detail = strings.Join(shares, " · ")
-	m.line("")
-	for _, f := range append([]figure{coverage}, m.Figures...) {
-		m.line("- %s", display.Join(" · ", "**"+l.format("pair", f.Label, f.Value)+"**", f.Detail))
 	}
 }
 
@@ -101,24 +112,6 @@ func (m markdown) changes() {
 	}
 }
 
-func (m markdown) takeaways() {
-	if len(m.Takeaways) == 0 {
-		return
-	}
-	m.section("takeaways")
-	m.line("")
-	for _, t := range m.Takeaways {
-		if t.Inference {
-			m.line("- %s *(%s)*", escape(t.Text), m.labels["inference"])
-		} else {
-			m.line("- %s", escape(t.Text))
-		}
-		for _, c := range t.Cites {
-			m.line("  - %s", display.Join(" ", escape(c.Name()), refs(c.Quotes)))
-		}
-	}
-}
-
 func (m markdown) matrix() {
 	m.section("matrix")
 	m.tableHead(append([]string{m.Matrix.Corner}, m.Matrix.Aspects...)...)
@@ -141,18 +134,20 @@ func (m markdown) matrix() {
 }
 
 func (m markdown) findings() {
-	switch {
-	case m.Matrix == nil:
+	groups := m.FindingGroups()
+	if m.FindingsLead() {
 		m.section("findings")
-		if len(m.Findings) == 0 {
+		if groups == nil {
 			m.block("%s", m.labels["no_findings"])
 		}
-	case len(m.Findings) > 0:
+	} else if groups != nil {
 		m.section("other_findings")
 	}
-	for _, c := range m.Findings {
-		m.block("### %s", escape(c.Name()))
-		m.finding(c)
+	for _, g := range groups {
+		m.block("### %s", escape(g.Name))
+		for _, c := range g.Cells {
+			m.finding(c)
+		}
 	}
 }
 

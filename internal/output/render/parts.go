@@ -129,9 +129,13 @@ func (r *report) addRecords(c *cell, table *forayv1.TypedValue_Table) {
 // columnLabel translates the columns that foray itself names.
 func (r *report) columnLabel(table *forayv1.TypedValue_Table, i int) string {
 	if value.IsPlans(table) {
-		return r.labels.get("plans_" + strings.ReplaceAll(strings.ToLower(table.Columns[i]), " ", "_"))
+		return r.labels.planColumn(table.Columns[i])
 	}
 	return display.Line(table.Columns[i])
+}
+
+func (l labels) planColumn(name string) string {
+	return l.get("plans_" + strings.ReplaceAll(strings.ToLower(name), " ", "_"))
 }
 
 func (r *report) newPart(c *cell, p *forayv1.Part, suffix string) *part {

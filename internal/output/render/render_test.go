@@ -64,7 +64,7 @@ func TestJSON(t *testing.T) {
 		`{"format": 1, "run_id": "weekly-07", "trace_id": "4b4b4b4b4b4b4b4b4b4b4b4b4b4b4b4b",
 		"status": "complete", "stop_reason": "",
 		"goal": "Compare scheduling tools for a chain of clinics", "model": "openai/small",
-		"takeaways": [{"text": "Acme is cheap.", "findings": ["f1"], "inference": true}],
+		"takeaways": [{"text": "Acme is cheap.", "findings": ["f1"], "inference": true}], "brief": null,
 		"usage": {"model_calls": 9, "tool_calls": 31, "input_tokens": 20400, "output_tokens": 1900, "cost_usd": 0.04,
 			"billed_usd": 0.04, "unconfirmed_usd": 0, "unconfirmed_calls": 0},
 		"findings": [{"id": "f1", "key": "",
@@ -78,7 +78,7 @@ func TestJSON(t *testing.T) {
 		"changes": [], "gaps": [], "unread": [], "page_changes": [], "notices": []}`: run,
 
 		`{"format": 1, "run_id": "", "trace_id": "", "status": "running", "stop_reason": "",
-		"goal": "", "model": "none", "takeaways": [],
+		"goal": "", "model": "none", "takeaways": [], "brief": null,
 		"usage": {"model_calls": 0, "tool_calls": 0, "input_tokens": 0, "output_tokens": 0, "cost_usd": null,
 			"billed_usd": null, "unconfirmed_usd": null, "unconfirmed_calls": 0},
 		"findings": [{"id": "", "key": "", "subject": "", "aspect": "", "status": "pending", "reason": "",
@@ -144,18 +144,18 @@ func TestReportsSayTheSame(t *testing.T) {
 		want []string
 	}{
 		"rerun": {weeklyRun(), []string{
-			"Partial", "is fictional", "30 of 40", "$0.04", "weekly-06", "Team costs $12", "2026-01-05", "2026-01-12",
-			"cheapest", "Inference", "Assumed site: birch.example", "Not found", "Pinned", "Source changed",
-			"Stale", "Dune", "All aspects", "robots.txt", "search-5", "3 attempts", "were merged",
+			"Partial", "is fictional", "cheapest", "Inference", "30 of 40",
+			"weekly-06", "Team costs $12", "2026-01-05", "2026-01-12", "Assumed site: birch.example", "Not found", "Pinned", "Source changed",
+			"Stale", "Dune", "All aspects", "robots.txt", "search-5", "3 attempts", "were merged", "$0.04",
 		}},
 		"no model": {plainRun(), []string{
-			"would add checked values", "Answered", "0 of 2", "Unjudged", "Single sign-on?", "Excerpt",
+			"would add checked values", "Answered", "0 of 2", "Single sign-on?", "Excerpt",
 		}},
 		"unfinished": {stopped, []string{
-			"has not finished", "limit: Cost", "8 of 16", "At least $0.04", "No changes", "Pending",
-			"Other findings", "Nobody", "Gaps",
+			"has not finished", "limit: Cost", "8 of 16", "No changes", "Pending",
+			"Other findings", "Nobody", "Gaps", "At least $0.04",
 		}},
-		"German": {german, []string{"30 von 40", "22.300", "Änderungen", "Team costs $12", "Nicht gefunden"}},
+		"German": {german, []string{"30 von 40", "Änderungen", "Team costs $12", "Nicht gefunden", "22.300"}},
 	} {
 		for _, file := range []string{"report.md", "report.html"} {
 			t.Run(name+" "+file, func(t *testing.T) { wantInOrder(t, read(t, written(t, c.run, file)), c.want...) })

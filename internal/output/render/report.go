@@ -12,21 +12,32 @@ import (
 // report is a run laid out for reading. Every format but JSON is drawn from it,
 // so they agree on wording and on the numbers of the sources.
 type report struct {
-	Lang, Title  string
+	Lang, Title string
+	// Goal is set if the brief has a title of its own.
+	Goal         string
 	RunID, Trace string
 	Model, Date  string
 	Status       tag
 	// Notes say what a reader must know before trusting the rest.
 	Notes []string
-	// Coverage is the first figure; Shares break it down by status.
+	// Coverage counts the questions, and Shares break it down by status.
 	Coverage figure
 	Shares   []share
 	Figures  []figure
+	// InPart counts the questions with a partial answer, and Unanswered names the first that have none.
+	InPart, Unanswered string
+
+	Opening   section
+	Sections  []section
+	Rivals    []rivalPage
+	Open      []openQuestion
+	Citations []*citation
+	// Dropped are the brief's sentences that failed a check.
+	Dropped []refusal
 
 	// Since names the run that Changes are against; empty when there is none.
-	Since     string
-	Changes   []change
-	Takeaways []takeaway
+	Since   string
+	Changes []change
 	// Matrix is nil for a plain goal.
 	Matrix *matrix
 	Tables []table
@@ -40,11 +51,13 @@ type report struct {
 	Notices       []string
 	Sources       []*source
 
-	run      *forayv1.Run
-	labels   labels
-	cells    []*cell // the matrix by rows, then Findings
-	sourceAt map[string]*source
-	anchors  int
+	run       *forayv1.Run
+	labels    labels
+	cells     []*cell // the matrix by rows, then Findings
+	byID      map[string]*cell
+	sourceAt  map[string]*source
+	citations map[citationKey]*citation
+	anchors   int
 	// quotesShown is how many quotes of a finding, or of a part, are shown at first.
 	quotesShown int
 }
@@ -73,12 +86,6 @@ type change struct {
 	Note string
 }
 
-type takeaway struct {
-	Text      string
-	Inference bool
-	Cites     []*cell
-}
-
 type cellName struct{ subject, aspect string }
 
 func newReport(run *forayv1.Run) (*report, error) {
@@ -104,20 +111,14 @@ func (l labels) report(lang string, run *forayv1.Run) *report {
 		labels:   l,
 		sourceAt: map[string]*source{},
 
+		citations:   map[citationKey]*citation{},
 		quotesShown: cmp.Or(int(max(0, run.GetStudy().GetMaxQuotes())), defaultQuotes),
 	}
-	byID := r.layOut()
-	for _, t := range run.GetTakeaways() {
-		out := takeaway{Text: display.Line(t.GetText()), Inference: t.GetInference()}
-		for _, id := range t.GetFindings() {
-			if c := byID[id]; c != nil {
-				out.Cites = append(out.Cites, c)
-			}
-		}
-		r.Takeaways = append(r.Takeaways, out)
-	}
+	r.byID = r.layOut()
 	r.addChanges()
 	r.addSummary()
+	r.addBrief()
+	r.addOpen()
 	r.addUnread()
 	r.Gaps = r.groupGaps()
 	if r.Matrix != nil {

@@ -88,13 +88,10 @@ func (r *report) addFigures() {
 	}
 }
 
-// addCoverage counts the matrix's cells, or for a plain goal its findings.
+// addCoverage counts questions, however many findings answer each.
 func (r *report) addCoverage() {
 	l := r.labels
-	cells := r.cells
-	if r.Matrix != nil {
-		cells = cells[:len(cells)-len(r.Findings)]
-	}
+	cells := r.questions()
 	counts := map[string]int{}
 	marked := map[string]bool{}
 	for _, c := range cells {

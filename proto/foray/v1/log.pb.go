@@ -772,7 +772,9 @@ type Event_Created struct {
 	// One for each subject that the run to compare with had too.
 	Baselines []*Baseline `protobuf:"bytes,70,rep,name=baselines,proto3" json:"baselines,omitempty"`
 	// The waits before each new try at the subjects that failed for a transient cause.
-	RetryWaits    []*durationpb.Duration `protobuf:"bytes,75,rep,name=retry_waits,json=retryWaits,proto3" json:"retry_waits,omitempty"`
+	RetryWaits []*durationpb.Duration `protobuf:"bytes,75,rep,name=retry_waits,json=retryWaits,proto3" json:"retry_waits,omitempty"`
+	// The parts of the brief of the run to compare with, if the same model wrote them.
+	Written       []*WrittenPart `protobuf:"bytes,85,rep,name=written,proto3" json:"written,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -978,6 +980,13 @@ func (x *Event_Created) GetBaselines() []*Baseline {
 func (x *Event_Created) GetRetryWaits() []*durationpb.Duration {
 	if x != nil {
 		return x.RetryWaits
+	}
+	return nil
+}
+
+func (x *Event_Created) GetWritten() []*WrittenPart {
+	if x != nil {
+		return x.Written
 	}
 	return nil
 }
@@ -2342,12 +2351,12 @@ var File_foray_v1_log_proto protoreflect.FileDescriptor
 
 const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
+	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
 	"\bLogEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xfd&\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xae'\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2383,7 +2392,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"attributed\x18< \x01(\v2\x1a.foray.v1.Event.AttributedH\x00R\n" +
 	"attributed\x122\n" +
-	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\xdc\a\n" +
+	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\x8d\b\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -2414,7 +2423,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x0frecalled_by_key\x18< \x01(\bR\rrecalledByKey\x120\n" +
 	"\tbaselines\x18F \x03(\v2\x12.foray.v1.BaselineR\tbaselines\x12:\n" +
 	"\vretry_waits\x18K \x03(\v2\x19.google.protobuf.DurationR\n" +
-	"retryWaits\x1a9\n" +
+	"retryWaits\x12/\n" +
+	"\awritten\x18U \x03(\v2\x15.foray.v1.WrittenPartR\awritten\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a`\n" +
@@ -2587,17 +2597,18 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Aspect)(nil),                // 40: foray.v1.Aspect
 	(*Baseline)(nil),              // 41: foray.v1.Baseline
 	(*durationpb.Duration)(nil),   // 42: google.protobuf.Duration
-	(*StudyRef)(nil),              // 43: foray.v1.StudyRef
-	(*TaskSpec)(nil),              // 44: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 45: foray.v1.StudyTask
-	(*Answer)(nil),                // 46: foray.v1.Answer
-	(*Output)(nil),                // 47: foray.v1.Output
-	(*Amount)(nil),                // 48: foray.v1.Amount
-	(*Result)(nil),                // 49: foray.v1.Result
-	(TaskStatus)(0),               // 50: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 51: foray.v1.ModelChoice
-	(RunStatus)(0),                // 52: foray.v1.RunStatus
-	(*Usage)(nil),                 // 53: foray.v1.Usage
+	(*WrittenPart)(nil),           // 43: foray.v1.WrittenPart
+	(*StudyRef)(nil),              // 44: foray.v1.StudyRef
+	(*TaskSpec)(nil),              // 45: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 46: foray.v1.StudyTask
+	(*Answer)(nil),                // 47: foray.v1.Answer
+	(*Output)(nil),                // 48: foray.v1.Output
+	(*Amount)(nil),                // 49: foray.v1.Amount
+	(*Result)(nil),                // 50: foray.v1.Result
+	(TaskStatus)(0),               // 51: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 52: foray.v1.ModelChoice
+	(RunStatus)(0),                // 53: foray.v1.RunStatus
+	(*Usage)(nil),                 // 54: foray.v1.Usage
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
 	28, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
@@ -2647,36 +2658,37 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	40, // 44: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
 	41, // 45: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
 	42, // 46: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
-	43, // 47: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
-	44, // 48: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	33, // 49: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	40, // 50: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	45, // 51: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	46, // 52: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	47, // 53: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	48, // 54: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	48, // 55: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	27, // 56: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	49, // 57: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	50, // 58: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	28, // 59: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	51, // 60: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	35, // 61: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	42, // 62: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	28, // 63: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
-	52, // 64: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	52, // 65: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	33, // 66: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	32, // 67: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	36, // 68: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	38, // 69: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	33, // 70: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	53, // 71: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	72, // [72:72] is the sub-list for method output_type
-	72, // [72:72] is the sub-list for method input_type
-	72, // [72:72] is the sub-list for extension type_name
-	72, // [72:72] is the sub-list for extension extendee
-	0,  // [0:72] is the sub-list for field type_name
+	43, // 47: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
+	44, // 48: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
+	45, // 49: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	33, // 50: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	40, // 51: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	46, // 52: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	47, // 53: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	48, // 54: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	49, // 55: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	49, // 56: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	27, // 57: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	50, // 58: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	51, // 59: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	28, // 60: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	52, // 61: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	35, // 62: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	42, // 63: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	28, // 64: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	53, // 65: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	53, // 66: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	33, // 67: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	32, // 68: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	36, // 69: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	38, // 70: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	33, // 71: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	54, // 72: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	73, // [73:73] is the sub-list for method output_type
+	73, // [73:73] is the sub-list for method input_type
+	73, // [73:73] is the sub-list for extension type_name
+	73, // [73:73] is the sub-list for extension extendee
+	0,  // [0:73] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -2684,6 +2696,7 @@ func file_foray_v1_log_proto_init() {
 	if File_foray_v1_log_proto != nil {
 		return
 	}
+	file_foray_v1_brief_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_history_proto_init()
 	file_foray_v1_run_proto_init()

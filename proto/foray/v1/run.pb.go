@@ -276,7 +276,9 @@ type Run struct {
 	// Edits to watched pages, the important ones first.
 	PageChanges []*PageChange `protobuf:"bytes,40,rep,name=page_changes,json=pageChanges,proto3" json:"page_changes,omitempty"`
 	// Absent if the run is compared with none.
-	PageCheck     *PageCheck `protobuf:"bytes,70,opt,name=page_check,json=pageCheck,proto3" json:"page_check,omitempty"`
+	PageCheck *PageCheck `protobuf:"bytes,70,opt,name=page_check,json=pageCheck,proto3" json:"page_check,omitempty"`
+	// The report's prose, as far as it is true of the findings. Its opening is also the takeaways.
+	Brief         *WrittenBrief `protobuf:"bytes,85,opt,name=brief,proto3" json:"brief,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -601,6 +603,13 @@ func (x *Run) GetPageChanges() []*PageChange {
 func (x *Run) GetPageCheck() *PageCheck {
 	if x != nil {
 		return x.PageCheck
+	}
+	return nil
+}
+
+func (x *Run) GetBrief() *WrittenBrief {
+	if x != nil {
+		return x.Brief
 	}
 	return nil
 }
@@ -1016,7 +1025,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x0e\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x0e\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -1067,7 +1076,8 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\x0eunread_omitted\x18' \x01(\x05R\runreadOmitted\x127\n" +
 	"\fpage_changes\x18( \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x122\n" +
 	"\n" +
-	"page_check\x18F \x01(\v2\x13.foray.v1.PageCheckR\tpageCheck\x1a9\n" +
+	"page_check\x18F \x01(\v2\x13.foray.v1.PageCheckR\tpageCheck\x12,\n" +
+	"\x05brief\x18U \x01(\v2\x16.foray.v1.WrittenBriefR\x05brief\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
@@ -1176,8 +1186,9 @@ var file_foray_v1_run_proto_goTypes = []any{
 	(*Unread)(nil),                // 22: foray.v1.Unread
 	(*PageChange)(nil),            // 23: foray.v1.PageChange
 	(*PageCheck)(nil),             // 24: foray.v1.PageCheck
-	(*Send)(nil),                  // 25: foray.v1.Send
-	(*TaskSpec)(nil),              // 26: foray.v1.TaskSpec
+	(*WrittenBrief)(nil),          // 25: foray.v1.WrittenBrief
+	(*Send)(nil),                  // 26: foray.v1.Send
+	(*TaskSpec)(nil),              // 27: foray.v1.TaskSpec
 }
 var file_foray_v1_run_proto_depIdxs = []int32{
 	1,  // 0: foray.v1.Run.status:type_name -> foray.v1.RunStatus
@@ -1206,20 +1217,21 @@ var file_foray_v1_run_proto_depIdxs = []int32{
 	22, // 23: foray.v1.Run.unread:type_name -> foray.v1.Unread
 	23, // 24: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
 	24, // 25: foray.v1.Run.page_check:type_name -> foray.v1.PageCheck
-	25, // 26: foray.v1.Receipt.send:type_name -> foray.v1.Send
-	0,  // 27: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
-	26, // 28: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
-	2,  // 29: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
-	10, // 30: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
-	14, // 31: foray.v1.Charge.usage:type_name -> foray.v1.Usage
-	12, // 32: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
-	12, // 33: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	14, // 34: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
-	35, // [35:35] is the sub-list for method output_type
-	35, // [35:35] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	25, // 26: foray.v1.Run.brief:type_name -> foray.v1.WrittenBrief
+	26, // 27: foray.v1.Receipt.send:type_name -> foray.v1.Send
+	0,  // 28: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
+	27, // 29: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
+	2,  // 30: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
+	10, // 31: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
+	14, // 32: foray.v1.Charge.usage:type_name -> foray.v1.Usage
+	12, // 33: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
+	12, // 34: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	14, // 35: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_run_proto_init() }
@@ -1227,6 +1239,7 @@ func file_foray_v1_run_proto_init() {
 	if File_foray_v1_run_proto != nil {
 		return
 	}
+	file_foray_v1_brief_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()

@@ -178,7 +178,9 @@ type Study struct {
 	Review  *Review      `protobuf:"bytes,12,opt,name=review,proto3" json:"review,omitempty"`
 	Deliver []*Send      `protobuf:"bytes,13,rep,name=deliver,proto3" json:"deliver,omitempty"`
 	// What makes a change important to the reader, in words.
-	Watch         string `protobuf:"bytes,14,opt,name=watch,proto3" json:"watch,omitempty"`
+	Watch string `protobuf:"bytes,14,opt,name=watch,proto3" json:"watch,omitempty"`
+	// The name of the subject that is the reader's own product. The report then has a page on each rival.
+	Us            string `protobuf:"bytes,85,opt,name=us,proto3" json:"us,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -307,6 +309,13 @@ func (x *Study) GetDeliver() []*Send {
 func (x *Study) GetWatch() string {
 	if x != nil {
 		return x.Watch
+	}
+	return ""
+}
+
+func (x *Study) GetUs() string {
+	if x != nil {
+		return x.Us
 	}
 	return ""
 }
@@ -1308,7 +1317,7 @@ var File_foray_v1_study_proto protoreflect.FileDescriptor
 
 const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd3\x04\n" +
+	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xe3\x04\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12-\n" +
 	"\bsubjects\x18\x02 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
@@ -1325,7 +1334,8 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\x05tasks\x18\v \x03(\v2\x13.foray.v1.StudyTaskR\x05tasks\x12(\n" +
 	"\x06review\x18\f \x01(\v2\x10.foray.v1.ReviewR\x06review\x12(\n" +
 	"\adeliver\x18\r \x03(\v2\x0e.foray.v1.SendR\adeliver\x12\x14\n" +
-	"\x05watch\x18\x0e \x01(\tR\x05watch\x1aL\n" +
+	"\x05watch\x18\x0e \x01(\tR\x05watch\x12\x0e\n" +
+	"\x02us\x18U \x01(\tR\x02us\x1aL\n" +
 	"\fWorkersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"\xfc\x01\n" +

@@ -13,7 +13,7 @@
 
   // Marks the answer in each quote that has it word for word. A very short one would match by chance.
   function highlight(finding) {
-    const answer = finding.querySelector(".answer")?.textContent ?? "";
+    const answer = finding.querySelector(".answer, .claim > span")?.textContent ?? "";
     for (const quote of finding.querySelectorAll("blockquote")) {
       const text = quote.textContent;
       const at = text.replaceAll("\n", " ").indexOf(answer);
@@ -23,7 +23,7 @@
       quote.replaceChildren(text.slice(0, at), mark, text.slice(at + answer.length));
     }
   }
-  document.querySelectorAll(".finding, .change > div").forEach(highlight);
+  document.querySelectorAll(".finding, .change > div, .statement").forEach(highlight);
 
   const root = document.querySelector(".matrix");
   if (!root) return;
