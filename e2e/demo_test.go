@@ -212,7 +212,7 @@ func TestSecondWeekReportsThePlantedChanges(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t)
 			before := d.run(0, "demo", "--id", "one", "--json", flags(t, 1)).result()
-			after := d.run(3, "demo", "--id", "two", "--week", "2", "--json", flags(t, 2)).says("4 changes since one").result()
+			after := d.run(3, "demo", "--id", "two", "--week", "2", "--json", flags(t, 2)).says("4 changed answers and").result()
 			planted := demotest.Changes()
 			if !slices.EqualFunc(after.Changes, planted, func(got change, want demotest.Change) bool {
 				exact := name == "no model" || got.Before == want.Before && got.After == want.After

@@ -29,6 +29,16 @@ type result struct {
 	Changes  []change
 	Unread   []struct{ Subject, URL, Reason string }
 	Notices  []string
+
+	PageChanges []struct {
+		Subject, URL, Before, After, Context, Kind string
+
+		Important bool
+	} `json:"page_changes"`
+	PageCheck struct {
+		Compared, Waiting int
+		Unchecked         []struct{ URL, Reason string }
+	} `json:"page_check"`
 }
 
 type usage struct {

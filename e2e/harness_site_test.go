@@ -39,7 +39,9 @@ type site struct {
 	mu      sync.Mutex
 	pages   map[string]string
 	refusal int
-	hits    map[string]int
+	// recovered, if set, ends the refusal once it returns true.
+	recovered func() bool
+	hits      map[string]int
 }
 
 func newSite(t testing.TB, name string) *site {
@@ -66,6 +68,9 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.hits[r.URL.Path]++
+	if s.recovered != nil && s.recovered() {
+		s.refusal = 0
+	}
 	switch body, ok := s.pages[r.URL.Path]; {
 	case s.refusal != 0:
 		http.Error(w, http.StatusText(s.refusal), s.refusal)
@@ -89,6 +94,26 @@ func (s *site) refuse(status int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.refusal = status
+}
+
+// refuseUntil is refuse for as long as recovered returns false.
+func (s *site) refuseUntil(status int, recovered func() bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refusal = status
+	s.recovered = recovered
+}
+
+// page sets the body of a page, or with none removes the page. It returns the body that it had.
+func (s *site) page(path, body string) (was string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	was = s.pages[path]
+	s.pages[path] = body
+	if body == "" {
+		delete(s.pages, path)
+	}
+	return was
 }
 
 // edit replaces text on every page.

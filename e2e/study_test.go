@@ -42,7 +42,7 @@ func TestAStudyIsRunFromTheCommandLineAndOverMCP(t *testing.T) {
 	d.run(0, append(add, "--replace")...).says("Mondays at 08:00 Asia/Tokyo")
 	d.run(0, "study", "run", "rivals", "--id", "one", "--allow-private")
 	vendors[0].edit("$12", "$14")
-	d.run(0, "study", "run", "rivals", "--id", "two", "--allow-private").says("1 change since one")
+	d.run(0, "study", "run", "rivals", "--id", "two", "--allow-private").says("1 changed answer and 1 page edit since one")
 	d.run(2, "history", "rivals", "Cedar").says(`a subject "Cedar"`)
 
 	vendors[0].edit("$14", "$17")

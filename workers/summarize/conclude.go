@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/value"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -204,7 +205,7 @@ func (j *job) caveat(f *forayv1.Finding) string {
 		for _, e := range f.Evidence {
 			sides = append(sides, fmt.Sprintf("%s (%s)", e.Url, dated(e)))
 		}
-		return "the sources disagree: " + strings.Join(sides, " and ")
+		return "the sources disagree: " + strings.Join(tidy.Distinct(sides), " and ")
 	}
 	site, err := url.Parse(j.Brief.GetSubject().GetSite())
 	if err != nil || site.Hostname() == "" {

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,10 +9,17 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
+// planNoun matches a word that a page may add to a plan's name in one place and not in another.
+var planNoun = regexp.MustCompile(` (?:plan|tier|edition|package)$`)
+
+func sameRow(a, b string) bool {
+	return planNoun.ReplaceAllString(tidy.Fold(a), "") == planNoun.ReplaceAllString(tidy.Fold(b), "")
+}
+
 // Peers returns the names of the cards, and of the columns of a table, that stand beside one called
 // row on the pages of some quotes. An answer that lacks "Pro+" must not give its price to "Pro".
 func Peers(quotes []*forayv1.Evidence, row string) (peers []string) {
-	isRow := func(name string) bool { return tidy.Fold(name) == tidy.Fold(row) }
+	isRow := func(name string) bool { return sameRow(name, row) }
 	cards := map[string][]string{}
 	for _, e := range quotes {
 		cards[e.Url] = append(cards[e.Url], e.GetPlace().GetCard())
@@ -48,7 +56,7 @@ func columnsBeside(columns []*forayv1.Place_Column, matches func(string) bool) (
 func AboutRow(quotes []*forayv1.Evidence, row string, rows []string) (about []*forayv1.Evidence) {
 	isOther := func(names ...string) bool {
 		among := func(name string) bool {
-			return slices.ContainsFunc(names, func(other string) bool { return tidy.Fold(other) == tidy.Fold(name) })
+			return slices.ContainsFunc(names, func(other string) bool { return sameRow(other, name) })
 		}
 		return !among(row) && slices.ContainsFunc(rows, func(name string) bool { return name != "" && among(name) })
 	}

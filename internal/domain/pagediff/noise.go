@@ -117,6 +117,7 @@ var (
 		`(?:,| [·|—–-]) .{0,30}` + jobTitle.String())
 	jobTitle = regexp.MustCompile(`(?i:\b(?:c[etfoim]o|vp|(?:co-?)?founder|owner|director|manager|head of|president|` +
 		`engineer|partner|lead|analyst|coordinator|officer)\b)`)
+	dashed      = regexp.MustCompile(`^[—–~] ?\pL`)
 	firstPerson = regexp.MustCompile(`\b(?:I|I['’](?:m|ve|d)|[Mm]y) \p{Ll}`)
 	// rotating matches the heading of a section whose content is drawn anew.
 	rotating = anyWord(`testimonials?|what .{0,30}(?:say|saying|think)|(?:customer|user|client) (?:reviews|stories|` +
@@ -128,8 +129,12 @@ var (
 )
 
 func (u *unit) isQuotation() bool {
-	if u == nil || u.isCell || u.role == Terms || u.role == Releases {
+	if u == nil || u.isCell {
 		return false
+	}
+	// Terms and release notes quote their own wording, so there it takes a line that names the speaker.
+	if u.role == Terms || u.role == Releases {
+		return quoted.MatchString(u.block) && u.nextBlock().isCredit()
 	}
 	if quoted.MatchString(u.block) || signed.MatchString(u.block) {
 		return true
@@ -141,6 +146,11 @@ func (u *unit) isQuotation() bool {
 	personal := firstPerson.MatchString(u.block) && !strings.Contains(u.block, "?") && !u.inPlan
 	next := u.nextBlock()
 	return personal || next != nil && (byline.MatchString(next.block) || isNameAndTitle(next))
+}
+
+// isCredit reports whether a line, if it follows a quotation, says whose that is.
+func (u *unit) isCredit() bool {
+	return u != nil && (byline.MatchString(u.block) || dashed.MatchString(u.block) && isFragment(u.block))
 }
 
 func isNameAndTitle(u *unit) bool {
@@ -175,7 +185,7 @@ func (u *unit) isTestimonial() bool {
 	}
 	previous := u.previousBlock()
 	if previous.isQuotation() {
-		return attribution.MatchString(u.block) && (!u.inPlan || byline.MatchString(u.block))
+		return u.isCredit() || attribution.MatchString(u.block) && !u.inPlan
 	}
 	// A second line gives the speaker's job or firm.
 	return previous != nil && !u.isOpener() && isFragment(u.block) && !u.inPlan && !byline.MatchString(previous.block) &&

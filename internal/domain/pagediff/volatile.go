@@ -123,7 +123,7 @@ func (u *unit) liveSpans(stamped bool) (spans [][]int) {
 	}
 	for _, re := range []*regexp.Regexp{namedID, hexID} {
 		for _, m := range re.FindAllStringSubmatchIndex(u.text, -1) {
-			if u.role != Releases && isID(u.text[m[2]:m[3]], u.text[m[0]:m[2]]) {
+			if isID(u.text[m[2]:m[3]], u.text[m[0]:m[2]]) {
 				spans = append(spans, m[2:4])
 			}
 		}
@@ -168,7 +168,7 @@ func (u *unit) isCounter(f value.Figure) bool {
 	}
 	boasts := boastCue.MatchString(text)
 	switch {
-	case u.isCell || u.role == Releases && !u.isStamp() && !tally.MatchString(text[f.End:]):
+	case u.isCell:
 		return false
 	case value.IsCurrency(f.Unit):
 		amount, _ := f.Float()

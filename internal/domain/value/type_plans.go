@@ -73,6 +73,14 @@ func IsPlans(table *forayv1.TypedValue_Table) bool {
 	return slices.Equal(table.GetColumns(), append(names, derivedPlanColumns...))
 }
 
+// BillingUnstated reports whether a plan's field is a price under "Billed monthly" of which the source says
+// only that it is per month. A reader must be told, since many such prices hold only with a year's contract.
+func BillingUnstated(table *forayv1.TypedValue_Table, column int, field *forayv1.Part) bool {
+	const billedMonthly = 1
+	price := field.GetTypedValue().GetPrice()
+	return column == billedMonthly && IsPlans(table) && price.GetAmount() > 0 && price.Billing == ""
+}
+
 // statedColumns counts the leading columns of a table that are not worked out from the others.
 func statedColumns(table *forayv1.TypedValue_Table) int {
 	if IsPlans(table) {

@@ -106,8 +106,12 @@ func formatTable(v *forayv1.TypedValue) string {
 func FormatRow(table *forayv1.TypedValue_Table, row *forayv1.TypedValue_Table_Row) string {
 	var fields []string
 	for i := 1; i < statedColumns(table); i++ {
+		label := table.Columns[i]
+		if BillingUnstated(table, i, cellAt(row, i)) {
+			label = "Billing not stated"
+		}
 		if text := cellAt(row, i).GetValue(); text != "" {
-			fields = append(fields, table.Columns[i]+": "+text)
+			fields = append(fields, label+": "+text)
 		}
 	}
 	text := cellAt(row, 0).GetValue()

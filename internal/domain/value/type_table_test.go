@@ -48,7 +48,7 @@ func TestPlansTakeCurrencyAndUnitFromTheirPrices(t *testing.T) {
 	if want := []string{"EUR[1 2]", "seat[1]", "[]", "[]"}; !slices.Equal(got, want) || !IsPlans(table) {
 		t.Errorf("the columns %q end in %q, want %q", table.Columns, got, want)
 	}
-	want := "Team (Billed monthly: €12 per seat per month, Billed annually: €120 per year); Scale (Terms: on request)"
+	want := "Team (Billing not stated: €12 per seat per month, Billed annually: €120 per year); Scale (Terms: on request)"
 	if Format(v) != want {
 		t.Errorf("got %q", Format(v))
 	}
@@ -89,7 +89,7 @@ func TestCompareTables(t *testing.T) {
 		"[{Pro Seats 3 users included }]":                  {"Pro|$9", before[1], before[2]},
 		"[{Pro+ Billed monthly €18 per month €20}]":        {before[0], "Pro+|€20", before[1]},
 		"[{Max   Max}]": append([]string{"Max"}, before...),
-		"[{Pro+  Pro+ (Billed monthly: €18 per month) }]": before[:2],
+		"[{Pro+  Pro+ (Billing not stated: €18 per month) }]": before[:2],
 	} {
 		a, b := tableOf(plans, before...), tableOf(plans, after...)
 		var changes []struct{ row, column, before, after string }

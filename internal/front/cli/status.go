@@ -65,6 +65,8 @@ func runRows(ctx context.Context, d door, runs []*forayv1.Run) [][]string {
 			status += " (no process)"
 		case len(run.WaitingFor) > 0:
 			status += " (no " + strings.Join(run.WaitingFor, ", ") + " worker)"
+		case run.RetryAt != nil:
+			status += " (retries at " + run.RetryAt.AsTime().Local().Format("15:04") + ")"
 		case len(run.Outages) > 0 && run.FinishedAt == nil:
 			status += " (waiting for " + run.Outages[0].Models[0] + ")"
 		}

@@ -149,13 +149,12 @@ func printUpdate(c *console, update *forayv1.StudyUpdate) {
 	changes := first(update.Changes, mostChangesShown)
 	for _, change := range changes {
 		cell := display.Join(": ", change.After.GetSubject(), change.After.GetAspect())
-		c.printLine("- " + cell + " " + briefValue(change.Before) + " → " + briefValue(change.After))
+		after := display.Join(" · ", briefValue(change.After), render.ChangeNote(change))
+		c.printLine("- " + cell + " " + briefValue(change.Before) + " → " + after)
 	}
 	edits := first(update.PageChanges, mostChangesShown)
 	for _, edit := range edits {
-		before := cmp.Or(display.Clip(edit.Before, 100), "(nothing)")
-		after := cmp.Or(display.Clip(edit.After, 100), "(nothing)")
-		c.printLine("- " + display.Join(": ", edit.Subject, edit.Url, edit.Context, before+" → "+after))
+		c.printLine("- " + display.Join(": ", edit.Subject, render.PageChangeLine(edit)))
 	}
 	if more := all - len(changes) - len(edits); more > 0 {
 		c.printf("- %s more: add --json.\n", display.Number(more))

@@ -190,7 +190,8 @@ func (r *reviewFlags) register(f *pflag.FlagSet) {
 	f.StringVar(&r.onExpiry, "on-expiry", "", "the `verdict` on a review that expires: reject (the default) or approve")
 	f.BoolVar(&r.noQuestions, "no-questions", false, "ask nothing; take the model's best guess")
 	f.StringArrayVar(&r.deliver, "deliver", nil,
-		"send to a destination of the settings file, as `NAME[=WHAT]`: report, changes, waits or alerts (repeatable)")
+		"send to a destination of the settings file, as `NAME[=WHAT]`: report, changes, digest, waits or alerts "+
+			"(repeatable)")
 }
 
 func (s *studyFlags) applyReview(st *forayv1.Study) (err error) {

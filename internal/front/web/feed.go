@@ -16,6 +16,8 @@ const (
 	updatesPerPage = 20
 	// changesShown is how many changes of a run are shown before the rest fold away. Past maxChanges, its page has them.
 	changesShown, maxChanges = 5, 100
+	// pagesShown is how many edited pages of a run the feed has.
+	pagesShown = 20
 )
 
 // feedItem is what one run of a study found changed.
@@ -25,7 +27,9 @@ type feedItem struct {
 	// Rest starts out folded, and Omitted counts the changes past it.
 	First, Rest []cellChange
 	Omitted     int
-	PageChanges []*forayv1.PageChange
+	// Pages are the first of the edited pages, and MoreEdits counts the edits to the others.
+	Pages     []render.EditedPage
+	MoreEdits int
 	// Elsewhere says that the run found changes, but none of the subject that was asked for.
 	Elsewhere bool
 	// Unchecked names the subjects of the cells that the run could not check.
@@ -51,7 +55,12 @@ type changeLine struct {
 }
 
 func (p studyPage) feedItem(u *forayv1.StudyUpdate) *feedItem {
-	item := &feedItem{Run: u.Run, Study: p.Saved.Name, PageChanges: u.PageChanges}
+	item := &feedItem{Run: u.Run, Study: p.Saved.Name}
+	pages := render.NewEditedPages(u.PageChanges)
+	item.Pages = pages[:min(len(pages), pagesShown)]
+	for _, page := range pages[len(item.Pages):] {
+		item.MoreEdits += len(page.Edits)
+	}
 	item.Omitted = max(0, len(u.Changes)-maxChanges)
 	item.Elsewhere = len(u.Changes)+len(u.PageChanges) == 0 && u.Run.Changes+u.Run.PageChanges > 0
 	item.Unchecked = someOf(u.UncheckedSubjects)

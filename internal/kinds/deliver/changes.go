@@ -55,12 +55,14 @@ func checkedLine(run *forayv1.Run) string {
 
 // changeSections lists what changed, the most important first.
 func changeSections(run *forayv1.Run) []section {
-	var watched, important, other []string
+	var watched, important, other, behind []string
 	for _, c := range run.PageChanges {
 		line := display.Join(" · ", display.Clip(c.Subject, 40), render.PageChangeLine(c))
 		switch {
 		case c.Watched:
 			watched = append(watched, line)
+		case slices.ContainsFunc(run.Changes, func(answer *forayv1.Change) bool { return isBehind(c, answer) }):
+			behind = append(behind, line)
 		case c.Important:
 			important = append(important, line)
 		default:
@@ -74,7 +76,16 @@ func changeSections(run *forayv1.Run) []section {
 		{"Changed answers", mapText(answers, changeLine)},
 		{"Important page edits", important},
 		{"Other page edits", other},
+		{"Edits behind the changed answers", behind},
 	}
+}
+
+// isBehind reports whether an edit is only a changed answer's quote, which the reader has seen already.
+func isBehind(edit *forayv1.PageChange, answer *forayv1.Change) bool {
+	return edit.Subject == answer.After.GetSubject() && edit.After != "" &&
+		slices.ContainsFunc(answer.After.GetEvidence(), func(e *forayv1.Evidence) bool {
+			return e.Url == edit.Url && strings.TrimSpace(e.Quote) == edit.After
+		})
 }
 
 // weight puts prices first, by the size of their move, and edits that nothing has judged last.

@@ -118,12 +118,8 @@ func StudyRunJSON(run *forayv1.StudyRun, update *forayv1.StudyUpdate) map[string
 		"run_id": run.RunId, "created_at": stamp(run.CreatedAt, time.RFC3339), "started_by": run.StartedBy,
 		"status": status, "deleted": run.Deleted, "since": run.Since,
 		"usage": UsageJSON(cmp.Or(run.Usage, &forayv1.Usage{})), "cells": run.Cells, "unchecked": run.Unchecked,
-		"changes": each(update.GetChanges(), changeJSON),
-		"page_changes": each(update.GetPageChanges(), func(c *forayv1.PageChange) map[string]any {
-			return map[string]any{
-				"subject": c.Subject, "url": c.Url, "before": c.Before, "after": c.After, "context": c.Context,
-				"important": c.Important,
-			}
-		}),
+		"changes":        each(update.GetChanges(), changeJSON),
+		"page_changes":   each(update.GetPageChanges(), pageChangeJSON),
+		"pages_compared": run.PagesCompared, "pages_unchecked": run.PagesUnchecked,
 	}
 }

@@ -19,7 +19,7 @@ const (
 
 // PageChangeLine is an edit as one line of plain text, without its subject or address:
 //
-//	Pricing › Team: [$27 → $31] per seat, +4 USD, +14.8%
+//	Pricing › Team: [$27 → $31] per seat · +4 USD, +14.8%
 func PageChangeLine(c *forayv1.PageChange) string {
 	before := display.Clip(c.GetBefore(), changedChars)
 	after := display.Clip(c.GetAfter(), changedChars)
@@ -36,7 +36,7 @@ func PageChangeLine(c *forayv1.PageChange) string {
 	default:
 		text = markedLine(pagediff.Marks(display.Line(c.GetBefore()), display.Line(c.GetAfter())))
 	}
-	return display.Join(": ", display.Line(c.GetContext()), display.Join(", ", text, english().editSize(c)))
+	return display.Join(": ", display.Line(c.GetContext()), display.Join(" · ", text, english().editSize(c)))
 }
 
 func markedLine(spans []pagediff.Span) string {

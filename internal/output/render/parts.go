@@ -110,6 +110,9 @@ func (r *report) addRecords(c *cell, table *forayv1.TypedValue_Table) {
 			field := r.newPart(c, p, fmt.Sprintf("-%d-%d", i+1, j+1))
 			field.column = table.Columns[j]
 			field.Label = r.columnLabel(table, j)
+			if value.BillingUnstated(table, j, p) {
+				field.Value += " (" + r.labels["plans_billing_unstated"] + ")"
+			}
 			out.Fields = append(out.Fields, field)
 			text := r.labels.format("pair", field.Label, r.withFormula(field.Value, field.Formula))
 			if j > 0 {
