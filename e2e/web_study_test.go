@@ -37,7 +37,7 @@ func TestAStudyIsSavedEditedRunAndFollowedInThePage(t *testing.T) {
 	save()
 	b.set("clock", "08:00")
 	b.set("zone", "Asia/Tokyo")
-	b.await(`document.querySelector(".outlook").textContent.includes("Mondays at 08:00 Asia/Tokyo")`)
+	b.await(`document.querySelector(".outlook").textContent.includes("Mondays at 08:00, Asia/Tokyo")`)
 	b.awaitCount(".outlook li", 3)
 	b.follow("#schedule .primary")
 	b.shows(".byline", "Watching for: price rises")
@@ -47,17 +47,17 @@ func TestAStudyIsSavedEditedRunAndFollowedInThePage(t *testing.T) {
 	b.do(chromedp.Navigate(s.url + "/new"))
 	describe()
 	b.click("[name=set]")
-	b.await(`document.querySelectorAll(".aspect").length > 4`)
 	save()
+	b.shows(".plan", "plans")
 	b.click("#schedule .primary")
 	b.await(`!document.querySelector("[name=replace]").hidden`)
 
 	b.do(chromedp.Navigate(s.url + "/studies"))
 	b.shows("#study-rivals", "1 subject × 1 question")
 	b.follow("#study-rivals .edit")
-	b.fill("[name=list]", "\nBirch, "+vendors[1].url)
+	b.set("list", b.eval(`document.querySelector("[name=list]").value`)+"Birch, "+vendors[1].url)
 	b.follow(".study .primary")
-	for _, kept := range []string{"Mondays at 08:00 Asia/Tokyo", "2 subjects × 1 question", "Owner: ann"} {
+	for _, kept := range []string{"Mondays at 08:00", "Asia/Tokyo", "2 subjects × 1 question", "Owner: ann"} {
 		b.shows(".byline", kept)
 	}
 
