@@ -39,6 +39,8 @@ type result struct {
 		Compared, Waiting int
 		Unchecked         []struct{ URL, Reason string }
 	} `json:"page_check"`
+
+	Discovery found
 }
 
 type usage struct {

@@ -50,6 +50,11 @@ type toolReply struct {
 		}
 		Cells []struct{ Entries []struct{ Value string } }
 
+		Discovery struct {
+			StopReason string      `json:"stop_reason"`
+			LeftOut    []candidate `json:"left_out"`
+		}
+
 		Findings         []finding
 		Takeaways        []struct{ Text string }
 		Notices, Reviews []string

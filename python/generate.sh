@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")"
 out=$(mktemp -d)
 trap 'rm -r "$out"' EXIT
-protoc -I ../proto --python_out="$out" --pyi_out="$out" foray/v1/{brief,finding,study,task,wait}.proto
+protoc -I ../proto --python_out="$out" --pyi_out="$out" foray/v1/{brief,discovery,finding,study,task,wait}.proto
 for file in "$out"/foray/v1/*; do
   kept="src/foray_worker/v1/$(basename "$file")"
   sed -e 's/^from foray\.v1 /from foray_worker.v1 /' -e "s/'foray\.v1\.\([a-z]*_pb2\)'/'foray_worker.v1.\1'/" "$file" >"$out/moved"

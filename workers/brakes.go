@@ -15,7 +15,7 @@ const (
 	defaultQuestions = 2
 )
 
-// brakesFor layers the kit's defaults, the kind's, the operator's and the study's.
+// brakesFor layers the kit's defaults, the kind's, the task's, the operator's and the study's.
 func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
 	b := &forayv1.Brakes{
 		Rounds: 15, Errors: 3, Repeats: 3, Tokens: 400_000, CostMicros: budget.Unlimited,
@@ -34,6 +34,7 @@ func (w *Worker) brakesFor(task *forayv1.Task) *forayv1.Brakes {
 	for _, tool := range w.spec.Tools {
 		b.Tools[tool.Name] = max(b.Tools[tool.Name], int32(tool.CallsPerAspect*len(task.Brief.GetAspects())))
 	}
+	budget.Override(b, task.DefaultBrakes)
 	budget.Override(b, w.cfg.Brakes)
 	budget.Override(b, task.Brakes)
 	for tool, calls := range w.cfg.Brakes.GetTools() {

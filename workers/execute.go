@@ -180,7 +180,7 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 		Text: res.Text, Findings: res.Findings, Takeaways: res.Takeaways, Artifact: res.Artifact,
 		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: slices.Clone(t.notices),
 		Unread: res.Unread, UnreadOmitted: int32(res.UnreadOmitted), Exhausted: res.Exhausted,
-		PageComparison: res.PageComparison, Written: res.Written,
+		PageComparison: res.PageComparison, Written: res.Written, Find: res.Find,
 	}}
 	if t.stop != nil {
 		r.StopReason = t.stop.Reason

@@ -85,6 +85,8 @@ type Result struct {
 	PageComparison *forayv1.PageComparison
 	// Proposal is a planner's answer.
 	Proposal *forayv1.Proposal
+	// Find is what a step of finding subjects proposes.
+	Find *forayv1.FindResult
 }
 
 // Stop is the error for a call that a brake or a cap did not let through.

@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/memory"
@@ -128,7 +129,7 @@ func (o *Orchestrator) StoredPage(ctx context.Context, id, subject, sha256 strin
 	if err != nil {
 		return nil, err
 	}
-	findings := slices.Clip(run.Findings)
+	findings := slices.Concat(run.Findings, discovery.Findings(run.Discovery))
 	for _, c := range run.Changes {
 		findings = append(findings, c.Before, c.After)
 	}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/plan"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -29,8 +30,10 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 		return sub, err
 	}
 	changes := sub.Study
+	var found *forayv1.Discovery
 	err := o.read(ctx, sub.From, func(s *plan.State) {
 		sub.Study = s.Study()
+		found = s.Discovery()
 		sub.NoMemory = sub.NoMemory || s.Created().NoMemory
 	})
 	if err != nil {
@@ -48,6 +51,8 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 	})
 	sub.Study = proto.CloneOf(st)
 	sub.Study.Limits = limits
+	// A fork gets these with the list.
+	sub.Study.Subjects = discovery.Without(sub.Study.Subjects, found)
 	return sub, nil
 }
 
@@ -58,6 +63,7 @@ func (o *Orchestrator) inherited(ctx context.Context, c *forayv1.Event_Created) 
 	}
 	err = o.read(ctx, c.ForkedFrom, func(s *plan.State) {
 		c.Words = append(c.Words, s.Words()...)
+		c.Discovery = s.ForkDiscovery(c.Study)
 		work = s.Inheritance(c)
 	})
 	return work, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/runtime/journal"
@@ -19,7 +20,7 @@ func (o *Orchestrator) Verify(ctx context.Context, id string) (quotes int, wrong
 	if err != nil {
 		return 0, nil, err
 	}
-	findings := slices.Clip(run.Findings)
+	findings := slices.Concat(run.Findings, discovery.Findings(run.Discovery))
 	for _, c := range run.Changes {
 		findings = append(findings, c.Before)
 	}

@@ -125,7 +125,8 @@ func (o *Orchestrator) prepareAdoption(ctx context.Context, runID string, saved 
 	err := o.read(ctx, runID, func(s *plan.State) {
 		home = s.Home()
 		asked := s.Created().GetStudy()
-		saved.Study.Limits = without(saved.Study.Limits, defaultLimits(max(len(asked.GetSubjects()), len(asked.GetTasks()))))
+		rows := max(len(asked.GetSubjects()), len(asked.GetTasks()), findRows(asked))
+		saved.Study.Limits = without(saved.Study.Limits, defaultLimits(rows))
 	})
 	if err != nil || home == nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/subject"
 	"github.com/foray/foray/internal/engine/memory"
@@ -63,9 +64,12 @@ func samePlainGoal(st, earlier *forayv1.Study) bool {
 // recall gives a new run what it may know of earlier ones.
 func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Event_Created) ([]string, error) {
 	subjects, aspects := plan.Matrix(c.Study)
+	subjects, err := o.recallDiscovery(ctx, &sub, c, subjects)
+	if err != nil {
+		return nil, err
+	}
 	c.RecalledByKey = true
 	var notices []string
-	var err error
 	if !sub.NoMemory {
 		notices, err = memory.Recall(ctx, o.store, c, subjects, aspects, time.Now())
 		if err != nil {
@@ -174,6 +178,7 @@ func (o *Orchestrator) Diff(ctx context.Context, before, after string) (*forayv1
 	err = o.read(ctx, after, func(s *plan.State) {
 		diff.Changes = s.ChangesSince(before, earlier)
 		if s.Created().Since == before {
+			diff.Changes = append(discovery.Changes(s.Discovery()), diff.Changes...)
 			diff.PageChanges, diff.PageCheck = s.PageChanges()
 			return
 		}

@@ -87,6 +87,9 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err := o.adoptInherited(ctx, c.ForkedFrom, inherited); err != nil {
 		return err
 	}
+	if err := o.adoptDiscovery(ctx, c); err != nil {
+		return err
+	}
 	hold, err := o.holdDay(ctx, c.Key, c.Limits, nil)
 	c.AskedCostMicros = hold.asked
 	if errors.As(err, &Refusal{}) {
@@ -147,13 +150,17 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 	if err != nil {
 		return nil, nil, Refusal{err}
 	}
+	plan.AskUsual(asked)
 	if len(asked.Tasks) > 0 {
-		if _, err := plan.ByCode(asked); err != nil {
+		if _, err := plan.ByCode(plan.WithStandIn(asked)); err != nil {
 			return nil, nil, Refusal{err}
 		}
 	}
 	unheard, err := o.checkNames(asked, o.cfg.Pool)
 	if err != nil {
+		return nil, nil, err
+	}
+	if err := o.checkFind(asked); err != nil {
 		return nil, nil, err
 	}
 	notify, err := o.checkSends(asked.Deliver)
@@ -164,7 +171,7 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 		return nil, nil, err
 	}
 	subjects, _ := plan.Matrix(asked)
-	limits, err := o.limit(defaultLimits(max(len(subjects), len(asked.Tasks))), asked.Limits)
+	limits, err := o.limit(defaultLimits(max(len(subjects), len(asked.Tasks), findRows(asked))), asked.Limits)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -84,7 +84,7 @@ func HasSource(st *forayv1.Study) bool {
 
 // checkSources refuses a study whose sources this process's workers could not find, or may not read.
 func (s *operations) checkSources(st *forayv1.Study) error {
-	if s.cfg.NeedsSource && !HasSource(st) {
+	if s.cfg.NeedsSource && st.GetFind() == nil && !HasSource(st) {
 		return invalid(errors.New(
 			"there is no source to read, and no web search is set up (give each subject its site, or add sources)"))
 	}

@@ -58,7 +58,9 @@ func (s *searcher) rulesOf(brief *forayv1.Brief) rules {
 		return r
 	}
 	for _, u := range r.named {
-		r.allow = append(r.allow, u.Host)
+		if !brief.GetFoundSite() || u.String() != brief.GetSubject().GetSite() {
+			r.allow = append(r.allow, u.Host)
+		}
 	}
 	if brief.GetRules().GetWikipedia() {
 		r.allow = append(r.allow, "wikipedia.org")

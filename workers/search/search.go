@@ -181,7 +181,7 @@ func New(cfg Config) (workers.Spec, error) {
 			InputTokens: 3000, OutputTokens: 150, InputTokensPerAspect: 700, OutputTokensPerAspect: 50, ToolCalls: 50,
 			ModelOptional: true,
 		},
-		Run: s.run,
+		Run: s.runOrFind,
 	}
 	if s.web != nil {
 		spec.Tools = append(spec.Tools, s.webTool())

@@ -42,6 +42,8 @@ func (l *loader) keys() []key {
 func (l *loader) keysOf(f studyfield.Field) []key {
 	s := l.study
 	switch f.Name {
+	case "find":
+		return []key{{"find", l.find, findNode(s.Find)}}
 	case "subjects":
 		return []key{{"subjects", yamlfile.Each(l.subject), sequence(s.Subjects, subjectNode)}}
 	case "aspects":

@@ -30,6 +30,7 @@ goal: "Two\nlines"
 subjects: [{name: "No", site: acme.example, aliases: [A], notes: n}, each, "1.10"]
 aspects: ["null", {question: q, type: choice, choices: [a, b]}, {question: n, unit: days, words: [w]},
   {question: w, words: [single sign-on, "no", "1,000 [seats]", "a: b?"]}]
+find: {what: tools, criteria: ["Is it good?"], max_subjects: 9, exclude: [A, b.example]}
 sources: [https://source.example]
 tasks:
   - {kind: crm, subject: each, aspects: [Q], optional: true, review: true}

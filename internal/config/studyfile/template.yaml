@@ -14,6 +14,12 @@ subjects:
     # notes: The scheduling product, not the bank of the same name.
     # folder: ./second-docs      # saved pages, relative to this file
 
+# With a model and web search, foray can find more subjects, or all of them.
+# find:
+#   what: appointment scheduling for clinics
+#   criteria: [Is it sold in Germany?]
+#   max_subjects: 25
+
 # The columns. A type makes the answers comparable: text (the default), yes/no,
 # number (with a unit), price, date, choice (with choices), list,
 # table (with columns) or plans (a row for each plan, with its prices).

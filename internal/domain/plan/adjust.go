@@ -28,7 +28,9 @@ func (b *Batch) adjustPlan(t *task) {
 			b.adopt(t)
 		}
 	case StageResearch:
-		b.adjustToResearch(t)
+		if t.role != Finding {
+			b.adjustToResearch(t)
+		}
 	case StageReport:
 		b.followOutline(t)
 	case StageDelivery:

@@ -50,6 +50,7 @@ func (b *Batch) Answer(user string, req *forayv1.AnswerWaitRequest) (closed []*f
 		closed = append(closed, w.Wait)
 	}
 	if edited != nil {
+		b.editList(edited)
 		b.plan(edited)
 	}
 	return closed, nil
@@ -113,6 +114,12 @@ func (w *wait) refuses(verdict forayv1.Verdict) error {
 	return fmt.Errorf("%s is no question: approve or reject it", w.Id)
 }
 
+// TakesFeedback reports whether a model plans anew when a plan is rejected with a reason. It does not for a
+// study that finds its subjects, since it could name some that nothing has checked.
+func TakesFeedback(study *forayv1.Study, model string) bool {
+	return model != "" && len(study.Tasks) == 0 && study.Find == nil
+}
+
 // close records an answer. A rejected plan is made anew if a model can use the
 // feedback, and otherwise ends the run.
 func (b *Batch) close(w *wait, a *forayv1.Answer) {
@@ -123,7 +130,7 @@ func (b *Batch) close(w *wait, a *forayv1.Answer) {
 	if w.Kind != waitPlan || a.Verdict != rejected {
 		return
 	}
-	if a.Text == "" || s.model == "" || len(s.study.Tasks) > 0 {
+	if a.Text == "" || !TakesFeedback(s.study, s.model) {
 		b.stop(runCancelled, "the plan was not approved ("+rejection(a)+")", a.User)
 		return
 	}

@@ -72,6 +72,8 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 		s.choices = e.Equipped.ModelChoices
 	case *forayv1.Event_Joined_:
 		s.home = e.Joined.Study
+	case *forayv1.Event_Discovered_:
+		s.applyDiscovered(e.Discovered)
 	case *forayv1.Event_Paused_:
 		s.status = runPaused
 	case *forayv1.Event_Resumed_:
@@ -103,6 +105,7 @@ func (s *State) create(at time.Time, c *forayv1.Event_Created) {
 		proposal:  c.Plan,
 		recalled:  recall(c),
 		graph:     newGraph(),
+		finding:   startFinding(c),
 		waiting:   waiting{waitByID: map[string]*wait{}},
 		subjects:  map[string]*forayv1.Subject{},
 		usage:     &forayv1.Usage{},
@@ -184,6 +187,8 @@ func (s *State) admit(t *task) {
 	case Wording:
 		s.wordings++
 		s.wordsDue = false
+	case Finding:
+		s.admitFinding(t)
 	case Sending:
 		t.results = s.results
 	case Notifying:
@@ -293,7 +298,7 @@ func (s *State) correct(e *forayv1.Event_Corrected) {
 // produce keeps a task's output. Findings that still need a check enter no cell.
 func (s *State) produce(t *task, out *forayv1.Output) {
 	t.output = out
-	if len(out.GetFindings()) > 0 && !t.needsCheck() {
+	if len(out.GetFindings()) > 0 && !t.needsCheck() && t.role != Finding {
 		s.merge(t)
 	}
 	if t.role == Planning && len(t.reasons) == 0 && !t.inherited {
@@ -365,6 +370,9 @@ func (s *State) reopen(t *task, at *timestamppb.Timestamp) {
 	}
 	if t.stage == StageDelivery {
 		delete(s.noticed, sendNotice(t))
+	}
+	if t.role == Finding {
+		s.reopenFinding()
 	}
 	t.failures = 0
 	t.clearOutcome()

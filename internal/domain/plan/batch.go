@@ -67,13 +67,17 @@ func (b *Batch) plan(p *forayv1.Event_Planned) {
 
 func (b *Batch) addTasks(specs ...*forayv1.TaskSpec) { b.plan(&forayv1.Event_Planned{Tasks: specs}) }
 
-// Create starts a run. Code plans it, unless it has a plain goal and a model.
+// Create starts a run. Code plans it, unless it has a plain goal and a model, or has subjects to find.
 // ByCode must have accepted its study.
 func (b *Batch) Create(c *forayv1.Event_Created) {
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Created_{Created: c}})
 	remembered, err := Expand(c.Plan, c.Study.Goal, b.planning(&task{}))
 	plainGoal := len(c.Study.Subjects)+len(c.Study.Aspects)+len(c.Study.Tasks) == 0
 	switch {
+	case b.s.discovering():
+		b.discover()
+	case b.s.found != nil:
+		b.planFound()
 	case err == nil:
 		b.plan(remembered)
 	case plainGoal && c.Model != "":

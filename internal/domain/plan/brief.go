@@ -62,6 +62,9 @@ func (b *Batch) Task(id string) *forayv1.Task {
 	if t.reviewable {
 		msg.ReviewTools = s.study.Review.GetTools()
 	}
+	if t.role == Finding {
+		s.findBrief(msg, t)
+	}
 	if t.role == Planning {
 		msg.Brief.Planning = b.planning(t)
 	}
@@ -111,6 +114,7 @@ func (s *State) brief(t *task) *forayv1.Brief {
 	b.Subject = s.subjects[t.spec.Subject]
 	studyfield.FillBrief(b, s.study)
 	b.FollowUp = t.spec.FollowUp
+	b.FoundSite = s.foundSites[t.spec.Subject]
 	if t.seesFindings {
 		b.Aspects = s.study.Aspects
 		b.Findings = s.findings(t.stage == StageReport)

@@ -6,6 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/domain/changes"
+	"github.com/foray/foray/internal/domain/discovery"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -16,7 +17,7 @@ func (s *State) changes() []*forayv1.Change {
 	earlier := slices.DeleteFunc(slices.Clone(s.created.Earlier), func(f *forayv1.Finding) bool {
 		return s.recalled.earlier[keyOf(f.Subject, f.Aspect)] == nil
 	})
-	return s.changesSince(s.created.Since, earlier, s.Researched())
+	return append(discovery.Changes(s.found), s.changesSince(s.created.Since, earlier, s.Researched())...)
 }
 
 // ChangesSince returns the cells that differ from those of another run, which are spelt as this one spells them.

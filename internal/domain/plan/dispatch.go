@@ -59,7 +59,7 @@ func (s *State) stopped() bool { return s.stopping != nil && len(s.active) == 0 
 
 // researchDone reports whether the plan has run its course, the report included.
 func (s *State) researchDone() bool {
-	planStands := len(s.replanReasons) == 0 && s.planWait == nil
+	planStands := len(s.replanReasons) == 0 && s.planWait == nil && !s.discovering()
 	return s.stopping == nil && planStands && s.reportDue() && s.unended[StageReport] == 0
 }
 
@@ -75,6 +75,13 @@ func (b *Batch) dispatch() {
 		return
 	}
 	b.probeOutages()
+	if s.discovering() {
+		b.advanceFinding()
+		return
+	}
+	if s.foundNothing() {
+		return
+	}
 	if s.planner != nil || len(s.replanReasons) > 0 {
 		b.dispatchPlanner()
 		return

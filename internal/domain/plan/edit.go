@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/foray/foray/internal/domain/studyfield"
@@ -11,6 +12,9 @@ import (
 func (s *State) edited(edit *forayv1.Study) (*forayv1.Event_Planned, error) {
 	study := studyfield.With(edit, studyfield.Editable)
 	study.Goal = s.study.Goal
+	if s.found != nil && len(study.Subjects) == 0 {
+		return nil, errors.New("the list has no subject: add one, or reject the plan")
+	}
 	p, err := ByCode(study)
 	if err != nil {
 		return nil, err

@@ -114,6 +114,9 @@ func (s *State) matrixFindings(over bool) (findings []*forayv1.Finding) {
 func (s *State) goalFindings(over bool) (findings []*forayv1.Finding) {
 	listed := map[cellKey]bool{}
 	for _, t := range s.order {
+		if t.role == Finding {
+			continue
+		}
 		for _, aspect := range s.aspectsOf(t) {
 			key := keyOf("", aspect.Question)
 			found := s.cells[key].findings

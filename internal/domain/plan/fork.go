@@ -31,8 +31,8 @@ type fork struct {
 // Inheritance returns what a new run can take over from this one, or nil. Work is
 // taken only if it was asked the same thing of the same sources, and left no gap.
 func (s *State) Inheritance(c *forayv1.Event_Created) *Inheritance {
-	st := c.Study
-	if len(s.reports) == 0 || !studyfield.Agree(st, s.study, studyfield.ShapesFindings) {
+	st := withFound(c)
+	if st == nil || len(s.reports) == 0 || !studyfield.Agree(st, s.study, studyfield.ShapesFindings) {
 		return nil
 	}
 	f := fork{from: s, model: c.Model}
@@ -44,6 +44,9 @@ func (s *State) Inheritance(c *forayv1.Event_Created) *Inheritance {
 	switch {
 	case len(st.Tasks) > 0:
 		p, _ := ByCode(st) // the submission has been checked
+		if st.Find != nil {
+			p.Subjects, p.Aspects = Matrix(st)
+		}
 		return f.keepTasks(p)
 	case len(f.subjects) > 0:
 		return f.keepCells()

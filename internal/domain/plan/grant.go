@@ -81,6 +81,9 @@ func (b *Batch) escrow(t *task) budget.Escrow {
 		e.Demand = b.claim(t.spec.Kind, 4, 4).Typical
 	}
 	e.SetAside = budget.ForReport(e.Cap, b.claim(KindReport, 1, 0))
+	if t.role == Finding {
+		e.SetAside = e.Cap.Minus(s.findCap())
+	}
 	for _, l := range s.lanes {
 		if !l.paid || l.optional && !t.spec.Optional {
 			continue
@@ -97,7 +100,7 @@ func (b *Batch) escrow(t *task) budget.Escrow {
 // Estimate returns what the rest of the plan typically spends, with all tokens
 // counted as input. Until a model has made its plan, that is taken to be of three questions.
 func (b *Batch) Estimate() *forayv1.Usage {
-	var total budget.Amount
+	total := b.estimateFinding()
 	unpriced := false
 	lacksPrice := func(m *forayv1.Announcement_Model) bool { return m.InputPrice == nil }
 	add := func(kind string, tasks, aspects int) {

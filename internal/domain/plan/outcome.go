@@ -31,6 +31,7 @@ func (s *State) researchOutcome() *forayv1.Event_Finished {
 	if f.StopReason == "" && s.outOfReplans {
 		f.StopReason = "replans"
 	}
+	s.findingOutcome(f)
 	findings := s.findings(true)
 	if slices.ContainsFunc(findings, func(finding *forayv1.Finding) bool { return coverage.Open(finding, s.model) }) {
 		f.Status = runPartial

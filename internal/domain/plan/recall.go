@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -37,7 +38,7 @@ func recall(c *forayv1.Event_Created) recalled {
 		r.pins[keyOf(pin.Subject, pin.Aspect)] = pin
 	}
 	r.inherited = maps.Clone(r.pins)
-	r.subjects = c.Study.GetSubjects()
+	r.subjects = slices.Concat(c.Study.GetSubjects(), discovery.Known(c.Discovery))
 	return r
 }
 

@@ -151,6 +151,7 @@ func (s *State) Unconfirmed() (attempts []*forayv1.Address) {
 // confine keeps an output to the cells of its own task, so that nothing read
 // for one subject can touch another.
 func (s *State) confine(t *task, out *forayv1.Output) {
+	confineFinding(t, out)
 	// Nothing checks a site, a hint, an unread page or a page's edit, so only the built-in search may give them.
 	if t.spec.Kind != KindSearch {
 		out.Site = ""
@@ -187,14 +188,14 @@ func (s *State) confine(t *task, out *forayv1.Output) {
 	// In a matrix, a task about no subject has no cells.
 	asked := map[string]bool{}
 	for _, aspect := range aspects {
-		asked[aspect.Question] = t.spec.Subject != "" || !s.matrix()
+		asked[aspect.Question] = t.spec.Subject != "" || !s.matrix() || t.role == Finding
 	}
 	out.Findings = slices.DeleteFunc(out.Findings, func(f *forayv1.Finding) bool { return !asked[f.Aspect] })
 }
 
 // checkDone returns a failure if a result without an error lacks what its task must give.
 func (s *State) checkDone(t *task, r *forayv1.Result) *forayv1.Failure {
-	missing := s.missingFrom(t, r.Output)
+	missing := cmp.Or(missingFindResult(t, r), s.missingFrom(t, r.Output))
 	if missing == "" {
 		return nil
 	}

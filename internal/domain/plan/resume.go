@@ -96,6 +96,9 @@ func (r redo) ids(s *State) (ids []string) {
 
 // unfinished returns the tasks worth doing again, with all that depend on them.
 func (s *State) unfinished(r Resumption) []string {
+	if ids := s.unfinishedFinding(); len(ids) > 0 {
+		return ids
+	}
 	again := redo{}
 	topUp := !r.Retry || !proto.Equal(r.Limits, s.limits) || s.waited > 0
 	var planner *task
@@ -151,7 +154,7 @@ func (b *Batch) extraPass() {
 	}
 	again := redo{}
 	for _, t := range s.order {
-		if t.stage != StageResearch || t.spec.Optional || !b.worthAPass(t) {
+		if t.stage != StageResearch || !t.planned || t.spec.Optional || !b.worthAPass(t) {
 			continue
 		}
 		again.add(t)

@@ -21,6 +21,8 @@ const (
 	Notifying
 	// Wording has a model write words for the aspects that have none.
 	Wording
+	// Finding takes a step towards the list of subjects, before there is a plan for them.
+	Finding
 )
 
 // Stage says when the tasks of a role run.
@@ -60,6 +62,7 @@ var roles = [...]traits{
 	Sending:   {stage: StageDelivery, reviewable: true},
 	Notifying: {stage: StageDelivery},
 	Wording:   {stage: StagePlan, paid: true, reviewable: true},
+	Finding:   {stage: StageResearch, paid: true, reviewable: true},
 }
 
 // RoleOf returns the role of a task. It is derived and not stored, so that the
@@ -70,6 +73,8 @@ func RoleOf(spec *forayv1.TaskSpec) Role {
 		return Notifying
 	case spec.Send != nil:
 		return Sending
+	case spec.Find != nil:
+		return Finding
 	case spec.Final:
 		return Reporting
 	case spec.DoneWhen == forayv1.DoneWhen_DONE_WHEN_PROPOSAL:

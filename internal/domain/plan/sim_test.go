@@ -26,19 +26,27 @@ var (
 // outlines, sends, ten-minute outages of the model and a lost log tail. It checks the
 // invariants at every step, then stops the faults and requires the run to end.
 func TestSimulation(t *testing.T) {
-	met := map[string]int{}
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		rng := rand.New(rand.NewPCG(uint64(seed), 0))
-		w := &world{t: t, seed: seed, rng: rng, met: met, journals: map[string]*simJournal{}, settled: map[string]bool{}}
-		w.run()
-	}
-	t.Logf("%d seeds met %v", *seeds, met)
-	for _, what := range []string{
+	simulate(t, false, *seeds, []string{
 		"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result", "answer",
 		"expiry", "send", "check", "edit", "feedback", "outage waited out", "probe", "correction", "extra pass",
 		"section", "outline research", "outline column", "replaced section",
-	} {
-		if met[what] == 0 && *seeds >= 100 {
+	})
+}
+
+// simulate runs some seeds. If they are many, they must meet all that is wanted.
+func simulate(t *testing.T, finds bool, seeds int, wanted []string) {
+	t.Parallel()
+	met := map[string]int{}
+	for seed := *firstSeed; seed < *firstSeed+seeds; seed++ {
+		w := &world{
+			t: t, seed: seed, rng: rand.New(rand.NewPCG(uint64(seed), 0)), finds: finds, met: met,
+			journals: map[string]*simJournal{}, settled: map[string]bool{},
+		}
+		w.run()
+	}
+	t.Logf("%d seeds met %v", seeds, met)
+	for _, what := range wanted {
+		if met[what] == 0 && seeds >= 100 {
 			t.Errorf("no seed met a %s", what)
 		}
 	}
@@ -57,6 +65,8 @@ type world struct {
 	met  map[string]int
 	env  Env
 	calm bool
+	// finds says that the study finds its subjects.
+	finds bool
 	// awayUntil is when the model answers again.
 	awayUntil time.Time
 
@@ -70,7 +80,7 @@ type world struct {
 	// bill is the provider's own. It may pass limit, the highest cap so far, by
 	// at most forgotten: the grants that were in the log's lost tails.
 	bill, limit, forgotten budget.Amount
-	lostTail               bool
+	lostTail, resumed      bool
 	settled                map[string]bool
 }
 
@@ -127,9 +137,16 @@ func (w *world) run() {
 	c := creation(w.randomStudy(), "m")
 	c.Alerts = []int32{10, 50}
 	c.Limits = limits(w.rng.Int64N(200_000)>>w.rng.IntN(5), w.rng.Int64N(400_000), w.rng.Int64N(200))
+	if w.finds {
+		w.askToFind(c)
+	}
 	w.limit = budget.Cap(c.Limits)
 	w.orchestrate(func(b *Batch) { b.Create(c) })
-	for range 50 + w.rng.IntN(400) {
+	faulty := 50 + w.rng.IntN(400)
+	if w.finds {
+		faulty *= 2
+	}
+	for range faulty {
 		w.step()
 	}
 	w.calm = true
@@ -267,6 +284,9 @@ func (w *world) check(b *Batch, before budget.Amount) {
 	}
 	w.checkOutages(s)
 	w.checkWriting(s)
+	if w.finds {
+		w.checkFinding(b)
+	}
 	// A command leaves a run that is idle, and stays with any other.
 	stalled := len(s.active)+s.deferred == 0 && !s.Finished() && !slices.ContainsFunc(s.retries, (*task).ready)
 	if stalled && !s.Idle() || s.Idle() && s.ticking() {
@@ -367,6 +387,10 @@ func (w *world) answer(b *Batch) {
 		if open.Kind == waitPlan {
 			w.met["feedback"]++
 		}
+	case open.Kind == waitPlan && w.finds:
+		if w.rng.IntN(2) == 0 {
+			req.Edit = w.editList(b.s)
+		}
 	case open.Kind == waitPlan && w.chance(30):
 		req.Edit = matrixStudy(1+w.rng.IntN(3), "c")
 		w.met["edit"]++
@@ -416,6 +440,7 @@ func (w *world) resume(b *Batch) {
 		w.met["reopened"]++
 	}
 	b.Resume(r)
+	w.resumed = true
 	w.limit = w.limit.Max(budget.Cap(r.Limits))
 	if _, lacks := budget.Cap(r.Limits).Lacks(b.s.Committed()); lacks {
 		w.revoke(b)

@@ -115,6 +115,9 @@ func (w *world) work() {
 func (w *world) conclude(task *forayv1.Task, r *forayv1.Result) {
 	r.Failure = nil
 	r.Output = answers(task, []forayv1.FindingStatus{supported, supported, notFound, excerpt, blocked}[w.rng.IntN(5)])
+	if w.finds {
+		w.propose(task, r.Output)
+	}
 	switch {
 	case w.chance(20):
 		r.Failure = &forayv1.Failure{Message: "boom", Permanent: w.chance(20), HaltsRun: w.chance(3)}

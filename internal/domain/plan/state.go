@@ -83,6 +83,7 @@ type State struct {
 
 	graph
 	waiting
+	finding
 	spent, granted, promised budget.Amount
 	usage                    *forayv1.Usage
 	charges                  map[charge]*forayv1.Usage

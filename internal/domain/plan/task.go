@@ -57,6 +57,9 @@ func newTask(spec *forayv1.TaskSpec, studyAspects int) *task {
 	if spec.Subject != "" && len(spec.Aspects) == 0 {
 		t.aspects = studyAspects
 	}
+	if role == Finding {
+		t.aspects = findAspects(spec)
+	}
 	return t
 }
 

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/studyfield"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -45,6 +46,7 @@ func (s *State) Summary() *forayv1.Run {
 		AskedCostMicros: s.askedCost,
 		Notices:         slices.Clip(s.notices),
 		Outages:         s.shownOutages(),
+		Discovery:       discovery.Summary(s.found, s.over()),
 		Progress: &forayv1.Progress{
 			Total: int32(len(s.order)), Running: s.counts[running], Done: s.counts[done],
 			Failed: s.counts[failed], Skipped: s.counts[skipped], Waits: int32(len(s.unanswered)),
@@ -94,6 +96,7 @@ func (s *State) View() *forayv1.Run {
 	run.Changes = s.changes()
 	run.PageChanges, run.PageCheck = s.PageChanges()
 	run.Hints = s.hints()
+	run.Discovery = discovery.Shown(s.found, s.over())
 	run.Waits = nil
 	for _, w := range s.asked {
 		if w.Answer == nil {

@@ -42,7 +42,7 @@ const (
 // duplicate that it merged. It touches no file, and a second call changes
 // nothing. A study needs no source, since web search may find one.
 func Normalize(s *forayv1.Study) ([]string, error) {
-	if tidy.Line(s.GetGoal()) == "" && len(s.GetAspects())+len(s.GetTasks()) == 0 {
+	if tidy.Line(s.GetGoal()) == "" && len(s.GetAspects())+len(s.GetTasks()) == 0 && s.GetFind() == nil {
 		return nil, errors.New("the study has no goal and no aspect: give a goal, or a question with --aspect")
 	}
 	notices, err := Tidy(s)
@@ -86,7 +86,7 @@ func Tidy(s *forayv1.Study) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(tidySettings(s), tidyReview(s.Review), tidyTasks(s)); err != nil {
+	if err := cmp.Or(tidySettings(s), tidyReview(s.Review), tidyTasks(s), tidyFind(s.Find)); err != nil {
 		return nil, err
 	}
 	return notices, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/foray/foray/internal/domain/enum"
+	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/output/display"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -110,7 +111,7 @@ func chosen(w *forayv1.Wait, text string) string {
 }
 
 // takesFeedback reports whether the rejection of a run's plan can lead to another.
-func takesFeedback(run *forayv1.Run) bool { return run.Model != "" && len(run.Study.Tasks) == 0 }
+func takesFeedback(run *forayv1.Run) bool { return plan.TakesFeedback(run.Study, run.Model) }
 
 var waitID = regexp.MustCompile(`^w\d+$`)
 

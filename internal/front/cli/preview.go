@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/budget"
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
@@ -70,6 +71,10 @@ func writePlan(w io.Writer, run *forayv1.Run, estimate *forayv1.Usage) {
 	}
 	if len(tasks) > 0 && plan.RoleOf(tasks[0].Spec) == plan.Planning {
 		printf("; the model plans the rest, which the estimate takes to be three questions")
+	}
+	if find := run.Study.Find; find != nil && run.Discovery.GetStopReason() == "" {
+		printf("; the rest follow from what is found, which the estimate takes to be %s",
+			display.Count(discovery.MaxSubjects(find), "subject"))
 	}
 	printf(".\n")
 	for _, aspect := range run.Study.Aspects {

@@ -69,6 +69,8 @@ func (r reporter) conclude() error {
 	}
 	r.say(outcome(run))
 	r.say(spend(run))
+	writeCandidates(r.errOut, run)
+	r.explainSearchStop()
 	r.showChanges()
 	r.showUnread()
 	r.explainGaps()

@@ -121,7 +121,7 @@ func configForStudy(ctx context.Context, inv *invocation, st *forayv1.Study) (no
 	if err != nil {
 		return cfg, bad(err)
 	}
-	if !service.HasSource(st) && !cfg.FindsSources() {
+	if st.Find == nil && !service.HasSource(st) && !cfg.FindsSources() {
 		return cfg, badf("there is no source to read " +
 			"(give a subject its site as NAME=URL, add --source URL or DIR, or set up web search with --search)")
 	}

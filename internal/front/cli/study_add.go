@@ -8,9 +8,9 @@ import (
 	"connectrpc.com/connect"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/config/studyfile"
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -116,7 +116,7 @@ func studyOfRun(ctx context.Context, d door, which string) (id string, st *foray
 	if err != nil {
 		return "", nil, err
 	}
-	st = proto.CloneOf(run.Study)
+	st = discovery.Asked(run)
 	if run.AskedCostMicros > 0 {
 		st.Limits.CostMicros = &run.AskedCostMicros
 	}

@@ -80,6 +80,9 @@ func printStudy(c *console, st *forayv1.GetStudyResponse) {
 	if len(saved.Study.Subjects) > 0 {
 		rows = append(rows, []string{"Size", matrixSize(saved.Study)})
 	}
+	if find := saved.Study.Find; find != nil {
+		rows = append(rows, []string{"Finds", find.What})
+	}
 	rows = append(rows, []string{"Owner", cmp.Or(saved.User, "-")}, []string{"Starts", scheduleWords(saved)})
 	if saved.Paused || saved.NextAt != nil {
 		rows = append(rows, []string{"Next", nextTimes(saved)})

@@ -25,6 +25,7 @@ type studyFlags struct {
 	subjects, aspects, sources, allow, deny []string
 	watch, us                               string
 	wikipedia                               bool
+	find                                    findFlags
 	reviewFlags
 }
 
@@ -44,6 +45,7 @@ func (s *studyFlags) register(f *pflag.FlagSet) {
 	f.StringVar(&s.maxAge, "max-age", "", "leave out pages older than this `age`, such as 90d")
 	f.BoolVar(&s.wikipedia, "wikipedia", false, "also search Wikipedia")
 	s.limits.Flags(f)
+	section(f, "Finding subjects", s.find.register)
 	section(f, "Reviews and delivery", s.reviewFlags.register)
 }
 
@@ -63,7 +65,7 @@ func (s *studyFlags) changes(old *forayv1.Study) (*forayv1.Study, []string, erro
 	if s.set == nil {
 		return &forayv1.Study{}, nil, nil
 	}
-	base := proto.CloneOf(&forayv1.Study{Rules: old.Rules, Review: old.Review})
+	base := proto.CloneOf(&forayv1.Study{Rules: old.Rules, Review: old.Review, Find: old.Find})
 	if base.Review != nil {
 		base.Review.Plan = false
 	}
@@ -115,7 +117,7 @@ func (s *studyFlags) applyTo(base *forayv1.Study, goal []string) (st *forayv1.St
 		replace(&st.Subjects, subjects, s.subjects, studyfile.ParseSubject),
 		replace(&st.Aspects, nil, s.aspects, study.ParseAspect),
 		replace(&st.Sources, nil, s.sources, studyfile.ParseSource),
-		s.applyRules(st), s.applyReview(st),
+		s.applyRules(st), s.applyReview(st), s.find.apply(s.set, st),
 	} {
 		if err != nil {
 			return nil, nil, err

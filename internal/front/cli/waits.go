@@ -77,6 +77,11 @@ func describeWait(run *forayv1.Run, w *forayv1.Wait) string {
 	line := func(format string, args ...any) { b.WriteString(display.Line(fmt.Sprintf(format, args...)) + "\n") }
 	if w.TaskId == "" {
 		line("%s: the plan of run %s", w.Id, run.Id)
+		if run.Discovery != nil {
+			writeSubjects(&b, run.Study.Subjects)
+			writeCandidates(&b, run)
+			line("")
+		}
 		writePlan(&b, run, w.Estimate)
 	} else {
 		line("%s, from task %s: %s", w.Id, w.TaskId, w.Text)

@@ -42,6 +42,7 @@ type result struct {
 		Findings  []finding   `json:"findings"`
 		Unread    []unread    `json:"unread,omitempty" jsonschema:"on the first page only: what could not be read"`
 		Pages     *pageReport `json:"pages,omitempty" jsonschema:"edits since the earlier run; on the first page only"`
+		Discovery *found      `json:"discovery,omitempty" jsonschema:"on the first page only: the search for subjects"`
 	} `json:"untrusted"`
 	UnreadOmitted int `json:"unread_omitted,omitempty" jsonschema:"how many more were not read; ask by subject"`
 }
@@ -139,6 +140,7 @@ func (s Server) result(ctx context.Context, in resultArgs) (result, error) {
 		out.NextOffset = end
 	}
 	if in.Offset == 0 {
+		out.Untrusted.Discovery = foundOf(run)
 		out.Untrusted.Pages = pageReportOf(run, in.Subject)
 		for _, t := range run.Takeaways {
 			out.Untrusted.Takeaways = append(out.Untrusted.Takeaways, takeaway{display.Line(t.Text), t.Findings, t.Inference})

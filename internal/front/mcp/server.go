@@ -40,6 +40,7 @@ func (s Server) tools() *sdk.Server {
 		Name: "start_research", InputSchema: startSchema(), Annotations: &sdk.ToolAnnotations{DestructiveHint: new(false)},
 		Description: "Start a research run, and return at once. " +
 			"Give a goal, or subjects and aspects for a comparison with one finding for each pair. " +
+			"If you do not know the vendors, describe them in find. " +
 			"Name each subject's site, or give sources, when you know them: web search may not be set up. " +
 			`Example: {"subjects": [{"name": "SQLite", "site": "sqlite.org"}], ` +
 			`"aspects": [{"question": "Under which licence?"}]}`,

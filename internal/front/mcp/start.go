@@ -22,6 +22,7 @@ import (
 type startArgs struct {
 	Goal       string       `json:"goal,omitempty"`
 	Subjects   []subjectArg `json:"subjects,omitempty"`
+	Find       *findArg     `json:"find,omitempty"`
 	Aspects    []aspect     `json:"aspects,omitempty"`
 	Sources    []string     `json:"sources,omitempty"`
 	Language   string       `json:"language,omitempty"`
@@ -81,7 +82,8 @@ func startSchema() *jsonschema.Schema {
 		panic(err) // the type is fixed
 	}
 	describe(schema, map[string]string{
-		"goal":     "what to find out; needed unless there are aspects",
+		"goal":     "what to find out; needed unless there are aspects, or subjects to find",
+		"find":     "first find the vendors of a kind of product, and add those that match to the subjects; needs web search",
 		"subjects": "the things to compare",
 		"aspects":  "the questions to answer for every subject",
 		"sources": "URLs, or absolute paths of folders that the operator allows, " +
@@ -111,11 +113,11 @@ func describe(object *jsonschema.Schema, properties map[string]string) {
 }
 
 func (s Server) start(ctx context.Context, in startArgs) (status, error) {
-	if strings.TrimSpace(in.Goal) == "" && len(in.Aspects) == 0 {
+	if strings.TrimSpace(in.Goal) == "" && len(in.Aspects) == 0 && in.Find == nil {
 		return status{}, errors.New("give a goal, or aspects to answer")
 	}
 	st := &forayv1.Study{
-		Goal: in.Goal, Sources: in.Sources, Language: in.Language, Model: s.Model,
+		Goal: in.Goal, Sources: in.Sources, Language: in.Language, Model: s.Model, Find: in.Find.proto(),
 		Limits: cmp.Or(proto.CloneOf(s.Limits), &forayv1.Limits{}),
 	}
 	for _, sub := range in.Subjects {

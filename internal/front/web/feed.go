@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
@@ -39,7 +40,9 @@ type feedItem struct {
 // cellChange is a change on a line or, in a table, on one for each field.
 type cellChange struct {
 	Study, Subject, Aspect string
-	Lines                  []changeLine
+	// ListHref is set if the subject joined or left the list, which is no cell and has no history.
+	ListHref string
+	Lines    []changeLine
 	// Note says how the change was found, unless code compared its values.
 	Note string
 	// Orphans are the sides whose run is deleted. The study has kept their quotes.
@@ -89,6 +92,14 @@ func someOf(names []string) string {
 func (p studyPage) cellChange(run *forayv1.StudyRun, c *forayv1.Change) cellChange {
 	named := cmp.Or(c.After, c.Before)
 	out := cellChange{Study: p.Saved.Name, Subject: named.GetSubject(), Aspect: named.GetAspect()}
+	if discovery.IsChange(c) {
+		out.ListHref = studyPath(p.Saved.Name) + "/runs"
+		if p.kept(run.RunId) {
+			out.ListHref = runPath(run.RunId) + "#candidates"
+		}
+		out.Lines = []changeLine{{Before: shownOf(c.Before), After: shownOf(c.After)}}
+		return out
+	}
 	// Each line has its own size.
 	out.Note = render.ChangeNote(&forayv1.Change{Kind: c.Kind, DriftedFrom: c.DriftedFrom})
 	whole := changeLine{Before: p.side(run.Since, c.Before), After: p.side(run.RunId, c.After), Size: sizeOf(c, "", "")}

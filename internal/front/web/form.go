@@ -41,6 +41,7 @@ type studyForm struct {
 	Notices []string
 
 	Goal, List, Sources, Watch string
+	Find                       findFields
 	// Caps holds the limits by the names of their fields.
 	Caps               map[string]string
 	Aspects            []aspectRow
@@ -103,6 +104,7 @@ func (v *visit) formOf(mode string, st *forayv1.Study) *studyForm {
 		Base:    st,
 		Goal:    st.Goal,
 		Watch:   st.Watch,
+		Find:    findFieldsOf(st.Find),
 		List:    subjectlist.Write(st.Subjects),
 		Sources: strings.Join(st.Sources, "\n"),
 		Review:  st.Review.GetPlan(),
@@ -142,6 +144,7 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	f.List = f.form("list")
 	f.Sources = f.form("sources")
 	f.Watch = f.form("watch")
+	f.Find = findFields{f.form("find"), f.form("criteria"), f.form("most"), f.form("exclude")}
 	for _, name := range []string{"cost", "tokens", "tool_calls", "time"} {
 		f.Caps[name] = f.form(name)
 	}
@@ -158,9 +161,11 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	if f.Mode == "plan" {
 		st.Tasks = f.readTasks()
 	}
-	st.Sources = slices.DeleteFunc(strings.Split(f.Sources, "\n"), func(s string) bool {
-		return strings.TrimSpace(s) == ""
-	})
+	st.Sources = filledLines(f.Sources)
+	st.Find, err = f.Find.find()
+	if err != nil {
+		return nil, invalid(err)
+	}
 	st.Review = cmp.Or(st.Review, &forayv1.Review{})
 	if f.Whole() {
 		st.Review.Plan = f.Review
@@ -172,7 +177,8 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	if err := f.readSubjects(st, unchanged); err != nil {
 		return nil, invalid(err)
 	}
-	if f.Whole() && st.Goal == "" && len(st.Aspects)+len(st.Tasks) == 0 {
+	f.addLeftOut(st)
+	if f.Whole() && st.Goal == "" && st.Find == nil && len(st.Aspects)+len(st.Tasks) == 0 {
 		return nil, problem(connect.CodeInvalidArgument, "give a goal, or at least one question")
 	}
 	st.Limits, err = f.limits()
@@ -288,7 +294,7 @@ func (v *visit) fork() error {
 	}
 	res, err := v.ops.ForkRun(v.ctx, &forayv1.ForkRunRequest{
 		RunId: f.Run.Id, NewRunId: cmp.Or(f.Name, v.form("id")), Steer: f.Steer,
-		Changes: &forayv1.Study{Subjects: st.Subjects, Aspects: st.Aspects, Limits: st.Limits},
+		Changes: &forayv1.Study{Subjects: st.Subjects, Aspects: st.Aspects, Find: st.Find, Limits: st.Limits},
 	})
 	if err != nil {
 		return f.refuse(err)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/history"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -64,7 +65,7 @@ type homePage struct {
 
 // Edited reports whether the study now has other subjects or questions than its current run had.
 func (p homePage) Edited() bool {
-	now, then := p.Saved.Study, p.Run.Study
+	now, then := p.Saved.Study, discovery.Asked(p.Run)
 	sameName := func(a, b *forayv1.Subject) bool { return a.Name == b.Name }
 	sameQuestion := func(a, b *forayv1.Aspect) bool { return a.Question == b.Question }
 	return p.Saved.SavedAt.AsTime().After(p.Run.CreatedAt.AsTime()) &&

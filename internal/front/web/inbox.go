@@ -37,13 +37,19 @@ func (g waitGroup) Reviews() []waitCard {
 	})
 }
 
-// Subjects are the first of the plan's subjects.
+// Subjects are the first of the plan's subjects, or all if the run has found them, since nobody has seen those yet.
 func (c waitCard) Subjects() []*forayv1.Subject {
+	if c.Run.Discovery != nil {
+		return c.Run.Study.Subjects
+	}
 	return c.Run.Study.Subjects[:min(len(c.Run.Study.Subjects), planShown)]
 }
 
 // Unnamed counts the subjects after those.
-func (c waitCard) Unnamed() int { return max(0, len(c.Run.Study.Subjects)-planShown) }
+func (c waitCard) Unnamed() int { return len(c.Run.Study.Subjects) - len(c.Subjects()) }
+
+// Replans reports whether a rejection with feedback leads to another plan.
+func (c waitCard) Replans() bool { return plan.TakesFeedback(c.Run.Study, c.Run.Model) }
 
 // Briefs are the plan's tasks that its subjects and aspects do not imply.
 func (c waitCard) Briefs() []*forayv1.StudyTask {
@@ -57,9 +63,16 @@ type kindCount struct {
 	Count int
 }
 
+// Tasks are those of the plan, less the ones that have found its subjects.
+func (c waitCard) Tasks() []*forayv1.TaskState {
+	return slices.DeleteFunc(slices.Clone(c.Run.Tasks), func(t *forayv1.TaskState) bool {
+		return plan.RoleOf(t.Spec) == plan.Finding && c.Run.Discovery.GetStopReason() != ""
+	})
+}
+
 // Kinds counts the plan's tasks of each kind, in the plan's order.
 func (c waitCard) Kinds() (kinds []kindCount) {
-	for _, t := range c.Run.Tasks {
+	for _, t := range c.Tasks() {
 		i := slices.IndexFunc(kinds, func(k kindCount) bool { return k.Name == t.Spec.Kind })
 		if i < 0 {
 			i = len(kinds)

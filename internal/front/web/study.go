@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"connectrpc.com/connect"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/config/studyfile"
 	"github.com/foray/foray/internal/domain/budget"
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -155,7 +155,7 @@ func (v *visit) started(run *forayv1.Run, existed bool) error {
 
 // repeatOf returns the study that would do a run again, under the same caps.
 func repeatOf(run *forayv1.Run) *forayv1.Study {
-	st := proto.CloneOf(run.Study)
+	st := discovery.Asked(run)
 	if run.AskedCostMicros > 0 {
 		st.Limits.CostMicros = &run.AskedCostMicros
 	}

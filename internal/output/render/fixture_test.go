@@ -177,7 +177,7 @@ func runSaying(text string) *forayv1.Run {
 		Id: text, Model: text, Error: text, StopReason: text, Since: text, Notices: []string{text},
 		Sites: map[string]string{text: "x" + text},
 		Study: &forayv1.Study{
-			Goal: text, Language: text,
+			Goal: text, Language: text, Find: &forayv1.Find{What: text, Criteria: []string{text}},
 			Subjects: []*forayv1.Subject{{Name: text}}, Aspects: []*forayv1.Aspect{{Question: text}, {Question: "Table"}},
 		},
 		Findings: []*forayv1.Finding{f, f, tabled}, Changes: []*forayv1.Change{{Before: f, After: f}},
@@ -189,6 +189,10 @@ func runSaying(text string) *forayv1.Run {
 				{Heading: text, Sentences: []*forayv1.Sentence{says(text, "f1"), {Text: text, Row: text, Column: text}}},
 			},
 		},
+		Discovery: &forayv1.Discovery{StopReason: text, Candidates: []*forayv1.Candidate{
+			{Name: text, Subject: text, Criteria: []*forayv1.Finding{f}, Identity: f.Evidence[0]},
+			{Name: text, Site: "javascript:" + text, Reason: text, Mentions: f.Evidence},
+		}},
 		Tasks: []*forayv1.TaskState{
 			{Spec: &forayv1.TaskSpec{Id: text}, Status: forayv1.TaskStatus_TASK_STATUS_SKIPPED, Error: text},
 		},

@@ -35,6 +35,7 @@ type jsonResult struct {
 	Gaps          []gap             `json:"gaps"`
 	Unread        []jsonUnread      `json:"unread"`
 	UnreadOmitted int32             `json:"unread_omitted,omitempty"`
+	Discovery     *jsonDiscovery    `json:"discovery,omitempty"`
 	Notices       []string          `json:"notices"`
 	Sites         map[string]string `json:"sites,omitempty"`
 	ForkedFrom    string            `json:"forked_from,omitempty"`
@@ -141,7 +142,7 @@ func JSON(w io.Writer, run *forayv1.Run) error {
 		Gaps:     list(gaps(run)),
 		Unread:   each(run.GetUnread(), unreadJSON), UnreadOmitted: run.GetUnreadOmitted(),
 		Notices: list(run.GetNotices()),
-		Sites:   run.GetSites(),
+		Sites:   run.GetSites(), Discovery: discoveryJSON(run.GetDiscovery()),
 
 		PageChanges: each(run.GetPageChanges(), pageChangeJSON),
 		PageCheck:   pageCheckJSON(run.GetPageCheck()),

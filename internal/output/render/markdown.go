@@ -40,6 +40,7 @@ func (r *report) markdown(w io.Writer) error {
 	if !r.FindingsLead() {
 		m.findings()
 	}
+	m.candidates()
 	m.gaps()
 	m.unread()
 	if len(r.Notices) > 0 {

@@ -196,7 +196,7 @@ func (l labels) title(study *forayv1.Study) string {
 	const named = 4
 	subjects := study.GetSubjects()
 	if goal := display.Line(study.GetGoal()); goal != "" || len(subjects) == 0 || len(study.GetAspects()) == 0 {
-		return cmp.Or(goal, l["report"])
+		return cmp.Or(goal, display.Line(study.GetFind().GetWhat()), l["report"])
 	}
 	name := func(s *forayv1.Subject) string { return display.Line(s.GetName()) }
 	names := strings.Join(each(subjects[:min(len(subjects), named)], name), ", ")

@@ -61,6 +61,7 @@ func (r *report) addNotes() {
 	if reason := display.Line(run.GetStopReason()); reason != "" {
 		r.Notes = append(r.Notes, l.format("stopped_note", l.get(reason)))
 	}
+	r.addSearchNote()
 	if cause := display.Line(run.GetError()); cause != "" {
 		r.Notes = append(r.Notes, l.format("pair", r.Status.Label, cause))
 	}

@@ -47,6 +47,7 @@ func (r *report) xlsx(w io.Writer) (err error) {
 		book.addSheet("Changes", s.changeColumns(), s.changeRows),
 		book.addSheet("Evidence", s.evidenceColumns(), s.evidenceRows),
 		book.addSheet("Gaps", s.gapColumns(), s.gapRows),
+		s.addCandidates(),
 	)
 	if slices.ContainsFunc(r.cells, func(c *cell) bool { return c.Refused != nil }) {
 		err = errors.Join(err, book.addSheet("Refused", s.refusedColumns(), s.refusedRows))

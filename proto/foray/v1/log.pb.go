@@ -119,6 +119,7 @@ type Event struct {
 	//	*Event_Limited_
 	//	*Event_Corrected_
 	//	*Event_Joined_
+	//	*Event_Discovered_
 	//	*Event_Pinned
 	//	*Event_Indexed_
 	//	*Event_Held_
@@ -349,6 +350,15 @@ func (x *Event) GetJoined() *Event_Joined {
 	return nil
 }
 
+func (x *Event) GetDiscovered() *Event_Discovered {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Discovered_); ok {
+			return x.Discovered
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetPinned() *Pin {
 	if x != nil {
 		if x, ok := x.Event.(*Event_Pinned); ok {
@@ -508,6 +518,10 @@ type Event_Joined_ struct {
 	Joined *Event_Joined `protobuf:"bytes,80,opt,name=joined,proto3,oneof"`
 }
 
+type Event_Discovered_ struct {
+	Discovered *Event_Discovered `protobuf:"bytes,90,opt,name=discovered,proto3,oneof"`
+}
+
 type Event_Pinned struct {
 	// In a run's log and in a subject's memory.
 	Pinned *Pin `protobuf:"bytes,20,opt,name=pinned,proto3,oneof"`
@@ -581,6 +595,8 @@ func (*Event_Limited_) isEvent_Event() {}
 func (*Event_Corrected_) isEvent_Event() {}
 
 func (*Event_Joined_) isEvent_Event() {}
+
+func (*Event_Discovered_) isEvent_Event() {}
 
 func (*Event_Pinned) isEvent_Event() {}
 
@@ -774,7 +790,9 @@ type Event_Created struct {
 	// The waits before each new try at the subjects that failed for a transient cause.
 	RetryWaits []*durationpb.Duration `protobuf:"bytes,75,rep,name=retry_waits,json=retryWaits,proto3" json:"retry_waits,omitempty"`
 	// The parts of the brief of the run to compare with, if the same model wrote them.
-	Written       []*WrittenPart `protobuf:"bytes,85,rep,name=written,proto3" json:"written,omitempty"`
+	Written []*WrittenPart `protobuf:"bytes,85,rep,name=written,proto3" json:"written,omitempty"`
+	// What the search for subjects starts from: the list of the run to compare with, or of the one that was forked.
+	Discovery     *Discovery `protobuf:"bytes,90,opt,name=discovery,proto3" json:"discovery,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -991,6 +1009,13 @@ func (x *Event_Created) GetWritten() []*WrittenPart {
 	return nil
 }
 
+func (x *Event_Created) GetDiscovery() *Discovery {
+	if x != nil {
+		return x.Discovery
+	}
+	return nil
+}
+
 // Joined makes the run one of a saved study's.
 type Event_Joined struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1143,6 +1168,70 @@ func (x *Event_Planned) GetSpelled() []*StudyTask {
 	return nil
 }
 
+// Discovered records a change to the list of subjects that a run finds.
+type Event_Discovered struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It has only the candidates that are new or have changed.
+	Discovery *Discovery `protobuf:"bytes,1,opt,name=discovery,proto3" json:"discovery,omitempty"`
+	// The ids of the candidates that turned out to be others.
+	Merged []int32 `protobuf:"varint,2,rep,packed,name=merged,proto3" json:"merged,omitempty"`
+	// The criteria, with their words.
+	Words         []*Aspect `protobuf:"bytes,3,rep,name=words,proto3" json:"words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Event_Discovered) Reset() {
+	*x = Event_Discovered{}
+	mi := &file_foray_v1_log_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Event_Discovered) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Event_Discovered) ProtoMessage() {}
+
+func (x *Event_Discovered) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Event_Discovered.ProtoReflect.Descriptor instead.
+func (*Event_Discovered) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
+}
+
+func (x *Event_Discovered) GetDiscovery() *Discovery {
+	if x != nil {
+		return x.Discovery
+	}
+	return nil
+}
+
+func (x *Event_Discovered) GetMerged() []int32 {
+	if x != nil {
+		return x.Merged
+	}
+	return nil
+}
+
+func (x *Event_Discovered) GetWords() []*Aspect {
+	if x != nil {
+		return x.Words
+	}
+	return nil
+}
+
 type Event_Answered struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	WaitId        string                 `protobuf:"bytes,1,opt,name=wait_id,json=waitId,proto3" json:"wait_id,omitempty"`
@@ -1153,7 +1242,7 @@ type Event_Answered struct {
 
 func (x *Event_Answered) Reset() {
 	*x = Event_Answered{}
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1165,7 +1254,7 @@ func (x *Event_Answered) String() string {
 func (*Event_Answered) ProtoMessage() {}
 
 func (x *Event_Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1178,7 +1267,7 @@ func (x *Event_Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Answered.ProtoReflect.Descriptor instead.
 func (*Event_Answered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
 }
 
 func (x *Event_Answered) GetWaitId() string {
@@ -1206,7 +1295,7 @@ type Event_Inherited struct {
 
 func (x *Event_Inherited) Reset() {
 	*x = Event_Inherited{}
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1218,7 +1307,7 @@ func (x *Event_Inherited) String() string {
 func (*Event_Inherited) ProtoMessage() {}
 
 func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1231,7 +1320,7 @@ func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Inherited.ProtoReflect.Descriptor instead.
 func (*Event_Inherited) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
 }
 
 func (x *Event_Inherited) GetTaskId() string {
@@ -1260,7 +1349,7 @@ type Event_Limited struct {
 
 func (x *Event_Limited) Reset() {
 	*x = Event_Limited{}
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1361,7 @@ func (x *Event_Limited) String() string {
 func (*Event_Limited) ProtoMessage() {}
 
 func (x *Event_Limited) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1374,7 @@ func (x *Event_Limited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Limited.ProtoReflect.Descriptor instead.
 func (*Event_Limited) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
 }
 
 func (x *Event_Limited) GetCostMicros() int64 {
@@ -1315,7 +1404,7 @@ type Event_Dispatched struct {
 
 func (x *Event_Dispatched) Reset() {
 	*x = Event_Dispatched{}
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1327,7 +1416,7 @@ func (x *Event_Dispatched) String() string {
 func (*Event_Dispatched) ProtoMessage() {}
 
 func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1340,7 +1429,7 @@ func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Dispatched.ProtoReflect.Descriptor instead.
 func (*Event_Dispatched) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
 }
 
 func (x *Event_Dispatched) GetTaskId() string {
@@ -1383,7 +1472,7 @@ type Event_Corrected struct {
 
 func (x *Event_Corrected) Reset() {
 	*x = Event_Corrected{}
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1395,7 +1484,7 @@ func (x *Event_Corrected) String() string {
 func (*Event_Corrected) ProtoMessage() {}
 
 func (x *Event_Corrected) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1408,7 +1497,7 @@ func (x *Event_Corrected) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Corrected.ProtoReflect.Descriptor instead.
 func (*Event_Corrected) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
 }
 
 func (x *Event_Corrected) GetTaskId() string {
@@ -1446,7 +1535,7 @@ type Event_Settled struct {
 
 func (x *Event_Settled) Reset() {
 	*x = Event_Settled{}
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1458,7 +1547,7 @@ func (x *Event_Settled) String() string {
 func (*Event_Settled) ProtoMessage() {}
 
 func (x *Event_Settled) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1471,7 +1560,7 @@ func (x *Event_Settled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Settled.ProtoReflect.Descriptor instead.
 func (*Event_Settled) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
 }
 
 func (x *Event_Settled) GetResult() *Result {
@@ -1507,7 +1596,7 @@ type Event_Skipped struct {
 
 func (x *Event_Skipped) Reset() {
 	*x = Event_Skipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1519,7 +1608,7 @@ func (x *Event_Skipped) String() string {
 func (*Event_Skipped) ProtoMessage() {}
 
 func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1532,7 +1621,7 @@ func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Skipped.ProtoReflect.Descriptor instead.
 func (*Event_Skipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
 }
 
 func (x *Event_Skipped) GetTaskId() string {
@@ -1569,7 +1658,7 @@ type Event_Concerned struct {
 
 func (x *Event_Concerned) Reset() {
 	*x = Event_Concerned{}
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1581,7 +1670,7 @@ func (x *Event_Concerned) String() string {
 func (*Event_Concerned) ProtoMessage() {}
 
 func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1594,7 +1683,7 @@ func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Concerned.ProtoReflect.Descriptor instead.
 func (*Event_Concerned) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
 }
 
 func (x *Event_Concerned) GetReason() string {
@@ -1622,7 +1711,7 @@ type Event_Noticed struct {
 
 func (x *Event_Noticed) Reset() {
 	*x = Event_Noticed{}
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1634,7 +1723,7 @@ func (x *Event_Noticed) String() string {
 func (*Event_Noticed) ProtoMessage() {}
 
 func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1647,7 +1736,7 @@ func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Noticed.ProtoReflect.Descriptor instead.
 func (*Event_Noticed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
 }
 
 func (x *Event_Noticed) GetText() string {
@@ -1675,7 +1764,7 @@ type Event_Steered struct {
 
 func (x *Event_Steered) Reset() {
 	*x = Event_Steered{}
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1687,7 +1776,7 @@ func (x *Event_Steered) String() string {
 func (*Event_Steered) ProtoMessage() {}
 
 func (x *Event_Steered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1700,7 +1789,7 @@ func (x *Event_Steered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Steered.ProtoReflect.Descriptor instead.
 func (*Event_Steered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
 }
 
 func (x *Event_Steered) GetText() string {
@@ -1729,7 +1818,7 @@ type Event_Equipped struct {
 
 func (x *Event_Equipped) Reset() {
 	*x = Event_Equipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +1830,7 @@ func (x *Event_Equipped) String() string {
 func (*Event_Equipped) ProtoMessage() {}
 
 func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +1843,7 @@ func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Equipped.ProtoReflect.Descriptor instead.
 func (*Event_Equipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
 }
 
 func (x *Event_Equipped) GetModel() string {
@@ -1781,7 +1870,7 @@ type Event_Paused struct {
 
 func (x *Event_Paused) Reset() {
 	*x = Event_Paused{}
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +1882,7 @@ func (x *Event_Paused) String() string {
 func (*Event_Paused) ProtoMessage() {}
 
 func (x *Event_Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +1895,7 @@ func (x *Event_Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Paused.ProtoReflect.Descriptor instead.
 func (*Event_Paused) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
 }
 
 func (x *Event_Paused) GetUser() string {
@@ -1838,7 +1927,7 @@ type Event_Resumed struct {
 
 func (x *Event_Resumed) Reset() {
 	*x = Event_Resumed{}
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1850,7 +1939,7 @@ func (x *Event_Resumed) String() string {
 func (*Event_Resumed) ProtoMessage() {}
 
 func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1863,7 +1952,7 @@ func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Resumed.ProtoReflect.Descriptor instead.
 func (*Event_Resumed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
 }
 
 func (x *Event_Resumed) GetUser() string {
@@ -1935,7 +2024,7 @@ type Event_Stopping struct {
 
 func (x *Event_Stopping) Reset() {
 	*x = Event_Stopping{}
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1947,7 +2036,7 @@ func (x *Event_Stopping) String() string {
 func (*Event_Stopping) ProtoMessage() {}
 
 func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1960,7 +2049,7 @@ func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Stopping.ProtoReflect.Descriptor instead.
 func (*Event_Stopping) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 17}
 }
 
 func (x *Event_Stopping) GetStatus() RunStatus {
@@ -1996,7 +2085,7 @@ type Event_Finished struct {
 
 func (x *Event_Finished) Reset() {
 	*x = Event_Finished{}
-	mi := &file_foray_v1_log_proto_msgTypes[20]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2008,7 +2097,7 @@ func (x *Event_Finished) String() string {
 func (*Event_Finished) ProtoMessage() {}
 
 func (x *Event_Finished) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[20]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2021,7 +2110,7 @@ func (x *Event_Finished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Finished.ProtoReflect.Descriptor instead.
 func (*Event_Finished) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 17}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 18}
 }
 
 func (x *Event_Finished) GetStatus() RunStatus {
@@ -2059,7 +2148,7 @@ type Event_Indexed struct {
 
 func (x *Event_Indexed) Reset() {
 	*x = Event_Indexed{}
-	mi := &file_foray_v1_log_proto_msgTypes[21]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2071,7 +2160,7 @@ func (x *Event_Indexed) String() string {
 func (*Event_Indexed) ProtoMessage() {}
 
 func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[21]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2084,7 +2173,7 @@ func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Indexed.ProtoReflect.Descriptor instead.
 func (*Event_Indexed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 18}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 19}
 }
 
 func (x *Event_Indexed) GetRunId() string {
@@ -2119,7 +2208,7 @@ type Event_Held struct {
 
 func (x *Event_Held) Reset() {
 	*x = Event_Held{}
-	mi := &file_foray_v1_log_proto_msgTypes[22]
+	mi := &file_foray_v1_log_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2131,7 +2220,7 @@ func (x *Event_Held) String() string {
 func (*Event_Held) ProtoMessage() {}
 
 func (x *Event_Held) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[22]
+	mi := &file_foray_v1_log_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2144,7 +2233,7 @@ func (x *Event_Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Held.ProtoReflect.Descriptor instead.
 func (*Event_Held) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 19}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 20}
 }
 
 func (x *Event_Held) GetRunKey() string {
@@ -2177,7 +2266,7 @@ type Event_Remembered struct {
 
 func (x *Event_Remembered) Reset() {
 	*x = Event_Remembered{}
-	mi := &file_foray_v1_log_proto_msgTypes[23]
+	mi := &file_foray_v1_log_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2189,7 +2278,7 @@ func (x *Event_Remembered) String() string {
 func (*Event_Remembered) ProtoMessage() {}
 
 func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[23]
+	mi := &file_foray_v1_log_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2202,7 +2291,7 @@ func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Remembered.ProtoReflect.Descriptor instead.
 func (*Event_Remembered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 20}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 21}
 }
 
 func (x *Event_Remembered) GetRunId() string {
@@ -2258,7 +2347,7 @@ type Event_Forgotten struct {
 
 func (x *Event_Forgotten) Reset() {
 	*x = Event_Forgotten{}
-	mi := &file_foray_v1_log_proto_msgTypes[24]
+	mi := &file_foray_v1_log_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2270,7 +2359,7 @@ func (x *Event_Forgotten) String() string {
 func (*Event_Forgotten) ProtoMessage() {}
 
 func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[24]
+	mi := &file_foray_v1_log_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2283,7 +2372,7 @@ func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Forgotten.ProtoReflect.Descriptor instead.
 func (*Event_Forgotten) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 21}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 22}
 }
 
 func (x *Event_Forgotten) GetSubjectKeys() []string {
@@ -2305,7 +2394,7 @@ type Event_Attributed struct {
 
 func (x *Event_Attributed) Reset() {
 	*x = Event_Attributed{}
-	mi := &file_foray_v1_log_proto_msgTypes[25]
+	mi := &file_foray_v1_log_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2317,7 +2406,7 @@ func (x *Event_Attributed) String() string {
 func (*Event_Attributed) ProtoMessage() {}
 
 func (x *Event_Attributed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[25]
+	mi := &file_foray_v1_log_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2330,7 +2419,7 @@ func (x *Event_Attributed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Attributed.ProtoReflect.Descriptor instead.
 func (*Event_Attributed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 22}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 23}
 }
 
 func (x *Event_Attributed) GetToken() string {
@@ -2351,12 +2440,12 @@ var File_foray_v1_log_proto protoreflect.FileDescriptor
 
 const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
+	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
 	"\bLogEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xae'\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xa0)\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2380,7 +2469,10 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\tinherited\x18\x11 \x01(\v2\x19.foray.v1.Event.InheritedH\x00R\tinherited\x123\n" +
 	"\alimited\x18\x12 \x01(\v2\x17.foray.v1.Event.LimitedH\x00R\alimited\x129\n" +
 	"\tcorrected\x18\x13 \x01(\v2\x19.foray.v1.Event.CorrectedH\x00R\tcorrected\x120\n" +
-	"\x06joined\x18P \x01(\v2\x16.foray.v1.Event.JoinedH\x00R\x06joined\x12'\n" +
+	"\x06joined\x18P \x01(\v2\x16.foray.v1.Event.JoinedH\x00R\x06joined\x12<\n" +
+	"\n" +
+	"discovered\x18Z \x01(\v2\x1a.foray.v1.Event.DiscoveredH\x00R\n" +
+	"discovered\x12'\n" +
 	"\x06pinned\x18\x14 \x01(\v2\r.foray.v1.PinH\x00R\x06pinned\x123\n" +
 	"\aindexed\x18\x1e \x01(\v2\x17.foray.v1.Event.IndexedH\x00R\aindexed\x12*\n" +
 	"\x04held\x18\x1f \x01(\v2\x14.foray.v1.Event.HeldH\x00R\x04held\x12<\n" +
@@ -2392,7 +2484,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"attributed\x18< \x01(\v2\x1a.foray.v1.Event.AttributedH\x00R\n" +
 	"attributed\x122\n" +
-	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\x8d\b\n" +
+	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\xc0\b\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -2424,7 +2516,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\tbaselines\x18F \x03(\v2\x12.foray.v1.BaselineR\tbaselines\x12:\n" +
 	"\vretry_waits\x18K \x03(\v2\x19.google.protobuf.DurationR\n" +
 	"retryWaits\x12/\n" +
-	"\awritten\x18U \x03(\v2\x15.foray.v1.WrittenPartR\awritten\x1a9\n" +
+	"\awritten\x18U \x03(\v2\x15.foray.v1.WrittenPartR\awritten\x121\n" +
+	"\tdiscovery\x18Z \x01(\v2\x13.foray.v1.DiscoveryR\tdiscovery\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a`\n" +
@@ -2438,7 +2531,12 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\bsubjects\x18\x03 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
 	"\aaspects\x18\x04 \x03(\v2\x10.foray.v1.AspectR\aaspects\x12\x12\n" +
 	"\x04anew\x18\x05 \x01(\bR\x04anew\x12-\n" +
-	"\aspelled\x18\x06 \x03(\v2\x13.foray.v1.StudyTaskR\aspelled\x1aM\n" +
+	"\aspelled\x18\x06 \x03(\v2\x13.foray.v1.StudyTaskR\aspelled\x1a\x7f\n" +
+	"\n" +
+	"Discovered\x121\n" +
+	"\tdiscovery\x18\x01 \x01(\v2\x13.foray.v1.DiscoveryR\tdiscovery\x12\x16\n" +
+	"\x06merged\x18\x02 \x03(\x05R\x06merged\x12&\n" +
+	"\x05words\x18\x03 \x03(\v2\x10.foray.v1.AspectR\x05words\x1aM\n" +
 	"\bAnswered\x12\x17\n" +
 	"\await_id\x18\x01 \x01(\tR\x06waitId\x12(\n" +
 	"\x06answer\x18\x02 \x01(\v2\x10.foray.v1.AnswerR\x06answer\x1aN\n" +
@@ -2552,7 +2650,7 @@ func file_foray_v1_log_proto_rawDescGZIP() []byte {
 	return file_foray_v1_log_proto_rawDescData
 }
 
-var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_foray_v1_log_proto_goTypes = []any{
 	(*LogEntry)(nil),              // 0: foray.v1.LogEntry
 	(*Event)(nil),                 // 1: foray.v1.Event
@@ -2560,135 +2658,141 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Event_Created)(nil),         // 3: foray.v1.Event.Created
 	(*Event_Joined)(nil),          // 4: foray.v1.Event.Joined
 	(*Event_Planned)(nil),         // 5: foray.v1.Event.Planned
-	(*Event_Answered)(nil),        // 6: foray.v1.Event.Answered
-	(*Event_Inherited)(nil),       // 7: foray.v1.Event.Inherited
-	(*Event_Limited)(nil),         // 8: foray.v1.Event.Limited
-	(*Event_Dispatched)(nil),      // 9: foray.v1.Event.Dispatched
-	(*Event_Corrected)(nil),       // 10: foray.v1.Event.Corrected
-	(*Event_Settled)(nil),         // 11: foray.v1.Event.Settled
-	(*Event_Skipped)(nil),         // 12: foray.v1.Event.Skipped
-	(*Event_Concerned)(nil),       // 13: foray.v1.Event.Concerned
-	(*Event_Noticed)(nil),         // 14: foray.v1.Event.Noticed
-	(*Event_Steered)(nil),         // 15: foray.v1.Event.Steered
-	(*Event_Equipped)(nil),        // 16: foray.v1.Event.Equipped
-	(*Event_Paused)(nil),          // 17: foray.v1.Event.Paused
-	(*Event_Resumed)(nil),         // 18: foray.v1.Event.Resumed
-	(*Event_Stopping)(nil),        // 19: foray.v1.Event.Stopping
-	(*Event_Finished)(nil),        // 20: foray.v1.Event.Finished
-	(*Event_Indexed)(nil),         // 21: foray.v1.Event.Indexed
-	(*Event_Held)(nil),            // 22: foray.v1.Event.Held
-	(*Event_Remembered)(nil),      // 23: foray.v1.Event.Remembered
-	(*Event_Forgotten)(nil),       // 24: foray.v1.Event.Forgotten
-	(*Event_Attributed)(nil),      // 25: foray.v1.Event.Attributed
-	nil,                           // 26: foray.v1.Event.Created.LabelsEntry
-	nil,                           // 27: foray.v1.Event.Corrected.UsageEntry
-	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
-	(*Wait)(nil),                  // 29: foray.v1.Wait
-	(*TriggerEvent)(nil),          // 30: foray.v1.TriggerEvent
-	(*HistoryEvent)(nil),          // 31: foray.v1.HistoryEvent
-	(*Finding)(nil),               // 32: foray.v1.Finding
-	(*Subject)(nil),               // 33: foray.v1.Subject
-	(*Study)(nil),                 // 34: foray.v1.Study
-	(*Limits)(nil),                // 35: foray.v1.Limits
-	(*Hint)(nil),                  // 36: foray.v1.Hint
-	(*Precedent)(nil),             // 37: foray.v1.Precedent
-	(*Proposal)(nil),              // 38: foray.v1.Proposal
-	(*Send)(nil),                  // 39: foray.v1.Send
-	(*Aspect)(nil),                // 40: foray.v1.Aspect
-	(*Baseline)(nil),              // 41: foray.v1.Baseline
-	(*durationpb.Duration)(nil),   // 42: google.protobuf.Duration
-	(*WrittenPart)(nil),           // 43: foray.v1.WrittenPart
-	(*StudyRef)(nil),              // 44: foray.v1.StudyRef
-	(*TaskSpec)(nil),              // 45: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 46: foray.v1.StudyTask
-	(*Answer)(nil),                // 47: foray.v1.Answer
-	(*Output)(nil),                // 48: foray.v1.Output
-	(*Amount)(nil),                // 49: foray.v1.Amount
-	(*Result)(nil),                // 50: foray.v1.Result
-	(TaskStatus)(0),               // 51: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 52: foray.v1.ModelChoice
-	(RunStatus)(0),                // 53: foray.v1.RunStatus
-	(*Usage)(nil),                 // 54: foray.v1.Usage
+	(*Event_Discovered)(nil),      // 6: foray.v1.Event.Discovered
+	(*Event_Answered)(nil),        // 7: foray.v1.Event.Answered
+	(*Event_Inherited)(nil),       // 8: foray.v1.Event.Inherited
+	(*Event_Limited)(nil),         // 9: foray.v1.Event.Limited
+	(*Event_Dispatched)(nil),      // 10: foray.v1.Event.Dispatched
+	(*Event_Corrected)(nil),       // 11: foray.v1.Event.Corrected
+	(*Event_Settled)(nil),         // 12: foray.v1.Event.Settled
+	(*Event_Skipped)(nil),         // 13: foray.v1.Event.Skipped
+	(*Event_Concerned)(nil),       // 14: foray.v1.Event.Concerned
+	(*Event_Noticed)(nil),         // 15: foray.v1.Event.Noticed
+	(*Event_Steered)(nil),         // 16: foray.v1.Event.Steered
+	(*Event_Equipped)(nil),        // 17: foray.v1.Event.Equipped
+	(*Event_Paused)(nil),          // 18: foray.v1.Event.Paused
+	(*Event_Resumed)(nil),         // 19: foray.v1.Event.Resumed
+	(*Event_Stopping)(nil),        // 20: foray.v1.Event.Stopping
+	(*Event_Finished)(nil),        // 21: foray.v1.Event.Finished
+	(*Event_Indexed)(nil),         // 22: foray.v1.Event.Indexed
+	(*Event_Held)(nil),            // 23: foray.v1.Event.Held
+	(*Event_Remembered)(nil),      // 24: foray.v1.Event.Remembered
+	(*Event_Forgotten)(nil),       // 25: foray.v1.Event.Forgotten
+	(*Event_Attributed)(nil),      // 26: foray.v1.Event.Attributed
+	nil,                           // 27: foray.v1.Event.Created.LabelsEntry
+	nil,                           // 28: foray.v1.Event.Corrected.UsageEntry
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*Wait)(nil),                  // 30: foray.v1.Wait
+	(*TriggerEvent)(nil),          // 31: foray.v1.TriggerEvent
+	(*HistoryEvent)(nil),          // 32: foray.v1.HistoryEvent
+	(*Finding)(nil),               // 33: foray.v1.Finding
+	(*Subject)(nil),               // 34: foray.v1.Subject
+	(*Study)(nil),                 // 35: foray.v1.Study
+	(*Limits)(nil),                // 36: foray.v1.Limits
+	(*Hint)(nil),                  // 37: foray.v1.Hint
+	(*Precedent)(nil),             // 38: foray.v1.Precedent
+	(*Proposal)(nil),              // 39: foray.v1.Proposal
+	(*Send)(nil),                  // 40: foray.v1.Send
+	(*Aspect)(nil),                // 41: foray.v1.Aspect
+	(*Baseline)(nil),              // 42: foray.v1.Baseline
+	(*durationpb.Duration)(nil),   // 43: google.protobuf.Duration
+	(*WrittenPart)(nil),           // 44: foray.v1.WrittenPart
+	(*Discovery)(nil),             // 45: foray.v1.Discovery
+	(*StudyRef)(nil),              // 46: foray.v1.StudyRef
+	(*TaskSpec)(nil),              // 47: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 48: foray.v1.StudyTask
+	(*Answer)(nil),                // 49: foray.v1.Answer
+	(*Output)(nil),                // 50: foray.v1.Output
+	(*Amount)(nil),                // 51: foray.v1.Amount
+	(*Result)(nil),                // 52: foray.v1.Result
+	(TaskStatus)(0),               // 53: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 54: foray.v1.ModelChoice
+	(RunStatus)(0),                // 55: foray.v1.RunStatus
+	(*Usage)(nil),                 // 56: foray.v1.Usage
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
-	28, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	29, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
 	1,  // 1: foray.v1.LogEntry.events:type_name -> foray.v1.Event
 	3,  // 2: foray.v1.Event.created:type_name -> foray.v1.Event.Created
 	5,  // 3: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
-	9,  // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
-	11, // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
-	12, // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
-	13, // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
-	14, // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
-	15, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
-	17, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
-	18, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
-	19, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
-	20, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
-	16, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
-	29, // 15: foray.v1.Event.asked:type_name -> foray.v1.Wait
-	6,  // 16: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
-	20, // 17: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
-	7,  // 18: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
-	8,  // 19: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
-	10, // 20: foray.v1.Event.corrected:type_name -> foray.v1.Event.Corrected
+	10, // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
+	12, // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
+	13, // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
+	14, // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
+	15, // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
+	16, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
+	18, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
+	19, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
+	20, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
+	21, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
+	17, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
+	30, // 15: foray.v1.Event.asked:type_name -> foray.v1.Wait
+	7,  // 16: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
+	21, // 17: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
+	8,  // 18: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
+	9,  // 19: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
+	11, // 20: foray.v1.Event.corrected:type_name -> foray.v1.Event.Corrected
 	4,  // 21: foray.v1.Event.joined:type_name -> foray.v1.Event.Joined
-	2,  // 22: foray.v1.Event.pinned:type_name -> foray.v1.Pin
-	21, // 23: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
-	22, // 24: foray.v1.Event.held:type_name -> foray.v1.Event.Held
-	23, // 25: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
-	24, // 26: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
-	30, // 27: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
-	25, // 28: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
-	31, // 29: foray.v1.Event.history:type_name -> foray.v1.HistoryEvent
-	32, // 30: foray.v1.Pin.basis:type_name -> foray.v1.Finding
-	33, // 31: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
-	28, // 32: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
-	2,  // 33: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
-	34, // 34: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	35, // 35: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	26, // 36: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	28, // 37: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	32, // 38: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	36, // 39: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	2,  // 40: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	37, // 41: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	38, // 42: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
-	39, // 43: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
-	40, // 44: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
-	41, // 45: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
-	42, // 46: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
-	43, // 47: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
-	44, // 48: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
-	45, // 49: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	33, // 50: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	40, // 51: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	46, // 52: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	47, // 53: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	48, // 54: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	49, // 55: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	49, // 56: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	27, // 57: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	50, // 58: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	51, // 59: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	28, // 60: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	52, // 61: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	35, // 62: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	42, // 63: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	28, // 64: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
-	53, // 65: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	53, // 66: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	33, // 67: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	32, // 68: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	36, // 69: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	38, // 70: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	33, // 71: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	54, // 72: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	73, // [73:73] is the sub-list for method output_type
-	73, // [73:73] is the sub-list for method input_type
-	73, // [73:73] is the sub-list for extension type_name
-	73, // [73:73] is the sub-list for extension extendee
-	0,  // [0:73] is the sub-list for field type_name
+	6,  // 22: foray.v1.Event.discovered:type_name -> foray.v1.Event.Discovered
+	2,  // 23: foray.v1.Event.pinned:type_name -> foray.v1.Pin
+	22, // 24: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
+	23, // 25: foray.v1.Event.held:type_name -> foray.v1.Event.Held
+	24, // 26: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
+	25, // 27: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
+	31, // 28: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
+	26, // 29: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
+	32, // 30: foray.v1.Event.history:type_name -> foray.v1.HistoryEvent
+	33, // 31: foray.v1.Pin.basis:type_name -> foray.v1.Finding
+	34, // 32: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
+	29, // 33: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
+	2,  // 34: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
+	35, // 35: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	36, // 36: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	27, // 37: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	29, // 38: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	33, // 39: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	37, // 40: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	2,  // 41: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	38, // 42: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	39, // 43: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	40, // 44: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
+	41, // 45: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
+	42, // 46: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
+	43, // 47: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
+	44, // 48: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
+	45, // 49: foray.v1.Event.Created.discovery:type_name -> foray.v1.Discovery
+	46, // 50: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
+	47, // 51: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	34, // 52: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	41, // 53: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	48, // 54: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	45, // 55: foray.v1.Event.Discovered.discovery:type_name -> foray.v1.Discovery
+	41, // 56: foray.v1.Event.Discovered.words:type_name -> foray.v1.Aspect
+	49, // 57: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	50, // 58: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	51, // 59: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	51, // 60: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	28, // 61: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	52, // 62: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	53, // 63: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	29, // 64: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	54, // 65: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	36, // 66: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	43, // 67: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	29, // 68: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	55, // 69: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	55, // 70: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	34, // 71: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	33, // 72: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	37, // 73: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	39, // 74: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	34, // 75: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	56, // 76: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	77, // [77:77] is the sub-list for method output_type
+	77, // [77:77] is the sub-list for method input_type
+	77, // [77:77] is the sub-list for extension type_name
+	77, // [77:77] is the sub-list for extension extendee
+	0,  // [0:77] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -2697,6 +2801,7 @@ func file_foray_v1_log_proto_init() {
 		return
 	}
 	file_foray_v1_brief_proto_init()
+	file_foray_v1_discovery_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_history_proto_init()
 	file_foray_v1_run_proto_init()
@@ -2725,6 +2830,7 @@ func file_foray_v1_log_proto_init() {
 		(*Event_Limited_)(nil),
 		(*Event_Corrected_)(nil),
 		(*Event_Joined_)(nil),
+		(*Event_Discovered_)(nil),
 		(*Event_Pinned)(nil),
 		(*Event_Indexed_)(nil),
 		(*Event_Held_)(nil),
@@ -2740,7 +2846,7 @@ func file_foray_v1_log_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_log_proto_rawDesc), len(file_foray_v1_log_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

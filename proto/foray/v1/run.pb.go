@@ -259,6 +259,8 @@ type Run struct {
 	SavedStudy string `protobuf:"bytes,28,opt,name=saved_study,json=savedStudy,proto3" json:"saved_study,omitempty"`
 	// When the subjects that failed for a transient cause are tried again, while the run waits for that.
 	RetryAt *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
+	// Set if the study finds its subjects.
+	Discovery *Discovery `protobuf:"bytes,90,opt,name=discovery,proto3" json:"discovery,omitempty"`
 	// For a matrix, one for each subject and aspect, subject by subject.
 	Findings  []*Finding   `protobuf:"bytes,30,rep,name=findings,proto3" json:"findings,omitempty"`
 	Takeaways []*Takeaway  `protobuf:"bytes,31,rep,name=takeaways,proto3" json:"takeaways,omitempty"`
@@ -519,6 +521,13 @@ func (x *Run) GetSavedStudy() string {
 func (x *Run) GetRetryAt() *timestamppb.Timestamp {
 	if x != nil {
 		return x.RetryAt
+	}
+	return nil
+}
+
+func (x *Run) GetDiscovery() *Discovery {
+	if x != nil {
+		return x.Discovery
 	}
 	return nil
 }
@@ -1025,7 +1034,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbc\x0e\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xef\x0e\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -1063,7 +1072,8 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\aoutages\x18\x1b \x03(\v2\x10.foray.v1.OutageR\aoutages\x12\x1f\n" +
 	"\vsaved_study\x18\x1c \x01(\tR\n" +
 	"savedStudy\x125\n" +
-	"\bretry_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12-\n" +
+	"\bretry_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x121\n" +
+	"\tdiscovery\x18Z \x01(\v2\x13.foray.v1.DiscoveryR\tdiscovery\x12-\n" +
 	"\bfindings\x18\x1e \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
 	"\ttakeaways\x18\x1f \x03(\v2\x12.foray.v1.TakeawayR\ttakeaways\x12*\n" +
 	"\achanges\x18  \x03(\v2\x10.foray.v1.ChangeR\achanges\x12)\n" +
@@ -1179,16 +1189,17 @@ var file_foray_v1_run_proto_goTypes = []any{
 	(*Wait)(nil),                  // 15: foray.v1.Wait
 	(*ModelChoice)(nil),           // 16: foray.v1.ModelChoice
 	(*Outage)(nil),                // 17: foray.v1.Outage
-	(*Finding)(nil),               // 18: foray.v1.Finding
-	(*Takeaway)(nil),              // 19: foray.v1.Takeaway
-	(*Change)(nil),                // 20: foray.v1.Change
-	(*Hint)(nil),                  // 21: foray.v1.Hint
-	(*Unread)(nil),                // 22: foray.v1.Unread
-	(*PageChange)(nil),            // 23: foray.v1.PageChange
-	(*PageCheck)(nil),             // 24: foray.v1.PageCheck
-	(*WrittenBrief)(nil),          // 25: foray.v1.WrittenBrief
-	(*Send)(nil),                  // 26: foray.v1.Send
-	(*TaskSpec)(nil),              // 27: foray.v1.TaskSpec
+	(*Discovery)(nil),             // 18: foray.v1.Discovery
+	(*Finding)(nil),               // 19: foray.v1.Finding
+	(*Takeaway)(nil),              // 20: foray.v1.Takeaway
+	(*Change)(nil),                // 21: foray.v1.Change
+	(*Hint)(nil),                  // 22: foray.v1.Hint
+	(*Unread)(nil),                // 23: foray.v1.Unread
+	(*PageChange)(nil),            // 24: foray.v1.PageChange
+	(*PageCheck)(nil),             // 25: foray.v1.PageCheck
+	(*WrittenBrief)(nil),          // 26: foray.v1.WrittenBrief
+	(*Send)(nil),                  // 27: foray.v1.Send
+	(*TaskSpec)(nil),              // 28: foray.v1.TaskSpec
 }
 var file_foray_v1_run_proto_depIdxs = []int32{
 	1,  // 0: foray.v1.Run.status:type_name -> foray.v1.RunStatus
@@ -1206,32 +1217,33 @@ var file_foray_v1_run_proto_depIdxs = []int32{
 	16, // 12: foray.v1.Run.model_choices:type_name -> foray.v1.ModelChoice
 	17, // 13: foray.v1.Run.outages:type_name -> foray.v1.Outage
 	12, // 14: foray.v1.Run.retry_at:type_name -> google.protobuf.Timestamp
-	18, // 15: foray.v1.Run.findings:type_name -> foray.v1.Finding
-	19, // 16: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
-	20, // 17: foray.v1.Run.changes:type_name -> foray.v1.Change
-	6,  // 18: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
-	9,  // 19: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
-	21, // 20: foray.v1.Run.hints:type_name -> foray.v1.Hint
-	15, // 21: foray.v1.Run.answered:type_name -> foray.v1.Wait
-	4,  // 22: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
-	22, // 23: foray.v1.Run.unread:type_name -> foray.v1.Unread
-	23, // 24: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
-	24, // 25: foray.v1.Run.page_check:type_name -> foray.v1.PageCheck
-	25, // 26: foray.v1.Run.brief:type_name -> foray.v1.WrittenBrief
-	26, // 27: foray.v1.Receipt.send:type_name -> foray.v1.Send
-	0,  // 28: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
-	27, // 29: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
-	2,  // 30: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
-	10, // 31: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
-	14, // 32: foray.v1.Charge.usage:type_name -> foray.v1.Usage
-	12, // 33: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
-	12, // 34: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	14, // 35: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
-	36, // [36:36] is the sub-list for method output_type
-	36, // [36:36] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	18, // 15: foray.v1.Run.discovery:type_name -> foray.v1.Discovery
+	19, // 16: foray.v1.Run.findings:type_name -> foray.v1.Finding
+	20, // 17: foray.v1.Run.takeaways:type_name -> foray.v1.Takeaway
+	21, // 18: foray.v1.Run.changes:type_name -> foray.v1.Change
+	6,  // 19: foray.v1.Run.tasks:type_name -> foray.v1.TaskState
+	9,  // 20: foray.v1.Run.sites:type_name -> foray.v1.Run.SitesEntry
+	22, // 21: foray.v1.Run.hints:type_name -> foray.v1.Hint
+	15, // 22: foray.v1.Run.answered:type_name -> foray.v1.Wait
+	4,  // 23: foray.v1.Run.receipts:type_name -> foray.v1.Receipt
+	23, // 24: foray.v1.Run.unread:type_name -> foray.v1.Unread
+	24, // 25: foray.v1.Run.page_changes:type_name -> foray.v1.PageChange
+	25, // 26: foray.v1.Run.page_check:type_name -> foray.v1.PageCheck
+	26, // 27: foray.v1.Run.brief:type_name -> foray.v1.WrittenBrief
+	27, // 28: foray.v1.Receipt.send:type_name -> foray.v1.Send
+	0,  // 29: foray.v1.Receipt.status:type_name -> foray.v1.SendStatus
+	28, // 30: foray.v1.TaskState.spec:type_name -> foray.v1.TaskSpec
+	2,  // 31: foray.v1.TaskState.status:type_name -> foray.v1.TaskStatus
+	10, // 32: foray.v1.TaskState.attempts:type_name -> foray.v1.TaskState.Attempt
+	14, // 33: foray.v1.Charge.usage:type_name -> foray.v1.Usage
+	12, // 34: foray.v1.TaskState.Attempt.dispatched_at:type_name -> google.protobuf.Timestamp
+	12, // 35: foray.v1.TaskState.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	14, // 36: foray.v1.TaskState.Attempt.usage:type_name -> foray.v1.Usage
+	37, // [37:37] is the sub-list for method output_type
+	37, // [37:37] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_run_proto_init() }
@@ -1240,6 +1252,7 @@ func file_foray_v1_run_proto_init() {
 		return
 	}
 	file_foray_v1_brief_proto_init()
+	file_foray_v1_discovery_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_task_proto_init()

@@ -181,6 +181,7 @@ type Study struct {
 	Watch string `protobuf:"bytes,14,opt,name=watch,proto3" json:"watch,omitempty"`
 	// The name of the subject that is the reader's own product. The report then has a page on each rival.
 	Us            string `protobuf:"bytes,85,opt,name=us,proto3" json:"us,omitempty"`
+	Find          *Find  `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -320,6 +321,86 @@ func (x *Study) GetUs() string {
 	return ""
 }
 
+func (x *Study) GetFind() *Find {
+	if x != nil {
+		return x.Find
+	}
+	return nil
+}
+
+// Find describes subjects that a run is to find before it researches them.
+type Find struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A kind of product or service.
+	What string `protobuf:"bytes,1,opt,name=what,proto3" json:"what,omitempty"`
+	// Questions that a vendor's own site must answer with yes.
+	Criteria []string `protobuf:"bytes,2,rep,name=criteria,proto3" json:"criteria,omitempty"`
+	// The most subjects, those that the study names included. Zero means 25.
+	MaxSubjects int32 `protobuf:"varint,3,opt,name=max_subjects,json=maxSubjects,proto3" json:"max_subjects,omitempty"`
+	// The names or sites of vendors to leave out.
+	Exclude       []string `protobuf:"bytes,4,rep,name=exclude,proto3" json:"exclude,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Find) Reset() {
+	*x = Find{}
+	mi := &file_foray_v1_study_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Find) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Find) ProtoMessage() {}
+
+func (x *Find) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_study_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Find.ProtoReflect.Descriptor instead.
+func (*Find) Descriptor() ([]byte, []int) {
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Find) GetWhat() string {
+	if x != nil {
+		return x.What
+	}
+	return ""
+}
+
+func (x *Find) GetCriteria() []string {
+	if x != nil {
+		return x.Criteria
+	}
+	return nil
+}
+
+func (x *Find) GetMaxSubjects() int32 {
+	if x != nil {
+		return x.MaxSubjects
+	}
+	return 0
+}
+
+func (x *Find) GetExclude() []string {
+	if x != nil {
+		return x.Exclude
+	}
+	return nil
+}
+
 // StudyTask is a task as a user spells it out.
 type StudyTask struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -347,7 +428,7 @@ type StudyTask struct {
 
 func (x *StudyTask) Reset() {
 	*x = StudyTask{}
-	mi := &file_foray_v1_study_proto_msgTypes[1]
+	mi := &file_foray_v1_study_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -359,7 +440,7 @@ func (x *StudyTask) String() string {
 func (*StudyTask) ProtoMessage() {}
 
 func (x *StudyTask) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[1]
+	mi := &file_foray_v1_study_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -372,7 +453,7 @@ func (x *StudyTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StudyTask.ProtoReflect.Descriptor instead.
 func (*StudyTask) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{1}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *StudyTask) GetId() string {
@@ -466,7 +547,7 @@ type Review struct {
 
 func (x *Review) Reset() {
 	*x = Review{}
-	mi := &file_foray_v1_study_proto_msgTypes[2]
+	mi := &file_foray_v1_study_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +559,7 @@ func (x *Review) String() string {
 func (*Review) ProtoMessage() {}
 
 func (x *Review) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[2]
+	mi := &file_foray_v1_study_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +572,7 @@ func (x *Review) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Review.ProtoReflect.Descriptor instead.
 func (*Review) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{2}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Review) GetPlan() bool {
@@ -547,7 +628,7 @@ type Send struct {
 
 func (x *Send) Reset() {
 	*x = Send{}
-	mi := &file_foray_v1_study_proto_msgTypes[3]
+	mi := &file_foray_v1_study_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -559,7 +640,7 @@ func (x *Send) String() string {
 func (*Send) ProtoMessage() {}
 
 func (x *Send) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[3]
+	mi := &file_foray_v1_study_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -572,7 +653,7 @@ func (x *Send) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Send.ProtoReflect.Descriptor instead.
 func (*Send) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{3}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Send) GetDestination() string {
@@ -605,7 +686,7 @@ type Subject struct {
 
 func (x *Subject) Reset() {
 	*x = Subject{}
-	mi := &file_foray_v1_study_proto_msgTypes[4]
+	mi := &file_foray_v1_study_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -617,7 +698,7 @@ func (x *Subject) String() string {
 func (*Subject) ProtoMessage() {}
 
 func (x *Subject) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[4]
+	mi := &file_foray_v1_study_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -630,7 +711,7 @@ func (x *Subject) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Subject.ProtoReflect.Descriptor instead.
 func (*Subject) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{4}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Subject) GetName() string {
@@ -687,7 +768,7 @@ type Aspect struct {
 
 func (x *Aspect) Reset() {
 	*x = Aspect{}
-	mi := &file_foray_v1_study_proto_msgTypes[5]
+	mi := &file_foray_v1_study_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -699,7 +780,7 @@ func (x *Aspect) String() string {
 func (*Aspect) ProtoMessage() {}
 
 func (x *Aspect) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[5]
+	mi := &file_foray_v1_study_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -712,7 +793,7 @@ func (x *Aspect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aspect.ProtoReflect.Descriptor instead.
 func (*Aspect) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{5}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Aspect) GetQuestion() string {
@@ -774,7 +855,7 @@ type SourceRules struct {
 
 func (x *SourceRules) Reset() {
 	*x = SourceRules{}
-	mi := &file_foray_v1_study_proto_msgTypes[6]
+	mi := &file_foray_v1_study_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -786,7 +867,7 @@ func (x *SourceRules) String() string {
 func (*SourceRules) ProtoMessage() {}
 
 func (x *SourceRules) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[6]
+	mi := &file_foray_v1_study_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -799,7 +880,7 @@ func (x *SourceRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SourceRules.ProtoReflect.Descriptor instead.
 func (*SourceRules) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{6}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SourceRules) GetAllow() []string {
@@ -843,7 +924,7 @@ type Limits struct {
 
 func (x *Limits) Reset() {
 	*x = Limits{}
-	mi := &file_foray_v1_study_proto_msgTypes[7]
+	mi := &file_foray_v1_study_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +936,7 @@ func (x *Limits) String() string {
 func (*Limits) ProtoMessage() {}
 
 func (x *Limits) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[7]
+	mi := &file_foray_v1_study_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +949,7 @@ func (x *Limits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Limits.ProtoReflect.Descriptor instead.
 func (*Limits) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{7}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Limits) GetCostMicros() int64 {
@@ -919,7 +1000,7 @@ type Brakes struct {
 
 func (x *Brakes) Reset() {
 	*x = Brakes{}
-	mi := &file_foray_v1_study_proto_msgTypes[8]
+	mi := &file_foray_v1_study_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +1012,7 @@ func (x *Brakes) String() string {
 func (*Brakes) ProtoMessage() {}
 
 func (x *Brakes) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[8]
+	mi := &file_foray_v1_study_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +1025,7 @@ func (x *Brakes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Brakes.ProtoReflect.Descriptor instead.
 func (*Brakes) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{8}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Brakes) GetRounds() int32 {
@@ -1009,7 +1090,7 @@ type Amount struct {
 
 func (x *Amount) Reset() {
 	*x = Amount{}
-	mi := &file_foray_v1_study_proto_msgTypes[9]
+	mi := &file_foray_v1_study_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1021,7 +1102,7 @@ func (x *Amount) String() string {
 func (*Amount) ProtoMessage() {}
 
 func (x *Amount) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[9]
+	mi := &file_foray_v1_study_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1034,7 +1115,7 @@ func (x *Amount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amount.ProtoReflect.Descriptor instead.
 func (*Amount) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{9}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Amount) GetCostMicros() int64 {
@@ -1083,7 +1164,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_foray_v1_study_proto_msgTypes[10]
+	mi := &file_foray_v1_study_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1095,7 +1176,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[10]
+	mi := &file_foray_v1_study_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1108,7 +1189,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{10}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Usage) GetModelCalls() int64 {
@@ -1195,7 +1276,7 @@ type ModelChoice struct {
 
 func (x *ModelChoice) Reset() {
 	*x = ModelChoice{}
-	mi := &file_foray_v1_study_proto_msgTypes[11]
+	mi := &file_foray_v1_study_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1207,7 +1288,7 @@ func (x *ModelChoice) String() string {
 func (*ModelChoice) ProtoMessage() {}
 
 func (x *ModelChoice) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[11]
+	mi := &file_foray_v1_study_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1220,7 +1301,7 @@ func (x *ModelChoice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelChoice.ProtoReflect.Descriptor instead.
 func (*ModelChoice) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{11}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ModelChoice) GetProvider() string {
@@ -1257,7 +1338,7 @@ type Aspect_Column struct {
 
 func (x *Aspect_Column) Reset() {
 	*x = Aspect_Column{}
-	mi := &file_foray_v1_study_proto_msgTypes[13]
+	mi := &file_foray_v1_study_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1269,7 +1350,7 @@ func (x *Aspect_Column) String() string {
 func (*Aspect_Column) ProtoMessage() {}
 
 func (x *Aspect_Column) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_study_proto_msgTypes[13]
+	mi := &file_foray_v1_study_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1282,7 +1363,7 @@ func (x *Aspect_Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aspect_Column.ProtoReflect.Descriptor instead.
 func (*Aspect_Column) Descriptor() ([]byte, []int) {
-	return file_foray_v1_study_proto_rawDescGZIP(), []int{5, 0}
+	return file_foray_v1_study_proto_rawDescGZIP(), []int{6, 0}
 }
 
 func (x *Aspect_Column) GetName() string {
@@ -1317,7 +1398,7 @@ var File_foray_v1_study_proto protoreflect.FileDescriptor
 
 const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xe3\x04\n" +
+	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\x87\x05\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12-\n" +
 	"\bsubjects\x18\x02 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
@@ -1335,10 +1416,16 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\x06review\x18\f \x01(\v2\x10.foray.v1.ReviewR\x06review\x12(\n" +
 	"\adeliver\x18\r \x03(\v2\x0e.foray.v1.SendR\adeliver\x12\x14\n" +
 	"\x05watch\x18\x0e \x01(\tR\x05watch\x12\x0e\n" +
-	"\x02us\x18U \x01(\tR\x02us\x1aL\n" +
+	"\x02us\x18U \x01(\tR\x02us\x12\"\n" +
+	"\x04find\x18Z \x01(\v2\x0e.foray.v1.FindR\x04find\x1aL\n" +
 	"\fWorkersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
-	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"\xfc\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"s\n" +
+	"\x04Find\x12\x12\n" +
+	"\x04what\x18\x01 \x01(\tR\x04what\x12\x1a\n" +
+	"\bcriteria\x18\x02 \x03(\tR\bcriteria\x12!\n" +
+	"\fmax_subjects\x18\x03 \x01(\x05R\vmaxSubjects\x12\x18\n" +
+	"\aexclude\x18\x04 \x03(\tR\aexclude\"\xfc\x01\n" +
 	"\tStudyTask\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
@@ -1464,51 +1551,53 @@ func file_foray_v1_study_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_study_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_foray_v1_study_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_foray_v1_study_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_foray_v1_study_proto_goTypes = []any{
 	(SendContent)(0),            // 0: foray.v1.SendContent
 	(AspectType)(0),             // 1: foray.v1.AspectType
 	(*Study)(nil),               // 2: foray.v1.Study
-	(*StudyTask)(nil),           // 3: foray.v1.StudyTask
-	(*Review)(nil),              // 4: foray.v1.Review
-	(*Send)(nil),                // 5: foray.v1.Send
-	(*Subject)(nil),             // 6: foray.v1.Subject
-	(*Aspect)(nil),              // 7: foray.v1.Aspect
-	(*SourceRules)(nil),         // 8: foray.v1.SourceRules
-	(*Limits)(nil),              // 9: foray.v1.Limits
-	(*Brakes)(nil),              // 10: foray.v1.Brakes
-	(*Amount)(nil),              // 11: foray.v1.Amount
-	(*Usage)(nil),               // 12: foray.v1.Usage
-	(*ModelChoice)(nil),         // 13: foray.v1.ModelChoice
-	nil,                         // 14: foray.v1.Study.WorkersEntry
-	(*Aspect_Column)(nil),       // 15: foray.v1.Aspect.Column
-	nil,                         // 16: foray.v1.Brakes.ToolsEntry
-	(*durationpb.Duration)(nil), // 17: google.protobuf.Duration
+	(*Find)(nil),                // 3: foray.v1.Find
+	(*StudyTask)(nil),           // 4: foray.v1.StudyTask
+	(*Review)(nil),              // 5: foray.v1.Review
+	(*Send)(nil),                // 6: foray.v1.Send
+	(*Subject)(nil),             // 7: foray.v1.Subject
+	(*Aspect)(nil),              // 8: foray.v1.Aspect
+	(*SourceRules)(nil),         // 9: foray.v1.SourceRules
+	(*Limits)(nil),              // 10: foray.v1.Limits
+	(*Brakes)(nil),              // 11: foray.v1.Brakes
+	(*Amount)(nil),              // 12: foray.v1.Amount
+	(*Usage)(nil),               // 13: foray.v1.Usage
+	(*ModelChoice)(nil),         // 14: foray.v1.ModelChoice
+	nil,                         // 15: foray.v1.Study.WorkersEntry
+	(*Aspect_Column)(nil),       // 16: foray.v1.Aspect.Column
+	nil,                         // 17: foray.v1.Brakes.ToolsEntry
+	(*durationpb.Duration)(nil), // 18: google.protobuf.Duration
 }
 var file_foray_v1_study_proto_depIdxs = []int32{
-	6,  // 0: foray.v1.Study.subjects:type_name -> foray.v1.Subject
-	7,  // 1: foray.v1.Study.aspects:type_name -> foray.v1.Aspect
-	9,  // 2: foray.v1.Study.limits:type_name -> foray.v1.Limits
-	14, // 3: foray.v1.Study.workers:type_name -> foray.v1.Study.WorkersEntry
-	8,  // 4: foray.v1.Study.rules:type_name -> foray.v1.SourceRules
-	3,  // 5: foray.v1.Study.tasks:type_name -> foray.v1.StudyTask
-	4,  // 6: foray.v1.Study.review:type_name -> foray.v1.Review
-	5,  // 7: foray.v1.Study.deliver:type_name -> foray.v1.Send
-	17, // 8: foray.v1.Review.expire:type_name -> google.protobuf.Duration
-	0,  // 9: foray.v1.Send.content:type_name -> foray.v1.SendContent
-	1,  // 10: foray.v1.Aspect.type:type_name -> foray.v1.AspectType
-	15, // 11: foray.v1.Aspect.columns:type_name -> foray.v1.Aspect.Column
-	17, // 12: foray.v1.SourceRules.max_age:type_name -> google.protobuf.Duration
-	17, // 13: foray.v1.Limits.time:type_name -> google.protobuf.Duration
-	17, // 14: foray.v1.Brakes.time:type_name -> google.protobuf.Duration
-	16, // 15: foray.v1.Brakes.tools:type_name -> foray.v1.Brakes.ToolsEntry
-	10, // 16: foray.v1.Study.WorkersEntry.value:type_name -> foray.v1.Brakes
-	1,  // 17: foray.v1.Aspect.Column.type:type_name -> foray.v1.AspectType
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	7,  // 0: foray.v1.Study.subjects:type_name -> foray.v1.Subject
+	8,  // 1: foray.v1.Study.aspects:type_name -> foray.v1.Aspect
+	10, // 2: foray.v1.Study.limits:type_name -> foray.v1.Limits
+	15, // 3: foray.v1.Study.workers:type_name -> foray.v1.Study.WorkersEntry
+	9,  // 4: foray.v1.Study.rules:type_name -> foray.v1.SourceRules
+	4,  // 5: foray.v1.Study.tasks:type_name -> foray.v1.StudyTask
+	5,  // 6: foray.v1.Study.review:type_name -> foray.v1.Review
+	6,  // 7: foray.v1.Study.deliver:type_name -> foray.v1.Send
+	3,  // 8: foray.v1.Study.find:type_name -> foray.v1.Find
+	18, // 9: foray.v1.Review.expire:type_name -> google.protobuf.Duration
+	0,  // 10: foray.v1.Send.content:type_name -> foray.v1.SendContent
+	1,  // 11: foray.v1.Aspect.type:type_name -> foray.v1.AspectType
+	16, // 12: foray.v1.Aspect.columns:type_name -> foray.v1.Aspect.Column
+	18, // 13: foray.v1.SourceRules.max_age:type_name -> google.protobuf.Duration
+	18, // 14: foray.v1.Limits.time:type_name -> google.protobuf.Duration
+	18, // 15: foray.v1.Brakes.time:type_name -> google.protobuf.Duration
+	17, // 16: foray.v1.Brakes.tools:type_name -> foray.v1.Brakes.ToolsEntry
+	11, // 17: foray.v1.Study.WorkersEntry.value:type_name -> foray.v1.Brakes
+	1,  // 18: foray.v1.Aspect.Column.type:type_name -> foray.v1.AspectType
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_study_proto_init() }
@@ -1516,14 +1605,14 @@ func file_foray_v1_study_proto_init() {
 	if File_foray_v1_study_proto != nil {
 		return
 	}
-	file_foray_v1_study_proto_msgTypes[7].OneofWrappers = []any{}
+	file_foray_v1_study_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_study_proto_rawDesc), len(file_foray_v1_study_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -166,7 +166,9 @@ type TaskSpec struct {
 	// Set for a task that writes one section of the brief.
 	Section *SectionPlan `protobuf:"bytes,85,opt,name=section,proto3" json:"section,omitempty"`
 	// Research that the brief's outline asked for. Nothing follows from it but its findings.
-	ForOutline    bool `protobuf:"varint,86,opt,name=for_outline,json=forOutline,proto3" json:"for_outline,omitempty"`
+	ForOutline bool `protobuf:"varint,86,opt,name=for_outline,json=forOutline,proto3" json:"for_outline,omitempty"`
+	// Set for a task that finds subjects.
+	Find          *FindStep `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +315,13 @@ func (x *TaskSpec) GetForOutline() bool {
 	return false
 }
 
+func (x *TaskSpec) GetFind() *FindStep {
+	if x != nil {
+		return x.Find
+	}
+	return nil
+}
+
 // Task is one attempt at a task, as a worker receives it.
 type Task struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -347,7 +356,9 @@ type Task struct {
 	// If set, the attempt only finds out whether this outage is over.
 	Probe *Outage `protobuf:"bytes,15,opt,name=probe,proto3" json:"probe,omitempty"`
 	// Another attempt follows if this one fails.
-	WillRetry     bool `protobuf:"varint,16,opt,name=will_retry,json=willRetry,proto3" json:"will_retry,omitempty"`
+	WillRetry bool `protobuf:"varint,16,opt,name=will_retry,json=willRetry,proto3" json:"will_retry,omitempty"`
+	// For a task that is unlike the others of its kind: overrides of the kind's brakes, under the operator's.
+	DefaultBrakes *Brakes `protobuf:"bytes,90,opt,name=default_brakes,json=defaultBrakes,proto3" json:"default_brakes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +510,13 @@ func (x *Task) GetWillRetry() bool {
 		return x.WillRetry
 	}
 	return false
+}
+
+func (x *Task) GetDefaultBrakes() *Brakes {
+	if x != nil {
+		return x.DefaultBrakes
+	}
+	return nil
 }
 
 // Outage is a time in which a model does not answer.
@@ -705,7 +723,11 @@ type Brief struct {
 	// The text answers that this task's findings will be compared with.
 	ComparedWith []*Finding `protobuf:"bytes,75,rep,name=compared_with,json=comparedWith,proto3" json:"compared_with,omitempty"`
 	// For the tasks that write the report's brief. Without it, only takeaways are wanted.
-	Writing       *Writing `protobuf:"bytes,85,opt,name=writing,proto3" json:"writing,omitempty"`
+	Writing *Writing `protobuf:"bytes,85,opt,name=writing,proto3" json:"writing,omitempty"`
+	// For a search: a step of finding subjects, which it does instead.
+	Find *FindStep `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
+	// The run found the subject's site. No person named it, so it is no exception to the rules.
+	FoundSite     bool `protobuf:"varint,91,opt,name=found_site,json=foundSite,proto3" json:"found_site,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -871,6 +893,20 @@ func (x *Brief) GetWriting() *Writing {
 		return x.Writing
 	}
 	return nil
+}
+
+func (x *Brief) GetFind() *FindStep {
+	if x != nil {
+		return x.Find
+	}
+	return nil
+}
+
+func (x *Brief) GetFoundSite() bool {
+	if x != nil {
+		return x.FoundSite
+	}
+	return false
 }
 
 // Outgoing is what a sending task has to say.
@@ -1262,6 +1298,7 @@ type Output struct {
 	PageComparison *PageComparison `protobuf:"bytes,70,opt,name=page_comparison,json=pageComparison,proto3" json:"page_comparison,omitempty"`
 	// The task's part of the report's brief.
 	Written       *WrittenBrief `protobuf:"bytes,85,opt,name=written,proto3" json:"written,omitempty"`
+	Find          *FindResult   `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1390,6 +1427,13 @@ func (x *Output) GetPageComparison() *PageComparison {
 func (x *Output) GetWritten() *WrittenBrief {
 	if x != nil {
 		return x.Written
+	}
+	return nil
+}
+
+func (x *Output) GetFind() *FindResult {
+	if x != nil {
+		return x.Find
 	}
 	return nil
 }
@@ -2457,7 +2501,7 @@ var File_foray_v1_task_proto protoreflect.FileDescriptor
 
 const file_foray_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x13foray/v1/task.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/wait.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd1\x03\n" +
+	"\x13foray/v1/task.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/wait.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf9\x03\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
@@ -2477,7 +2521,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05words\x18\x0e \x03(\tR\x05words\x12/\n" +
 	"\asection\x18U \x01(\v2\x15.foray.v1.SectionPlanR\asection\x12\x1f\n" +
 	"\vfor_outline\x18V \x01(\bR\n" +
-	"forOutline\"\x9b\x05\n" +
+	"forOutline\x12&\n" +
+	"\x04find\x18Z \x01(\v2\x12.foray.v1.FindStepR\x04find\"\xd4\x05\n" +
 	"\x04Task\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12%\n" +
@@ -2498,7 +2543,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\rmodel_choices\x18\x14 \x03(\v2\x15.foray.v1.ModelChoiceR\fmodelChoices\x12&\n" +
 	"\x05probe\x18\x0f \x01(\v2\x10.foray.v1.OutageR\x05probe\x12\x1d\n" +
 	"\n" +
-	"will_retry\x18\x10 \x01(\bR\twillRetry\"\xb5\x01\n" +
+	"will_retry\x18\x10 \x01(\bR\twillRetry\x127\n" +
+	"\x0edefault_brakes\x18Z \x01(\v2\x10.foray.v1.BrakesR\rdefaultBrakes\"\xb5\x01\n" +
 	"\x06Outage\x12\x16\n" +
 	"\x06models\x18\x01 \x03(\tR\x06models\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x120\n" +
@@ -2511,7 +2557,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x04pool\x18\x03 \x01(\tR\x04pool\x12\x12\n" +
 	"\x04kind\x18\x04 \x01(\tR\x04kind\x12\x17\n" +
 	"\atask_id\x18\x05 \x01(\tR\x06taskId\x12\x18\n" +
-	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xe0\x05\n" +
+	"\aattempt\x18\x06 \x01(\x05R\aattempt\"\xa7\x06\n" +
 	"\x05Brief\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12+\n" +
@@ -2533,7 +2579,10 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x05watch\x18\x10 \x01(\tR\x05watch\x12.\n" +
 	"\bbaseline\x18F \x01(\v2\x12.foray.v1.BaselineR\bbaseline\x126\n" +
 	"\rcompared_with\x18K \x03(\v2\x11.foray.v1.FindingR\fcomparedWith\x12+\n" +
-	"\awriting\x18U \x01(\v2\x11.foray.v1.WritingR\awriting\"~\n" +
+	"\awriting\x18U \x01(\v2\x11.foray.v1.WritingR\awriting\x12&\n" +
+	"\x04find\x18Z \x01(\v2\x12.foray.v1.FindStepR\x04find\x12\x1d\n" +
+	"\n" +
+	"found_site\x18[ \x01(\bR\tfoundSite\"~\n" +
 	"\bOutgoing\x12\"\n" +
 	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\fR\x03run\x12$\n" +
@@ -2562,7 +2611,7 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\atask_id\x18\x01 \x01(\tR\x06taskId\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12(\n" +
 	"\x06output\x18\x03 \x01(\v2\x10.foray.v1.OutputR\x06output\x12\x14\n" +
-	"\x05error\x18\x04 \x01(\tR\x05error\"\x97\x04\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\"\xc1\x04\n" +
 	"\x06Output\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12-\n" +
 	"\bfindings\x18\x02 \x03(\v2\x11.foray.v1.FindingR\bfindings\x120\n" +
@@ -2578,7 +2627,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\x0eunread_omitted\x18\v \x01(\x05R\runreadOmitted\x12\x1c\n" +
 	"\texhausted\x18\f \x01(\bR\texhausted\x12A\n" +
 	"\x0fpage_comparison\x18F \x01(\v2\x18.foray.v1.PageComparisonR\x0epageComparison\x120\n" +
-	"\awritten\x18U \x01(\v2\x16.foray.v1.WrittenBriefR\awritten\"\xab\x03\n" +
+	"\awritten\x18U \x01(\v2\x16.foray.v1.WrittenBriefR\awritten\x12(\n" +
+	"\x04find\x18Z \x01(\v2\x14.foray.v1.FindResultR\x04find\"\xab\x03\n" +
 	"\x06Result\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12(\n" +
@@ -2744,110 +2794,116 @@ var file_foray_v1_task_proto_goTypes = []any{
 	(*RateState_Circuit)(nil),       // 29: foray.v1.RateState.Circuit
 	(*Send)(nil),                    // 30: foray.v1.Send
 	(*SectionPlan)(nil),             // 31: foray.v1.SectionPlan
-	(*Amount)(nil),                  // 32: foray.v1.Amount
-	(*Brakes)(nil),                  // 33: foray.v1.Brakes
-	(*timestamppb.Timestamp)(nil),   // 34: google.protobuf.Timestamp
-	(*Wait)(nil),                    // 35: foray.v1.Wait
-	(*ModelChoice)(nil),             // 36: foray.v1.ModelChoice
-	(*Subject)(nil),                 // 37: foray.v1.Subject
-	(*Aspect)(nil),                  // 38: foray.v1.Aspect
-	(*SourceRules)(nil),             // 39: foray.v1.SourceRules
-	(*Finding)(nil),                 // 40: foray.v1.Finding
-	(*Hint)(nil),                    // 41: foray.v1.Hint
-	(*Change)(nil),                  // 42: foray.v1.Change
-	(*Baseline)(nil),                // 43: foray.v1.Baseline
-	(*Writing)(nil),                 // 44: foray.v1.Writing
-	(*Takeaway)(nil),                // 45: foray.v1.Takeaway
-	(*Unread)(nil),                  // 46: foray.v1.Unread
-	(*PageComparison)(nil),          // 47: foray.v1.PageComparison
-	(*WrittenBrief)(nil),            // 48: foray.v1.WrittenBrief
-	(*Usage)(nil),                   // 49: foray.v1.Usage
+	(*FindStep)(nil),                // 32: foray.v1.FindStep
+	(*Amount)(nil),                  // 33: foray.v1.Amount
+	(*Brakes)(nil),                  // 34: foray.v1.Brakes
+	(*timestamppb.Timestamp)(nil),   // 35: google.protobuf.Timestamp
+	(*Wait)(nil),                    // 36: foray.v1.Wait
+	(*ModelChoice)(nil),             // 37: foray.v1.ModelChoice
+	(*Subject)(nil),                 // 38: foray.v1.Subject
+	(*Aspect)(nil),                  // 39: foray.v1.Aspect
+	(*SourceRules)(nil),             // 40: foray.v1.SourceRules
+	(*Finding)(nil),                 // 41: foray.v1.Finding
+	(*Hint)(nil),                    // 42: foray.v1.Hint
+	(*Change)(nil),                  // 43: foray.v1.Change
+	(*Baseline)(nil),                // 44: foray.v1.Baseline
+	(*Writing)(nil),                 // 45: foray.v1.Writing
+	(*Takeaway)(nil),                // 46: foray.v1.Takeaway
+	(*Unread)(nil),                  // 47: foray.v1.Unread
+	(*PageComparison)(nil),          // 48: foray.v1.PageComparison
+	(*WrittenBrief)(nil),            // 49: foray.v1.WrittenBrief
+	(*FindResult)(nil),              // 50: foray.v1.FindResult
+	(*Usage)(nil),                   // 51: foray.v1.Usage
 }
 var file_foray_v1_task_proto_depIdxs = []int32{
 	0,  // 0: foray.v1.TaskSpec.done_when:type_name -> foray.v1.DoneWhen
 	30, // 1: foray.v1.TaskSpec.send:type_name -> foray.v1.Send
 	31, // 2: foray.v1.TaskSpec.section:type_name -> foray.v1.SectionPlan
-	5,  // 3: foray.v1.Task.address:type_name -> foray.v1.Address
-	6,  // 4: foray.v1.Task.brief:type_name -> foray.v1.Brief
-	11, // 5: foray.v1.Task.inputs:type_name -> foray.v1.Input
-	32, // 6: foray.v1.Task.grant:type_name -> foray.v1.Amount
-	32, // 7: foray.v1.Task.share:type_name -> foray.v1.Amount
-	33, // 8: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
-	34, // 9: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
-	35, // 10: foray.v1.Task.answered:type_name -> foray.v1.Wait
-	36, // 11: foray.v1.Task.model_choices:type_name -> foray.v1.ModelChoice
-	4,  // 12: foray.v1.Task.probe:type_name -> foray.v1.Outage
-	34, // 13: foray.v1.Outage.since:type_name -> google.protobuf.Timestamp
-	34, // 14: foray.v1.Outage.retry_at:type_name -> google.protobuf.Timestamp
-	37, // 15: foray.v1.Brief.subject:type_name -> foray.v1.Subject
-	38, // 16: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
-	39, // 17: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
-	40, // 18: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
-	41, // 19: foray.v1.Brief.hints:type_name -> foray.v1.Hint
-	40, // 20: foray.v1.Brief.findings:type_name -> foray.v1.Finding
-	42, // 21: foray.v1.Brief.changes:type_name -> foray.v1.Change
-	8,  // 22: foray.v1.Brief.planning:type_name -> foray.v1.Planning
-	7,  // 23: foray.v1.Brief.outgoing:type_name -> foray.v1.Outgoing
-	43, // 24: foray.v1.Brief.baseline:type_name -> foray.v1.Baseline
-	40, // 25: foray.v1.Brief.compared_with:type_name -> foray.v1.Finding
-	44, // 26: foray.v1.Brief.writing:type_name -> foray.v1.Writing
-	30, // 27: foray.v1.Outgoing.send:type_name -> foray.v1.Send
-	35, // 28: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
-	15, // 29: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
-	2,  // 30: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
-	2,  // 31: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
-	9,  // 32: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
-	10, // 33: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
-	10, // 34: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
-	37, // 35: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	38, // 36: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
-	2,  // 37: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
-	12, // 38: foray.v1.Input.output:type_name -> foray.v1.Output
-	40, // 39: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	45, // 40: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
-	10, // 41: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	41, // 42: foray.v1.Output.hints:type_name -> foray.v1.Hint
-	46, // 43: foray.v1.Output.unread:type_name -> foray.v1.Unread
-	47, // 44: foray.v1.Output.page_comparison:type_name -> foray.v1.PageComparison
-	48, // 45: foray.v1.Output.written:type_name -> foray.v1.WrittenBrief
-	5,  // 46: foray.v1.Result.address:type_name -> foray.v1.Address
-	12, // 47: foray.v1.Result.output:type_name -> foray.v1.Output
-	14, // 48: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	18, // 49: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	35, // 50: foray.v1.Result.waits:type_name -> foray.v1.Wait
-	4,  // 51: foray.v1.Result.outage:type_name -> foray.v1.Outage
-	19, // 52: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	32, // 53: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	32, // 54: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	32, // 55: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	36, // 56: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
-	32, // 57: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
-	34, // 58: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	20, // 59: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	21, // 60: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	22, // 61: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	23, // 62: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
-	13, // 63: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	24, // 64: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	34, // 65: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
-	27, // 66: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
-	28, // 67: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
-	34, // 68: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
-	49, // 69: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 70: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	49, // 71: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	25, // 72: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	14, // 73: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	49, // 74: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	26, // 75: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	34, // 76: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
-	29, // 77: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
-	4,  // 78: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
-	79, // [79:79] is the sub-list for method output_type
-	79, // [79:79] is the sub-list for method input_type
-	79, // [79:79] is the sub-list for extension type_name
-	79, // [79:79] is the sub-list for extension extendee
-	0,  // [0:79] is the sub-list for field type_name
+	32, // 3: foray.v1.TaskSpec.find:type_name -> foray.v1.FindStep
+	5,  // 4: foray.v1.Task.address:type_name -> foray.v1.Address
+	6,  // 5: foray.v1.Task.brief:type_name -> foray.v1.Brief
+	11, // 6: foray.v1.Task.inputs:type_name -> foray.v1.Input
+	33, // 7: foray.v1.Task.grant:type_name -> foray.v1.Amount
+	33, // 8: foray.v1.Task.share:type_name -> foray.v1.Amount
+	34, // 9: foray.v1.Task.brakes:type_name -> foray.v1.Brakes
+	35, // 10: foray.v1.Task.deadline:type_name -> google.protobuf.Timestamp
+	36, // 11: foray.v1.Task.answered:type_name -> foray.v1.Wait
+	37, // 12: foray.v1.Task.model_choices:type_name -> foray.v1.ModelChoice
+	4,  // 13: foray.v1.Task.probe:type_name -> foray.v1.Outage
+	34, // 14: foray.v1.Task.default_brakes:type_name -> foray.v1.Brakes
+	35, // 15: foray.v1.Outage.since:type_name -> google.protobuf.Timestamp
+	35, // 16: foray.v1.Outage.retry_at:type_name -> google.protobuf.Timestamp
+	38, // 17: foray.v1.Brief.subject:type_name -> foray.v1.Subject
+	39, // 18: foray.v1.Brief.aspects:type_name -> foray.v1.Aspect
+	40, // 19: foray.v1.Brief.rules:type_name -> foray.v1.SourceRules
+	41, // 20: foray.v1.Brief.earlier:type_name -> foray.v1.Finding
+	42, // 21: foray.v1.Brief.hints:type_name -> foray.v1.Hint
+	41, // 22: foray.v1.Brief.findings:type_name -> foray.v1.Finding
+	43, // 23: foray.v1.Brief.changes:type_name -> foray.v1.Change
+	8,  // 24: foray.v1.Brief.planning:type_name -> foray.v1.Planning
+	7,  // 25: foray.v1.Brief.outgoing:type_name -> foray.v1.Outgoing
+	44, // 26: foray.v1.Brief.baseline:type_name -> foray.v1.Baseline
+	41, // 27: foray.v1.Brief.compared_with:type_name -> foray.v1.Finding
+	45, // 28: foray.v1.Brief.writing:type_name -> foray.v1.Writing
+	32, // 29: foray.v1.Brief.find:type_name -> foray.v1.FindStep
+	30, // 30: foray.v1.Outgoing.send:type_name -> foray.v1.Send
+	36, // 31: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
+	15, // 32: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
+	2,  // 33: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
+	2,  // 34: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
+	9,  // 35: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
+	10, // 36: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
+	10, // 37: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
+	38, // 38: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	39, // 39: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	2,  // 40: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
+	12, // 41: foray.v1.Input.output:type_name -> foray.v1.Output
+	41, // 42: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	46, // 43: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	10, // 44: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
+	42, // 45: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	47, // 46: foray.v1.Output.unread:type_name -> foray.v1.Unread
+	48, // 47: foray.v1.Output.page_comparison:type_name -> foray.v1.PageComparison
+	49, // 48: foray.v1.Output.written:type_name -> foray.v1.WrittenBrief
+	50, // 49: foray.v1.Output.find:type_name -> foray.v1.FindResult
+	5,  // 50: foray.v1.Result.address:type_name -> foray.v1.Address
+	12, // 51: foray.v1.Result.output:type_name -> foray.v1.Output
+	14, // 52: foray.v1.Result.failure:type_name -> foray.v1.Failure
+	18, // 53: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	36, // 54: foray.v1.Result.waits:type_name -> foray.v1.Wait
+	4,  // 55: foray.v1.Result.outage:type_name -> foray.v1.Outage
+	19, // 56: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	33, // 57: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	33, // 58: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	33, // 59: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	37, // 60: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
+	33, // 61: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
+	35, // 62: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	20, // 63: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	21, // 64: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	22, // 65: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	23, // 66: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	13, // 67: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
+	24, // 68: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	35, // 69: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
+	27, // 70: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
+	28, // 71: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
+	35, // 72: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
+	51, // 73: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 74: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	51, // 75: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	25, // 76: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	14, // 77: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	51, // 78: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	26, // 79: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	35, // 80: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
+	29, // 81: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
+	4,  // 82: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
+	83, // [83:83] is the sub-list for method output_type
+	83, // [83:83] is the sub-list for method input_type
+	83, // [83:83] is the sub-list for extension type_name
+	83, // [83:83] is the sub-list for extension extendee
+	0,  // [0:83] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }
@@ -2856,6 +2912,7 @@ func file_foray_v1_task_proto_init() {
 		return
 	}
 	file_foray_v1_brief_proto_init()
+	file_foray_v1_discovery_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_study_proto_init()
 	file_foray_v1_wait_proto_init()

@@ -44,7 +44,7 @@ ASPECT_TYPE_TABLE: AspectType
 ASPECT_TYPE_PLANS: AspectType
 
 class Study(_message.Message):
-    __slots__ = ("goal", "subjects", "aspects", "sources", "limits", "workers", "rules", "language", "max_quotes", "model", "tasks", "review", "deliver", "watch", "us")
+    __slots__ = ("goal", "subjects", "aspects", "sources", "limits", "workers", "rules", "language", "max_quotes", "model", "tasks", "review", "deliver", "watch", "us", "find")
     class WorkersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +67,7 @@ class Study(_message.Message):
     DELIVER_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     US_FIELD_NUMBER: _ClassVar[int]
+    FIND_FIELD_NUMBER: _ClassVar[int]
     goal: str
     subjects: _containers.RepeatedCompositeFieldContainer[Subject]
     aspects: _containers.RepeatedCompositeFieldContainer[Aspect]
@@ -82,7 +83,20 @@ class Study(_message.Message):
     deliver: _containers.RepeatedCompositeFieldContainer[Send]
     watch: str
     us: str
-    def __init__(self, goal: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[_Mapping[str, Brakes]] = ..., rules: _Optional[_Union[SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., model: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[StudyTask, _Mapping]]] = ..., review: _Optional[_Union[Review, _Mapping]] = ..., deliver: _Optional[_Iterable[_Union[Send, _Mapping]]] = ..., watch: _Optional[str] = ..., us: _Optional[str] = ...) -> None: ...
+    find: Find
+    def __init__(self, goal: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[_Mapping[str, Brakes]] = ..., rules: _Optional[_Union[SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., model: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[StudyTask, _Mapping]]] = ..., review: _Optional[_Union[Review, _Mapping]] = ..., deliver: _Optional[_Iterable[_Union[Send, _Mapping]]] = ..., watch: _Optional[str] = ..., us: _Optional[str] = ..., find: _Optional[_Union[Find, _Mapping]] = ...) -> None: ...
+
+class Find(_message.Message):
+    __slots__ = ("what", "criteria", "max_subjects", "exclude")
+    WHAT_FIELD_NUMBER: _ClassVar[int]
+    CRITERIA_FIELD_NUMBER: _ClassVar[int]
+    MAX_SUBJECTS_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    what: str
+    criteria: _containers.RepeatedScalarFieldContainer[str]
+    max_subjects: int
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, what: _Optional[str] = ..., criteria: _Optional[_Iterable[str]] = ..., max_subjects: _Optional[int] = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StudyTask(_message.Message):
     __slots__ = ("id", "kind", "brief", "subject", "each_subject", "aspects", "after", "optional", "review", "words")

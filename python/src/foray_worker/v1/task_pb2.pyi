@@ -1,4 +1,5 @@
 from foray_worker.v1 import brief_pb2 as _brief_pb2
+from foray_worker.v1 import discovery_pb2 as _discovery_pb2
 from foray_worker.v1 import finding_pb2 as _finding_pb2
 from foray_worker.v1 import study_pb2 as _study_pb2
 from foray_worker.v1 import wait_pb2 as _wait_pb2
@@ -36,7 +37,7 @@ STEP_KIND_TOOL: StepKind
 STEP_KIND_EMBEDDINGS: StepKind
 
 class TaskSpec(_message.Message):
-    __slots__ = ("id", "kind", "brief", "subject", "aspects", "depends_on", "done_when", "optional", "final", "follow_up", "review", "send", "about", "words", "section", "for_outline")
+    __slots__ = ("id", "kind", "brief", "subject", "aspects", "depends_on", "done_when", "optional", "final", "follow_up", "review", "send", "about", "words", "section", "for_outline", "find")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     BRIEF_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +54,7 @@ class TaskSpec(_message.Message):
     WORDS_FIELD_NUMBER: _ClassVar[int]
     SECTION_FIELD_NUMBER: _ClassVar[int]
     FOR_OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    FIND_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: str
     brief: str
@@ -69,10 +71,11 @@ class TaskSpec(_message.Message):
     words: _containers.RepeatedScalarFieldContainer[str]
     section: _brief_pb2.SectionPlan
     for_outline: bool
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., brief: _Optional[str] = ..., subject: _Optional[str] = ..., aspects: _Optional[_Iterable[str]] = ..., depends_on: _Optional[_Iterable[str]] = ..., done_when: _Optional[_Union[DoneWhen, str]] = ..., optional: bool = ..., final: bool = ..., follow_up: bool = ..., review: bool = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., about: _Optional[_Iterable[str]] = ..., words: _Optional[_Iterable[str]] = ..., section: _Optional[_Union[_brief_pb2.SectionPlan, _Mapping]] = ..., for_outline: bool = ...) -> None: ...
+    find: _discovery_pb2.FindStep
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., brief: _Optional[str] = ..., subject: _Optional[str] = ..., aspects: _Optional[_Iterable[str]] = ..., depends_on: _Optional[_Iterable[str]] = ..., done_when: _Optional[_Union[DoneWhen, str]] = ..., optional: bool = ..., final: bool = ..., follow_up: bool = ..., review: bool = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., about: _Optional[_Iterable[str]] = ..., words: _Optional[_Iterable[str]] = ..., section: _Optional[_Union[_brief_pb2.SectionPlan, _Mapping]] = ..., for_outline: bool = ..., find: _Optional[_Union[_discovery_pb2.FindStep, _Mapping]] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("format", "address", "brief", "inputs", "grant", "share", "brakes", "deadline", "traceparent", "model", "needs_price", "review_tools", "no_questions", "answered", "model_choices", "probe", "will_retry")
+    __slots__ = ("format", "address", "brief", "inputs", "grant", "share", "brakes", "deadline", "traceparent", "model", "needs_price", "review_tools", "no_questions", "answered", "model_choices", "probe", "will_retry", "default_brakes")
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
     BRIEF_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +93,7 @@ class Task(_message.Message):
     MODEL_CHOICES_FIELD_NUMBER: _ClassVar[int]
     PROBE_FIELD_NUMBER: _ClassVar[int]
     WILL_RETRY_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_BRAKES_FIELD_NUMBER: _ClassVar[int]
     format: int
     address: Address
     brief: Brief
@@ -107,7 +111,8 @@ class Task(_message.Message):
     model_choices: _containers.RepeatedCompositeFieldContainer[_study_pb2.ModelChoice]
     probe: Outage
     will_retry: bool
-    def __init__(self, format: _Optional[int] = ..., address: _Optional[_Union[Address, _Mapping]] = ..., brief: _Optional[_Union[Brief, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., grant: _Optional[_Union[_study_pb2.Amount, _Mapping]] = ..., share: _Optional[_Union[_study_pb2.Amount, _Mapping]] = ..., brakes: _Optional[_Union[_study_pb2.Brakes, _Mapping]] = ..., deadline: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., traceparent: _Optional[str] = ..., model: _Optional[str] = ..., needs_price: bool = ..., review_tools: _Optional[_Iterable[str]] = ..., no_questions: bool = ..., answered: _Optional[_Iterable[_Union[_wait_pb2.Wait, _Mapping]]] = ..., model_choices: _Optional[_Iterable[_Union[_study_pb2.ModelChoice, _Mapping]]] = ..., probe: _Optional[_Union[Outage, _Mapping]] = ..., will_retry: bool = ...) -> None: ...
+    default_brakes: _study_pb2.Brakes
+    def __init__(self, format: _Optional[int] = ..., address: _Optional[_Union[Address, _Mapping]] = ..., brief: _Optional[_Union[Brief, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[Input, _Mapping]]] = ..., grant: _Optional[_Union[_study_pb2.Amount, _Mapping]] = ..., share: _Optional[_Union[_study_pb2.Amount, _Mapping]] = ..., brakes: _Optional[_Union[_study_pb2.Brakes, _Mapping]] = ..., deadline: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., traceparent: _Optional[str] = ..., model: _Optional[str] = ..., needs_price: bool = ..., review_tools: _Optional[_Iterable[str]] = ..., no_questions: bool = ..., answered: _Optional[_Iterable[_Union[_wait_pb2.Wait, _Mapping]]] = ..., model_choices: _Optional[_Iterable[_Union[_study_pb2.ModelChoice, _Mapping]]] = ..., probe: _Optional[_Union[Outage, _Mapping]] = ..., will_retry: bool = ..., default_brakes: _Optional[_Union[_study_pb2.Brakes, _Mapping]] = ...) -> None: ...
 
 class Outage(_message.Message):
     __slots__ = ("models", "reason", "since", "retry_at", "over")
@@ -140,7 +145,7 @@ class Address(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., run_key: _Optional[str] = ..., pool: _Optional[str] = ..., kind: _Optional[str] = ..., task_id: _Optional[str] = ..., attempt: _Optional[int] = ...) -> None: ...
 
 class Brief(_message.Message):
-    __slots__ = ("goal", "text", "subject", "aspects", "sources", "rules", "language", "max_quotes", "follow_up", "earlier", "hints", "findings", "changes", "planning", "outgoing", "watch", "baseline", "compared_with", "writing")
+    __slots__ = ("goal", "text", "subject", "aspects", "sources", "rules", "language", "max_quotes", "follow_up", "earlier", "hints", "findings", "changes", "planning", "outgoing", "watch", "baseline", "compared_with", "writing", "find", "found_site")
     GOAL_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -160,6 +165,8 @@ class Brief(_message.Message):
     BASELINE_FIELD_NUMBER: _ClassVar[int]
     COMPARED_WITH_FIELD_NUMBER: _ClassVar[int]
     WRITING_FIELD_NUMBER: _ClassVar[int]
+    FIND_FIELD_NUMBER: _ClassVar[int]
+    FOUND_SITE_FIELD_NUMBER: _ClassVar[int]
     goal: str
     text: str
     subject: _study_pb2.Subject
@@ -179,7 +186,9 @@ class Brief(_message.Message):
     baseline: _finding_pb2.Baseline
     compared_with: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]
     writing: _brief_pb2.Writing
-    def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ..., baseline: _Optional[_Union[_finding_pb2.Baseline, _Mapping]] = ..., compared_with: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., writing: _Optional[_Union[_brief_pb2.Writing, _Mapping]] = ...) -> None: ...
+    find: _discovery_pb2.FindStep
+    found_site: bool
+    def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ..., baseline: _Optional[_Union[_finding_pb2.Baseline, _Mapping]] = ..., compared_with: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., writing: _Optional[_Union[_brief_pb2.Writing, _Mapping]] = ..., find: _Optional[_Union[_discovery_pb2.FindStep, _Mapping]] = ..., found_site: bool = ...) -> None: ...
 
 class Outgoing(_message.Message):
     __slots__ = ("send", "run", "waits", "alerts")
@@ -244,7 +253,7 @@ class Input(_message.Message):
     def __init__(self, task_id: _Optional[str] = ..., kind: _Optional[str] = ..., output: _Optional[_Union[Output, _Mapping]] = ..., error: _Optional[str] = ...) -> None: ...
 
 class Output(_message.Message):
-    __slots__ = ("text", "findings", "takeaways", "artifact", "proposal", "leads", "hints", "site", "notices", "unread", "unread_omitted", "exhausted", "page_comparison", "written")
+    __slots__ = ("text", "findings", "takeaways", "artifact", "proposal", "leads", "hints", "site", "notices", "unread", "unread_omitted", "exhausted", "page_comparison", "written", "find")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     TAKEAWAYS_FIELD_NUMBER: _ClassVar[int]
@@ -259,6 +268,7 @@ class Output(_message.Message):
     EXHAUSTED_FIELD_NUMBER: _ClassVar[int]
     PAGE_COMPARISON_FIELD_NUMBER: _ClassVar[int]
     WRITTEN_FIELD_NUMBER: _ClassVar[int]
+    FIND_FIELD_NUMBER: _ClassVar[int]
     text: str
     findings: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]
     takeaways: _containers.RepeatedCompositeFieldContainer[_finding_pb2.Takeaway]
@@ -273,7 +283,8 @@ class Output(_message.Message):
     exhausted: bool
     page_comparison: _finding_pb2.PageComparison
     written: _brief_pb2.WrittenBrief
-    def __init__(self, text: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., takeaways: _Optional[_Iterable[_Union[_finding_pb2.Takeaway, _Mapping]]] = ..., artifact: _Optional[str] = ..., proposal: _Optional[_Union[Proposal, _Mapping]] = ..., leads: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., site: _Optional[str] = ..., notices: _Optional[_Iterable[str]] = ..., unread: _Optional[_Iterable[_Union[_finding_pb2.Unread, _Mapping]]] = ..., unread_omitted: _Optional[int] = ..., exhausted: bool = ..., page_comparison: _Optional[_Union[_finding_pb2.PageComparison, _Mapping]] = ..., written: _Optional[_Union[_brief_pb2.WrittenBrief, _Mapping]] = ...) -> None: ...
+    find: _discovery_pb2.FindResult
+    def __init__(self, text: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., takeaways: _Optional[_Iterable[_Union[_finding_pb2.Takeaway, _Mapping]]] = ..., artifact: _Optional[str] = ..., proposal: _Optional[_Union[Proposal, _Mapping]] = ..., leads: _Optional[_Iterable[str]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., site: _Optional[str] = ..., notices: _Optional[_Iterable[str]] = ..., unread: _Optional[_Iterable[_Union[_finding_pb2.Unread, _Mapping]]] = ..., unread_omitted: _Optional[int] = ..., exhausted: bool = ..., page_comparison: _Optional[_Union[_finding_pb2.PageComparison, _Mapping]] = ..., written: _Optional[_Union[_brief_pb2.WrittenBrief, _Mapping]] = ..., find: _Optional[_Union[_discovery_pb2.FindResult, _Mapping]] = ...) -> None: ...
 
 class Result(_message.Message):
     __slots__ = ("format", "address", "output", "failure", "usage", "stop_reason", "capped", "waits", "outage")
