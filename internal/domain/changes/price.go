@@ -33,11 +33,11 @@ func priceMoves(before, after *forayv1.Finding) (moves []*forayv1.PriceMove) {
 	return moves
 }
 
-// priceMove returns nil unless two values are like prices. Texts are if they differ in one amount of money alone.
+// priceMove returns nil unless two values are like prices.
 func priceMove(before, after *forayv1.Part) *forayv1.PriceMove {
 	p, q := before.GetTypedValue().GetPrice(), after.GetTypedValue().GetPrice()
 	if p == nil || q == nil {
-		return textPriceMove(before.GetValue(), after.GetValue())
+		return TextPriceMove(before.GetValue(), after.GetValue())
 	}
 	if p.Amount == q.Amount || !value.LikePrices(before, after) {
 		return nil
@@ -45,7 +45,8 @@ func priceMove(before, after *forayv1.Part) *forayv1.PriceMove {
 	return &forayv1.PriceMove{Before: p.Amount, After: q.Amount, Currency: q.Currency}
 }
 
-func textPriceMove(before, after string) (move *forayv1.PriceMove) {
+// TextPriceMove returns nil unless two texts differ in one amount of money alone.
+func TextPriceMove(before, after string) (move *forayv1.PriceMove) {
 	a, b := wordingOf(before), wordingOf(after)
 	then, now := value.Figures(value.Fold(before)), value.Figures(value.Fold(after))
 	if a.words != b.words || len(then) != len(now) {

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/domain/changes"
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
@@ -144,6 +145,7 @@ func tracksOf(h *forayv1.CellHistory, kept func(run string) bool) cellTracks {
 		s.Changed = e.Changed
 		c.Whole.add(i, &s)
 	}
+	c.Whole.chartExcerpts(h.Aspect)
 	for _, row := range c.Rows {
 		row.Fields = slices.DeleteFunc(row.Fields, func(t *track) bool { return !t.Varies() && t.Latest().Value == "" })
 	}
@@ -201,6 +203,26 @@ func (r *rowTracks) field(column string) *track {
 		r.Fields = append(r.Fields, &track{Column: column})
 	}
 	return r.Fields[i]
+}
+
+// chartExcerpts charts, as unjudged, a passage in which nothing but its one price has ever changed.
+func (t *track) chartExcerpts(question string) {
+	if len(t.Spans) < 2 {
+		return
+	}
+	var quantities []*value.Quantity
+	for _, s := range t.Spans {
+		text := s.Finding.GetValue()
+		first := t.Spans[0].Finding.GetValue()
+		price := value.Parse(&forayv1.Aspect{Type: forayv1.AspectType_ASPECT_TYPE_PRICE}, text)
+		if !s.Is("excerpt") || price == nil || text != first && changes.TextPriceMove(first, text) == nil {
+			return
+		}
+		quantities = append(quantities, quantityOf(price, question))
+	}
+	for i, s := range t.Spans {
+		s.quantity = quantities[i]
+	}
 }
 
 func quantityOf(v *forayv1.TypedValue, question string) *value.Quantity {

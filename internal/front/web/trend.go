@@ -42,7 +42,7 @@ type tick struct{ Y, Label string }
 type level struct {
 	*span
 	X, Y, LastX, End, NextY string
-	// Look is "pinned", "stale", "partial" or "checked".
+	// Look is "pinned", "stale", "partial", "excerpt" or "checked".
 	Look string
 }
 
@@ -133,7 +133,7 @@ func (t *track) trend(group []int) trend {
 }
 
 func lookOf(s *span) string {
-	for _, look := range []string{"pinned", "stale", "partial"} {
+	for _, look := range []string{"pinned", "stale", "partial", "excerpt"} {
 		if s.Is(look) {
 			return look
 		}
