@@ -29,6 +29,7 @@ func TestSimulation(t *testing.T) {
 	simulate(t, false, *seeds, []string{
 		"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result", "answer",
 		"expiry", "send", "check", "edit", "feedback", "outage waited out", "probe", "correction", "extra pass",
+		"subject retry",
 		"section", "outline research", "outline column", "replaced section",
 	})
 }
@@ -137,6 +138,9 @@ func (w *world) run() {
 	c := creation(w.randomStudy(), "m")
 	c.Alerts = []int32{10, 50}
 	c.Limits = limits(w.rng.Int64N(200_000)>>w.rng.IntN(5), w.rng.Int64N(400_000), w.rng.Int64N(200))
+	if w.chance(30) {
+		c.RetryWaits = []*durationpb.Duration{durationpb.New(time.Second), durationpb.New(5 * time.Second)}
+	}
 	if w.finds {
 		w.askToFind(c)
 	}
@@ -159,6 +163,9 @@ func (w *world) run() {
 	s := foldInto(&State{}, w.log)
 	if run := s.View(); !proto.Equal(run, w.current().View()) || run.StopReason == "time" {
 		w.fail("the run ended as %v, and its replica has %v", run, w.current().View())
+	}
+	if s.subjectRetries > len(c.RetryWaits) {
+		w.fail("the run retried its subjects %d times", s.subjectRetries)
 	}
 	if _, lacks := s.spent.Lacks(w.bill); lacks && !w.lostTail || s.granted != (budget.Amount{}) {
 		w.fail("the provider billed %v, the run counts %v and still grants %v", w.bill, s.spent, s.granted)
@@ -274,6 +281,9 @@ func (w *world) check(b *Batch, before budget.Amount) {
 		}
 		if e.GetResumed().GetExtraPass() {
 			w.met["extra pass"]++
+			if e.GetResumed().RetryAt != nil {
+				w.met["subject retry"]++
+			}
 		}
 		if e.GetAnswered().GetAnswer().GetExpired() {
 			w.met["expiry"]++

@@ -115,6 +115,9 @@ func (w *world) work() {
 func (w *world) conclude(task *forayv1.Task, r *forayv1.Result) {
 	r.Failure = nil
 	r.Output = answers(task, []forayv1.FindingStatus{supported, supported, notFound, excerpt, blocked}[w.rng.IntN(5)])
+	if task.Address.Kind == KindSearch && w.chance(30) {
+		r.Output.Unread = []*forayv1.Unread{{Url: "u", Transient: true}}
+	}
 	if w.finds {
 		w.propose(task, r.Output)
 	}
