@@ -96,8 +96,8 @@ func (w *writer) basis() uint64 {
 		fmt.Fprintf(h, "%s", text)
 	}
 	in, plan := w.writing, w.writing.GetSection()
-	fmt.Fprintf(h, "%q %q %q %q %q %q %t %t", w.header(""), plan.GetHeading(), plan.GetPurpose(), plan.GetRival(),
-		in.GetHeadings(), w.unanswered()+w.background(), in.GetMayResearch(), in.GetLowBudget())
+	fmt.Fprintf(h, "%q %q %q %q %q %q %t %t %t", w.header(""), plan.GetHeading(), plan.GetPurpose(), plan.GetRival(),
+		in.GetHeadings(), w.unanswered()+w.background(), in.GetMayResearch(), in.GetLowBudget(), in.GetMatrixSuffices())
 	for _, f := range w.Facts {
 		fmt.Fprintf(h, "%q", w.Line(f))
 		for _, e := range f.Evidence {

@@ -16,7 +16,6 @@ const (
 	maxOpening       = 7
 	maxSentences     = 40
 	maxOpenQuestions = 3
-	maxTableColumns  = 4
 )
 
 type sectionReply struct {
@@ -87,7 +86,8 @@ func (w *writer) section(ctx context.Context, plan *forayv1.SectionPlan) error {
 			kept = append(kept, &d.Draft)
 		}
 	}
-	if kept == nil {
+	// On a rival's page, that nobody leads is a result.
+	if kept == nil && (plan.Rival == "" || w.cutShort) {
 		return nil
 	}
 	w.part.Sections = append(w.part.Sections, brief.Section(plan, kept))
@@ -112,18 +112,12 @@ func (w *writer) assignment(plan *forayv1.SectionPlan) string {
 			"Call both by name. No table.\n", us, plan.Rival)
 	}
 	table := "A table is allowed."
-	if w.matrixSuffices() {
+	if w.writing.GetMatrixSuffices() {
 		table = "No table: the report has one of all the findings."
 	}
 	about := fmt.Sprintf("Heading: %s\nPurpose: %s\nLeft to other sections: %s", plan.Heading, plan.Purpose,
 		strings.Join(append([]string{"the overall answer"}, w.writing.GetHeadings()...), "; "))
 	return "Section: one of the body, in up to three paragraphs. " + table + "\n" + workers.Fence(about) + "\n"
-}
-
-// matrixSuffices reports whether the report's matrix is the better table: it has many subjects, or can be read at a glance.
-func (w *writer) matrixSuffices() bool {
-	subjects := len(w.writing.GetSubjects())
-	return subjects > maxTableColumns || subjects > 0 && !brief.Wordy(w.Brief.Findings)
 }
 
 func (w *writer) drafts(plan *forayv1.SectionPlan, sentences []sentence) (drafts []*draft) {

@@ -41,9 +41,10 @@ func isConflict(f *forayv1.Finding) bool {
 	return f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_CONFLICTING
 }
 
-// Wordy reports whether most answers are too long to be read side by side.
-func Wordy(findings []*forayv1.Finding) bool {
-	const glanceBytes = 200
+// MatrixSuffices reports whether a matrix is the best table of its findings. It is not if it has few subjects and
+// many long answers, which a section's table can put in a few words each.
+func MatrixSuffices(subjects int, findings []*forayv1.Finding) bool {
+	const tableColumns, glanceBytes = 4, 200
 	long, answers := 0, 0
 	for _, f := range findings {
 		if !IsAnswer(f) {
@@ -54,7 +55,7 @@ func Wordy(findings []*forayv1.Finding) bool {
 			long++
 		}
 	}
-	return 2*long > answers
+	return subjects > tableColumns || subjects > 0 && 5*long <= answers
 }
 
 // DerivedOf returns the derived finding that a citation names, or nil.

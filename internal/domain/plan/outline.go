@@ -176,6 +176,9 @@ func (b *Batch) writing(t *task) *forayv1.Writing {
 	for _, row := range s.study.Subjects {
 		w.Subjects = append(w.Subjects, row.Name)
 	}
+	if t.spec.Section.GetRival() == "" {
+		w.MatrixSuffices = brief.MatrixSuffices(len(s.study.Subjects), s.findings(true))
+	}
 	if t.outlines() {
 		c := b.claim(KindReport, 1+usualSections, 0)
 		_, w.LowBudget = t.grant.Lacks(c.Floor.Plus(c.Typical))

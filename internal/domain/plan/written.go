@@ -59,7 +59,7 @@ func (s *State) describeBrief(run *forayv1.Run) {
 		for _, section := range part.GetSections() {
 			kept := s.standing(t, section, cells)
 			outdated += len(section.Sentences) - len(kept.Sentences)
-			if len(kept.Sentences) > 0 {
+			if len(kept.Sentences) > 0 || len(section.Sentences) == 0 && section.Rival != "" {
 				whole.Sections = append(whole.Sections, kept)
 			}
 		}

@@ -215,7 +215,7 @@ func (r *report) FindingGroups() (groups []findingGroup) {
 // MatrixLeads reports whether the matrix is in the body of the report. One of long texts yields to the sections
 // that were written from it.
 func (r *report) MatrixLeads() bool {
-	return r.Matrix != nil && (r.Sections == nil || !brief.Wordy(r.run.GetFindings()))
+	return r.Matrix != nil && (r.Sections == nil || brief.MatrixSuffices(len(r.Matrix.Rows), r.run.GetFindings()))
 }
 
 // FindingsLead reports whether the findings are the body of the report, as they are if nothing else is.

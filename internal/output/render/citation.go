@@ -28,6 +28,7 @@ type statement struct {
 	Text string
 	// Tags leave out the usual status.
 	Tags   []tag
+	Reason string
 	Quotes []*quote
 	// Before is the answer that it replaced, if it changed.
 	Before *cell
@@ -81,6 +82,11 @@ func (r *report) citeDerived(d *forayv1.Derived) *citation {
 func (r *report) statement(c *cell, n int) statement {
 	s := statement{Cell: c, Text: r.withFormula(c.whole(), display.Line(c.finding.GetFormula())), Quotes: c.Quotes}
 	s.Tags = slices.DeleteFunc(slices.Clone(c.Tags), func(t tag) bool { return t.Key == "supported" })
+	s.Reason = c.Reason
+	if n > 0 && c.Status() == "partial" && !c.finding.Stale { // what the answer lacks is no fault of this part
+		s.Tags = s.Tags[1:]
+		s.Reason = ""
+	}
 	switch {
 	case n > 0 && n <= len(c.Records):
 		row := c.Records[n-1]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -42,8 +43,14 @@ const (
 // matrix prints subject by subject.
 const maxPrintedColumns = 9
 
-// Stacked reports whether the matrix is too wide to print as a table.
-func (m *matrix) Stacked() bool { return len(m.Aspects) > maxPrintedColumns }
+// Stacked reports whether the matrix is too wide to print as a table, or its columns too narrow for its answers.
+func (m *matrix) Stacked() bool {
+	hasLong := func(r row) bool { return slices.ContainsFunc(r.Cells, (*cell).Long) }
+	return len(m.Aspects) > maxPrintedColumns || len(m.Aspects) > 4 && slices.ContainsFunc(m.Rows, hasLong)
+}
+
+// Long reports whether an answer needs the width of the paper.
+func (c *cell) Long() bool { return len(c.Value) > 250 }
 
 // Landscape reports whether the matrix needs the paper turned.
 func (m *matrix) Landscape() bool { return len(m.Aspects) > 4 && !m.Stacked() }

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"slices"
+
 	"github.com/foray/foray/internal/domain/brief"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -38,16 +40,18 @@ func droppedJSON(d *forayv1.WrittenBrief_Dropped) jsonDropped { return jsonDropp
 
 // briefJSON returns nil if no sentence was written. Titles and headings are those of the report.
 func briefJSON(run *forayv1.Run) (*jsonBrief, error) {
-	if len(run.GetBrief().GetSections()) == 0 {
+	sections := slices.DeleteFunc(slices.Clone(run.GetBrief().GetSections()),
+		func(s *forayv1.BriefSection) bool { return s.Rival != "" && len(s.Sentences) == 0 })
+	if len(sections) == 0 {
 		return nil, nil
 	}
 	r, err := newReport(run)
 	if err != nil {
 		return nil, err
 	}
-	out := &jsonBrief{Title: r.Title, OpenQuestions: each(r.Open, func(q openQuestion) string { return q.Question })}
+	out := &jsonBrief{Title: r.Title, OpenQuestions: each(r.Open, r.name)}
 	body := r.Sections
-	for _, s := range run.Brief.Sections {
+	for _, s := range sections {
 		section := jsonSection{Opening: s.Opening, Rival: s.Rival}
 		switch {
 		case s.Rival != "":

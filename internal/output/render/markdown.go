@@ -22,12 +22,12 @@ func (r *report) markdown(w io.Writer) error {
 	m.changes()
 	m.pageChanges()
 	m.sections()
+	m.rivals()
 	if r.MatrixLeads() {
 		m.matrix()
 	}
 	m.tables()
 	m.charts()
-	m.rivals()
 	if r.FindingsLead() {
 		m.findings()
 	}

@@ -160,7 +160,7 @@ func (m markdown) footnotes() {
 		}
 		for _, s := range c.Statements {
 			marks := strings.Join(each(s.Tags, func(t tag) string { return t.Label }), ", ")
-			blocks = append(blocks, display.Join(" · ", marked(display.Join(" — ", s.About(), s.Text), marks), escape(s.Cell.Reason)))
+			blocks = append(blocks, display.Join(" · ", marked(display.Join(" — ", s.About(), s.Text), marks), escape(s.Reason)))
 			blocks = append(blocks, each(s.Quotes, footnoteQuote)...)
 			if s.Before != nil {
 				blocks = append(blocks, m.labels.pair("before", m.value(s.Before)))

@@ -9,7 +9,18 @@ import (
 )
 
 // openQuestion is a question without an answer. Detail says why, and for which subjects.
-type openQuestion struct{ Question, Detail string }
+type openQuestion struct {
+	Question, Detail string
+	subjects         []string
+}
+
+// name tells an open question from the same one as it was answered for other subjects.
+func (r *report) name(q openQuestion) string {
+	if q.subjects == nil {
+		return q.Question
+	}
+	return q.Question + " (" + r.names(q.subjects) + ")"
+}
 
 // questions returns a cell for each question that coverage counts: every cell of a matrix, and for a plain goal
 // the finding that says most about how far its question was answered.
@@ -43,24 +54,24 @@ func (r *report) addOpen() {
 	} else {
 		for _, c := range r.questions() {
 			if r.isOpen(c) {
-				r.Open = append(r.Open, openQuestion{c.Name(), r.whyOpen(c)})
+				r.Open = append(r.Open, openQuestion{Question: c.Name(), Detail: r.whyOpen(c)})
 			}
 		}
 	}
-	r.Unanswered = r.labels.pair("still_open", r.someOf(each(r.Open, func(q openQuestion) string { return q.Question })))
+	r.Unanswered = r.labels.pair("still_open", r.someOf(each(r.Open, r.name)))
 	partial := slices.DeleteFunc(slices.Clone(r.questions()), func(c *cell) bool { return c.Status() != "partial" })
 	if len(partial) > 0 {
 		r.InPart = r.labels.pair("answered_in_part", r.labels.count(len(partial)))
 	}
 	for _, question := range r.run.GetBrief().GetOpenQuestions() {
-		r.Open = append(r.Open, openQuestion{display.Line(question), r.labels["not_researched"]})
+		r.Open = append(r.Open, openQuestion{Question: display.Line(question), Detail: r.labels["not_researched"]})
 	}
 }
 
 // openCells lists each aspect that some of the rows leave open.
 func (r *report) openCells(rows []row) (open []openQuestion) {
 	for col, aspect := range r.Matrix.Aspects {
-		var reasons []string
+		var reasons, all []string
 		subjects := map[string][]string{}
 		for _, row := range rows {
 			if c := row.Cells[col]; r.isOpen(c) {
@@ -69,11 +80,12 @@ func (r *report) openCells(rows []row) (open []openQuestion) {
 					reasons = append(reasons, why)
 				}
 				subjects[why] = append(subjects[why], row.Name)
+				all = append(all, row.Name)
 			}
 		}
 		if reasons != nil {
 			details := each(reasons, func(why string) string { return r.labels.format("pair", why, r.names(subjects[why])) })
-			open = append(open, openQuestion{aspect, strings.Join(details, " · ")})
+			open = append(open, openQuestion{aspect, strings.Join(details, " · "), all})
 		}
 	}
 	return open

@@ -393,9 +393,11 @@ type Writing struct {
 	// Too little of the budget is left for more than the opening.
 	LowBudget bool `protobuf:"varint,7,opt,name=low_budget,json=lowBudget,proto3" json:"low_budget,omitempty"`
 	// The headings of the brief's other sections.
-	Headings      []string `protobuf:"bytes,8,rep,name=headings,proto3" json:"headings,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Headings []string `protobuf:"bytes,8,rep,name=headings,proto3" json:"headings,omitempty"`
+	// The report's matrix is its best table, so a section needs none.
+	MatrixSuffices bool `protobuf:"varint,9,opt,name=matrix_suffices,json=matrixSuffices,proto3" json:"matrix_suffices,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Writing) Reset() {
@@ -482,6 +484,13 @@ func (x *Writing) GetHeadings() []string {
 		return x.Headings
 	}
 	return nil
+}
+
+func (x *Writing) GetMatrixSuffices() bool {
+	if x != nil {
+		return x.MatrixSuffices
+	}
+	return false
 }
 
 type BriefSection struct {
@@ -977,7 +986,7 @@ const file_foray_v1_brief_proto_rawDesc = "" +
 	"\x05words\x18\b \x03(\tR\x05words\"p\n" +
 	"\vWrittenPart\x12/\n" +
 	"\asection\x18\x01 \x01(\v2\x15.foray.v1.SectionPlanR\asection\x120\n" +
-	"\awritten\x18\x02 \x01(\v2\x16.foray.v1.WrittenBriefR\awritten\"\x9d\x02\n" +
+	"\awritten\x18\x02 \x01(\v2\x16.foray.v1.WrittenBriefR\awritten\"\xc6\x02\n" +
 	"\aWriting\x12/\n" +
 	"\asection\x18\x01 \x01(\v2\x15.foray.v1.SectionPlanR\asection\x12\x0e\n" +
 	"\x02us\x18\x02 \x01(\tR\x02us\x12!\n" +
@@ -987,7 +996,8 @@ const file_foray_v1_brief_proto_rawDesc = "" +
 	"\x0eshared_sources\x18\x06 \x01(\bR\rsharedSources\x12\x1d\n" +
 	"\n" +
 	"low_budget\x18\a \x01(\bR\tlowBudget\x12\x1a\n" +
-	"\bheadings\x18\b \x03(\tR\bheadings\"\xb7\x01\n" +
+	"\bheadings\x18\b \x03(\tR\bheadings\x12'\n" +
+	"\x0fmatrix_suffices\x18\t \x01(\bR\x0ematrixSuffices\"\xb7\x01\n" +
 	"\fBriefSection\x12\x18\n" +
 	"\aheading\x18\x01 \x01(\tR\aheading\x12\x18\n" +
 	"\aopening\x18\x02 \x01(\bR\aopening\x12\x14\n" +

@@ -78,7 +78,7 @@ class WrittenPart(_message.Message):
     def __init__(self, section: _Optional[_Union[SectionPlan, _Mapping]] = ..., written: _Optional[_Union[WrittenBrief, _Mapping]] = ...) -> None: ...
 
 class Writing(_message.Message):
-    __slots__ = ("section", "us", "may_research", "earlier", "subjects", "shared_sources", "low_budget", "headings")
+    __slots__ = ("section", "us", "may_research", "earlier", "subjects", "shared_sources", "low_budget", "headings", "matrix_suffices")
     SECTION_FIELD_NUMBER: _ClassVar[int]
     US_FIELD_NUMBER: _ClassVar[int]
     MAY_RESEARCH_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +87,7 @@ class Writing(_message.Message):
     SHARED_SOURCES_FIELD_NUMBER: _ClassVar[int]
     LOW_BUDGET_FIELD_NUMBER: _ClassVar[int]
     HEADINGS_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_SUFFICES_FIELD_NUMBER: _ClassVar[int]
     section: SectionPlan
     us: str
     may_research: bool
@@ -95,7 +96,8 @@ class Writing(_message.Message):
     shared_sources: bool
     low_budget: bool
     headings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, section: _Optional[_Union[SectionPlan, _Mapping]] = ..., us: _Optional[str] = ..., may_research: bool = ..., earlier: _Optional[_Union[WrittenBrief, _Mapping]] = ..., subjects: _Optional[_Iterable[str]] = ..., shared_sources: bool = ..., low_budget: bool = ..., headings: _Optional[_Iterable[str]] = ...) -> None: ...
+    matrix_suffices: bool
+    def __init__(self, section: _Optional[_Union[SectionPlan, _Mapping]] = ..., us: _Optional[str] = ..., may_research: bool = ..., earlier: _Optional[_Union[WrittenBrief, _Mapping]] = ..., subjects: _Optional[_Iterable[str]] = ..., shared_sources: bool = ..., low_budget: bool = ..., headings: _Optional[_Iterable[str]] = ..., matrix_suffices: bool = ...) -> None: ...
 
 class BriefSection(_message.Message):
     __slots__ = ("heading", "opening", "rival", "sentences", "derived")
