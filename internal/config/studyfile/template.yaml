@@ -20,6 +20,9 @@ subjects:
 #   criteria: [Is it sold in Germany?]
 #   max_subjects: 25
 
+# The subject that is your own product. The report then has a page on each rival.
+# us: First competitor
+
 # The columns. A type makes the answers comparable: text (the default), yes/no,
 # number (with a unit), price, date, choice (with choices), list,
 # table (with columns) or plans (a row for each plan, with its prices).

@@ -40,8 +40,8 @@ type studyForm struct {
 	When    picker
 	Notices []string
 
-	Goal, List, Sources, Watch string
-	Find                       findFields
+	Goal, List, Sources, Watch, Us string
+	Find                           findFields
 	// Caps holds the limits by the names of their fields.
 	Caps               map[string]string
 	Aspects            []aspectRow
@@ -105,6 +105,7 @@ func (v *visit) formOf(mode string, st *forayv1.Study) *studyForm {
 		Goal:    st.Goal,
 		Watch:   st.Watch,
 		Find:    findFieldsOf(st.Find),
+		Us:      st.Us,
 		List:    subjectlist.Write(st.Subjects),
 		Sources: strings.Join(st.Sources, "\n"),
 		Review:  st.Review.GetPlan(),
@@ -145,6 +146,7 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	f.Sources = f.form("sources")
 	f.Watch = f.form("watch")
 	f.Find = findFields{f.form("find"), f.form("criteria"), f.form("most"), f.form("exclude")}
+	f.Us = f.form("us")
 	for _, name := range []string{"cost", "tokens", "tool_calls", "time"} {
 		f.Caps[name] = f.form(name)
 	}
@@ -170,6 +172,7 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	if f.Whole() {
 		st.Review.Plan = f.Review
 		st.Watch = f.Watch
+		st.Us = f.Us
 	}
 	if proto.Size(st.Review) == 0 {
 		st.Review = nil
