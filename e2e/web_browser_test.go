@@ -78,6 +78,12 @@ func TestThePageFromSignInToTheWorkbook(t *testing.T) {
 	b.fill("[name=note]", "Confirmed by phone")
 	b.follow(".pin .primary")
 	b.awaitCount("#c3 .pinned", 1)
+	b.click("#answer .cites a")
+	b.shows(".cited[open] blockquote", fmt.Sprintf(topics[0].sentence, "Acme"))
+	b.click(".cited[open] [data-panel]")
+	b.awaitCount("#drawer[open] mark", 1)
+	b.shows("#drawer mark", fmt.Sprintf(topics[0].sentence, "Acme"))
+	b.click("#drawer .close")
 
 	folder := t.TempDir()
 	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior,

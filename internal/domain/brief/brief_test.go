@@ -109,6 +109,10 @@ func TestCheck(t *testing.T) {
 		{"f4", "Acme offers SSO through Keycloak.", "Keycloak"},
 		{"f4", "Acme offers SSO and SCIM.", "SCIM"},
 		{"f4", "Zorblatt offers SSO too.", "Zorblatt"},
+		{"f4", "Globex dominates the market.", "Globex"},
+		{"f4", "Initech and Acme offer SSO.", "Initech"},
+		{"f4", "Larger teams get SSO from Acme."},
+		{"f4", "However, Acme offers SSO."},
 		{"f7", "Dune has no SSO.", "does not have"},
 		{"", "All is well.", "no finding"},
 	} {

@@ -87,7 +87,7 @@ func (l *Ledger) Check(d *Draft) error {
 	}
 	known := l.vocabulary(facts)
 	for _, text := range []string{d.Row, d.Column, d.Text} {
-		if err := l.checkNames(text, known); err != nil {
+		if err := l.checkNames(text, known, d.Row == "" && d.Kind != Recommendation); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (l *Ledger) CheckLabel(text string) error {
 	if err := l.checkFigures(text, nil); err != nil {
 		return err
 	}
-	return l.checkNames(text, l.everyWord())
+	return l.checkNames(text, l.everyWord(), false)
 }
 
 // checkSubjects requires a cited fact about each subject that is named.

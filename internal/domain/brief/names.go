@@ -57,18 +57,25 @@ func (l *Ledger) everyWord() vocabulary {
 var (
 	// word matches a word of a script that has capitals.
 	word = regexp.MustCompile(`[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\d_]*`)
-	// actsAsName matches what follows an English sentence's first word when that is a name.
-	actsAsName = regexp.MustCompile(`^(?:['’]s| (?:also |only |now )?` +
-		`(?:is|was|has|offers|costs|charges|supports|provides|includes|sells|says|leads|beats|wins|lacks|rates))\b`)
+	// actsAsName matches what follows an English sentence's first word when that is its subject.
+	actsAsName = regexp.MustCompile(`^(?:['’]s| (?:also |only |now |still |never |\pL+ly )?` +
+		`(?:is|was|had|did|can|will|may|offers|costs|charges|supports|provides|includes|sells|says|leads|has))\b`)
+	// beforeVerb also matches an imperative's object, as in "Review backups", and so is not used on advice.
+	beforeVerb = regexp.MustCompile(`^(?:, | and | or | (?:\pL+ly )?\p{Ll}+(?:[^s]s|ed)\b)`)
 	// ordinary matches the first words that are no names though no finding has them.
-	ordinary = regexp.MustCompile(`(?i)^(?:it|this|that|there|here|what|which|who|how|when|where|why|each|one|` +
-		`n?either|none|nobody|every\pL+|any\pL+|let|our|their|its|your|the|both|all|only|cost|price|risk|` +
-		`\pL+(?:ing|tion|sion|ment|ity|ance|ence|ness|ship|age|ure))$`)
+	ordinary = regexp.MustCompile(`(?i)^(?:it|this|that|there|here|what|which|who|how|when|where|why|each|one|two|` +
+		`three|four|five|six|seven|eight|nine|ten|n?either|no|none|nobody|every\pL*|any\pL*|some\pL*|let|our|their|its|` +
+		`your|the|these|those|both|all|only|few|many|most|more|less|such|same|new|big|small|large|high|low|first|second|` +
+		`third|next|last|for|from|with\pL*|in|on|at|by|of|to|if|as|among|between|beyond|against|like|unlike|since|once|` +
+		`before|until|while|whereas|because|although|though|but|yet|and|so|then|thus|also|still|now|today|instead|` +
+		`therefore|meanwhile|otherwise|yes|cost|price|risk|upkeep|` +
+		`\pL{2,}(?:ing|tion|sion|ment|ity|ance|ence|ness|ship|age|ure|ly|ed|er|est|al|all|ive|ous|ful|ble|s))$`)
 )
 
 // checkNames refuses a proper name that is not among the known words. A name is told by its capitals. At the start
 // of a sentence, and in German, those say little, and what passes here is left to the check of meaning.
-func (l *Ledger) checkNames(text string, known vocabulary) error {
+// states says that the text is a whole statement, and so begins with what it is about.
+func (l *Ledger) checkNames(text string, known vocabulary, states bool) error {
 	language, _, _ := strings.Cut(l.brief.GetLanguage(), "-")
 	// The subjects have a check of their own.
 	text = l.subjects.Replace(text, func(string) string { return "…" })
@@ -85,7 +92,10 @@ func (l *Ledger) checkNames(text string, known vocabulary) error {
 			case !startsClause(s[:at[0]]):
 				isName = language != "de"
 			default:
-				isName = actsAsName.MatchString(s[at[1]:]) && !ordinary.MatchString(w) && !l.everyWord().has(w)
+				rest := s[at[1]:]
+				inEnglish := states && (language == "" || language == "en")
+				isSubject := actsAsName.MatchString(rest) || inEnglish && beforeVerb.MatchString(rest)
+				isName = isSubject && !ordinary.MatchString(w) && !l.everyWord().has(w)
 			}
 			if isName {
 				return fmt.Errorf("it names %s, which is not in its findings", w)

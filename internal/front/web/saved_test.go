@@ -100,12 +100,12 @@ func TestAnEditKeepsAStudysNameTimeZoneAndOwner(t *testing.T) {
 	want := proto.CloneOf(b.study("rivals").Saved)
 	b.signIn(service.Admin)
 	form := formOf(b.says("/studies/rivals/edit", "<h1>Edit rivals</h1>", `class="primary">Save<`), `class="study"`)
-	edit := with(form, "list", strings.TrimSpace(form.Get("list"))+"\nBolt,bolt.test", "watch", "New plans")
+	edit := with(form, "list", strings.TrimSpace(form.Get("list"))+"\nBolt,bolt.test", "watch", "New plans", "us", "bolt")
 	b.load("/studies/rivals/edit", edit, http.StatusOK, "The study is saved.")
 	st := b.study("rivals")
 	got := st.Saved
 	if got.User != "run" || got.Cron != want.Cron || got.TimeZone != want.TimeZone || !proto.Equal(got.NextAt, want.NextAt) ||
-		len(got.Study.Subjects) != 2 || got.Study.Watch != "New plans" || len(st.Runs) > 0 {
+		len(got.Study.Subjects) != 2 || got.Study.Watch != "New plans" || got.Study.Us != "Bolt" || len(st.Runs) > 0 {
 		t.Errorf("after the edit the study is %v", st)
 	}
 	b.load("/studies/rivals/edit", with(form, "goal", "From an older form"), http.StatusBadRequest, "edited elsewhere")

@@ -79,6 +79,17 @@ func TestBriefInJSON(t *testing.T) {
 	}
 }
 
+func TestABriefChartsOnlyWhatCanBeCompared(t *testing.T) {
+	t.Parallel()
+	for third, want := range map[string]bool{"$9 per month": true, "$0": false} {
+		run := priceRun("$12 per month", "$3 per month for the first 12 months, then $15", third)
+		run.Brief = &forayv1.WrittenBrief{Sections: []*forayv1.BriefSection{{Sentences: []*forayv1.Sentence{says("Prose.")}}}}
+		if text := read(t, written(t, run, "report.md")); strings.Contains(text, "█") != want {
+			t.Errorf("with %s:\n%s", third, text)
+		}
+	}
+}
+
 func TestCodeAloneRanksPricesAndSetsThemBesideOurs(t *testing.T) {
 	t.Parallel()
 	const offer = "$3 per month for the first 12 months, then $15"

@@ -26,6 +26,9 @@ type chart struct {
 	Bars          []bar
 	// Omitted names the values that no chart of the title has.
 	Omitted string
+
+	// plain counts the amounts that are not zero and have no condition.
+	plain int
 }
 
 type bar struct {
@@ -59,6 +62,9 @@ func (r *report) charts() (out []chart) {
 		for _, column := range t.Columns {
 			out = append(out, r.drawGroups(t.Title+" · "+column.Label, t.series(column.name))...)
 		}
+	}
+	if r.Sections != nil { // beside prose, a chart reads as a comparison, and the tables have these values too
+		out = slices.DeleteFunc(out, func(c chart) bool { return c.plain < 2 })
 	}
 	return out
 }
@@ -179,6 +185,11 @@ func (r *report) draw(title string, points []point, total int) chart {
 	charted := l.format("of", l.count(n), l.count(total))
 	detail := display.Join(" · ", unit, l.pair("median", median), l.pair("charted", charted))
 	c := chart{Title: title, Detail: detail}
+	for _, p := range plain {
+		if p.Amount != 0 {
+			c.plain++
+		}
+	}
 
 	span := cmp.Or(high-low, 1)
 	skipped := n - 2*chartEnds
