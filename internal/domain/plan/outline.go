@@ -49,7 +49,7 @@ func (b *Batch) followOutline(t *task) {
 // mayResearch reports whether an outline may still ask for research. It may once, and never adds to questions that
 // the user chose.
 func (s *State) mayResearch() bool {
-	if s.researchedForOutline || len(s.created.Study.Aspects)+len(s.study.Tasks) > 0 {
+	if s.researchedForOutline || s.study.Find != nil || len(s.created.Study.Aspects)+len(s.study.Tasks) > 0 {
 		return false
 	}
 	return len(s.study.Aspects) == 0 || s.matrix() && len(s.proposal.GetAspects()) > 0
