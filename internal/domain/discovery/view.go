@@ -100,6 +100,11 @@ func StoppedEarly(d *forayv1.Discovery) bool {
 	return !slices.Contains([]string{"", StopNothingNew, StopNoQueries}, d.GetStopReason())
 }
 
+// CutShort reports whether a search ran out of budget or failed.
+func CutShort(d *forayv1.Discovery) bool {
+	return d.GetStopReason() == StopBudget || d.GetStopReason() == StopSearchFailed
+}
+
 // aspectListed is the aspect of the changes that Changes returns.
 const aspectListed = "On the list"
 

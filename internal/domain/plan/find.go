@@ -168,7 +168,7 @@ func (b *Batch) editList(edited *forayv1.Event_Planned) {
 
 // findingOutcome makes a run partial if its search for subjects stopped short or found none.
 func (s *State) findingOutcome(f *forayv1.Event_Finished) {
-	if s.foundPartly() || s.foundNothing() {
+	if discovery.CutShort(s.found) || s.foundNothing() {
 		f.Status = runPartial
 	}
 	// Once a list has been researched, a higher cap does not take up the search again.
@@ -186,7 +186,7 @@ func (s *State) foundNothing() bool { return s.found != nil && !s.discovering() 
 // unfinishedFinding returns the tasks to do again if the run ended before it had a list, or with none because the
 // search could not go on. It returns at least one, whose calls are replayed, so that the research is reopened.
 func (s *State) unfinishedFinding() (ids []string) {
-	cutShort := s.foundPartly() && s.foundNothing()
+	cutShort := discovery.CutShort(s.found) && s.foundNothing()
 	if !s.discovering() && !cutShort || len(s.wave) == 0 {
 		return nil
 	}
@@ -208,10 +208,4 @@ func (s *State) reopenFinding() {
 		s.found = proto.CloneOf(s.found)
 		s.found.StopReason = ""
 	}
-}
-
-// foundPartly reports whether the search for subjects stopped before its end.
-func (s *State) foundPartly() bool {
-	reason := s.found.GetStopReason()
-	return reason == discovery.StopBudget || reason == discovery.StopSearchFailed
 }

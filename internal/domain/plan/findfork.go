@@ -28,7 +28,7 @@ func (s *State) listFor(fork *forayv1.Study) *forayv1.Discovery {
 	if !sameTest {
 		return discovery.Recall(s.found)
 	}
-	toppedUp := s.foundPartly() && !proto.Equal(fork.Limits, s.study.Limits)
+	toppedUp := discovery.CutShort(s.found) && !proto.Equal(fork.Limits, s.study.Limits)
 	failed := s.found.StopReason == discovery.StopSearchFailed
 	if !proto.Equal(fork.Find, s.study.Find) || toppedUp || failed || len(s.reports) == 0 {
 		return discovery.Continue(s.found)

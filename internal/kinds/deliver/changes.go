@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/domain/coverage"
+	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -31,6 +32,9 @@ func changeSummary(run *forayv1.Run) string {
 	quiet := len(parts) == 0
 	add(len(uncheckedFindings(run)), "answer", " not checked")
 	add(len(check.GetUnchecked())+int(check.GetUncheckedOmitted()), "page", " not compared")
+	if discovery.CutShort(run.Discovery) {
+		parts = append(parts, "search for new vendors cut short")
+	}
 	switch {
 	case len(parts) == 0:
 		return "No changes"
