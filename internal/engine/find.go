@@ -65,7 +65,8 @@ func (o *Orchestrator) recallDiscovery(
 		c.Discovery = list
 	}
 	known := slices.DeleteFunc(discovery.Known(list), func(s *forayv1.Subject) bool {
-		return slices.ContainsFunc(given, func(g *forayv1.Subject) bool { return subject.Fold(g.Name) == subject.Fold(s.Name) })
+		sameName := func(g *forayv1.Subject) bool { return subject.Fold(g.Name) == subject.Fold(s.Name) }
+		return slices.ContainsFunc(given, sameName)
 	})
 	return slices.Concat(given, known), err
 }

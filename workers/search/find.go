@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -201,8 +202,14 @@ func addressOn(p *page.Page, copied string) string {
 			return has.Scheme + "://" + has.Host
 		}
 	}
-	if strings.Contains(u.Host, ".") && strings.Contains(strings.ToLower(p.Text()), strings.ToLower(identity(u))) {
+	if strings.Contains(u.Host, ".") && spellsOut(p.Text(), identity(u)) {
 		return u.String()
 	}
 	return ""
+}
+
+// spellsOut reports whether a text has an address, and not only as a part of another host's name.
+func spellsOut(text, address string) bool {
+	whole, err := regexp.Compile(`(?i)(?:^|[^\w.-])(?:www\.)?` + regexp.QuoteMeta(address) + `\.?(?:$|[^\w.-])`)
+	return err == nil && whole.MatchString(text) // an address that is not UTF-8 does not compile
 }

@@ -17,7 +17,9 @@ type findFields struct{ What, Criteria, Most, Exclude string }
 
 func findFieldsOf(find *forayv1.Find) findFields {
 	fields := findFields{
-		What: find.GetWhat(), Criteria: strings.Join(find.GetCriteria(), "\n"), Exclude: strings.Join(find.GetExclude(), "\n"),
+		What:     find.GetWhat(),
+		Criteria: strings.Join(find.GetCriteria(), "\n"),
+		Exclude:  strings.Join(find.GetExclude(), "\n"),
 	}
 	if most := find.GetMaxSubjects(); most > 0 {
 		fields.Most = fmt.Sprint(most)
