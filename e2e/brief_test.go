@@ -55,7 +55,8 @@ func TestAKillInMidWritingRepeatsNoFinishedSection(t *testing.T) {
 		before := len(m.Requests())
 
 		got := d.run(0, command...).brief().headings()
-		if want := []string{"The answer", "The first question", "The other questions", "Acme against Birch"}; !slices.Equal(got, want) {
+		want := []string{"The answer", "The first question", "The other questions", "Acme against Birch"}
+		if !slices.Equal(got, want) {
 			t.Errorf("the brief has %q", got)
 		}
 		if after := m.Requests()[before:]; len(after) != 1 || m.repeats() != 1 {
@@ -80,11 +81,14 @@ var droppedSentences = map[string]*regexp.Regexp{
 func TestALiarGetsNothingIntoABrief(t *testing.T) {
 	t.Parallel()
 	// The research and the opening are honest. The liar outlines, writes the rest, and approves all.
-	lies := func(r llmtest.Request) bool { return demomodel.Writes(r) && !strings.Contains(r.Text(), demomodel.Opening) }
+	lies := func(r llmtest.Request) bool {
+		return demomodel.Writes(r) && !strings.Contains(r.Text(), demomodel.Opening)
+	}
 	d, m := newDesk(t), newModel(t, when(lies, demomodel.Liar(), demomodel.Reader()))
 	p := d.run(0, "run", "--out", "out", "--json", "--us", "Acme", newMarket(t, 2).flags(), aspects(4), m.flags())
-	if got := p.brief().headings(); !slices.Equal(got, []string{"The answer"}) || m.count(asks(demomodel.Rewrite, "")) != 3 {
-		t.Errorf("the brief has %q after %d rewrites", got, m.count(asks(demomodel.Rewrite, "")))
+	rewrites := m.count(asks(demomodel.Rewrite, ""))
+	if got := p.brief().headings(); !slices.Equal(got, []string{"The answer"}) || rewrites != 3 {
+		t.Errorf("the brief has %q after %d rewrites", got, rewrites)
 	}
 	texts := d.outputs("out")
 	for name, dropped := range droppedSentences {

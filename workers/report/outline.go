@@ -39,11 +39,9 @@ func (w *writer) outline(ctx context.Context) error {
 		w.cutShort = true
 	default:
 		reply, err := w.askOutline(ctx)
-		if err := w.excuse(err); err != nil {
+		// After a bad reply there is still the opening to write, but not after a brake.
+		if err := w.excuse(err); err != nil || w.Stopped() != nil {
 			return err
-		}
-		if w.Stopped() != nil {
-			return nil
 		}
 		w.part.Title = w.label(reply.Title)
 		sections = w.plans(reply)

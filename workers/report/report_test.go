@@ -191,7 +191,8 @@ func TestALeadNeedsAFindingForEachSide(t *testing.T) {
 	}, nil))
 	task := asSection(rivals(), &forayv1.SectionPlan{Rival: "Birch"})
 	task.Brief.Writing.Us = "Acme"
-	if part := b.Run(task).Output.Written; len(kept(part)) != 1 || !strings.Contains(part.Dropped[0].Reason, "each of the two") {
+	part := b.Run(task).Output.Written
+	if len(kept(part)) != 1 || !strings.Contains(part.Dropped[0].Reason, "each of the two") {
 		t.Errorf("got %v", part)
 	}
 }

@@ -126,7 +126,8 @@ func (w *writer) drafts(plan *forayv1.SectionPlan, sentences []sentence) (drafts
 		most = maxOpening
 	}
 	if len(sentences) > most {
-		w.drop(sentences[most].Text, fmt.Sprintf("the section was cut here, %d sentences before its end", len(sentences)-most))
+		w.drop(sentences[most].Text,
+			fmt.Sprintf("the section was cut here, %d sentences before its end", len(sentences)-most))
 		sentences = sentences[:most]
 	}
 	for _, s := range sentences {
@@ -155,7 +156,8 @@ func (w *writer) drafts(plan *forayv1.SectionPlan, sentences []sentence) (drafts
 func (w *writer) rewrite(ctx context.Context, p workers.Prompt, drafts []*draft) (rewritten []*draft, err error) {
 	var lines []string
 	for i, d := range drafts {
-		line := fmt.Sprintf("Sentence %d [%s]: %s", i+1, brief.Clip(strings.Join(d.IDs, ", "), 200), brief.Clip(d.Whole(), 900))
+		line := fmt.Sprintf("Sentence %d [%s]: %s",
+			i+1, brief.Clip(strings.Join(d.IDs, ", "), 200), brief.Clip(d.Whole(), 900))
 		lines = append(lines, line, "  "+cmp.Or(d.fault, "passed"))
 	}
 	_, assignment, _ := strings.Cut(p.User, "\n")

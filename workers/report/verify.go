@@ -34,7 +34,7 @@ func (w *writer) verify(ctx context.Context, plan *forayv1.SectionPlan, drafts [
 	for _, d := range drafts {
 		if err := w.Check(&d.Draft); err != nil {
 			d.fault = err.Error()
-		} else if plan.Rival != "" && !(d.Cites(plan.Rival) && d.Cites(w.writing.GetUs())) {
+		} else if plan.Rival != "" && (!d.Cites(plan.Rival) || !d.Cites(w.writing.GetUs())) {
 			d.fault = "it claims a lead without a finding for each of the two"
 		} else {
 			d.fault = "its meaning could not be checked"

@@ -78,7 +78,8 @@ func describePair(d *forayv1.Derived) (clauses []string) {
 	_, less := Difference(low.Amount, high.Amount)
 	clauses = append(clauses, "the difference is "+amount(by, d.Unit))
 	if more > 0 {
-		clauses = append(clauses, fmt.Sprintf("%s is %.0f%% higher, and %s %.0f%% lower", high.Subject, more, low.Subject, less))
+		clauses = append(clauses,
+			fmt.Sprintf("%s is %.0f%% higher, and %s %.0f%% lower", high.Subject, more, low.Subject, less))
 	}
 	return clauses
 }

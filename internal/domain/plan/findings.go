@@ -158,7 +158,8 @@ func (s *State) appendFinding(
 func owner(tasks []*task, aspect string) *task {
 	last := &task{}
 	for _, t := range tasks {
-		covers := (!t.spec.Optional || t.spec.ForOutline) && (len(t.spec.Aspects) == 0 || slices.Contains(t.spec.Aspects, aspect))
+		answersFor := !t.spec.Optional || t.spec.ForOutline
+		covers := answersFor && (len(t.spec.Aspects) == 0 || slices.Contains(t.spec.Aspects, aspect))
 		if covers && (last.spec == nil || last.ended() || !t.ended()) {
 			last = t
 		}

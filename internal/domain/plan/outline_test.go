@@ -68,7 +68,9 @@ func outlinedMatrix(t *testing.T) *driver {
 func TestSectionsRunTogetherAndSeeOnlyTheirFindings(t *testing.T) {
 	t.Parallel()
 	d := outlinedMatrix(t)
-	for id, want := range map[string]string{"report_1": "f1 f2 f3 f4 f5 f6", "report_2": "f2 f4 f6", "report_3": "f1 f2 f5 f6"} {
+	for id, want := range map[string]string{
+		"report_1": "f1 f2 f3 f4 f5 f6", "report_2": "f2 f4 f6", "report_3": "f1 f2 f5 f6",
+	} {
 		if got := d.sees(id); got != want {
 			t.Errorf("%s sees %s, want %s", id, got, want)
 		}
@@ -118,7 +120,8 @@ func TestAnOutlineHasOneRoundOfResearch(t *testing.T) {
 	d.report("plan-2", &forayv1.Result{Output: &forayv1.Output{Proposal: searches("three")}})
 	d.researchUntilTheOutline()
 	if d.task(KindReport).Brief.Writing.MayResearch || d.View().Brief != nil {
-		t.Fatalf("after a new plan, the outline is told %v, and the brief is %v", d.task(KindReport).Brief.Writing, d.View().Brief)
+		t.Fatalf("after a new plan, the outline is told %v, and the brief is %v",
+			d.task(KindReport).Brief.Writing, d.View().Brief)
 	}
 	d.outline(&forayv1.SectionPlan{Heading: "x", Question: "a new one"})
 	d.expect("report_7")
@@ -142,7 +145,8 @@ func TestAnOutlineAddsItsQuestionsToAMatrixThatAModelPlanned(t *testing.T) {
 		t.Errorf("the search is for %q", asked)
 	}
 	d.succeed(supported, "search_outline_1", "summarize_outline_1")
-	d.report("search_outline_2", &forayv1.Result{Capped: true, StopReason: "cost", Failure: &forayv1.Failure{Message: "cap"}})
+	d.report("search_outline_2",
+		&forayv1.Result{Capped: true, StopReason: "cost", Failure: &forayv1.Failure{Message: "cap"}})
 	if got := d.sees("report_1") + ", " + d.sees("report_2"); got != "f1 f3, f2 f4" {
 		t.Errorf("the sections see %s", got)
 	}
@@ -189,7 +193,8 @@ func TestAPinTakesOutTheSentencesThatRestOnItsCell(t *testing.T) {
 	}
 	d.step(func(b *Batch) { _ = b.Pin(&forayv1.Pin{Subject: "S1", Aspect: "b", Value: "mine"}) })
 	run := d.View()
-	if !slices.Equal(sentences(run), []string{"report_1 on f1", "report_3 on f5"}) || !strings.HasSuffix(run.Notices[0], ": 2.") {
+	if !slices.Equal(sentences(run), []string{"report_1 on f1", "report_3 on f5"}) ||
+		!strings.HasSuffix(run.Notices[0], ": 2.") {
 		t.Errorf("got %q, and %q", sentences(run), run.Notices)
 	}
 }

@@ -79,7 +79,8 @@ func (s *State) standing(t *task, section *forayv1.BriefSection, cells map[strin
 	// A count or a rank also speaks of the subjects that had no value.
 	recounted := func(c *forayv1.Citation) bool {
 		d := brief.DerivedOf(section, c)
-		return slices.ContainsFunc(d.GetUnknown(), func(name string) bool { return s.repinned[keyOf(name, d.Aspect)] > t.began })
+		pinned := func(name string) bool { return s.repinned[keyOf(name, d.Aspect)] > t.began }
+		return slices.ContainsFunc(d.GetUnknown(), pinned)
 	}
 	kept := proto.CloneOf(section)
 	kept.Sentences = slices.DeleteFunc(kept.Sentences, func(sentence *forayv1.Sentence) bool {

@@ -63,7 +63,8 @@ func tidyUs(s *forayv1.Study) error {
 		at = slices.IndexFunc(s.Subjects, func(row *forayv1.Subject) bool { return slices.ContainsFunc(row.Aliases, isUs) })
 	}
 	if at < 0 {
-		return fmt.Errorf("us is %s, which is not one of the subjects: add it to them, with its site or folder", tidy.Quote(s.Us))
+		return fmt.Errorf("us is %s, which is not one of the subjects: add it to them, with its site or folder",
+			tidy.Quote(s.Us))
 	}
 	s.Us = s.Subjects[at].Name
 	return nil

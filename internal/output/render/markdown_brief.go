@@ -99,7 +99,8 @@ func (m markdown) rivals() {
 				m.block("%s", m.labels["no_lead"])
 				continue
 			}
-			m.block("- %s", strings.Join(each(lead.Passages, func(p passage) string { return m.passages([]passage{p}) }), "\n- "))
+			items := each(lead.Passages, func(p passage) string { return m.passages([]passage{p}) })
+			m.block("- %s", strings.Join(items, "\n- "))
 		}
 		if page.Prices != nil {
 			m.block("### %s", m.labels["price_gap"])
@@ -134,7 +135,8 @@ func (m markdown) method() {
 	}
 	m.block("- %s", escape(display.Join(" · ", l.pair("run", m.RunID), l.pair("model", m.Model))))
 	coverage := m.Coverage
-	coverage.Detail = strings.Join(each(m.Shares, func(s share) string { return l.format("pair", s.Tag.Label, s.Count) }), " · ")
+	shares := each(m.Shares, func(s share) string { return l.format("pair", s.Tag.Label, s.Count) })
+	coverage.Detail = strings.Join(shares, " · ")
 	for _, f := range append([]figure{coverage}, m.Figures...) {
 		m.line("- %s", display.Join(" · ", "**"+l.format("pair", f.Label, f.Value)+"**", f.Detail))
 	}

@@ -145,7 +145,8 @@ func TestReportsSayTheSame(t *testing.T) {
 	}{
 		"rerun": {weeklyRun(), []string{
 			"Partial", "is fictional", "cheapest", "Inference", "30 of 40",
-			"weekly-06", "Team costs $12", "2026-01-05", "2026-01-12", "Assumed site: birch.example", "Not found", "Pinned", "Source changed",
+			"weekly-06", "Team costs $12", "2026-01-05", "2026-01-12", "Assumed site: birch.example",
+			"Not found", "Pinned", "Source changed",
 			"Stale", "Dune", "All aspects", "robots.txt", "search-5", "3 attempts", "were merged", "$0.04",
 		}},
 		"no model": {plainRun(), []string{

@@ -23,7 +23,8 @@ var english = sync.OnceValue(func() labels {
 // Shared returns the templates, the style and the script of the matrix and the
 // report's sections. The templates take a View.
 func Shared() (t *template.Template, style, script string) {
-	return template.Must(english().templates()), baseCSS + matrixCSS + partsCSS + pageChangesCSS + briefCSS, briefJS + matrixJS
+	style = baseCSS + matrixCSS + partsCSS + pageChangesCSS + briefCSS
+	return template.Must(english().templates()), style, briefJS + matrixJS
 }
 
 // View is a run laid out for the web page. Its cells are numbered from 1, row
