@@ -235,7 +235,7 @@ func (s series) compare(kind forayv1.DerivedKind, group []entry) *forayv1.Derive
 func (e entry) member() *forayv1.Derived_Member {
 	return &forayv1.Derived_Member{
 		Citation: &forayv1.Citation{Finding: e.finding.Id, Part: int32(e.part)},
-		Subject:  e.finding.Subject, Row: e.row, Value: e.text,
+		Subject:  e.finding.Subject, Row: e.row, Value: e.text, Conditional: e.conditional,
 	}
 }
 

@@ -103,7 +103,7 @@ func TestCodeAloneRanksPricesAndSetsThemBesideOurs(t *testing.T) {
 		text := strings.ReplaceAll(read(t, written(t, run, file)), "&#43;", "+")
 		wantInOrder(t, text, "In figures", "Birch 9 · Acme 12", "Not comparable: Cédar", "Not known: Dune",
 			"Acme against Birch", "$12 per month", "$9 per month", "Acme +3 (+33%)",
-			"Acme against Cédar", offer, "Not comparable: the units or conditions differ",
+			"Acme against Cédar", offer, "Not like for like: the price of Cédar has conditions",
 			"Acme against Dune", "Not known", "Not found: Dune")
 	}
 }

@@ -19,7 +19,7 @@ func (r *report) name(q openQuestion) string {
 	if q.subjects == nil {
 		return q.Question
 	}
-	return q.Question + " (" + r.names(q.subjects) + ")"
+	return r.labels.format("pair", r.names(q.subjects), q.Question)
 }
 
 // questions returns a cell for each question that coverage counts: every cell of a matrix, and for a plain goal

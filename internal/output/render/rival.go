@@ -71,6 +71,10 @@ func (r *report) priceGap(ours, theirs row) *grid {
 	if gaps == nil {
 		return nil
 	}
+	// Two cheapest plans that are not alike say little beside a price that the study asked for.
+	if slices.ContainsFunc(gaps, func(d *forayv1.Derived) bool { return d.Column == "" }) {
+		gaps = slices.DeleteFunc(gaps, func(d *forayv1.Derived) bool { return d.Column != "" && d.Members == nil })
+	}
 	g := &grid{Columns: []string{ours.Name, theirs.Name, r.labels["difference"]}}
 	for _, d := range gaps {
 		row := gridRow{Name: r.derivedTitle(d)}
@@ -81,7 +85,7 @@ func (r *report) priceGap(ours, theirs row) *grid {
 			}
 			row.Cells = append(row.Cells, []passage{p})
 		}
-		difference := r.labels["unlike_prices"]
+		difference := r.whyUnlike(d)
 		if d.Members != nil {
 			difference = r.difference(d) + " · " + display.Line(d.Unit)
 		}
@@ -89,4 +93,18 @@ func (r *report) priceGap(ours, theirs row) *grid {
 		g.Rows = append(g.Rows, row)
 	}
 	return g
+}
+
+// whyUnlike says why two prices have no difference.
+func (r *report) whyUnlike(d *forayv1.Derived) string {
+	var names []string
+	for _, m := range d.Unlike {
+		if m.Conditional {
+			names = append(names, m.Subject)
+		}
+	}
+	if names == nil {
+		return r.labels["unlike_prices"]
+	}
+	return r.labels.format("conditional_prices", r.names(names))
 }

@@ -889,8 +889,10 @@ type Derived_Member struct {
 	// The plan that has the amount, if it is from a table.
 	Row string `protobuf:"bytes,3,opt,name=row,proto3" json:"row,omitempty"`
 	// What is counted: "yes", "no" or a choice. For an amount, how it was stated.
-	Value         string  `protobuf:"bytes,4,opt,name=value,proto3" json:"value,omitempty"`
-	Amount        float64 `protobuf:"fixed64,5,opt,name=amount,proto3" json:"amount,omitempty"`
+	Value  string  `protobuf:"bytes,4,opt,name=value,proto3" json:"value,omitempty"`
+	Amount float64 `protobuf:"fixed64,5,opt,name=amount,proto3" json:"amount,omitempty"`
+	// The amount holds only under a condition.
+	Conditional   bool `protobuf:"varint,6,opt,name=conditional,proto3" json:"conditional,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -960,6 +962,13 @@ func (x *Derived_Member) GetAmount() float64 {
 	return 0
 }
 
+func (x *Derived_Member) GetConditional() bool {
+	if x != nil {
+		return x.Conditional
+	}
+	return false
+}
+
 var File_foray_v1_brief_proto protoreflect.FileDescriptor
 
 const file_foray_v1_brief_proto_rawDesc = "" +
@@ -1014,7 +1023,7 @@ const file_foray_v1_brief_proto_rawDesc = "" +
 	"\bCitation\x12\x18\n" +
 	"\afinding\x18\x01 \x01(\tR\afinding\x12\x12\n" +
 	"\x04part\x18\x02 \x01(\x05R\x04part\x12\x18\n" +
-	"\aderived\x18\x03 \x01(\x05R\aderived\"\xa3\x03\n" +
+	"\aderived\x18\x03 \x01(\x05R\aderived\"\xc5\x03\n" +
 	"\aDerived\x12)\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x15.foray.v1.DerivedKindR\x04kind\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x16\n" +
@@ -1023,13 +1032,14 @@ const file_foray_v1_brief_proto_rawDesc = "" +
 	"\amembers\x18\x05 \x03(\v2\x18.foray.v1.Derived.MemberR\amembers\x120\n" +
 	"\x06unlike\x18\x06 \x03(\v2\x18.foray.v1.Derived.MemberR\x06unlike\x12\x18\n" +
 	"\aunknown\x18\a \x03(\tR\aunknown\x12\x14\n" +
-	"\x05money\x18\b \x01(\bR\x05money\x1a\x92\x01\n" +
+	"\x05money\x18\b \x01(\bR\x05money\x1a\xb4\x01\n" +
 	"\x06Member\x12.\n" +
 	"\bcitation\x18\x01 \x01(\v2\x12.foray.v1.CitationR\bcitation\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x10\n" +
 	"\x03row\x18\x03 \x01(\tR\x03row\x12\x14\n" +
 	"\x05value\x18\x04 \x01(\tR\x05value\x12\x16\n" +
-	"\x06amount\x18\x05 \x01(\x01R\x06amount*l\n" +
+	"\x06amount\x18\x05 \x01(\x01R\x06amount\x12 \n" +
+	"\vconditional\x18\x06 \x01(\bR\vconditional*l\n" +
 	"\fSentenceKind\x12\x1d\n" +
 	"\x19SENTENCE_KIND_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17SENTENCE_KIND_INFERENCE\x10\x01\x12 \n" +

@@ -142,18 +142,20 @@ class Citation(_message.Message):
 class Derived(_message.Message):
     __slots__ = ("kind", "aspect", "column", "unit", "members", "unlike", "unknown", "money")
     class Member(_message.Message):
-        __slots__ = ("citation", "subject", "row", "value", "amount")
+        __slots__ = ("citation", "subject", "row", "value", "amount", "conditional")
         CITATION_FIELD_NUMBER: _ClassVar[int]
         SUBJECT_FIELD_NUMBER: _ClassVar[int]
         ROW_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         AMOUNT_FIELD_NUMBER: _ClassVar[int]
+        CONDITIONAL_FIELD_NUMBER: _ClassVar[int]
         citation: Citation
         subject: str
         row: str
         value: str
         amount: float
-        def __init__(self, citation: _Optional[_Union[Citation, _Mapping]] = ..., subject: _Optional[str] = ..., row: _Optional[str] = ..., value: _Optional[str] = ..., amount: _Optional[float] = ...) -> None: ...
+        conditional: bool
+        def __init__(self, citation: _Optional[_Union[Citation, _Mapping]] = ..., subject: _Optional[str] = ..., row: _Optional[str] = ..., value: _Optional[str] = ..., amount: _Optional[float] = ..., conditional: bool = ...) -> None: ...
     KIND_FIELD_NUMBER: _ClassVar[int]
     ASPECT_FIELD_NUMBER: _ClassVar[int]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
