@@ -140,6 +140,10 @@ func (m markdown) method() {
 	for _, f := range append([]figure{coverage}, m.Figures...) {
 		m.line("- %s", display.Join(" · ", "**"+l.format("pair", f.Label, f.Value)+"**", f.Detail))
 	}
+	if questions := m.Researched(); questions != nil {
+		m.block("### %s", l["researched"])
+		m.block("- %s", strings.Join(each(questions, escape), "\n- "))
+	}
 	if m.Dropped != nil {
 		m.block("### %s", l["dropped"])
 		m.block("%s\n", l["dropped_hint"])

@@ -41,6 +41,14 @@ func (r *report) questions() (cells []*cell) {
 	return cells
 }
 
+// Researched lists a plain goal's questions, which its brief does not repeat.
+func (r *report) Researched() []string {
+	if r.Matrix != nil || r.FindingsLead() {
+		return nil
+	}
+	return each(r.questions(), (*cell).Name)
+}
+
 // isOpen leaves out what is still to come, and the excerpts that are all that a run without a model can give.
 func (r *report) isOpen(c *cell) bool {
 	return !brief.IsAnswer(c.finding) && c.Status() != "pending" && (c.Status() != "excerpt" || r.Model != "")
