@@ -75,12 +75,37 @@ func TestAKeyPageThatGoesOrComesIsReportedOnce(t *testing.T) {
 	week(0)
 	pricing := acme.page("/pricing", "")
 	acme.page("/terms", "<h1>Terms</h1><p>Either party may leave at any time.</p>")
-	acme.edit("about</a>", `about</a> <a href="/terms">Terms</a>`)
+	acme.edit("about</a></p>", `about</a></p><p><a href="/terms">Terms</a></p>`)
 	week(0).wantEdits(t, "Acme page_gone: Acme > ", "Acme page_new:  > Acme")
 	week(0).wantEdits(t)
 	acme.page("/pricing", strings.Replace(pricing, "$12", "$13", 1))
 	if r := week(0); len(r.PageChanges) != 2 || !strings.Contains(r.edits()[0], "$13") {
 		t.Errorf("the page came back with %q", r.edits())
+	}
+}
+
+func TestAPricingPageThatMovesIsStillCompared(t *testing.T) {
+	t.Parallel()
+	d, sites := newDesk(t), newMarket(t, 1)
+	acme := sites[0]
+	week := d.weeks(sites.flags(), "--aspect", topics[1].question)
+	week(0)
+	acme.page("/plans", strings.Replace(acme.page("/pricing", ""), "14 days", "7 days", 1))
+	acme.edit(`"/pricing"`, `"/plans"`)
+	week(0).wantEdits(t, "Acme figure: The free trial of Acme is 14 days long. > The free trial of Acme is 7 days long.")
+}
+
+func TestWhatTheEarlierRunLacksIsNotCalledUnchanged(t *testing.T) {
+	t.Parallel()
+	team, acme := newReceiver(t, nil), newSite(t, "Acme")
+	d := deliveryDesk(t, `  team: {type: slack, url: "%s/services/x", trusted: true}`, team.url)
+	d.run(0, "run", "--id", "one", "--allow-private", "--subject", "Acme="+acme.url, aspects(1))
+	acme.edit("$12", "$15")
+	d.run(0, "run", "--since", "one", "--out", "out", "--allow-private", "--subject", "Acme Inc="+acme.url, aspects(1),
+		"--deliver", "team=digest").says("1 answer not compared", "1 not compared")
+	told := team.want(t, 1, 1)[0].body + d.read("out/report.md")
+	if strings.Contains(told, "No changes") || !strings.Contains(told, "the earlier run lacks this subject") {
+		t.Errorf("the team was told %s", told)
 	}
 }
 

@@ -85,8 +85,9 @@ func TestARunBelongsToItsStudyHoweverItWasStarted(t *testing.T) {
 		for _, run := range st.Runs {
 			got = append(got, fmt.Sprintf("%s since %s, %d unchecked", run.StartedBy, run.Since, run.Unchecked))
 		}
+		// Acme is down, and Bolt is new.
 		want := []string{
-			"webhook:msg_1 since hand, 1 unchecked", "bo since " + runAt(due) + ", 0 unchecked",
+			"webhook:msg_1 since hand, 2 unchecked", "bo since " + runAt(due) + ", 0 unchecked",
 			"schedule:weekly since earlier, 0 unchecked", " since , 0 unchecked",
 		}
 		if !slices.Equal(got, want) || st.CurrentRunId != hooked || st.Saved.LastRunId != hooked {

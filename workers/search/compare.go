@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/domain/changes"
+	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/domain/pagediff"
 	"github.com/foray/foray/internal/source/folder"
 	"github.com/foray/foray/internal/text/cut"
@@ -104,6 +105,7 @@ func (c *comparer) compareAll(ctx context.Context) error {
 		}
 	}
 	c.listUnreadKeyPages()
+	c.out.NeverRead = int32(len(c.frontier.open(c.isUnwatched)))
 	changes.RankEdits(c.out.Changes)
 	c.markWatched(ctx, head(c.out.Changes, maxEdits))
 	changes.RankEdits(c.out.Changes)
@@ -120,12 +122,22 @@ func (c *comparer) successor(old *storedCopy) *storedCopy {
 	if asked := c.frontier.find(old.Url); asked != nil && asked.page != nil && c.baseline.byKey[asked.page.id] == nil {
 		return c.now[asked.page.id]
 	}
+	gone := !old.Gone && old.KeyPage && c.isGone(old, c.frontier.find(old.Url))
+	var replacement *storedCopy
 	for _, now := range (copies{byKey: c.now}).sorted() {
-		if now.Sha256 == old.Sha256 && c.baseline.byKey[now.Key] == nil {
+		switch {
+		case c.baseline.byKey[now.Key] != nil:
+		case now.Sha256 == old.Sha256:
 			return now
+		case gone && now.KeyPage && replacement == nil && roleOf(now) == roleOf(old):
+			replacement = now
 		}
 	}
-	return nil
+	return replacement
+}
+
+func roleOf(p *storedCopy) pagediff.Role {
+	return pagediff.RoleOf(&page.Page{URL: p.Url, Title: p.Title})
 }
 
 // isWatched reports whether all edits of a page are reported, and any failure to compare it.
@@ -208,7 +220,7 @@ func (c *comparer) editsBetween(
 }
 
 // matters says which edits are reported. Of another's page about many, only those that name the
-// subject. Of a page that is not watched, prices, plans, and the facts that were edited in place.
+// subject. Of a page that is not watched, prices, plans, and the text that was edited in place.
 func (c *comparer) matters(e *forayv1.PageChange, p *storedCopy, watched bool) bool {
 	switch {
 	case !c.isSubjects(p) && len(c.names) > 0:
@@ -216,7 +228,7 @@ func (c *comparer) matters(e *forayv1.PageChange, p *storedCopy, watched bool) b
 	case watched, e.Kind == forayv1.PageChange_KIND_PRICE, e.Kind == forayv1.PageChange_KIND_PLAN:
 		return true
 	}
-	return e.Important && e.Before != "" && e.After != ""
+	return e.Before != "" && e.After != ""
 }
 
 // report counts a page as compared, and lists the most important of its edits.
@@ -357,6 +369,11 @@ func (c *comparer) listUnreadKeyPages() {
 			c.uncheck(address, m.reason, m.transient)
 		}
 	}
+}
+
+// isUnwatched reports whether a link leads to a page of the subject's that no run has read.
+func (c *comparer) isUnwatched(link *candidate) bool {
+	return c.isOwn(link.site) && link.linked && c.baseline.byKey[link.id] == nil && !pagediff.IsArticle(link.url.String())
 }
 
 // folderKey stands for a folder among the keys that were seen.

@@ -27,7 +27,7 @@ type comparisons struct {
 type comparison struct {
 	Pair       int    `json:"pair"`
 	Difference string `json:"difference"`
-	Verdict    string `json:"verdict"`
+	Verdict    string `json:"verdict" jsonschema:"same, changed or unsure"`
 }
 
 // compare has a model judge whether the text answers that were reworded since the compared run

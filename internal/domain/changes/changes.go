@@ -46,9 +46,30 @@ func changeOf(before, after *forayv1.Finding) *forayv1.Change {
 		return shown(before, after)
 	case reworded:
 		return judge(before, after)
-	case same:
+	case same, incomparable:
 	}
 	return nil
+}
+
+// Obstacle says why a cell that was read cannot be compared with an earlier finding, which may be nil, or is "".
+func Obstacle(before, after *forayv1.Finding) string {
+	switch {
+	case !wasRead(after) || after.Stale:
+		return ""
+	case before == nil:
+		return "the earlier run lacks this subject or this question"
+	case !wasRead(before):
+		return "the earlier run could not answer it"
+	case (excerpt(before) || excerpt(after)) && compare(before, after) == incomparable:
+		return "another version of foray picked the earlier passages"
+	}
+	return ""
+}
+
+// IsRewording reports whether a change is an unjudged edit that keeps the answer's names, figures and polarity.
+func IsRewording(c *forayv1.Change) bool {
+	q := newQuestion(c.After.Subject, c.After.Aspect)
+	return c.Kind == forayv1.ChangeKind_CHANGE_KIND_EDIT && sameFacts(q.facts(c.Before.Value), q.facts(c.After.Value))
 }
 
 // shown returns a change as a reader is to see it.

@@ -17,6 +17,8 @@ const (
 	changed
 	// reworded means that only a reader could tell whether the meaning changed.
 	reworded
+	// incomparable means that the two differ, and that foray itself may be the cause.
+	incomparable
 )
 
 func changedIf(differs bool) outcome {
@@ -44,7 +46,11 @@ func compare(before, after *forayv1.Finding) outcome {
 		return same
 	case excerpt(before) || excerpt(after):
 		// Another release may cut or rank the same pages in another way.
-		return changedIf(!samePages(before, after) && passagesDiffer(before, after))
+		differ := !samePages(before, after) && passagesDiffer(before, after)
+		if differ && extractorOf(before) != extractorOf(after) && !quotedFigureChanged(before, after) {
+			return incomparable
+		}
+		return changedIf(differ)
 	}
 	if _, typed := value.Same(before.TypedValue, after.TypedValue); typed {
 		return changedIf(typedDiffer(before, after))

@@ -33,8 +33,8 @@ func Open(f *forayv1.Finding, model string) bool {
 	return f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_UNSPECIFIED || Gap(f, model) != ""
 }
 
-// Unchecked reports whether a run could not tell what a cell's sources now say. A partial answer was checked.
+// Unchecked reports whether a run could not tell whether a cell has changed. A partial answer was checked.
 func Unchecked(f *forayv1.Finding, model string) bool {
 	gap := Gap(f, model)
-	return gap != "" && gap != "partial"
+	return gap != "" && gap != "partial" || f.GetUncompared() != ""
 }

@@ -2,6 +2,7 @@ package pagediff
 
 import (
 	"slices"
+	"strings"
 )
 
 // cancel returns the units that have no equal on the other side. Equal units have one key, and pass same.
@@ -27,6 +28,39 @@ func cancel(old, now []*unit, key func(*unit) string, same func(a, b *unit) bool
 		waiting[k] = equals[1:]
 	}
 	return slices.DeleteFunc(slices.Clone(old), func(u *unit) bool { return cancelled[u] }), added
+}
+
+// cancelRecut drops the stretches of text that are the same in the same place, and only broken into other lines.
+func cancelRecut(removed, added []*unit) (stillRemoved, stillAdded []*unit) {
+	before := stretches(removed)
+	recut := map[*unit]bool{}
+	for key, after := range stretches(added) {
+		if before[key] != nil && len(before[key]) != len(after) {
+			for _, u := range slices.Concat(before[key], after) {
+				recut[u] = true
+			}
+		}
+	}
+	isRecut := func(u *unit) bool { return recut[u] }
+	return slices.DeleteFunc(removed, isRecut), slices.DeleteFunc(added, isRecut)
+}
+
+// stretches joins the units that follow each other in one place, and returns them by that place and their words.
+func stretches(units []*unit) map[string][]*unit {
+	all := map[string][]*unit{}
+	for len(units) > 0 {
+		n := 1
+		for n < len(units) && units[n].previous == units[n-1] && units[n].placeKey() == units[0].placeKey() {
+			n++
+		}
+		key := []string{units[0].placeKey()}
+		for _, u := range units[:n] {
+			key = append(key, u.steadyKey())
+		}
+		all[strings.Join(key, " ")] = units[:n]
+		units = units[n:]
+	}
+	return all
 }
 
 // onlyMoved reports whether two units that read the same also say the same, where each of them stands.

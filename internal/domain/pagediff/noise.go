@@ -13,8 +13,11 @@ func (e edit) isNoise() bool {
 	a := e.before[0]
 	b := e.after[0]
 	switch {
-	case saySame(a, b), isReordered(a, b):
+	case saySame(a, b), isReordered(a, b), a.isBareStamp() && b.isBareStamp():
 		return true
+	case likeness(a, b) >= 0.7 && !isFragment(a.text):
+		// A testimonial is replaced whole. A sentence that keeps most of its words was edited.
+		return false
 	case a.isTestimonial() && b.isTestimonial(), a.isOpener() && a.namesTestimonial() && b.namesTestimonial():
 		return true
 	}
@@ -28,7 +31,8 @@ func saySame(a, b *unit) bool {
 		if x.spelling == y.spelling || y.volatile && x.shape == y.shape || x.volatile && y.volatile {
 			return true
 		}
-		isFree := !b.inPlan && !b.isCell && b.role != Releases && !limitCue.MatchString(b.text)
+		isFree := !b.inPlan && !b.isCell && b.role != Releases && !limitCue.MatchString(b.text) &&
+			!b.speaksOfOffer()
 		return isFree && x.shape == shapeFigure && y.shape == shapeFigure && drifts(x.figure, y.figure)
 	})
 }
@@ -118,10 +122,10 @@ var (
 	jobTitle = regexp.MustCompile(`(?i:\b(?:c[etfoim]o|vp|(?:co-?)?founder|owner|director|manager|head of|president|` +
 		`engineer|partner|lead|analyst|coordinator|officer)\b)`)
 	dashed      = regexp.MustCompile(`^[—–~] ?\pL`)
-	firstPerson = regexp.MustCompile(`\b(?:I|I['’](?:m|ve|d)|[Mm]y) \p{Ll}`)
+	firstPerson = regexp.MustCompile(`(?:^|[.,!] |\b\p{Ll}+ )(?:I|I['’](?:m|ve|d)|my) \p{Ll}|^My \p{Ll}`)
 	// rotating matches the heading of a section whose content is drawn anew.
 	rotating = anyWord(`testimonials?|what .{0,30}(?:say|saying|think)|(?:customer|user|client) (?:reviews|stories|` +
-		`voices|quotes|love)|^reviews|(?:loved|trusted|used) by|wall of love|kind words|in their (?:own )?words|` +
+		`voices|quotes|love)|^reviews$|(?:loved|trusted|used) by|wall of love|kind words|in their (?:own )?words|` +
 		`(?:hear )?from our (?:customers|users|clients|community)|our word for it|success stories|case studies|` +
 		`(?:from|on) (?:the|our) blog|(?:latest|recent|related|popular|featured) (?:blog )?(?:posts?|articles?|` +
 		`stor(?:y|ies)|reading|customers?)|you (?:may|might) also like|further reading|(?:tip|quote) of the \pL+|` +
@@ -140,6 +144,9 @@ func (u *unit) isQuotation() bool {
 		return true
 	}
 	if u.isOpener() || isFragment(u.block) && !strings.HasSuffix(u.block, "!") {
+		return false
+	}
+	if u.speaksOfOffer() {
 		return false
 	}
 	// Questions are often put in the first person, and answers repeat them.
@@ -196,9 +203,16 @@ func (u *unit) namesTestimonial() bool {
 	return !u.inPlan && attribution.MatchString(u.text) && u.nextBlock().isQuotation()
 }
 
-// rotates reports whether a unit is in a section of testimonials or teasers. A price is news even there.
+// offerCue matches the words of a statement about what is sold, and on what terms.
+var offerCue = anyWord(`plans?|tiers?|pricing|fees?|costs?|refund\pL*|money-back|guarantee\pL*|trials?|credits|` +
+	`includ(?:es|ed)|unlimited|discounts?|subscriptions?|contracts?|no longer|now only|sales are|extra`)
+
+func (u *unit) speaksOfOffer() bool { return len(prices(u.text)) > 0 || offerCue.MatchString(u.text) }
+
+// rotates reports whether a unit is in a section of testimonials or teasers. Where such
+// a section ends is not sure, so what speaks of the offer is news even there.
 func (u *unit) rotates() bool {
-	if u.isCell || u.inPlan || len(prices(u.text)) > 0 {
+	if u.isCell || u.inPlan || u.speaksOfOffer() {
 		return false
 	}
 	if lead, _, found := strings.Cut(u.block, ": "); found && isFragment(lead) && rotating.MatchString(lead) {

@@ -33,6 +33,7 @@ func Compare(before, after Reading) []*forayv1.PageChange {
 	followRenames(old, now)
 	removed, added := cancel(old, now, (*unit).exactKey, func(_, _ *unit) bool { return true })
 	removed, added = cancel(removed, added, (*unit).steadyKey, onlyMoved)
+	removed, added = cancelRecut(removed, added)
 	edits := slices.DeleteFunc(pair(removed, added), edit.isNoise)
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.position(), b.position()) })
 	changes := make([]*forayv1.PageChange, len(edits))

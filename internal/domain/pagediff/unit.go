@@ -222,15 +222,21 @@ func (c *cutter) addRow(b page.Block, place []step) {
 			}
 		}
 	}
+	path := b.Row.Path
+	if labels == 0 && len(cells) > 1 && len(cells[1].Column) > 0 && len(words(cells[0].Text)) > 0 {
+		// The first cell has the row's name and more, such as a description.
+		labels = 1
+		path = []string{cells[0].Text}
+	}
 	if labels == 0 {
 		c.add(b, &unit{text: strings.Join(b.Row.Cells, " | "), place: place, isCell: true})
 		return
 	}
-	groups := len(b.Row.Path) - labels
-	for _, name := range b.Row.Path[:groups] {
+	groups := len(path) - labels
+	for _, name := range path[:groups] {
 		place = with(place, newStep(levelGroup, name))
 	}
-	row := newStep(levelRow, strings.Join(b.Row.Path[groups:], " · "))
+	row := newStep(levelRow, strings.Join(path[groups:], " · "))
 	c.add(b, &unit{text: row.name, place: place, opens: row})
 	for i := labels; i < len(cells); i++ {
 		s := column(i)

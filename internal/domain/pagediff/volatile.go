@@ -18,14 +18,14 @@ var (
 	// stampCue says that a date is that of the page itself, or of its next event.
 	stampCue = anyWord(`©|\(c\)|copyright|updated?|modified|generated|rendered|built|cached|refreshed|synced|` +
 		`reviewed|revised|revision|edited|checked|verified|published|posted|printed|retrieved|accessed|viewed|` +
-		`snapshot|as (?:of|at)|correct|accurate|current|today|(?:server|local) time|last \pL+ed|` +
+		`snapshot|as (?:of|at)|correct|accurate|current|today|(?:server|local) time(?::| is)|last \pL+ed|` +
 		`webinars?|(?:live|next|group) (?:demo|session|tour|class|event|workshop)|aktualisiert|stand|` +
 		`mise? à jour|actualizad[oa]|actualización|更新`)
 	// termCue says that a date is one of the offer.
 	termCue = anyWord(`ends?|ending|end.of.\pL+|expir\pL+|deadline|effective|(?:takes?|into) effect|in force|` +
 		`appl(?:y|ies)|start(?:s|ing)|begin(?:s|ning)|retir\pL+|sunset\pL*|deprecat\pL+|discontinu\pL+|shut\pL*|` +
 		`clos(?:es|ing)|stops?|removed|launch\pL*|arriv\pL+|coming|ships?|available|rises?|increases?|renew\pL*|` +
-		`due|will|no longer|endet|gültig|gilt`)
+		`due|will|no longer|guarantee\pL*|locked|valid|endet|gültig|gilt`)
 	// termPreposition does so only right before the date.
 	termPreposition = regexp.MustCompile(`(?i)(?:^|\PL)(?:from|by|before|after|until|till|through|bis|ab)(?: \pL+)? $`)
 	future          = anyWord(`will|no longer`)
@@ -37,8 +37,15 @@ func (u *unit) isStamp() bool {
 	return len(strings.Fields(u.text)) <= mostWords && !termCue.MatchString(u.text) && ownStamp.MatchString(u.text)
 }
 
+// isBareStamp reports whether a unit is a stamp with no room for anything but its time, however that is written.
+func (u *unit) isBareStamp() bool {
+	const mostWords = 6
+	return u.role != Releases && len(strings.Fields(u.text)) <= mostWords && u.isStamp() && !u.speaksOfOffer()
+}
+
 // ownStamp is the part of stampCue that is sure without a date.
-var ownStamp = regexp.MustCompile(`(?i)©|^copyright \d|\b(?:server|local|current) time\b|` +
+var ownStamp = regexp.MustCompile(`(?i)©|^copyright \d|\b(?:server|local|current) time(?::| is\b| \d)|` +
+	`^(?:updated|stand|aktualisiert|mise? à jour|actualizado):? (?:on |am |le |el |\d|an? |yesterday|today|just)|` +
 	`\blast (?:updated|modified|edited|reviewed|revised|checked|refreshed|synced)\b|` +
 	`^(?:this )?page (?:was )?(?:generated|rendered|served|built|loaded)\b`)
 
@@ -113,7 +120,7 @@ func (u *unit) liveSpans(stamped bool) (spans [][]int) {
 	if len(prices(u.text)) == 0 && stamped {
 		spans = clock.FindAllStringIndex(u.text, -1)
 	}
-	if !condition.MatchString(u.text) {
+	if !condition.MatchString(u.text) && !limitCue.MatchString(u.text) {
 		spans = append(spans, age.FindAllStringIndex(u.text, -1)...)
 	}
 	for _, m := range countdown.FindAllStringSubmatchIndex(u.text, -1) {
@@ -154,6 +161,9 @@ var (
 		`(?:last|past) (?:\d+ )?(?:hours?|days|week|month)|viewing|looking at|viewed|served|serving|powering|` +
 		`worldwide|around the world|happy|signed up|switched|helpful|since (?:launch|\d{4})|out of 5|min read|` +
 		`(?:spots?|seats?|places?) (?:left|remaining)`)
+	// audienceCue is the part of boastCue that is sure even of a small figure, or in a plan's card.
+	audienceCue = anyWord(`(?:trusted|loved|used|chosen) by|viewing|looking at|signed up|rated|rating|out of 5|` +
+		`min read|helpful|online now|(?:spots?|seats?|places?) (?:left|remaining)`)
 	// tally matches, after a figure, what is only ever counted.
 	tally = regexp.MustCompile(`(?i)^\+? ?(?:\pL+ ){0,2}(?:reviews?|ratings?|views|stars?|downloads|installs|followers|` +
 		`visitors|likes|comments|votes|upvotes|shares|forks|readers|people|customers|companies|businesses|` +
@@ -173,13 +183,20 @@ func (u *unit) isCounter(f value.Figure) bool {
 	case value.IsCurrency(f.Unit):
 		amount, _ := f.Float()
 		return boasts && amount >= 100_000 && !limitCue.MatchString(text)
-	case f.Unit != "" && !strings.HasPrefix(text[f.End:], " min read"):
+	case f.Unit != "" && !audienceCue.MatchString(text[f.End:]):
 		return false
 	case limitCue.MatchString(near(text, f)):
 		return false
 	}
-	return boasts && (!u.inPlan || !isFragment(text) || len(words(text)) > 3) ||
-		!u.inPlan && !limitCue.MatchString(text) && tally.MatchString(text[f.End:])
+	if audienceCue.MatchString(text) {
+		return true
+	}
+	// A small figure is mostly a limit, whatever words are around it.
+	const leastCount = 100
+	amount, certain := f.Float()
+	isLarge := !certain || amount >= leastCount
+	isTally := !limitCue.MatchString(text) && tally.MatchString(text[f.End:])
+	return !u.inPlan && !u.speaksOfOffer() && (isTally || boasts && isLarge)
 }
 
 // near returns the few words on either side of a figure.

@@ -29,7 +29,7 @@ func (s *State) ChangesSince(id string, earlier []*forayv1.Finding) []*forayv1.C
 func (s *State) changesSince(id string, earlier, now []*forayv1.Finding) (all []*forayv1.Change) {
 	// A change may hold only a part of its findings.
 	var then, found map[cellKey][]*forayv1.Finding
-	for _, c := range changes.Between(earlier, now) {
+	for _, c := range s.between(earlier, now) {
 		key := keyOf(c.After.Subject, c.After.Aspect)
 		if pin := s.correction(key); pin != nil {
 			if found == nil {
@@ -44,6 +44,39 @@ func (s *State) changesSince(id string, earlier, now []*forayv1.Finding) (all []
 		}
 	}
 	return all
+}
+
+// between is changes.Between for this run. v0.1.0 had no model judge
+// rewordings, and reported none, so its runs show none however late they are opened.
+func (s *State) between(earlier, now []*forayv1.Finding) []*forayv1.Change {
+	all := changes.Between(earlier, now)
+	if isV010 := !s.created.RecalledByKey; isV010 {
+		return slices.DeleteFunc(all, changes.IsRewording)
+	}
+	return all
+}
+
+// markUncompared marks the findings that cannot show a change, so that nobody takes them for unchanged.
+func (s *State) markUncompared(findings []*forayv1.Finding) {
+	if s.created.Since == "" {
+		return
+	}
+	seen := map[cellKey]bool{}
+	for i, f := range findings {
+		key := keyOf(f.Subject, f.Aspect)
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		var before *forayv1.Finding
+		if earlier := s.recalled.earlier[key]; len(earlier) > 0 {
+			before = earlier[0]
+		}
+		if why := changes.Obstacle(before, f); why != "" {
+			findings[i] = proto.CloneOf(f)
+			findings[i].Uncompared = why
+		}
+	}
 }
 
 // correction returns the pin that rejected a new value of a cell, or nil. One that

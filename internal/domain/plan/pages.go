@@ -60,13 +60,16 @@ func (s *State) Baselines() (baselines []*forayv1.Baseline) {
 // PageChanges merges the edits that the searches found, the most important first, and says
 // how far the pages were compared. Both are nil if the run is compared with none.
 func (s *State) PageChanges() (edits []*forayv1.PageChange, check *forayv1.PageCheck) {
-	if s.created.Since == "" {
+	if isV010 := !s.created.RecalledByKey; isV010 || s.created.Since == "" {
 		return nil, nil
 	}
 	check = &forayv1.PageCheck{}
 	searches := s.searchesBySubject()
 	for _, name := range s.rows() {
 		if s.recalled.baselines[keyOf(name, "").subject] == nil {
+			if len(searches[name]) > 0 {
+				check.Unchecked = append(check.Unchecked, s.allPagesOf(name, "the earlier run lacks this subject"))
+			}
 			continue
 		}
 		merged := mergeComparisons(searches[name])
@@ -74,6 +77,7 @@ func (s *State) PageChanges() (edits []*forayv1.PageChange, check *forayv1.PageC
 		check.ChangesOmitted += merged.ChangesOmitted
 		check.Compared += int32(len(merged.Compared))
 		check.Waiting += int32(len(merged.Waiting))
+		check.NeverRead += merged.NeverRead
 		check.Unchecked = append(check.Unchecked, merged.Unchecked...)
 		if u := s.unsearched(name, searches[name]); u != nil {
 			check.Unchecked = append(check.Unchecked, u)
@@ -86,19 +90,22 @@ func (s *State) PageChanges() (edits []*forayv1.PageChange, check *forayv1.PageC
 	return edits[:min(len(edits), maxPageChanges)], check
 }
 
+// allPagesOf is one entry for all of a subject's pages, none of which was compared.
+func (s *State) allPagesOf(name, reason string) *forayv1.Unread {
+	row := s.subjects[name]
+	return &forayv1.Unread{Subject: name, Url: cmp.Or(row.GetSite(), row.GetFolder()), Reason: reason}
+}
+
 // unsearched says why a subject's pages were not compared at all, or is nil.
 func (s *State) unsearched(name string, searches []*task) *forayv1.Unread {
-	u := &forayv1.Unread{Subject: name, Url: cmp.Or(s.subjects[name].GetSite(), s.subjects[name].GetFolder())}
 	for _, t := range searches {
 		if !t.spec.Optional && t.ended() && t.status != done {
-			u.Reason = "its search did not finish: " + t.err
-			return u
+			return s.allPagesOf(name, "its search did not finish: "+t.err)
 		}
 	}
 	hasCopies := len(s.recalled.baselines[keyOf(name, "").subject].Copies) > 0
 	if hasCopies && !slices.ContainsFunc(searches, func(t *task) bool { return !t.inherited }) {
-		u.Reason = "this run did not search for it"
-		return u
+		return s.allPagesOf(name, "this run did not search for it")
 	}
 	return nil
 }
@@ -125,6 +132,7 @@ func mergeComparisons(searches []*task) *forayv1.PageComparison {
 	listed := map[string]bool{}
 	for _, c := range all {
 		merged.ChangesOmitted += c.ChangesOmitted
+		merged.NeverRead = max(merged.NeverRead, c.NeverRead)
 		for _, edit := range c.Changes {
 			if comparedBy[edit.Url] == c {
 				merged.Changes = append(merged.Changes, edit)

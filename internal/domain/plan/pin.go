@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/domain/changes"
@@ -33,7 +34,7 @@ func (b *Batch) Pin(pin *forayv1.Pin) error {
 	pin.Lifts = nil
 	pin.CorrectsSince = ""
 	if pin.Value == "" {
-		pin.Lifts = lifted(s.recalled.pins[key])
+		pin.Lifts = s.lifted(s.recalled.pins[key])
 	} else {
 		pin.CorrectsSince = s.correctsSince(pin)
 	}
@@ -41,8 +42,12 @@ func (b *Batch) Pin(pin *forayv1.Pin) error {
 	return nil
 }
 
-// lifted identifies the pin that a run holds, which may be none. Lifting again names the same one.
-func lifted(held *forayv1.Pin) *forayv1.Pin {
+// lifted identifies the pin that a run holds. Lifting again names the same one.
+// A run that holds none, as with no memory, names any pin that was set before it began.
+func (s *State) lifted(held *forayv1.Pin) *forayv1.Pin {
+	if held == nil {
+		return &forayv1.Pin{SetAt: timestamppb.New(s.createdAt)}
+	}
 	if held.GetLifts() != nil {
 		return held.Lifts
 	}
@@ -74,6 +79,17 @@ func (s *State) Aspect(question string) *forayv1.Aspect {
 	return nil
 }
 
+// sourceChanged reports whether research now says something else than when a pin was set.
+func (s *State) sourceChanged(basis, now *forayv1.Finding) bool {
+	if basis == nil {
+		return false
+	}
+	basis = proto.CloneOf(basis)
+	basis.Subject = now.Subject
+	basis.Aspect = now.Aspect
+	return len(s.between([]*forayv1.Finding{basis}, []*forayv1.Finding{now})) > 0
+}
+
 // pinned returns the finding that a pin puts in place of a researched one.
 func (s *State) pinned(f *forayv1.Finding, pin *forayv1.Pin) *forayv1.Finding {
 	pinned := &forayv1.Finding{
@@ -85,7 +101,7 @@ func (s *State) pinned(f *forayv1.Finding, pin *forayv1.Pin) *forayv1.Finding {
 		pinned.Reason += " " + pin.Note
 	}
 	recovered := pin.CorrectsSince != "" && changes.Confirms(f, pinned)
-	if changes.Differ(pin.Basis, f) && !recovered {
+	if s.sourceChanged(pin.Basis, f) && !recovered {
 		pinned.SourceChanged = true
 		pinned.Evidence = f.Evidence
 		pinned.Reason += fmt.Sprintf(" Its source has changed since, and now gives: %s", cmp.Or(f.Value, "no answer"))

@@ -93,6 +93,7 @@ func (s *State) View() *forayv1.Run {
 	run.Study.Tasks = s.study.Tasks
 	run.Findings = s.findings(s.over())
 	s.describeBrief(run)
+	s.markUncompared(run.Findings)
 	run.Changes = s.changes()
 	run.PageChanges, run.PageCheck = s.PageChanges()
 	run.Hints = s.hints()

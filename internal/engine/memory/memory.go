@@ -104,6 +104,9 @@ func replaces(pin, earlier *forayv1.Pin) bool {
 	if l == nil {
 		return true
 	}
+	if l.Value == "" {
+		return earlier.SetAt.AsTime().Before(l.SetAt.AsTime())
+	}
 	sameText := l.Value == earlier.Value && l.Note == earlier.Note && l.User == earlier.User
 	return sameText && proto.Equal(l.SetAt, earlier.SetAt)
 }

@@ -153,7 +153,11 @@ func (r reporter) showChanges() {
 	if edits > 0 {
 		counts = display.Count(len(r.run.Changes), "changed answer") + " and " + display.Count(edits, "page edit")
 	}
-	r.say(display.Join(" ", counts+" since "+r.run.Since+".", render.PageCheckLine(r.run.PageCheck)))
+	unchecked := ""
+	if n := render.CountUnchecked(r.run); n > 0 {
+		unchecked = display.Count(n, "answer") + " not compared."
+	}
+	r.say(display.Join(" ", counts+" since "+r.run.Since+".", unchecked, render.PageCheckLine(r.run.PageCheck)))
 	for _, c := range first(r.run.Changes, mostChangesShown) {
 		after := display.Join(" · ", briefValue(c.After), render.ChangeNote(c))
 		r.sayf("- %s: %s %s → %s", c.After.Subject, c.After.Aspect, briefValue(c.Before), after)

@@ -114,10 +114,12 @@ func printStudyRuns(c *console, runs []*forayv1.StudyRun) {
 	if len(runs) == 0 {
 		return
 	}
-	rows := [][]string{{"RUN", "STARTED", "BY", "STATUS", "CELLS", "UNCHECKED", "CHANGES", "PAGE EDITS", "COST"}}
+	rows := [][]string{
+		{"RUN", "STARTED", "BY", "STATUS", "CELLS", "UNCHECKED", "CHANGES", "PAGE EDITS", "UNCHECKED PAGES", "COST"},
+	}
 	for _, run := range runs {
 		row := []string{run.RunId, localTime(run.CreatedAt.AsTime()), cmp.Or(run.StartedBy, "-"), studyRunStatus(run)}
-		for i, n := range []int32{run.Cells, run.Unchecked, run.Changes, run.PageChanges} {
+		for i, n := range []int32{run.Cells, run.Unchecked, run.Changes, run.PageChanges, run.PagesUnchecked} {
 			// A run with no results, or none to compare with, has not found that nothing changed.
 			if needsBaseline := i >= 2; run.Cells == 0 || needsBaseline && run.Since == "" {
 				row = append(row, "-")

@@ -125,6 +125,9 @@ func uncheckedSection(run *forayv1.Run) section {
 	cells := map[cause][]*forayv1.Finding{}
 	for _, f := range uncheckedFindings(run) {
 		c := cause{f.Subject, display.Join(": ", strings.ReplaceAll(coverage.Gap(f, run.Model), "_", " "), f.Reason)}
+		if f.Uncompared != "" {
+			c.text = "not compared: " + f.Uncompared
+		}
 		if cells[c] == nil {
 			causes = append(causes, c)
 		}

@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -108,7 +109,8 @@ func checkedCells(run *forayv1.Run) (checked int, unchecked []any) {
 	unchecked = []any{}
 	for _, f := range uncheckedFindings(run) {
 		unchecked = append(unchecked, object{
-			"subject": f.Subject, "aspect": f.Aspect, "status": enum.Word(f.Status), "stale": f.Stale, "reason": f.Reason,
+			"subject": f.Subject, "aspect": f.Aspect, "status": enum.Word(f.Status), "stale": f.Stale,
+			"reason": cmp.Or(f.Uncompared, f.Reason),
 		})
 	}
 	return len(run.Findings) - len(unchecked), unchecked

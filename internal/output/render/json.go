@@ -62,6 +62,7 @@ type jsonFinding struct {
 	Origin        string         `json:"origin"`
 	Stale         bool           `json:"stale"`
 	SourceChanged bool           `json:"source_changed,omitempty"`
+	Uncompared    string         `json:"uncompared,omitempty"`
 	PinnedBy      string         `json:"pinned_by,omitempty"`
 	PinNote       string         `json:"pin_note,omitempty"`
 	PagesRead     int32          `json:"pages_read"`
@@ -170,7 +171,7 @@ func findingJSON(f *forayv1.Finding) jsonFinding {
 	out := jsonFinding{
 		ID: f.GetId(), Key: f.GetKey(), Subject: f.GetSubject(), Aspect: f.GetAspect(), Status: findingStatus(f),
 		Reason: f.GetReason(), Value: f.GetValue(), TypedValue: value.Show(f.GetTypedValue()).JSON,
-		Origin: origin(f), Stale: f.GetStale(), SourceChanged: f.GetSourceChanged(),
+		Origin: origin(f), Stale: f.GetStale(), SourceChanged: f.GetSourceChanged(), Uncompared: f.GetUncompared(),
 		PinnedBy: f.GetPinnedBy(), PinNote: f.GetPinNote(),
 		PagesRead: f.GetPagesRead(), Evidence: each(f.GetEvidence(), evidenceJSON),
 		Partial: f.GetPartial(), Formula: f.GetFormula(),

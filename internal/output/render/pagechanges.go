@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"time"
 
+	"github.com/foray/foray/internal/domain/coverage"
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/domain/pagediff"
 	"github.com/foray/foray/internal/output/display"
@@ -91,8 +92,21 @@ func (l labels) editSize(c *forayv1.PageChange) string {
 	return l.priceMove(c.Price)
 }
 
+// CountUnchecked counts the cells of which a run cannot say whether they have changed.
+func CountUnchecked(run *forayv1.Run) (n int) {
+	for _, f := range run.GetFindings() {
+		if coverage.Unchecked(f, run.Model) {
+			n++
+		}
+	}
+	return n
+}
+
 // NoChanges is what stands in place of the changed cells if there are none.
 func (r *report) NoChanges() string {
+	if n := CountUnchecked(r.run); n > 0 {
+		return r.labels.format("no_changes_but", r.labels.count(n))
+	}
 	if len(r.run.GetPageChanges()) > 0 {
 		return r.labels["no_cell_changes"]
 	}
@@ -135,6 +149,9 @@ func (r *report) PageSection() *pageSection {
 	}
 	if n := check.GetWaiting(); n > 0 {
 		s.Checked += " · " + l.pair("pages_waiting", l.count(int(n)))
+	}
+	if n := check.GetNeverRead(); n > 0 {
+		s.Checked += " · " + l.pair("pages_never_read", l.count(int(n)))
 	}
 	if len(changes) == 0 && check.GetCompared() > 0 {
 		s.Quiet = l["pages_quiet"]

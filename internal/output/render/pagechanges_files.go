@@ -153,6 +153,7 @@ type jsonPageCheck struct {
 	UncheckedOmitted int32        `json:"unchecked_omitted,omitempty"`
 	ChangesOmitted   int32        `json:"changes_omitted,omitempty"`
 	Waiting          int32        `json:"waiting"`
+	NeverRead        int32        `json:"never_read"`
 }
 
 func pageChangeJSON(c *forayv1.PageChange) jsonPageChange {
@@ -174,6 +175,7 @@ func pageCheckJSON(check *forayv1.PageCheck) *jsonPageCheck {
 	return &jsonPageCheck{
 		Compared: check.Compared, Unchecked: each(check.Unchecked, unreadJSON),
 		UncheckedOmitted: check.UncheckedOmitted, ChangesOmitted: check.ChangesOmitted, Waiting: check.Waiting,
+		NeverRead: check.NeverRead,
 	}
 }
 

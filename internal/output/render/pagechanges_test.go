@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -44,6 +45,18 @@ func TestPageEditsOfEveryKindAreShownAsText(t *testing.T) {
 			Before: "<img src=x> costs $3,600 a year", After: "<img src=x> costs $4,200 a year",
 			Price: &forayv1.PriceMove{Before: 3600, After: 4200, Currency: "USD"},
 		})
+	}
+	var book bytes.Buffer
+	if err := File(&book, "matrix.xlsx", run); err != nil {
+		t.Fatal(err)
+	}
+	opened, err := excelize.OpenReader(&book)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer opened.Close()
+	if after, err := opened.GetCellValue("Pages", "F2"); after != run.PageChanges[0].After {
+		t.Errorf("the workbook has the edit %q, %v", after, err)
 	}
 	for _, name := range []string{"report.html", "report.md"} {
 		var file bytes.Buffer

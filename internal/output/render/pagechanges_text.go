@@ -101,6 +101,9 @@ func PageCheckLine(check *forayv1.PageCheck) string {
 	if n := check.GetWaiting(); n > 0 {
 		line += ", " + display.Number(n) + " left for later runs"
 	}
+	if n := check.GetNeverRead(); n > 0 {
+		line += ", " + display.Number(n) + " never read"
+	}
 	return line + "."
 }
 

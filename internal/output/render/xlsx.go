@@ -49,6 +49,9 @@ func (r *report) xlsx(w io.Writer) (err error) {
 		book.addSheet("Gaps", s.gapColumns(), s.gapRows),
 		s.addCandidates(),
 	)
+	if r.PageSection() != nil {
+		err = errors.Join(err, book.addSheet("Pages", s.pageEditColumns(), s.pageEditRows))
+	}
 	if slices.ContainsFunc(r.cells, func(c *cell) bool { return c.Refused != nil }) {
 		err = errors.Join(err, book.addSheet("Refused", s.refusedColumns(), s.refusedRows))
 	}

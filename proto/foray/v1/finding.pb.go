@@ -624,8 +624,10 @@ type Finding struct {
 	// Whether a reworded answer means what the compared run's did.
 	Comparison *Comparison `protobuf:"bytes,75,opt,name=comparison,proto3" json:"comparison,omitempty"`
 	// Who pinned the value, and why.
-	PinnedBy      string `protobuf:"bytes,76,opt,name=pinned_by,json=pinnedBy,proto3" json:"pinned_by,omitempty"`
-	PinNote       string `protobuf:"bytes,77,opt,name=pin_note,json=pinNote,proto3" json:"pin_note,omitempty"`
+	PinnedBy string `protobuf:"bytes,76,opt,name=pinned_by,json=pinnedBy,proto3" json:"pinned_by,omitempty"`
+	PinNote  string `protobuf:"bytes,77,opt,name=pin_note,json=pinNote,proto3" json:"pin_note,omitempty"`
+	// Why the cell could not be set beside the compared run's, if it could not. It then shows no change.
+	Uncompared    string `protobuf:"bytes,78,opt,name=uncompared,proto3" json:"uncompared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -824,6 +826,13 @@ func (x *Finding) GetPinnedBy() string {
 func (x *Finding) GetPinNote() string {
 	if x != nil {
 		return x.PinNote
+	}
+	return ""
+}
+
+func (x *Finding) GetUncompared() string {
+	if x != nil {
+		return x.Uncompared
 	}
 	return ""
 }
@@ -1698,7 +1707,9 @@ type PageCheck struct {
 	// How many of the least important edits were left out of the run's list.
 	ChangesOmitted int32 `protobuf:"varint,4,opt,name=changes_omitted,json=changesOmitted,proto3" json:"changes_omitted,omitempty"`
 	// How many other pages were not read, since a rerun takes those of a large site in turn.
-	Waiting       int32 `protobuf:"varint,5,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Waiting int32 `protobuf:"varint,5,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	// How many pages of the subjects' sites no run has read, for the brake on fetches.
+	NeverRead     int32 `protobuf:"varint,6,opt,name=never_read,json=neverRead,proto3" json:"never_read,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1764,6 +1775,13 @@ func (x *PageCheck) GetChangesOmitted() int32 {
 func (x *PageCheck) GetWaiting() int32 {
 	if x != nil {
 		return x.Waiting
+	}
+	return 0
+}
+
+func (x *PageCheck) GetNeverRead() int32 {
+	if x != nil {
+		return x.NeverRead
 	}
 	return 0
 }
@@ -1889,7 +1907,9 @@ type PageComparison struct {
 	Compared []string `protobuf:"bytes,4,rep,name=compared,proto3" json:"compared,omitempty"`
 	Waiting  []string `protobuf:"bytes,5,rep,name=waiting,proto3" json:"waiting,omitempty"`
 	// The watched pages that were not compared, or only in part.
-	Unchecked     []*Unread `protobuf:"bytes,6,rep,name=unchecked,proto3" json:"unchecked,omitempty"`
+	Unchecked []*Unread `protobuf:"bytes,6,rep,name=unchecked,proto3" json:"unchecked,omitempty"`
+	// As in PageCheck.
+	NeverRead     int32 `protobuf:"varint,7,opt,name=never_read,json=neverRead,proto3" json:"never_read,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1964,6 +1984,13 @@ func (x *PageComparison) GetUnchecked() []*Unread {
 		return x.Unchecked
 	}
 	return nil
+}
+
+func (x *PageComparison) GetNeverRead() int32 {
+	if x != nil {
+		return x.NeverRead
+	}
+	return 0
 }
 
 // Hint says where an aspect was answered before. It is never evidence.
@@ -3277,7 +3304,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x1a/\n" +
 	"\x03Row\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x14\n" +
-	"\x05cells\x18\x02 \x03(\tR\x05cells\"\xa9\x06\n" +
+	"\x05cells\x18\x02 \x03(\tR\x05cells\"\xc9\x06\n" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
@@ -3307,7 +3334,10 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"comparison\x18K \x01(\v2\x14.foray.v1.ComparisonR\n" +
 	"comparison\x12\x1b\n" +
 	"\tpinned_by\x18L \x01(\tR\bpinnedBy\x12\x19\n" +
-	"\bpin_note\x18M \x01(\tR\apinNote\"\x8b\x01\n" +
+	"\bpin_note\x18M \x01(\tR\apinNote\x12\x1e\n" +
+	"\n" +
+	"uncompared\x18N \x01(\tR\n" +
+	"uncompared\"\x8b\x01\n" +
 	"\n" +
 	"Comparison\x12\x18\n" +
 	"\afinding\x18\x01 \x01(\x06R\afinding\x12\x17\n" +
@@ -3400,13 +3430,15 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\fKIND_FEATURE\x10\x06\x12\r\n" +
 	"\tKIND_DATE\x10\a\x12\x10\n" +
 	"\fKIND_RELEASE\x10\b\x12\x10\n" +
-	"\fKIND_WORDING\x10\t\"\xc7\x01\n" +
+	"\fKIND_WORDING\x10\t\"\xe6\x01\n" +
 	"\tPageCheck\x12\x1a\n" +
 	"\bcompared\x18\x01 \x01(\x05R\bcompared\x12.\n" +
 	"\tunchecked\x18\x02 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\x12+\n" +
 	"\x11unchecked_omitted\x18\x03 \x01(\x05R\x10uncheckedOmitted\x12'\n" +
 	"\x0fchanges_omitted\x18\x04 \x01(\x05R\x0echangesOmitted\x12\x18\n" +
-	"\awaiting\x18\x05 \x01(\x05R\awaiting\"<\n" +
+	"\awaiting\x18\x05 \x01(\x05R\awaiting\x12\x1d\n" +
+	"\n" +
+	"never_read\x18\x06 \x01(\x05R\tneverRead\"<\n" +
 	"\bBaseline\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06copies\x18\x02 \x03(\tR\x06copies\"\xbe\x02\n" +
@@ -3423,14 +3455,16 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\bkey_page\x18\x06 \x01(\bR\akeyPage\x12\x10\n" +
 	"\x03age\x18\a \x01(\x05R\x03age\x12\x12\n" +
 	"\x04gone\x18\b \x01(\bR\x04gone\x12\x18\n" +
-	"\adoubted\x18\t \x01(\bR\adoubted\"\xe7\x01\n" +
+	"\adoubted\x18\t \x01(\bR\adoubted\"\x86\x02\n" +
 	"\x0ePageComparison\x12\x16\n" +
 	"\x06copies\x18\x01 \x01(\tR\x06copies\x12.\n" +
 	"\achanges\x18\x02 \x03(\v2\x14.foray.v1.PageChangeR\achanges\x12'\n" +
 	"\x0fchanges_omitted\x18\x03 \x01(\x05R\x0echangesOmitted\x12\x1a\n" +
 	"\bcompared\x18\x04 \x03(\tR\bcompared\x12\x18\n" +
 	"\awaiting\x18\x05 \x03(\tR\awaiting\x12.\n" +
-	"\tunchecked\x18\x06 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\"\xeb\x05\n" +
+	"\tunchecked\x18\x06 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\x12\x1d\n" +
+	"\n" +
+	"never_read\x18\a \x01(\x05R\tneverRead\"\xeb\x05\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +

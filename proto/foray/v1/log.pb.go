@@ -630,7 +630,7 @@ type Pin struct {
 	// The server sets the rest too, and a pin of v0.1.0 has none of it. These say when and in which run it was set.
 	SetAt *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=set_at,json=setAt,proto3" json:"set_at,omitempty"`
 	RunId string                 `protobuf:"bytes,76,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	// With no value: the only pin that this one lifts.
+	// With no value: the only pin that this one lifts. One with only a time stands for any pin before it.
 	Lifts *Pin `protobuf:"bytes,77,opt,name=lifts,proto3" json:"lifts,omitempty"`
 	// The pin rejects basis, which showed as a change from this run.
 	CorrectsSince string `protobuf:"bytes,78,opt,name=corrects_since,json=correctsSince,proto3" json:"corrects_since,omitempty"`

@@ -122,7 +122,7 @@ class Place(_message.Message):
     def __init__(self, section: _Optional[_Iterable[str]] = ..., card: _Optional[str] = ..., tabs: _Optional[_Iterable[str]] = ..., lead_in: _Optional[str] = ..., hidden: bool = ..., control: _Optional[str] = ..., embedded: bool = ..., notes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[Place.Column, _Mapping]]] = ..., rows: _Optional[_Iterable[_Union[Place.Row, _Mapping]]] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed", "key", "likeliest_unread", "partial", "formula", "refused", "parts", "searched", "comparison", "pinned_by", "pin_note")
+    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed", "key", "likeliest_unread", "partial", "formula", "refused", "parts", "searched", "comparison", "pinned_by", "pin_note", "uncompared")
     ID_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     ASPECT_FIELD_NUMBER: _ClassVar[int]
@@ -147,6 +147,7 @@ class Finding(_message.Message):
     COMPARISON_FIELD_NUMBER: _ClassVar[int]
     PINNED_BY_FIELD_NUMBER: _ClassVar[int]
     PIN_NOTE_FIELD_NUMBER: _ClassVar[int]
+    UNCOMPARED_FIELD_NUMBER: _ClassVar[int]
     id: str
     subject: str
     aspect: str
@@ -171,7 +172,8 @@ class Finding(_message.Message):
     comparison: Comparison
     pinned_by: str
     pin_note: str
-    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ..., key: _Optional[str] = ..., likeliest_unread: _Optional[str] = ..., partial: bool = ..., formula: _Optional[str] = ..., refused: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., pinned_by: _Optional[str] = ..., pin_note: _Optional[str] = ...) -> None: ...
+    uncompared: str
+    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ..., key: _Optional[str] = ..., likeliest_unread: _Optional[str] = ..., partial: bool = ..., formula: _Optional[str] = ..., refused: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., pinned_by: _Optional[str] = ..., pin_note: _Optional[str] = ..., uncompared: _Optional[str] = ...) -> None: ...
 
 class Comparison(_message.Message):
     __slots__ = ("finding", "same_as", "differs_from", "first")
@@ -371,18 +373,20 @@ class PageChange(_message.Message):
     def __init__(self, subject: _Optional[str] = ..., url: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., context: _Optional[str] = ..., important: bool = ..., title: _Optional[str] = ..., kind: _Optional[_Union[PageChange.Kind, str]] = ..., price: _Optional[_Union[PriceMove, _Mapping]] = ..., watched: bool = ..., before_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class PageCheck(_message.Message):
-    __slots__ = ("compared", "unchecked", "unchecked_omitted", "changes_omitted", "waiting")
+    __slots__ = ("compared", "unchecked", "unchecked_omitted", "changes_omitted", "waiting", "never_read")
     COMPARED_FIELD_NUMBER: _ClassVar[int]
     UNCHECKED_FIELD_NUMBER: _ClassVar[int]
     UNCHECKED_OMITTED_FIELD_NUMBER: _ClassVar[int]
     CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
     WAITING_FIELD_NUMBER: _ClassVar[int]
+    NEVER_READ_FIELD_NUMBER: _ClassVar[int]
     compared: int
     unchecked: _containers.RepeatedCompositeFieldContainer[Unread]
     unchecked_omitted: int
     changes_omitted: int
     waiting: int
-    def __init__(self, compared: _Optional[int] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ..., unchecked_omitted: _Optional[int] = ..., changes_omitted: _Optional[int] = ..., waiting: _Optional[int] = ...) -> None: ...
+    never_read: int
+    def __init__(self, compared: _Optional[int] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ..., unchecked_omitted: _Optional[int] = ..., changes_omitted: _Optional[int] = ..., waiting: _Optional[int] = ..., never_read: _Optional[int] = ...) -> None: ...
 
 class Baseline(_message.Message):
     __slots__ = ("subject", "copies")
@@ -422,20 +426,22 @@ class PageCopies(_message.Message):
     def __init__(self, copies: _Optional[_Iterable[_Union[PageCopies.Copy, _Mapping]]] = ..., seen: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class PageComparison(_message.Message):
-    __slots__ = ("copies", "changes", "changes_omitted", "compared", "waiting", "unchecked")
+    __slots__ = ("copies", "changes", "changes_omitted", "compared", "waiting", "unchecked", "never_read")
     COPIES_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     CHANGES_OMITTED_FIELD_NUMBER: _ClassVar[int]
     COMPARED_FIELD_NUMBER: _ClassVar[int]
     WAITING_FIELD_NUMBER: _ClassVar[int]
     UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    NEVER_READ_FIELD_NUMBER: _ClassVar[int]
     copies: str
     changes: _containers.RepeatedCompositeFieldContainer[PageChange]
     changes_omitted: int
     compared: _containers.RepeatedScalarFieldContainer[str]
     waiting: _containers.RepeatedScalarFieldContainer[str]
     unchecked: _containers.RepeatedCompositeFieldContainer[Unread]
-    def __init__(self, copies: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ..., compared: _Optional[_Iterable[str]] = ..., waiting: _Optional[_Iterable[str]] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ...) -> None: ...
+    never_read: int
+    def __init__(self, copies: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[PageChange, _Mapping]]] = ..., changes_omitted: _Optional[int] = ..., compared: _Optional[_Iterable[str]] = ..., waiting: _Optional[_Iterable[str]] = ..., unchecked: _Optional[_Iterable[_Union[Unread, _Mapping]]] = ..., never_read: _Optional[int] = ...) -> None: ...
 
 class Hint(_message.Message):
     __slots__ = ("subject", "aspect", "queries", "urls", "passages", "survey", "lookups", "translation", "translated")
