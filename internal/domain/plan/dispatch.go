@@ -139,21 +139,27 @@ func (b *Batch) dispatchPlanner() {
 func (b *Batch) dispatchResearch() {
 	for _, optional := range []bool{false, true} {
 		for _, l := range slices.Backward(b.s.lanes) {
-			if l.optional == optional {
-				b.dispatchLane(l)
+			if l.optional != optional {
+				continue
+			}
+			// A task that waits for refunds is not overtaken, or the others would take them.
+			if waits := b.dispatchLane(l); waits {
+				return
 			}
 		}
 	}
 }
 
-func (b *Batch) dispatchLane(l *lane) {
+// dispatchLane reports whether the lane's next task must wait for refunds.
+func (b *Batch) dispatchLane(l *lane) (waits bool) {
 	for len(l.queue) > 0 && b.s.busy[l.kind] < b.window(l.kind) {
 		decided := b.offer(l.queue[0])
 		if !decided {
-			return
+			return true
 		}
 		l.queue = l.queue[1:]
 	}
+	return false
 }
 
 // window bounds a run's attempts of one kind: enough to keep every slot busy,
