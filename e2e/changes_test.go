@@ -141,7 +141,8 @@ func TestPinsAreTypedCorrectAChangeAndAreLiftedOneByOne(t *testing.T) {
 	}
 
 	sites[1].edit("$12", "$120")
-	wantChanges(week("two", "--since", "one"), "Birch: $12 per seat per month > $120 per seat per month: value [{108 900}]")
+	wantChanges(week("two", "--since", "one"),
+		"Birch: $12 per seat per month > $120 per seat per month: value [{108 900}]")
 	d.run(0, "pin", "two", "Birch", "cost", "$12 per seat per month", "--note", "A typo on their page")
 	const correction = "Birch: $12 per seat per month > $12 per seat per month: correction []"
 	wantChanges(d.run(0, "export", "two", "--json", "--out", "two"), correction)

@@ -54,7 +54,9 @@ var (
 		"Our patients book at midnight and nobody has to pick up a phone.",
 		"It paid for itself within 6 weeks across our 3 locations.",
 	}
-	plantedRoles = []string{"Practice manager, dental clinic", "Owner, yoga studio", "Head of operations", "CEO, eye care group"}
+	plantedRoles = []string{
+		"Practice manager, dental clinic", "Owner, yoga studio", "Head of operations", "CEO, eye care group",
+	}
 	plantedPosts = []string{
 		"Seven ways to fill a quiet afternoon", "How reminders change habits", "A guide to deposits",
 		"What we learned from 10,000 bookings", "Designing a calmer waiting room",
@@ -147,8 +149,11 @@ func (v *vendor) table(plans []string) string {
 func (v *vendor) trim(path, content string) string {
 	t := v.trimmings[path]
 	date := []string{"March %d, 2025", "2025-03-%02d", "%d March 2025"}[v.layout]
-	stamp := []string{"Last updated: %s", "Page generated on %s at 09:%02[2]d UTC", "Information correct as of %s."}[v.layout]
-	stamp = strings.Split(fmt.Sprintf(stamp, fmt.Sprintf(date, t.day), t.minute), "%!")[0]
+	date = fmt.Sprintf(date, t.day)
+	stamp := []string{
+		"Last updated: " + date, fmt.Sprintf("Page generated on %s at 09:%02d UTC", date, t.minute),
+		"Information correct as of " + date + ".",
+	}[v.layout]
 	counter := []string{
 		"Trusted by %d,%03d clinics.", "Join %d,%03d teams who book with us.", "%d,%03d appointments booked this week",
 	}[v.layout]

@@ -78,7 +78,7 @@ func TestTheDemoHasAPriceHistory(t *testing.T) {
 }
 
 func TestAReleasedStudyTakesUpItsRuns(t *testing.T) {
-	onReleasedData(t, func(t *testing.T, p premises) {
+	onReleasedData(t, func(_ *testing.T, p premises) {
 		p.run(0, "study", "show", "weekly").says("Mondays at 09:00 Europe/Berlin", "ann")
 		p.run(0, "study", "add", "weekly", "--replace", "--from", "second").says("Mondays at 09:00 Europe/Berlin")
 		p.run(0, "history", "weekly", "Alderslot").says("second", pinned)

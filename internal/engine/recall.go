@@ -91,7 +91,7 @@ func (o *Orchestrator) recall(ctx context.Context, sub Submission, c *forayv1.Ev
 	return notices, err
 }
 
-// recallRun gives a new run the findings, the pages, the words and perhaps the plan of the run that it is compared with.
+// recallRun gives a new run the findings, pages, words and perhaps the plan of the run that it is compared with.
 func recallRun(c *forayv1.Event_Created, m matrix, s *plan.State) (notices []string) {
 	earlier := s.Summary()
 	c.SinceAt = earlier.CreatedAt

@@ -13,6 +13,7 @@ import (
 // Role is what a page is for. A page that has one is watched whatever is asked.
 type Role int
 
+// The roles. Pricing is for plans too.
 const (
 	NoRole Role = iota
 	Pricing

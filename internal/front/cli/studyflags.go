@@ -39,7 +39,8 @@ func (s *studyFlags) register(f *pflag.FlagSet) {
 	f.StringArrayVar(&s.sources, "source", nil,
 		"a `URL or folder` to read for every subject, or for a plain goal (repeatable)")
 	f.StringVar(&s.language, "language", "", "the report's `language`, such as de or ja")
-	f.StringVar(&s.watch, "watch", "", "`what` makes a page's edit important to you, such as \"price rises and new plans\"")
+	f.StringVar(&s.watch, "watch", "",
+		"`what` makes a page's edit important to you, such as \"price rises and new plans\"")
 	f.StringArrayVar(&s.allow, "allow", nil, "read only this `domain`, besides the sites named (repeatable)")
 	f.StringArrayVar(&s.deny, "deny", nil, "never read this `domain` (repeatable)")
 	f.StringVar(&s.maxAge, "max-age", "", "leave out pages older than this `age`, such as 90d")

@@ -104,7 +104,8 @@ func TestAnEditKeepsAStudysNameTimeZoneAndOwner(t *testing.T) {
 	b.load("/studies/rivals/edit", edit, http.StatusOK, "The study is saved.")
 	st := b.study("rivals")
 	got := st.Saved
-	if got.User != "run" || got.Cron != want.Cron || got.TimeZone != want.TimeZone || !proto.Equal(got.NextAt, want.NextAt) ||
+	if got.User != "run" || got.Cron != want.Cron || got.TimeZone != want.TimeZone ||
+		!proto.Equal(got.NextAt, want.NextAt) ||
 		len(got.Study.Subjects) != 2 || got.Study.Watch != "New plans" || got.Study.Us != "Bolt" || len(st.Runs) > 0 {
 		t.Errorf("after the edit the study is %v", st)
 	}
@@ -148,7 +149,9 @@ func TestAStudyThatIsSavedFromARunIsComparedWithIt(t *testing.T) {
 	b.load("/new/save", with(form, "saved", "rivals"), http.StatusOK, "$15 a seat")
 	// A webhook and a schedule start a run in the same way.
 	res, err := b.ClientOf(service.Caller{Name: "hook", Role: service.Webhook}).ReceiveWebhook(t.Context(),
-		&forayv1.ReceiveWebhookRequest{WebhookId: "1", Action: &forayv1.ReceiveWebhookRequest_StartStudy{StartStudy: "rivals"}})
+		&forayv1.ReceiveWebhookRequest{
+			WebhookId: "1", Action: &forayv1.ReceiveWebhookRequest_StartStudy{StartStudy: "rivals"},
+		})
 	b.must(err)
 	if since := b.Run(res.RunId).Since; since != "trial" {
 		t.Errorf("the first run is compared with %q", since)

@@ -19,7 +19,7 @@ func TestADigestLeadsWithWhatIsImportant(t *testing.T) {
 		{After: "a new tagline"}, {After: "a setup fee", Important: true}, {After: "a new plan", Watched: true},
 	}
 	got, _ := newRig(t, "slack", nil).send(task(1, digest, run))
-	rest := string(got.body)
+	rest := got.body
 	for _, next := range []string{"3 changes, 3 page edits", "a new plan", "Cedar", "Birch", "Acme", "fee", "tagline"} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, next); !found {
@@ -44,6 +44,6 @@ func TestADigestSaysNoChangesOnlyIfAllWasChecked(t *testing.T) {
 		run.Changes = nil
 		spoil(run)
 		got, _ := newRig(t, "webhook", nil).send(task(1, digest, run))
-		holds(t, string(got.body), `"type":"run.digest"`, `"summary":"`+want+`"`)
+		holds(t, got.body, `"type":"run.digest"`, `"summary":"`+want+`"`)
 	}
 }
