@@ -85,7 +85,8 @@ func TestABriefChartsOnlyWhatCanBeCompared(t *testing.T) {
 	for third, want := range map[string]bool{"$9 per month": true, "$0": false} {
 		run := priceRun("$12 per month", "$3 per month for the first 12 months, then $15", third)
 		run.Brief = &forayv1.WrittenBrief{Sections: []*forayv1.BriefSection{{Sentences: []*forayv1.Sentence{says("Prose.")}}}}
-		if text := read(t, written(t, run, "report.md")); strings.Contains(text, "█") != want {
+		if text := read(t, written(t, run, "report.md")); strings.Contains(text, "## Charts") != want ||
+			strings.Contains(text, "█") != want {
 			t.Errorf("with %s:\n%s", third, text)
 		}
 	}

@@ -67,7 +67,7 @@ func (m markdown) sections() {
 const barCells = 20
 
 func (m markdown) charts() {
-	if m.Charts != nil {
+	if len(m.Charts) > 0 {
 		m.section("charts")
 	}
 	for _, c := range m.Charts {
