@@ -90,6 +90,7 @@ func TestCheck(t *testing.T) {
 	findings := column(nil, price, "$20 a month", "$9 a month", "$12 a month")
 	findings = column(findings, sso, "Yes", "No", "Yes", "", "Yes")
 	findings[3].Evidence = []*forayv1.Evidence{{Quote: "Sign in with Okta."}}
+	findings[5].Value = "Yes, with 1GB of logs"
 	l := NewLedger(&forayv1.Brief{
 		Goal: "Choose a tool for a 25-person team in Lyon.", Findings: findings, Writing: &forayv1.Writing{Subjects: names},
 	})
@@ -113,6 +114,7 @@ func TestCheck(t *testing.T) {
 		{"f4", "Initech and Acme offer SSO.", "Initech"},
 		{"f4", "Larger teams get SSO from Acme."},
 		{"f4", "However, Acme offers SSO."},
+		{"f6", "Cedar offers SSO with 1GB of logs."},
 		{"f7", "Dune has no SSO.", "does not have"},
 		{"", "All is well.", "no finding"},
 	} {

@@ -17,7 +17,8 @@ type vocabulary map[string]bool
 
 func (v vocabulary) add(texts ...string) {
 	for _, text := range texts {
-		for _, stem := range token.Stems(text) {
+		// The words are read as checkNames reads them too, which parts "GB" from "1GB".
+		for _, stem := range token.Stems(text + " " + strings.Join(word.FindAllString(text, -1), " ")) {
 			v[stem] = true
 		}
 	}

@@ -23,14 +23,17 @@ func goalRun() *forayv1.Run {
 	run := matrixRun(1, 1)
 	run.Study = &forayv1.Study{Goal: "Should we move?"}
 	run.Findings = nil
-	for i, question := range []string{"What do we gain?", "What do we gain?", "What do we gain?", "Hosting cost?", "Risks?"} {
+	const gain = "What do we gain?"
+	for i, question := range []string{gain, gain, gain, "Hosting cost?", "Risks?"} {
 		run.Findings = append(run.Findings, &forayv1.Finding{
 			Id: fmt.Sprint("f", i+1), Aspect: question, Value: fmt.Sprint("Statement ", i+1),
 			Status:   forayv1.FindingStatus_FINDING_STATUS_SUPPORTED,
 			Evidence: []*forayv1.Evidence{{Quote: fmt.Sprint("Quote ", i+1), Url: "https://docs.example/"}},
 		})
 	}
-	run.Findings[3] = &forayv1.Finding{Id: "f4", Aspect: "Hosting cost?", Status: forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND}
+	run.Findings[3] = &forayv1.Finding{
+		Id: "f4", Aspect: "Hosting cost?", Status: forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND,
+	}
 	advice := says("Move now.", "f5")
 	advice.Kind = brief.Recommendation
 	field := says("Many writers", "f1")
@@ -66,7 +69,8 @@ func TestABriefOpensWithTheAnswerAndEndsWithTheMethod(t *testing.T) {
 
 	german := goalRun()
 	german.Study.Language = "de"
-	wantInOrder(t, read(t, written(t, german, "report.html")), "Die Antwort", "Empfehlung", "2 von 3", "Offene Fragen", "Anhang")
+	wantInOrder(t, read(t, written(t, german, "report.html")),
+		"Die Antwort", "Empfehlung", "2 von 3", "Offene Fragen", "Anhang")
 }
 
 func TestBriefInJSON(t *testing.T) {

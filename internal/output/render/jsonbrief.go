@@ -62,7 +62,8 @@ func briefJSON(run *forayv1.Run) (*jsonBrief, error) {
 			section.Heading = body[0].Heading
 			body = body[1:]
 		}
-		section.Sentences = each(s.Sentences, func(sentence *forayv1.Sentence) jsonSentence { return sentenceJSON(s, sentence) })
+		section.Sentences = each(s.Sentences,
+			func(sentence *forayv1.Sentence) jsonSentence { return sentenceJSON(s, sentence) })
 		out.Sections = append(out.Sections, section)
 	}
 	return out, nil

@@ -47,7 +47,9 @@ func (r *report) addRivals(written map[string]*forayv1.BriefSection) {
 			page.Leads = []lead{r.lead(s, brief.WeLead, ours.Name), r.lead(s, brief.TheyLead, theirs.Name)}
 		}
 		page.Prices = r.priceGap(ours, theirs)
-		page.Unknown = r.openCells([]row{ours, theirs})
+		if len(r.Matrix.Rows) > 2 { // with one rival, the open questions are the same list
+			page.Unknown = r.openCells([]row{ours, theirs})
+		}
 		if page.Leads != nil || page.Prices != nil || page.Unknown != nil {
 			r.Rivals = append(r.Rivals, page)
 		}
