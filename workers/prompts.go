@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,9 +19,12 @@ import (
 //go:embed prompts/*.md
 var kitPrompts embed.FS
 
+// retiredPrompts are those that a release let operators replace, each with the one that does its work now.
+var retiredPrompts = map[string]string{"report/takeaways": "report/section.md"}
+
 // loadPrompts reads the kit's prompts, the kind's, and the operator's
 // replacements for either.
-func loadPrompts(spec Spec, dir string) (map[string]string, error) {
+func loadPrompts(spec Spec, dir string, log *slog.Logger) (map[string]string, error) {
 	prompts := map[string]string{}
 	for _, files := range []fs.FS{kitPrompts, spec.Prompts} {
 		if files == nil {
@@ -44,6 +48,10 @@ func loadPrompts(spec Spec, dir string) (map[string]string, error) {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(replacements)) {
+		if successor := retiredPrompts[spec.Kind+"/"+name]; successor != "" {
+			log.Warn("this prompt is no longer used", "file", filepath.Join(dir, name+".md"), "see", successor)
+			continue
+		}
 		if _, ok := prompts[name]; !ok {
 			return nil, fmt.Errorf("%s replaces no prompt (check its name)", filepath.Join(dir, name+".md"))
 		}

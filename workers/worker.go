@@ -96,7 +96,7 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 		return nil, fmt.Errorf("worker %s: %w", spec.Kind, err)
 	}
 	var err error
-	w.prompts, err = loadPrompts(spec, cfg.PromptDir)
+	w.prompts, err = loadPrompts(spec, cfg.PromptDir, cfg.Bus.Logger())
 	if err != nil {
 		return nil, fmt.Errorf("worker %s: %w", spec.Kind, err)
 	}

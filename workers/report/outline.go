@@ -27,6 +27,18 @@ type outlineReply struct {
 	} `json:"sections"`
 }
 
+// labels returns the texts of an outline that a reader may see.
+func (r outlineReply) labels(withQuestions bool) []string {
+	labels := []string{r.Title}
+	for _, s := range r.Sections {
+		labels = append(labels, s.Heading)
+		if withQuestions {
+			labels = append(labels, s.Question)
+		}
+	}
+	return labels
+}
+
 // outline plans the sections. If there is to be only the opening, it writes that itself.
 func (w *writer) outline(ctx context.Context) error {
 	stated := slices.DeleteFunc(slices.Clone(w.Facts), func(f *brief.Fact) bool { return f.Derived != nil })
@@ -43,8 +55,12 @@ func (w *writer) outline(ctx context.Context) error {
 		if err := w.excuse(err); err != nil || w.Stopped() != nil {
 			return err
 		}
-		w.part.Title = w.label(reply.Title)
-		sections = w.plans(reply)
+		labels, err := w.checkLabels(ctx, reply.labels(w.writing.MayResearch))
+		if err != nil {
+			return err
+		}
+		w.part.Title = labels[reply.Title]
+		sections = w.plans(reply, labels)
 	}
 	opening := &forayv1.SectionPlan{Opening: true}
 	w.part.Outline = w.rivalPages()
@@ -79,11 +95,7 @@ func (w *writer) askOutline(ctx context.Context) (outlineReply, error) {
 			return nil
 		}
 		first = false
-		labels := []string{reply.Title}
-		for _, s := range reply.Sections {
-			labels = append(labels, s.Heading, s.Question)
-		}
-		for _, text := range labels {
+		for _, text := range reply.labels(w.writing.MayResearch) {
 			if err := w.CheckLabel(brief.Plain(text)); err != nil {
 				return fmt.Errorf("%s cannot stand: %w", tidy.Quote(text), err)
 			}
@@ -94,9 +106,9 @@ func (w *writer) askOutline(ctx context.Context) (outlineReply, error) {
 }
 
 // plans returns the sections that have findings, or a question that may bring some.
-func (w *writer) plans(reply outlineReply) (plans []*forayv1.SectionPlan) {
+func (w *writer) plans(reply outlineReply, labels map[string]string) (plans []*forayv1.SectionPlan) {
 	for _, s := range reply.Sections {
-		plan := &forayv1.SectionPlan{Heading: w.label(s.Heading), Purpose: brief.Clip(s.Purpose, 400)}
+		plan := &forayv1.SectionPlan{Heading: labels[s.Heading], Purpose: brief.Clip(s.Purpose, 400)}
 		for _, id := range s.Findings {
 			switch f := w.Fact(id); {
 			case f == nil:
@@ -109,7 +121,7 @@ func (w *writer) plans(reply outlineReply) (plans []*forayv1.SectionPlan) {
 		plan.Aspects = tidy.Distinct(plan.Aspects)
 		plan.Findings = tidy.Distinct(plan.Findings)
 		if w.writing.MayResearch {
-			plan.Question = w.label(s.Question)
+			plan.Question = labels[s.Question]
 			plan.Words = studyfield.UsableWords(s.Words)
 		}
 		switch {

@@ -193,13 +193,3 @@ func (w *writer) drop(text, reason string) {
 	w.part.Dropped = append(w.part.Dropped,
 		&forayv1.WrittenBrief_Dropped{Text: brief.Clip(text, 600), Reason: brief.Clip(reason, 300)})
 }
-
-// label returns a title, a heading or a question, or "" if it fails its check.
-func (w *writer) label(text string) string {
-	text = brief.Plain(text)
-	if err := w.CheckLabel(text); err != nil {
-		w.drop(text, err.Error())
-		return ""
-	}
-	return text
-}

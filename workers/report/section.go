@@ -78,9 +78,11 @@ func (w *writer) section(ctx context.Context, plan *forayv1.SectionPlan) error {
 	}
 	var kept []*brief.Draft
 	said := map[string]bool{}
+	var thinned []int32
 	for _, d := range drafts {
 		if failed(d) {
 			w.drop(d.Whole(), d.fault)
+			thinned = append(thinned, int32(d.Paragraph))
 		} else if !said[d.Whole()] {
 			said[d.Whole()] = true
 			kept = append(kept, &d.Draft)
@@ -90,9 +92,12 @@ func (w *writer) section(ctx context.Context, plan *forayv1.SectionPlan) error {
 	if kept == nil && (plan.Rival == "" || w.cutShort) {
 		return nil
 	}
-	w.part.Sections = append(w.part.Sections, brief.Section(plan, kept))
+	section := brief.Section(plan, kept)
+	section.Thinned = thinned
+	section.LostFirst = len(drafts) > 0 && failed(drafts[0])
+	w.part.Sections = append(w.part.Sections, section)
 	if plan.Opening {
-		w.addOpenQuestions(reply.OpenQuestions)
+		return w.addOpenQuestions(ctx, reply.OpenQuestions)
 	}
 	return nil
 }
@@ -106,10 +111,11 @@ func (w *writer) assignment(plan *forayv1.SectionPlan) string {
 			"a decision. Two to four more give the main reasons and the main catch, with the figures that matter most. " +
 			"Later sections have the detail. No table. Open questions are wanted.\n"
 	case plan.Rival != "":
-		return fmt.Sprintf("Section: the page on the rival %[2]s. Paragraph 1 lists where %[1]s leads it, and paragraph 2 "+
-			"where %[2]s leads, in up to four sentences each. A lead needs a finding for each of the two, cited together. "+
-			"Leave out ties, and leave a paragraph empty if there is no lead. Code adds the price gap and what is unknown. "+
-			"Call both by name. No table.\n", us, plan.Rival)
+		// A vendor that was found has chosen its own name.
+		return fmt.Sprintf("Section: the page on the rival that is named below. Paragraph 1 lists where %s leads it, and "+
+			"paragraph 2 where the rival leads, in up to four sentences each. A lead needs a finding for each of the two, "+
+			"cited together. Leave out ties, and leave a paragraph empty if there is no lead. Code adds the price gap and "+
+			"what is unknown. Call both by name. No table.\n%s\n", us, workers.Fence("Rival: "+plan.Rival))
 	}
 	table := "A table is allowed."
 	if w.writing.GetMatrixSuffices() {
@@ -187,9 +193,11 @@ func (w *writer) rewrite(ctx context.Context, p workers.Prompt, drafts []*draft)
 	return rewritten, nil
 }
 
-func (w *writer) addOpenQuestions(questions []string) {
-	for _, text := range questions[:min(len(questions), maxOpenQuestions)] {
-		text = w.label(text)
+func (w *writer) addOpenQuestions(ctx context.Context, questions []string) error {
+	questions = questions[:min(len(questions), maxOpenQuestions)]
+	labels, err := w.checkLabels(ctx, questions)
+	for _, text := range questions {
+		text = labels[text]
 		switch {
 		case text == "":
 		case !strings.HasSuffix(text, "?") && !strings.HasSuffix(text, "？") && !strings.HasSuffix(text, "か。"):
@@ -198,4 +206,5 @@ func (w *writer) addOpenQuestions(questions []string) {
 			w.part.OpenQuestions = append(w.part.OpenQuestions, text)
 		}
 	}
+	return err
 }

@@ -16,7 +16,7 @@ var (
 
 // Writes reports whether a request is one of those that make the brief.
 func Writes(r llmtest.Request) bool {
-	return slices.Contains([]Kind{Outline, Section, Rewrite, Verify}, KindOf(r))
+	return slices.Contains([]Kind{Outline, Section, Rewrite, Verify, Labels}, KindOf(r))
 }
 
 // Opening is in the request for the brief's opening, and in no other section's.
@@ -52,6 +52,8 @@ func (a author) answer(r llmtest.Request) map[string]any {
 	switch KindOf(r) {
 	case Outline:
 		return map[string]any{"title": a.label(""), "sections": a.outline(facts)}
+	case Labels:
+		return map[string]any{"asserting": []int{}}
 	case Verify:
 		var verdicts []map[string]any
 		for _, m := range sentenceLine.FindAllStringSubmatch(asked(r), -1) {

@@ -25,6 +25,7 @@ const (
 	Section Kind = "section"
 	Rewrite Kind = "rewrite"
 	Verify  Kind = "verify"
+	Labels  Kind = "labels"
 	Compare Kind = "compare"
 	Words   Kind = "words"
 	// Agent is a request that offers tools, natively or by prompt.
@@ -53,6 +54,8 @@ func KindOf(r llmtest.Request) Kind {
 		return Rewrite
 	case strings.HasPrefix(text, "Check the sentences against their findings."):
 		return Verify
+	case strings.HasPrefix(text, "Pick the labels that assert something."):
+		return Labels
 	}
 	return Other
 }
@@ -148,7 +151,7 @@ func (m model) script(r llmtest.Request) llmtest.Response {
 		answer = map[string]any{"pairs": compare(r)}
 	case Words:
 		answer = map[string]any{"questions": words(r)}
-	case Outline, Section, Rewrite, Verify:
+	case Outline, Section, Rewrite, Verify, Labels:
 		answer = m.write.answer(r)
 	default:
 		return llmtest.Response{Text: "done"}

@@ -82,7 +82,7 @@ func (l *Ledger) Check(d *Draft) error {
 	if err := l.checkSubjects(named, facts); err != nil {
 		return err
 	}
-	if err := l.checkFigures(d.Whole(), l.about(named, facts)); err != nil {
+	if err := l.checkFigures(d.Whole(), l.about(d.Whole(), named, facts)); err != nil {
 		return err
 	}
 	known := l.vocabulary(facts)
@@ -125,14 +125,21 @@ func (l *Ledger) checkSubjects(named []string, facts []*Fact) error {
 	return nil
 }
 
+// ourselves matches the words by which a brief speaks of its reader.
+var ourselves = regexp.MustCompile(`(?i)\b(?:we|us|ours?|you|yours?|wir|uns|unser\pL*|nous|notre|nos|nosotros|` +
+	`nuestr\pL+)\b|当社|自社|我们|我方`)
+
 // about leaves out the facts of the subjects that a sentence does not name, if it names any, so that it cannot
 // give one subject another's figure. Our own product may be called "we".
-func (l *Ledger) about(named []string, facts []*Fact) []*Fact {
+func (l *Ledger) about(text string, named []string, facts []*Fact) []*Fact {
 	if named == nil {
 		return facts
 	}
+	if ourselves.MatchString(text) {
+		named = append(slices.Clone(named), l.brief.GetWriting().GetUs())
+	}
 	return slices.DeleteFunc(slices.Clone(facts), func(f *Fact) bool {
-		return f.Subject != "" && f.Subject != l.brief.GetWriting().GetUs() && !slices.Contains(named, f.Subject)
+		return f.Subject != "" && !slices.Contains(named, f.Subject)
 	})
 }
 

@@ -3,7 +3,6 @@ package brief
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/foray/foray/internal/domain/value"
@@ -121,15 +120,6 @@ type series struct {
 	unknown        []string
 }
 
-// promotion matches an offer that has no second figure, and so is not value.Qualified.
-var promotion = regexp.MustCompile(`(?i)\b(?:promo\pL*|intro(?:ductory)?|limited[ -]time|early[ -]bird|` +
-	`(?:launch|special) (?:offer|price)|first (?:year|month|term)|aktion\pL*|ersten (?:jahr|monat)|` +
-	`première année|primer año)|キャンペーン|初年度|限时|首年`)
-
-func conditional(text string, v *forayv1.TypedValue, given string) bool {
-	return value.Qualified(text, v, given) || v.GetPrice() != nil && promotion.MatchString(text)
-}
-
 func seriesOf(cells []*forayv1.Finding) []series {
 	hasPlans := func(f *forayv1.Finding) bool { return value.IsPlans(f.TypedValue.GetTable()) }
 	if !slices.ContainsFunc(cells, hasPlans) {
@@ -157,7 +147,7 @@ func newSeries(cells []*forayv1.Finding, column string, entryOf func(*forayv1.Fi
 func wholeEntry(f *forayv1.Finding) (entry, bool) {
 	return entry{
 		finding: f, text: f.Value, quantity: value.Show(f.TypedValue).Quantity.Under(f.Aspect),
-		conditional: conditional(f.Value, f.TypedValue, f.Aspect+"\n"+f.Formula),
+		conditional: value.Qualified(f.Value, f.TypedValue, f.Aspect+"\n"+f.Formula),
 	}, true
 }
 
@@ -183,7 +173,7 @@ func lowestPlan(f *forayv1.Finding, column string) (lowest entry, ok bool) {
 		paid = append(paid, entry{
 			finding: f, part: i + 1, row: row.Cells[0].GetValue(), text: price.Value, quantity: q,
 			conditional: row.Cells[terms].GetValue() != "" ||
-				conditional(price.Value, price.TypedValue, f.Aspect+"\n"+price.Formula),
+				value.Qualified(price.Value, price.TypedValue, f.Aspect+"\n"+price.Formula),
 		})
 	}
 	if paid == nil {

@@ -53,7 +53,7 @@ const maxGaps = 8
 func NewLedger(b *forayv1.Brief) *Ledger {
 	l := &Ledger{byID: map[string]*Fact{}, brief: b}
 	names := l.addFindings()
-	l.subjects = evidence.NewNames(slices.Concat(names, b.GetWriting().GetSubjects()))
+	l.subjects = evidence.NewNames(slices.Concat(names, b.GetWriting().GetSubjects())).Capitalized()
 
 	var derived []*forayv1.Derived
 	if b.GetWriting().GetSection().GetRival() == "" {

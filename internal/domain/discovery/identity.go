@@ -2,6 +2,7 @@ package discovery
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,9 @@ const (
 
 var trademarks = strings.NewReplacer("®", "", "™", "")
 
+// twoSentences matches a stop inside a name, other than that of an abbreviation such as "Dr." or "Inc.".
+var twoSentences = regexp.MustCompile(`\pL{5}[.!] \pL`)
+
 // PlainName returns a proposed name as it may be used, or "" if it is too long or is not a name.
 func PlainName(proposed string) string {
 	name := cut.OneLine(tidy.Line(trademarks.Replace(proposed)))
@@ -30,7 +34,7 @@ func PlainName(proposed string) string {
 	}
 	first, _ := utf8.DecodeRuneInString(name)
 	tooLong := utf8.RuneCountInString(name) > maxNameChars || len(strings.Fields(name)) > maxNameWords
-	if tooLong || !inName(first) || strings.ContainsFunc(name, foreign) {
+	if tooLong || !inName(first) || strings.ContainsFunc(name, foreign) || twoSentences.MatchString(name) {
 		return ""
 	}
 	return name

@@ -14,6 +14,8 @@ import (
 type Names struct {
 	spelling map[string]string
 	sizes    []int
+	// capitalized says that a name with a capital is not found where it is written without one.
+	capitalized bool
 }
 
 // NewNames indexes names.
@@ -27,6 +29,12 @@ func NewNames(names []string) Names {
 	}
 	slices.SortFunc(n.sizes, func(a, b int) int { return b - a })
 	n.sizes = slices.Compact(n.sizes)
+	return n
+}
+
+// Capitalized returns names that are not found in lower case, where "close" and "make" are mostly words.
+func (n Names) Capitalized() Names {
+	n.capitalized = true
 	return n
 }
 
@@ -70,7 +78,12 @@ func (n Names) sizeAt(text string, at int) int {
 	}
 	for _, size := range n.sizes {
 		end := at + size
-		if end <= len(text) && !splitsName(text, end) && n.spelling[strings.ToLower(text[at:end])] != "" {
+		if end > len(text) || splitsName(text, end) {
+			continue
+		}
+		lower := strings.ToLower(text[at:end])
+		name := n.spelling[lower]
+		if isWord := n.capitalized && text[at:end] == lower && name != lower; name != "" && !isWord {
 			return size
 		}
 	}

@@ -83,9 +83,15 @@ func (s *State) standing(t *task, section *forayv1.BriefSection, cells map[strin
 		return slices.ContainsFunc(d.GetUnknown(), pinned)
 	}
 	kept := proto.CloneOf(section)
-	kept.Sentences = slices.DeleteFunc(kept.Sentences, func(sentence *forayv1.Sentence) bool {
-		return !s.stands(t, brief.FindingIDs(section, sentence), cells) || slices.ContainsFunc(sentence.Citations, recounted)
-	})
+	kept.Sentences = nil
+	for i, sentence := range section.Sentences {
+		if s.stands(t, brief.FindingIDs(section, sentence), cells) && !slices.ContainsFunc(sentence.Citations, recounted) {
+			kept.Sentences = append(kept.Sentences, sentence)
+		} else {
+			kept.Thinned = append(kept.Thinned, sentence.Paragraph)
+			kept.LostFirst = kept.LostFirst || i == 0
+		}
+	}
 	return kept
 }
 

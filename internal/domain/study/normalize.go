@@ -54,7 +54,8 @@ func Normalize(s *forayv1.Study) ([]string, error) {
 
 // tidyUs spells the user's own product as its subject is spelt. Subjects that come from the goal are not yet known.
 func tidyUs(s *forayv1.Study) error {
-	if s.Us == "" || len(s.Subjects) == 0 {
+	// A vendor that is found could be a namesake of the user's.
+	if s.Us == "" || len(s.Subjects) == 0 && s.Find == nil {
 		return nil
 	}
 	isUs := func(name string) bool { return subject.Fold(name) == subject.Fold(s.Us) }

@@ -41,14 +41,41 @@ func (b Bound) Agrees(other Bound) bool { return agree(b, other) }
 
 // openEnded matches the other words that make a figure only a start or a guess.
 var openEnded = regexp.MustCompile(
-	`(?i)(?:\b(?:from|start(?:s|ing)?(?: at)?|as low as|(?:more|less) than|over|under|about|around|ab|desde) |[~<>] ?)$`)
+	`(?i)(?:\b(?:from|start(?:s|ing)?(?: at)?|as low as|(?:more|less) than|over|under|about|around|ab|desde|` +
+		`partir de|dès) |[~<>] ?)$`)
+
+var (
+	// priceCondition matches the words by which a price holds only for some, for a time, or as part of a larger bill.
+	priceCondition = regexp.MustCompile(`(?i)(?:^|\PL)(?:promo\pL*|intro(?:ductory)?|limited[ -]time|early[ -]bird|` +
+		`discount\pL*|sale|(?:launch|special) (?:offer|price)|first (?:year|month|term)|new customers?|students?|` +
+		`non-?profits?|and up|or more|plus (?:an? )?\p{Ll}+|on top|surcharges?|overages?|(?:setup|platform|base) fees?|` +
+		`multi-?year|commit\pL*|contract|minimum|unless|only (?:if|for|when|with)|` +
+		`aktion\pL*|ersten (?:jahr|monat)|rabatt\pL*|neukunden|zzgl|zuzüglich|mindest\pL+|` +
+		`première année|remise|nouveaux clients|engagement|primer año|descuento|nuevos clientes|permanencia)(?:\PL|$)|` +
+		`キャンペーン|初年度|割引|から|[〜～]|限时|首年|优惠|折扣|起`)
+	// usualTerms matches what goes with most prices, and is no condition.
+	usualTerms = regexp.MustCompile(`(?i)(?:plus|zzgl\.?|zuzüglich) (?:applicable |sales )?(?:tax(?:es)?|vat|gst|mwst|ust)|` +
+		`(?:no|without(?: an?)?) (?:\pL+ )?(?:contract|commitment|minimum|fees?)|(?-i:Plus)`)
+)
+
+// hasCondition reports whether an answer puts a condition on its price that the question did not.
+func hasCondition(answer, given string) bool {
+	given = strings.ToLower(given)
+	isNew := func(words string) bool {
+		return !strings.Contains(given, strings.ToLower(strings.TrimFunc(words, func(r rune) bool { return r < '0' })))
+	}
+	return slices.ContainsFunc(priceCondition.FindAllString(usualTerms.ReplaceAllString(answer, ""), -1), isNew)
+}
 
 // Qualified reports whether an answer says more of its amount than its typed value can hold: a bound,
-// or another figure, as in "from $20" and "$3 a month for 12 months, then $15". Such an amount must not be
+// a condition or another figure, as in "from $20" and "$3 a month for 12 months, then $15". Such an amount must not be
 // shown without its text. The figures of given, such as the question and the formula, qualify nothing.
 func Qualified(answer string, v *forayv1.TypedValue, given string) bool {
 	if Show(v).Quantity == nil {
 		return false
+	}
+	if v.GetPrice() != nil && hasCondition(answer, given) {
+		return true
 	}
 	answer = Fold(answer)
 	known := Figures(Fold(Format(v) + DocumentBreak + given))

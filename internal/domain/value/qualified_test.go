@@ -68,3 +68,24 @@ func TestAnAmountWithConditionsIsQualified(t *testing.T) {
 		}
 	}
 }
+
+func TestAConditionInWordsQualifiesAPrice(t *testing.T) {
+	t.Parallel()
+	price := Parse(priceAspect, "5 USD per user per month")
+	for answer, want := range map[string]bool{
+		"Discounted to $5 per user per month during the sale": true,
+		"$5 per user per month plus a platform fee":           true,
+		"À partir de $5 par utilisateur et par mois":          true,
+		"$5 per user per month and up":                        true,
+		"$5 per user per month with a multi-year contract":    true,
+		"每用户每月 $5 起":                                          true,
+		"$5 per user per month plus VAT":                      false,
+		"$5 per user per month, with no annual contract":      false,
+		"The Plus plan is $5 per user per month":              false,
+		"$5 per user per month for students":                  false,
+	} {
+		if got := Qualified(answer, price, "What does it cost for students?"); got != want {
+			t.Errorf("%s: qualified is %t", answer, got)
+		}
+	}
+}

@@ -75,6 +75,9 @@ func (r *report) addOpening() {
 	r.Opening.Heading = r.labels["answer"]
 	sections := r.run.GetBrief().GetSections()
 	if at := slices.IndexFunc(sections, (*forayv1.BriefSection).GetOpening); at >= 0 {
+		if sections[at].LostFirst {
+			r.Opening.Heading = r.labels["takeaways"]
+		}
 		// Each of its sentences is a takeaway, and stands by itself.
 		for _, s := range sections[at].Sentences {
 			r.Opening.Blocks = append(r.Opening.Blocks, block{Passages: []passage{r.passage(sections[at], s)}})
@@ -98,7 +101,8 @@ func (r *report) addOpening() {
 
 // Written reports whether the opening is prose, whose first sentence is the answer.
 func (r *report) Written() bool {
-	return slices.ContainsFunc(r.run.GetBrief().GetSections(), (*forayv1.BriefSection).GetOpening)
+	answers := func(s *forayv1.BriefSection) bool { return s.Opening && !s.LostFirst }
+	return slices.ContainsFunc(r.run.GetBrief().GetSections(), answers)
 }
 
 // HasProse reports whether a model wrote any of the report's sentences, or tried to.

@@ -96,7 +96,7 @@ func (m markdown) rivals() {
 		for _, lead := range page.Leads {
 			m.block("### %s", escape(lead.Heading))
 			if lead.Passages == nil {
-				m.block("%s", m.labels["no_lead"])
+				m.block("%s", lead.None)
 				continue
 			}
 			items := each(lead.Passages, func(p passage) string { return m.passages([]passage{p}) })

@@ -22,6 +22,8 @@ type rivalPage struct {
 type lead struct {
 	Heading  string
 	Passages []passage
+	// None stands in place of the passages if there are none.
+	None string
 }
 
 func (r *report) addRivals(written map[string]*forayv1.BriefSection) {
@@ -57,7 +59,10 @@ func (r *report) addRivals(written map[string]*forayv1.BriefSection) {
 }
 
 func (r *report) lead(in *forayv1.BriefSection, paragraph int32, name string) lead {
-	out := lead{Heading: r.labels.format("leads", name)}
+	out := lead{Heading: r.labels.format("leads", name), None: r.labels["no_lead"]}
+	if slices.Contains(in.Thinned, paragraph) {
+		out.None = r.labels["lead_left_out"]
+	}
 	for _, s := range in.Sentences {
 		if s.Paragraph == paragraph {
 			out.Passages = append(out.Passages, r.passage(in, s))

@@ -501,7 +501,11 @@ type BriefSection struct {
 	Rival     string      `protobuf:"bytes,3,opt,name=rival,proto3" json:"rival,omitempty"`
 	Sentences []*Sentence `protobuf:"bytes,4,rep,name=sentences,proto3" json:"sentences,omitempty"`
 	// The derived findings that its sentences cite.
-	Derived       []*Derived `protobuf:"bytes,5,rep,name=derived,proto3" json:"derived,omitempty"`
+	Derived []*Derived `protobuf:"bytes,5,rep,name=derived,proto3" json:"derived,omitempty"`
+	// The paragraphs that have lost a sentence, to a check or to a pin.
+	Thinned []int32 `protobuf:"varint,6,rep,packed,name=thinned,proto3" json:"thinned,omitempty"`
+	// The first sentence that was written is among them, so an opening lacks its answer.
+	LostFirst     bool `protobuf:"varint,7,opt,name=lost_first,json=lostFirst,proto3" json:"lost_first,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -569,6 +573,20 @@ func (x *BriefSection) GetDerived() []*Derived {
 		return x.Derived
 	}
 	return nil
+}
+
+func (x *BriefSection) GetThinned() []int32 {
+	if x != nil {
+		return x.Thinned
+	}
+	return nil
+}
+
+func (x *BriefSection) GetLostFirst() bool {
+	if x != nil {
+		return x.LostFirst
+	}
+	return false
 }
 
 // Sentence is one checked statement: of a paragraph, or the cell of a table.
@@ -1006,13 +1024,16 @@ const file_foray_v1_brief_proto_rawDesc = "" +
 	"\n" +
 	"low_budget\x18\a \x01(\bR\tlowBudget\x12\x1a\n" +
 	"\bheadings\x18\b \x03(\tR\bheadings\x12'\n" +
-	"\x0fmatrix_suffices\x18\t \x01(\bR\x0ematrixSuffices\"\xb7\x01\n" +
+	"\x0fmatrix_suffices\x18\t \x01(\bR\x0ematrixSuffices\"\xf0\x01\n" +
 	"\fBriefSection\x12\x18\n" +
 	"\aheading\x18\x01 \x01(\tR\aheading\x12\x18\n" +
 	"\aopening\x18\x02 \x01(\bR\aopening\x12\x14\n" +
 	"\x05rival\x18\x03 \x01(\tR\x05rival\x120\n" +
 	"\tsentences\x18\x04 \x03(\v2\x12.foray.v1.SentenceR\tsentences\x12+\n" +
-	"\aderived\x18\x05 \x03(\v2\x11.foray.v1.DerivedR\aderived\"\xc4\x01\n" +
+	"\aderived\x18\x05 \x03(\v2\x11.foray.v1.DerivedR\aderived\x12\x18\n" +
+	"\athinned\x18\x06 \x03(\x05R\athinned\x12\x1d\n" +
+	"\n" +
+	"lost_first\x18\a \x01(\bR\tlostFirst\"\xc4\x01\n" +
 	"\bSentence\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x120\n" +
 	"\tcitations\x18\x02 \x03(\v2\x12.foray.v1.CitationR\tcitations\x12*\n" +

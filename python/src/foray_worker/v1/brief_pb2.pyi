@@ -100,18 +100,22 @@ class Writing(_message.Message):
     def __init__(self, section: _Optional[_Union[SectionPlan, _Mapping]] = ..., us: _Optional[str] = ..., may_research: bool = ..., earlier: _Optional[_Union[WrittenBrief, _Mapping]] = ..., subjects: _Optional[_Iterable[str]] = ..., shared_sources: bool = ..., low_budget: bool = ..., headings: _Optional[_Iterable[str]] = ..., matrix_suffices: bool = ...) -> None: ...
 
 class BriefSection(_message.Message):
-    __slots__ = ("heading", "opening", "rival", "sentences", "derived")
+    __slots__ = ("heading", "opening", "rival", "sentences", "derived", "thinned", "lost_first")
     HEADING_FIELD_NUMBER: _ClassVar[int]
     OPENING_FIELD_NUMBER: _ClassVar[int]
     RIVAL_FIELD_NUMBER: _ClassVar[int]
     SENTENCES_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
+    THINNED_FIELD_NUMBER: _ClassVar[int]
+    LOST_FIRST_FIELD_NUMBER: _ClassVar[int]
     heading: str
     opening: bool
     rival: str
     sentences: _containers.RepeatedCompositeFieldContainer[Sentence]
     derived: _containers.RepeatedCompositeFieldContainer[Derived]
-    def __init__(self, heading: _Optional[str] = ..., opening: bool = ..., rival: _Optional[str] = ..., sentences: _Optional[_Iterable[_Union[Sentence, _Mapping]]] = ..., derived: _Optional[_Iterable[_Union[Derived, _Mapping]]] = ...) -> None: ...
+    thinned: _containers.RepeatedScalarFieldContainer[int]
+    lost_first: bool
+    def __init__(self, heading: _Optional[str] = ..., opening: bool = ..., rival: _Optional[str] = ..., sentences: _Optional[_Iterable[_Union[Sentence, _Mapping]]] = ..., derived: _Optional[_Iterable[_Union[Derived, _Mapping]]] = ..., thinned: _Optional[_Iterable[int]] = ..., lost_first: bool = ...) -> None: ...
 
 class Sentence(_message.Message):
     __slots__ = ("text", "citations", "kind", "paragraph", "row", "column")
