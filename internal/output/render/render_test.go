@@ -153,7 +153,7 @@ func TestReportsSayTheSame(t *testing.T) {
 			"would add checked values", "Answered", "0 of 2", "Single sign-on?", "Excerpt",
 		}},
 		"unfinished": {stopped, []string{
-			"has not finished", "limit: Cost", "8 of 16", "No changes", "Pending",
+			"has not finished", "limit: Cost", "8 of 16", "Not compared: ", "Pending",
 			"Other findings", "Nobody", "Gaps", "At least $0.04",
 		}},
 		"German": {german, []string{"30 von 40", "Änderungen", "Team costs $12", "Nicht gefunden", "22.300"}},
