@@ -28,7 +28,8 @@ func TestTheSameWordsOnTwoPlansPagesAreBothKept(t *testing.T) {
 	brief.FollowUp = true
 	selection := newBench(t, w.config, roles).search(brief).Selections[0]
 	for _, path := range []string{"/team", "/business"} {
-		if !slices.ContainsFunc(selection.Passages, func(e *forayv1.Evidence) bool { return strings.HasSuffix(e.Url, path) }) {
+		onPage := func(e *forayv1.Evidence) bool { return strings.HasSuffix(e.Url, path) }
+		if !slices.ContainsFunc(selection.Passages, onPage) {
 			t.Errorf("%s is not among %v", path, selection.Passages)
 		}
 	}

@@ -54,8 +54,8 @@ var (
 		`première année|remise|nouveaux clients|engagement|primer año|descuento|nuevos clientes|permanencia)(?:\PL|$)|` +
 		`キャンペーン|初年度|割引|から|[〜～]|限时|首年|优惠|折扣|起`)
 	// usualTerms matches what goes with most prices, and is no condition.
-	usualTerms = regexp.MustCompile(`(?i)(?:plus|zzgl\.?|zuzüglich) (?:applicable |sales )?(?:tax(?:es)?|vat|gst|mwst|ust)|` +
-		`(?:no|without(?: an?)?) (?:\pL+ )?(?:contract|commitment|minimum|fees?)|(?-i:Plus)`)
+	usualTerms = regexp.MustCompile(`(?i)(?:plus|zzgl\.?|zuzüglich) (?:applicable |sales )?` +
+		`(?:tax(?:es)?|vat|gst|mwst|ust)|(?:no|without(?: an?)?) (?:\pL+ )?(?:contract|commitment|minimum|fees?)|(?-i:Plus)`)
 )
 
 // hasCondition reports whether an answer puts a condition on its price that the question did not.

@@ -134,7 +134,8 @@ func TestARunByHandIsItsStudysLastRun(t *testing.T) {
 	}
 	b.says("/studies/rivals/history", "Acme")
 	b.says("/studies/rivals/runs", first.Id, second.Id, "First results")
-	b.says("/runs/"+first.Id+"/cell?subject=ACME&aspect=Price+of+the+Team+plan%3F", "$15 a seat", "over the runs of rivals")
+	b.says("/runs/"+first.Id+"/cell?subject=ACME&aspect=Price+of+the+Team+plan%3F", "$15 a seat",
+		"over the runs of rivals")
 	b.says("/runs/"+first.Id+"/again", `action="/studies/rivals/run"`)
 	b.load("/studies/rivals/history?subject=Bolt", nil, http.StatusNotFound, "has results for that")
 	b.load("/studies/absent", nil, http.StatusNotFound, "no saved study")
