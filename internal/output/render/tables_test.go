@@ -177,8 +177,8 @@ func TestPlansAreChartedInGroupsThatAgree(t *testing.T) {
 		}
 	}
 	wantInOrder(t, strings.Join(got, "\n"),
-		"Billed monthly: USD / user / month ·", "Elm · Group 27 1", "Dune · Hobby 0", "Birch · Scale 35 promotional1",
-		"Billed monthly: EUR / user / month ·", "other units: Dune · Studio (USD / month)",
+		"Monthly price: USD / user / month ·", "Elm · Group 27 1", "Dune · Hobby 0", "Birch · Scale 35 promotional1",
+		"Monthly price: EUR / user / month ·", "other units: Dune · Studio (USD / month)",
 		"Billed annually: USD / user / month, billed annually", "Birch · Growth 16.00 192 USD / seat / year",
 		"Billed annually: EUR", "Other price: No chart")
 }
