@@ -183,7 +183,11 @@ func (r *report) draw(title string, points []point, total int) chart {
 		median = l.number(plain[(n-1)/2].Amount/2+plain[n/2].Amount/2, decimals)
 	}
 	charted := l.format("of", l.count(n), l.count(total))
-	detail := display.Join(" · ", unit, l.pair("median", median), l.pair("charted", charted))
+	medianLabel := "median"
+	if len(plain) < len(points) {
+		medianLabel = "median_plain"
+	}
+	detail := display.Join(" · ", unit, l.pair(medianLabel, median), l.pair("charted", charted))
 	c := chart{Title: title, Detail: detail}
 	for _, p := range plain {
 		if p.Amount != 0 {
