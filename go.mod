@@ -6,6 +6,7 @@ require (
 	charm.land/catwalk v0.52.1
 	connectrpc.com/connect v1.21.1
 	github.com/andybalholm/cascadia v1.3.5
+	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/blevesearch/snowballstem v0.9.0
 	github.com/chromedp/cdproto v0.160.1
 	github.com/chromedp/chromedp v0.24.0
@@ -57,8 +58,6 @@ require (
 )
 
 require github.com/abadojack/whatlanggo v1.0.1
-
-require github.com/aymanbagabas/go-udiff v0.4.2
 
 require (
 	github.com/antithesishq/antithesis-sdk-go v0.9.0-default-no-op // indirect
