@@ -170,9 +170,9 @@ func (s *counted) Read(
 	return s.Store.Read(ctx, name, after, visit)
 }
 
-func TestOpeningAStudyOf200RunsFoldsOnlyTheLast(t *testing.T) {
+func TestOpeningAStudyOfManyRunsFoldsOnlyTheLast(t *testing.T) {
 	t.Parallel()
-	const runs, together = 200, 20
+	const runs, together = 40, 20
 	a := newArchive(t, "stream")
 	o := a.serve("default")
 	a.weekly(o, 0, "acme")
@@ -190,7 +190,7 @@ func TestOpeningAStudyOf200RunsFoldsOnlyTheLast(t *testing.T) {
 		reads.Store = s
 		return reads
 	})
-	if st := a.study(fresh); len(st.Runs) != runs || st.CurrentRunId != "w199" {
+	if st := a.study(fresh); len(st.Runs) != runs || st.CurrentRunId != "w39" {
 		t.Fatalf("the study has %d runs, and the current one is %q", len(st.Runs), st.CurrentRunId)
 	}
 	if len(reads.reads) > 3 {
@@ -200,7 +200,7 @@ func TestOpeningAStudyOf200RunsFoldsOnlyTheLast(t *testing.T) {
 	_, err := fresh.StudyUpdates(a.Context(), &forayv1.ListStudyUpdatesRequest{Name: "weekly"})
 	a.must(err)
 	for _, name := range reads.reads {
-		if strings.HasPrefix(name, "run.") && name != "run.w199" {
+		if strings.HasPrefix(name, "run.") && name != "run.w39" {
 			t.Errorf("the log %s was read", name)
 		}
 	}

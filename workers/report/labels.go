@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/foray/foray/internal/domain/brief"
+	"github.com/foray/foray/internal/domain/ledger"
 	"github.com/foray/foray/internal/text/tidy"
 	"github.com/foray/foray/workers"
 )
@@ -20,7 +20,7 @@ type labelsReply struct {
 func (w *writer) checkLabels(ctx context.Context, proposed []string) (passed map[string]string, err error) {
 	var sound, lines []string
 	for _, text := range tidy.Distinct(proposed) {
-		plain := brief.Plain(text)
+		plain := ledger.Plain(text)
 		if err := w.CheckLabel(plain); err != nil {
 			w.drop(plain, err.Error())
 		} else if plain != "" {
@@ -37,11 +37,11 @@ func (w *writer) checkLabels(ctx context.Context, proposed []string) (passed map
 	for i, text := range sound {
 		switch {
 		case err != nil:
-			w.drop(brief.Plain(text), "its meaning could not be checked")
+			w.drop(ledger.Plain(text), "its meaning could not be checked")
 		case slices.Contains(reply.Asserting, i+1):
-			w.drop(brief.Plain(text), "it asserts something, and has no citation")
+			w.drop(ledger.Plain(text), "it asserts something, and has no citation")
 		default:
-			passed[text] = brief.Plain(text)
+			passed[text] = ledger.Plain(text)
 		}
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/brief"
+	"github.com/foray/foray/internal/domain/ledger"
 	"github.com/foray/foray/internal/domain/studyfield"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -41,7 +42,7 @@ func (r outlineReply) labels(withQuestions bool) []string {
 
 // outline plans the sections. If there is to be only the opening, it writes that itself.
 func (w *writer) outline(ctx context.Context) error {
-	stated := slices.DeleteFunc(slices.Clone(w.Facts), func(f *brief.Fact) bool { return f.Derived != nil })
+	stated := slices.DeleteFunc(slices.Clone(w.Facts), func(f *ledger.Fact) bool { return f.Derived != nil })
 	var sections []*forayv1.SectionPlan
 	switch {
 	case w.writing == nil:
@@ -96,7 +97,7 @@ func (w *writer) askOutline(ctx context.Context) (outlineReply, error) {
 		}
 		first = false
 		for _, text := range reply.labels(w.writing.MayResearch) {
-			if err := w.CheckLabel(brief.Plain(text)); err != nil {
+			if err := w.CheckLabel(ledger.Plain(text)); err != nil {
 				return fmt.Errorf("%s cannot stand: %w", tidy.Quote(text), err)
 			}
 		}

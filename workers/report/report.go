@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/domain/brief"
+	"github.com/foray/foray/internal/domain/ledger"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -50,7 +51,7 @@ func New() workers.Spec {
 // writer makes one task's part of the brief.
 type writer struct {
 	*workers.Task
-	*brief.Ledger
+	*ledger.Ledger
 	writing *forayv1.Writing
 	part    *forayv1.WrittenBrief
 	// cutShort says that a call gave no answer, so a later run should not keep the part.
@@ -61,7 +62,7 @@ func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	if !t.HasModel() {
 		return workers.Result{}, nil
 	}
-	w := &writer{Task: t, Ledger: brief.NewLedger(t.Brief), writing: t.Brief.GetWriting(), part: &forayv1.WrittenBrief{}}
+	w := &writer{Task: t, Ledger: ledger.New(t.Brief), writing: t.Brief.GetWriting(), part: &forayv1.WrittenBrief{}}
 	if len(w.Facts) == 0 {
 		return workers.Result{}, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/brief"
+	"github.com/foray/foray/internal/domain/ledger"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -45,7 +46,7 @@ var kinds = map[string]forayv1.SentenceKind{"inference": brief.Inference, "recom
 
 // draft is a sentence on its way through the checks.
 type draft struct {
-	brief.Draft
+	ledger.Draft
 	// fault says why it cannot stand. It is empty for one that has passed the checks so far.
 	fault string
 }
@@ -76,7 +77,7 @@ func (w *writer) section(ctx context.Context, plan *forayv1.SectionPlan) error {
 			return err
 		}
 	}
-	var kept []*brief.Draft
+	var kept []*ledger.Draft
 	said := map[string]bool{}
 	var thinned []int32
 	for _, d := range drafts {
@@ -92,7 +93,7 @@ func (w *writer) section(ctx context.Context, plan *forayv1.SectionPlan) error {
 	if kept == nil && (plan.Rival == "" || w.cutShort) {
 		return nil
 	}
-	section := brief.Section(plan, kept)
+	section := ledger.Section(plan, kept)
 	section.Thinned = thinned
 	section.LostFirst = len(drafts) > 0 && failed(drafts[0])
 	w.part.Sections = append(w.part.Sections, section)
@@ -137,9 +138,9 @@ func (w *writer) drafts(plan *forayv1.SectionPlan, sentences []sentence) (drafts
 		sentences = sentences[:most]
 	}
 	for _, s := range sentences {
-		d := &draft{Draft: brief.Draft{
-			Text: brief.Plain(s.Text), IDs: s.Findings, Kind: kinds[s.Kind], Paragraph: min(max(1, s.Paragraph), most),
-			Row: brief.Plain(s.Row), Column: brief.Plain(s.Column),
+		d := &draft{Draft: ledger.Draft{
+			Text: ledger.Plain(s.Text), IDs: s.Findings, Kind: kinds[s.Kind], Paragraph: min(max(1, s.Paragraph), most),
+			Row: ledger.Plain(s.Row), Column: ledger.Plain(s.Column),
 		}}
 		if d.Row == "" || d.Column == "" {
 			d.Row = ""
@@ -176,15 +177,15 @@ func (w *writer) rewrite(ctx context.Context, p workers.Prompt, drafts []*draft)
 		return nil, w.excuse(err)
 	}
 	for _, r := range reply.Rewritten {
-		if r.Sentence < 1 || r.Sentence > len(drafts) || brief.Plain(r.Text) == "" {
+		if r.Sentence < 1 || r.Sentence > len(drafts) || ledger.Plain(r.Text) == "" {
 			continue
 		}
 		d := drafts[r.Sentence-1]
 		// The same words with the same findings are not judged twice, since a second verdict could differ by chance.
-		if !failed(d) || d.Text == brief.Plain(r.Text) && slices.Equal(d.IDs, r.Findings) {
+		if !failed(d) || d.Text == ledger.Plain(r.Text) && slices.Equal(d.IDs, r.Findings) {
 			continue
 		}
-		d.Text = brief.Plain(r.Text)
+		d.Text = ledger.Plain(r.Text)
 		d.IDs = r.Findings
 		d.Kind = kinds[r.Kind]
 		d.fault = ""

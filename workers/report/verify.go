@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/brief"
+	"github.com/foray/foray/internal/domain/ledger"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
@@ -78,7 +79,7 @@ func (w *writer) verify(ctx context.Context, plan *forayv1.SectionPlan, drafts [
 }
 
 func (w *writer) verifyRequest(plan *forayv1.SectionPlan, drafts []*draft, quotes int) string {
-	var cited, members []*brief.Fact
+	var cited, members []*ledger.Fact
 	var sentences []string
 	if plan.Heading != "" {
 		sentences = append(sentences, "Heading: "+plan.Heading)

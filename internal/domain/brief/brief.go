@@ -1,5 +1,4 @@
-// Package brief decides what a report's prose may say: the facts that a writer is shown, those that code derives
-// from them, and the checks that each sentence must pass. It does no I/O.
+// Package brief has the shape of a report's prose, and the counts, ranks and gaps that code derives for it.
 package brief
 
 import (
@@ -34,10 +33,11 @@ const (
 
 // IsAnswer reports whether a finding has a checked value, and so may be cited.
 func IsAnswer(f *forayv1.Finding) bool {
-	return f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_SUPPORTED || isConflict(f)
+	return f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_SUPPORTED || IsConflict(f)
 }
 
-func isConflict(f *forayv1.Finding) bool {
+// IsConflict reports whether the sources of a finding disagree.
+func IsConflict(f *forayv1.Finding) bool {
 	return f.GetStatus() == forayv1.FindingStatus_FINDING_STATUS_CONFLICTING
 }
 

@@ -1,10 +1,12 @@
-package brief
+package brief_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/foray/foray/internal/domain/brief"
+	"github.com/foray/foray/internal/domain/ledger"
 	"github.com/foray/foray/internal/domain/value"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -33,7 +35,7 @@ func column(findings []*forayv1.Finding, aspect *forayv1.Aspect, answers ...stri
 func described(all []*forayv1.Derived) string {
 	var lines []string
 	for _, d := range all {
-		lines = append(lines, Describe(d))
+		lines = append(lines, brief.Describe(d))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -61,14 +63,14 @@ func TestDerive(t *testing.T) {
 		},
 		{partial, []string{"up: Birch 9", "not known for 1 (Acme)"}},
 	} {
-		got := described(Derive(c.findings))
+		got := described(brief.Derive(c.findings))
 		for _, want := range c.want {
 			if !strings.Contains(got, want) {
 				t.Errorf("%q lacks %q", got, want)
 			}
 		}
 	}
-	if got := Derive(column(nil, price, "$10 a month", "$10 per user per month")); got != nil {
+	if got := brief.Derive(column(nil, price, "$10 a month", "$10 per user per month")); got != nil {
 		t.Errorf("unlike prices are ranked: %s", described(got))
 	}
 }
@@ -77,7 +79,7 @@ func TestAGapHasOurPriceFirst(t *testing.T) {
 	t.Parallel()
 	for _, theirs := range []string{"$0", "$8 a month", "$20 a month"} {
 		for _, us := range []string{"Acme", "Birch"} {
-			gaps := Gaps(column(nil, price, theirs, "$10 a month"), us)
+			gaps := brief.Gaps(column(nil, price, theirs, "$10 a month"), us)
 			if len(gaps) != 1 || len(gaps[0].Members) != 2 || gaps[0].Members[0].Subject != us {
 				t.Errorf("%s, for %s: %v", theirs, us, gaps)
 			}
@@ -91,7 +93,7 @@ func TestCheck(t *testing.T) {
 	findings = column(findings, sso, "Yes", "No", "Yes", "", "Yes")
 	findings[3].Evidence = []*forayv1.Evidence{{Quote: "Sign in with Okta."}}
 	findings[5].Value = "Yes, with 1GB of logs"
-	l := NewLedger(&forayv1.Brief{
+	l := ledger.New(&forayv1.Brief{
 		Goal: "Choose a tool for a 25-person team in Lyon.", Findings: findings, Writing: &forayv1.Writing{Subjects: names},
 	})
 	// Each case is the ids, the sentence, and a word of its fault.
@@ -118,7 +120,7 @@ func TestCheck(t *testing.T) {
 		{"f7", "Dune has no SSO.", "does not have"},
 		{"", "All is well.", "no finding"},
 	} {
-		err := l.Check(&Draft{IDs: strings.Fields(c[0]), Text: c[1]})
+		err := l.Check(&ledger.Draft{IDs: strings.Fields(c[0]), Text: c[1]})
 		if (err == nil) != (c[2] == "") || err != nil && !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q [%s]: %v", c[1], c[0], err)
 		}

@@ -83,7 +83,7 @@ func byAspect(findings []*forayv1.Finding) (columns [][]*forayv1.Finding) {
 }
 
 // settled reports whether a finding is the whole answer, and today's.
-func settled(f *forayv1.Finding) bool { return IsAnswer(f) && !isConflict(f) && !f.Partial && !f.Stale }
+func settled(f *forayv1.Finding) bool { return IsAnswer(f) && !IsConflict(f) && !f.Partial && !f.Stale }
 
 func count(cells []*forayv1.Finding) *forayv1.Derived {
 	d := &forayv1.Derived{Kind: Count, Aspect: cells[0].Aspect}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/value"
+	"github.com/foray/foray/internal/text/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -100,4 +102,13 @@ func some(names []string) string {
 		names = append(slices.Clone(names[:maxNamed]), "and others")
 	}
 	return strings.Join(names, ", ")
+}
+
+// Clip makes text one line of about the given size at most, and cuts no figure.
+func Clip(text string, bytes int) string {
+	text = cut.OneLine(text)
+	if len(text) <= bytes {
+		return text
+	}
+	return value.Prefix(text, bytes) + "…"
 }

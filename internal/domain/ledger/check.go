@@ -1,4 +1,4 @@
-package brief
+package ledger
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/brief"
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/text/cut"
 	"github.com/foray/foray/internal/text/tidy"
@@ -87,7 +88,7 @@ func (l *Ledger) Check(d *Draft) error {
 	}
 	known := l.vocabulary(facts)
 	for _, text := range []string{d.Row, d.Column, d.Text} {
-		if err := l.checkNames(text, known, d.Row == "" && d.Kind != Recommendation); err != nil {
+		if err := l.checkNames(text, known, d.Row == "" && d.Kind != brief.Recommendation); err != nil {
 			return err
 		}
 	}
@@ -113,7 +114,7 @@ func (l *Ledger) checkSubjects(named []string, facts []*Fact) error {
 		cited = append(cited, f.Subject)
 		cited = append(cited, f.Derived.GetUnknown()...)
 		cited = append(cited, l.subjects.In(f.Aspect)...)
-		if l.brief.GetWriting().GetSharedSources() {
+		if l.task.GetWriting().GetSharedSources() {
 			cited = append(cited, l.subjects.In(f.Text)...)
 		}
 	}
@@ -136,7 +137,7 @@ func (l *Ledger) about(text string, named []string, facts []*Fact) []*Fact {
 		return facts
 	}
 	if ourselves.MatchString(text) {
-		named = append(slices.Clone(named), l.brief.GetWriting().GetUs())
+		named = append(slices.Clone(named), l.task.GetWriting().GetUs())
 	}
 	return slices.DeleteFunc(slices.Clone(facts), func(f *Fact) bool {
 		return f.Subject != "" && !slices.Contains(named, f.Subject)
@@ -144,10 +145,10 @@ func (l *Ledger) about(text string, named []string, facts []*Fact) []*Fact {
 }
 
 func (l *Ledger) checkFigures(text string, facts []*Fact) error {
-	texts := []string{l.brief.GetGoal()}
+	texts := []string{l.task.GetGoal()}
 	var urls []string
 	// A model writes the questions of a plain goal, so their figures prove nothing.
-	for _, a := range l.brief.GetAspects() {
+	for _, a := range l.task.GetAspects() {
 		if facts == nil || slices.ContainsFunc(facts, func(f *Fact) bool { return f.Aspect == a.Question }) {
 			texts = append(texts, a.Question)
 		}

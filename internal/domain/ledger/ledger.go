@@ -1,4 +1,6 @@
-package brief
+// Package ledger decides what a brief may say: the facts that a writer is shown, and the checks that each
+// sentence must pass.
+package ledger
 
 import (
 	"cmp"
@@ -6,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/brief"
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/value"
-	"github.com/foray/foray/internal/text/cut"
 	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -22,7 +24,7 @@ type Ledger struct {
 
 	byID     map[string]*Fact
 	subjects evidence.Names
-	brief    *forayv1.Brief
+	task     *forayv1.Brief
 	// all is the words of every fact, once they have been needed.
 	all vocabulary
 }
@@ -49,25 +51,25 @@ type Fact struct {
 // maxGaps is for how many rivals a section that sees all subjects is told the price gap.
 const maxGaps = 8
 
-// NewLedger lists the facts of a task's brief.
-func NewLedger(b *forayv1.Brief) *Ledger {
-	l := &Ledger{byID: map[string]*Fact{}, brief: b}
+// New lists the facts of a task's brief.
+func New(b *forayv1.Brief) *Ledger {
+	l := &Ledger{byID: map[string]*Fact{}, task: b}
 	names := l.addFindings()
 	l.subjects = evidence.NewNames(slices.Concat(names, b.GetWriting().GetSubjects())).Capitalized()
 
 	var derived []*forayv1.Derived
 	if b.GetWriting().GetSection().GetRival() == "" {
-		derived = Derive(b.GetFindings())
+		derived = brief.Derive(b.GetFindings())
 	}
 	if us := b.GetWriting().GetUs(); us != "" && len(names) <= maxGaps+1 {
 		for _, rival := range names {
 			other := func(f *forayv1.Finding) bool { return f.Subject != us && f.Subject != rival }
-			derived = append(derived, Gaps(slices.DeleteFunc(slices.Clone(b.Findings), other), us)...)
+			derived = append(derived, brief.Gaps(slices.DeleteFunc(slices.Clone(b.Findings), other), us)...)
 		}
 	}
 	var facts []*Fact
 	for i, d := range derived {
-		f := &Fact{ID: fmt.Sprint("d", i+1), Aspect: d.Aspect, Text: Describe(d), Derived: d}
+		f := &Fact{ID: fmt.Sprint("d", i+1), Aspect: d.Aspect, Text: brief.Describe(d), Derived: d}
 		for _, m := range slices.Concat(d.Members, d.Unlike) {
 			if member := l.byID[factID(m.Citation.Finding, int(m.Citation.Part))]; member != nil {
 				f.Members = append(f.Members, member)
@@ -84,11 +86,11 @@ func NewLedger(b *forayv1.Brief) *Ledger {
 func (l *Ledger) addFindings() (subjects []string) {
 	type cell struct{ subject, aspect string }
 	before := map[cell]*forayv1.Finding{}
-	for _, c := range l.brief.GetChanges() {
+	for _, c := range l.task.GetChanges() {
 		before[cell{c.GetAfter().GetSubject(), c.GetAfter().GetAspect()}] = c.Before
 	}
 	rows, columns := map[string]int{}, map[string]int{}
-	for _, f := range l.brief.GetFindings() {
+	for _, f := range l.task.GetFindings() {
 		if rows[f.Subject] == 0 {
 			subjects = append(subjects, f.Subject)
 			rows[f.Subject] = len(subjects)
@@ -96,7 +98,7 @@ func (l *Ledger) addFindings() (subjects []string) {
 		if columns[f.Aspect] == 0 {
 			columns[f.Aspect] = len(columns) + 1
 		}
-		if !IsAnswer(f) || f.Id == "" {
+		if !brief.IsAnswer(f) || f.Id == "" {
 			l.Unanswered = append(l.Unanswered, f)
 			continue
 		}
@@ -107,7 +109,7 @@ func (l *Ledger) addFindings() (subjects []string) {
 		parts := whole.split()
 		old, changed := before[cell{f.Subject, f.Aspect}]
 		whole.changed = changed
-		if IsAnswer(old) && f.Subject != "" { // a plain goal has several findings to a question
+		if brief.IsAnswer(old) && f.Subject != "" { // a plain goal has several findings to a question
 			whole.before = old.Value
 		}
 		l.byID[whole.ID] = whole
@@ -156,7 +158,7 @@ func (f *Fact) split() (parts []*Fact) {
 	}
 	isPrice := func(p *forayv1.Part) bool { return p.GetTypedValue().GetPrice() != nil }
 	all := f.Finding.Parts
-	if len(all) > 1 && f.Finding.TypedValue == nil && !isConflict(f.Finding) && !slices.ContainsFunc(all, isPrice) {
+	if len(all) > 1 && f.Finding.TypedValue == nil && !brief.IsConflict(f.Finding) && !slices.ContainsFunc(all, isPrice) {
 		for _, p := range all {
 			add(p.Value, p)
 		}
@@ -174,7 +176,7 @@ func (f *Fact) priority() int {
 		return 0
 	case f.Derived != nil:
 		return 1
-	case isConflict(f.Finding):
+	case brief.IsConflict(f.Finding):
 		return 2
 	}
 	return 3
@@ -207,18 +209,18 @@ func (l *Ledger) Lines(size int) (lines []string) {
 // Line is a fact as a model sees it.
 func (l *Ledger) Line(f *Fact) string {
 	if f.Derived != nil {
-		return fmt.Sprintf("[%s] computed | %s | %s", f.ID, Clip(f.Aspect, 300), f.Text)
+		return fmt.Sprintf("[%s] computed | %s | %s", f.ID, brief.Clip(f.Aspect, 300), f.Text)
 	}
-	answer := l.HideRivals(Clip(f.Text, 800), f.Subject)
-	fields := []string{fmt.Sprintf("[%s] %s", f.ID, Clip(f.Subject, 200)), Clip(f.Aspect, 300), answer}
+	answer := l.HideRivals(brief.Clip(f.Text, 800), f.Subject)
+	fields := []string{fmt.Sprintf("[%s] %s", f.ID, brief.Clip(f.Subject, 200)), brief.Clip(f.Aspect, 300), answer}
 	notThirdParty := func(e *forayv1.Evidence) bool { return e.Party != forayv1.Party_PARTY_THIRD_PARTY }
 	for _, mark := range []struct {
 		text    string
 		applies bool
 	}{
-		{"changed from: " + l.HideRivals(Clip(f.before, 400), f.Subject), f.before != ""},
+		{"changed from: " + l.HideRivals(brief.Clip(f.before, 400), f.Subject), f.before != ""},
 		{"new", f.changed && f.before == ""},
-		{"the sources disagree", isConflict(f.Finding)},
+		{"the sources disagree", brief.IsConflict(f.Finding)},
 		{"incomplete", f.Finding.Partial},
 		{"from an earlier run", f.Finding.Stale},
 		{"set by the reader", f.Finding.Origin == forayv1.Origin_ORIGIN_PINNED},
@@ -236,7 +238,7 @@ const withheld = "(name withheld)"
 // HideRivals hides every subject's name but own, so that what one subject's pages
 // say of a rival cannot become a statement about that rival.
 func (l *Ledger) HideRivals(text, own string) string {
-	if l.brief.GetWriting().GetSharedSources() {
+	if l.task.GetWriting().GetSharedSources() {
 		return text
 	}
 	return l.subjects.Replace(text, func(written string) string {
@@ -263,13 +265,4 @@ func Section(plan *forayv1.SectionPlan, drafts []*Draft) *forayv1.BriefSection {
 		section.Sentences = append(section.Sentences, s)
 	}
 	return section
-}
-
-// Clip makes text one line of about the given size at most, and cuts no figure.
-func Clip(text string, bytes int) string {
-	text = cut.OneLine(text)
-	if len(text) <= bytes {
-		return text
-	}
-	return value.Prefix(text, bytes) + "…"
 }

@@ -1,4 +1,4 @@
-package brief
+package ledger
 
 import (
 	"fmt"
@@ -35,7 +35,7 @@ func (v vocabulary) has(word string) bool {
 // vocabulary returns the words of the goal, and of some facts with their quotes.
 func (l *Ledger) vocabulary(facts []*Fact) vocabulary {
 	v := vocabulary{}
-	v.add(l.brief.GetGoal())
+	v.add(l.task.GetGoal())
 	for _, f := range facts {
 		v.add(f.Subject, f.Aspect, f.Text, f.typed, f.before)
 		for _, e := range f.Evidence {
@@ -77,7 +77,7 @@ var (
 // of a sentence, and in German, those say little, and what passes here is left to the check of meaning.
 // states says that the text is a whole statement, and so begins with what it is about.
 func (l *Ledger) checkNames(text string, known vocabulary, states bool) error {
-	language, _, _ := strings.Cut(l.brief.GetLanguage(), "-")
+	language, _, _ := strings.Cut(l.task.GetLanguage(), "-")
 	// The subjects have a check of their own.
 	text = l.subjects.Replace(text, func(string) string { return "…" })
 	for _, s := range sentence.Split(text) {
