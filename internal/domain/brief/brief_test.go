@@ -126,3 +126,18 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestAFlatPlanBelowAPricePerUserIsSurelyTheCheapest(t *testing.T) {
+	t.Parallel()
+	plans := &forayv1.Aspect{Question: "Plans?", Type: forayv1.AspectType_ASPECT_TYPE_PLANS}
+	const table = "Solo (Billed monthly: %s); Team (Billed monthly: %s)"
+	findings := column(nil, plans, fmt.Sprintf(table, "$7 a month", "$12 per user per month"),
+		fmt.Sprintf(table, "$5 a month", "$9 per user per month"), fmt.Sprintf(table, "$4 per user per month", "$30 a month"))
+	for _, f := range findings {
+		f.TypedValue = value.ParsePin(plans, f.Value)
+	}
+	got := described(brief.Derive(findings))
+	if !strings.Contains(got, "Birch (Solo) 5 USD per month · Acme (Solo) 7") || !strings.Contains(got, "condition: Cedar") {
+		t.Errorf("got %s", got)
+	}
+}

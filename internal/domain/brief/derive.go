@@ -152,7 +152,7 @@ func wholeEntry(f *forayv1.Finding) (entry, bool) {
 }
 
 // lowestPlan returns a subject's cheapest paid plan in a column. If that is on offer, the next is not the cheapest
-// in its place, and if the plans are priced in different units, none is surely the cheapest.
+// in its place, and if the plans are priced in different units, it may be that none is surely the cheapest.
 func lowestPlan(f *forayv1.Finding, column string) (lowest entry, ok bool) {
 	table := f.TypedValue.GetTable()
 	if !value.IsPlans(table) {
@@ -182,7 +182,8 @@ func lowestPlan(f *forayv1.Finding, column string) (lowest entry, ok bool) {
 	lowest = slices.MinFunc(paid, func(a, b entry) int {
 		return cmp.Compare(a.quantity.Amount*a.quantity.Size, b.quantity.Amount*b.quantity.Size)
 	})
-	lowest.conditional = lowest.conditional || len(value.GroupByScale(paid, quantityOf)) > 1
+	mayBeLower := func(e entry) bool { return !lowest.quantity.Undercuts(e.quantity) }
+	lowest.conditional = lowest.conditional || slices.ContainsFunc(paid, mayBeLower)
 	return lowest, true
 }
 

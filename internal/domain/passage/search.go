@@ -90,13 +90,14 @@ func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 }
 
 // repeatsLast moves to the end each hit that restates a better one. Two copies of a
-// document may be cut in different places, so that only their widened passages agree.
+// document may be cut in different places, so that only their widened passages agree, or one holds the other.
 func (ix *Index) repeatsLast(hits []Hit) []Hit {
 	var fresh, repeats []Hit
 	var said [][]int32
 	for _, h := range hits {
 		words := ix.numbers(h.Text)
-		if slices.ContainsFunc(said, func(earlier []int32) bool { return ix.restates(words, earlier) }) {
+		repeated := func(earlier []int32) bool { return ix.restates(words, earlier) || isPartOf(words, earlier) }
+		if slices.ContainsFunc(said, repeated) {
 			repeats = append(repeats, h)
 			continue
 		}
@@ -104,6 +105,16 @@ func (ix *Index) repeatsLast(hits []Hit) []Hit {
 		said = append(said, words)
 	}
 	return append(fresh, repeats...)
+}
+
+// isPartOf reports whether some words stand together, in the same order, among others.
+func isPartOf(part, whole []int32) bool {
+	for i := 0; i+len(part) <= len(whole); i++ {
+		if slices.Equal(part, whole[i:i+len(part)]) {
+			return true
+		}
+	}
+	return false
 }
 
 // covers reports whether a passage has enough of a wording. A third of its

@@ -42,6 +42,16 @@ type Quantity struct {
 	price *forayv1.TypedValue_Price
 }
 
+// Undercuts reports whether a price is no higher than another however many seats or the like are bought.
+// A flat price can undercut one per seat, and never the reverse.
+func (q *Quantity) Undercuts(other *Quantity) bool {
+	scale := other.Scale
+	if q.Scale.unit == (unit{}) {
+		scale.unit = unit{}
+	}
+	return q.Scale == scale && q.Amount*q.Size <= other.Amount*other.Size
+}
+
 // Scale is what a quantity measures.
 type Scale struct {
 	currency, period, billing string
