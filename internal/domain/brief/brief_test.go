@@ -42,7 +42,7 @@ func described(all []*forayv1.Derived) string {
 
 func TestDerive(t *testing.T) {
 	t.Parallel()
-	const unlike = "not comparable, being in another unit or subject to a condition: "
+	const unlike = "left out, as code compares only plain amounts in one unit: "
 	partial := column(nil, price, "$1 a month", "$9 a month", "$12 a month")
 	partial[0].Partial = true
 	for _, c := range []struct {
@@ -137,7 +137,7 @@ func TestAFlatPlanBelowAPricePerUserIsSurelyTheCheapest(t *testing.T) {
 		f.TypedValue = value.ParsePin(plans, f.Value)
 	}
 	got := described(brief.Derive(findings))
-	if !strings.Contains(got, "Birch (Solo) 5 USD per month · Acme (Solo) 7") || !strings.Contains(got, "condition: Cedar") {
+	if !strings.Contains(got, "Birch (Solo) 5 USD per month · Acme (Solo) 7") || !strings.Contains(got, "one unit: Cedar") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -33,16 +33,19 @@ func Describe(d *forayv1.Derived) string {
 		for _, m := range d.Unlike {
 			names = append(names, memberName(m))
 		}
-		clauses = append(clauses, "not comparable, being in another unit or subject to a condition: "+some(names))
+		clauses = append(clauses, "left out, as code compares only plain amounts in one unit: "+some(names))
 	}
 	if len(d.Unknown) > 0 {
 		clauses = append(clauses, fmt.Sprintf("not known for %d (%s)", len(d.Unknown), some(d.Unknown)))
 	}
 	text := strings.Join(clauses, "; ")
-	if d.Column != "" {
-		return "cheapest paid plan, " + strings.ToLower(d.Column) + ": " + text
+	switch d.Column {
+	case "":
+		return text
+	case value.PlanMonthly: // it also holds the prices whose billing is not stated
+		return "cheapest paid plan of those with a monthly price: " + text
 	}
-	return text
+	return "cheapest paid plan of those " + strings.ToLower(d.Column) + ": " + text
 }
 
 func describeRanking(d *forayv1.Derived) []string {

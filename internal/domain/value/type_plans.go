@@ -22,12 +22,15 @@ var plansType = &Type{
 	parse:    unparsed,
 }
 
+// PlanMonthly names the column of a plan's monthly price.
+const PlanMonthly = "Billed monthly"
+
 // PlanTerms names the column that says whether a plan's price is promotional or on request.
 const PlanTerms = "Terms"
 
 var planColumns = []*forayv1.Aspect_Column{
 	{Name: "Plan"},
-	{Name: "Billed monthly", Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
+	{Name: PlanMonthly, Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
 	{Name: "Billed annually", Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
 	{Name: "Other price", Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
 	{Name: "Seats"},
@@ -76,9 +79,8 @@ func IsPlans(table *forayv1.TypedValue_Table) bool {
 // BillingUnstated reports whether a plan's field is a price under "Billed monthly" of which the source says
 // only that it is per month. A reader must be told, since many such prices hold only with a year's contract.
 func BillingUnstated(table *forayv1.TypedValue_Table, column int, field *forayv1.Part) bool {
-	const billedMonthly = 1
 	price := field.GetTypedValue().GetPrice()
-	return column == billedMonthly && IsPlans(table) && price.GetAmount() > 0 && price.Billing == ""
+	return IsPlans(table) && table.Columns[column] == PlanMonthly && price.GetAmount() > 0 && price.Billing == ""
 }
 
 // statedColumns counts the leading columns of a table that are not worked out from the others.

@@ -21,11 +21,11 @@ func (r *report) markdown(w io.Writer) error {
 	m.opening()
 	m.changes()
 	m.pageChanges()
-	m.sections()
-	m.rivals()
 	if r.MatrixLeads() {
 		m.matrix()
 	}
+	m.sections()
+	m.rivals()
 	m.tables()
 	m.charts()
 	if r.FindingsLead() {
