@@ -137,7 +137,8 @@ func TestAFlatPlanBelowAPricePerUserIsSurelyTheCheapest(t *testing.T) {
 		f.TypedValue = value.ParsePin(plans, f.Value)
 	}
 	got := described(brief.Derive(findings))
-	if !strings.Contains(got, "Birch (Solo) 5 USD per month · Acme (Solo) 7") || !strings.Contains(got, "one unit: Cedar") {
+	if !strings.Contains(got, "Birch (Solo) 5 USD per month · Acme (Solo) 7") ||
+		!strings.Contains(got, "one unit: Cedar") {
 		t.Errorf("got %s", got)
 	}
 }

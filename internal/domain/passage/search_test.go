@@ -188,7 +188,8 @@ func TestACopyOfPartOfABetterPassageComesLast(t *testing.T) {
 	t.Parallel()
 	const start = "To archive a ledger, open its menu and confirm the choice before the quarter ends."
 	pages := []*page.Page{
-		doc("whole", start+" The archive menu also restores invoices, receipts, vouchers and forecasts from the archive menu."),
+		doc("whole", start+
+			" The archive menu also restores invoices, receipts, vouchers and forecasts from the archive menu."),
 		doc("part", start),
 		doc("other", "Old mail can go to an archive too, though few people with a small team ever need that."),
 	}
