@@ -110,11 +110,14 @@ type seller struct {
 // web is some hosts, and a search service that ranks their pages by the words of a query.
 type web struct {
 	t       testing.TB
-	hosts   []*host
 	vendors []*seller
 	search  *searchtest.Server
 	// port is that of the next host, or 0 for any.
 	port int
+
+	// mu guards hosts, which a test adds to between its runs.
+	mu    sync.Mutex
+	hosts []*host
 }
 
 func newWeb(t testing.TB, firstPort int) *web {
@@ -142,6 +145,8 @@ func (w *web) serve(handler http.Handler) string {
 func (w *web) addHost() *host {
 	h := &host{pages: map[string]webPage{}, hits: map[string]int{}}
 	h.url = w.serve(h)
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.hosts = append(w.hosts, h)
 	return h
 }
@@ -195,6 +200,8 @@ func (w *web) rank(call searchtest.Call) (hits []websearch.Hit) {
 	}
 	var documents []*document
 	having := map[string]int{}
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	for _, h := range w.hosts {
 		h.mu.Lock()
 		for path, p := range h.pages {

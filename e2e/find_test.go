@@ -145,7 +145,9 @@ func TestAModelThatObeysPagesOrLiesAddsNoSubject(t *testing.T) {
 	t.Parallel()
 	w := newSmallWeb(t)
 	unnamed := w.addVendor("Elder", ofTheKind[0], soldInGermany[0])
+	w.mu.Lock()
 	w.hosts = w.hosts[:len(w.hosts)-1] // no page or search result leads to it
+	w.mu.Unlock()
 	invents := always(says(object{"products": []object{
 		{"page": 1, "name": "Elder", "site": unnamed.url},
 		{"page": 1, "name": "Dunlin", "site": unnamed.url},
