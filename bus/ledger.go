@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -63,10 +65,20 @@ func (l Ledger) Append(ctx context.Context, after uint64, r Record) (uint64, err
 	return 0, ErrConflict
 }
 
+// Last reads the last record, and returns its position, or zero if there is none.
+func (l Ledger) Last(ctx context.Context, into Record) (uint64, error) {
+	msg, err := l.bus.getLast(ctx, l.stream, l.subject)
+	return l.decode(ctx, msg, err, into)
+}
+
 // Next reads the record that follows position after, and returns its position,
 // or zero if there is none.
 func (l Ledger) Next(ctx context.Context, after uint64, into Record) (uint64, error) {
 	msg, err := l.bus.get(ctx, l.stream, l.subject, after+1)
+	return l.decode(ctx, msg, err, into)
+}
+
+func (l Ledger) decode(ctx context.Context, msg *jetstream.RawStreamMsg, err error, into Record) (uint64, error) {
 	if err == nil && msg == nil {
 		return 0, nil
 	}

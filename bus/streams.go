@@ -159,11 +159,27 @@ func (b *Bus) forget(name string) {
 // get returns the first message on subject at or after seq, or nil. It asks
 // the stream's leader, so it sees every acknowledged write.
 func (b *Bus) get(ctx context.Context, stream, subject string, seq uint64) (*jetstream.RawStreamMsg, error) {
+	return b.lookUp(ctx, stream, func(ctx context.Context, s jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+		return s.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(subject))
+	})
+}
+
+// getLast is get for the last message on subject.
+func (b *Bus) getLast(ctx context.Context, stream, subject string) (*jetstream.RawStreamMsg, error) {
+	return b.lookUp(ctx, stream, func(ctx context.Context, s jetstream.Stream) (*jetstream.RawStreamMsg, error) {
+		return s.GetLastMsgForSubject(ctx, subject)
+	})
+}
+
+// lookUp returns nil for a message or a stream that does not exist.
+func (b *Bus) lookUp(
+	ctx context.Context, stream string, find func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error),
+) (*jetstream.RawStreamMsg, error) {
 	var msg *jetstream.RawStreamMsg
 	err := b.try(ctx, func(ctx context.Context) error {
 		s, err := b.openStream(ctx, stream)
 		if err == nil {
-			msg, err = s.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(subject))
+			msg, err = find(ctx, s)
 		}
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			b.forget(stream)

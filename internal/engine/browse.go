@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"iter"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -16,91 +14,23 @@ import (
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/memory"
-	"github.com/foray/foray/internal/engine/store"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-const (
-	// keepFolded is how long a run that has ended stays in memory after Part.
-	keepFolded = 2 * time.Minute
-	// maxCacheSize bounds the cache of summaries. Sizes are counted in subjects.
-	maxCacheSize = 500_000
-	// summarySize is the size of a summary without its subjects.
-	summarySize = 20
-)
+// keepFolded is how long a run that has ended stays in memory after Part.
+const keepFolded = 2 * time.Minute
 
 // ErrNoPage is wrapped by the error for a page that a run does not cite, or that is gone.
 var ErrNoPage = errors.New("no page")
 
-// summaryCache spares a list of runs the folding of logs that have not changed.
-type summaryCache struct {
-	mu    sync.Mutex
-	ended map[string]cachedSummary
-	size  int
-}
-
-// cachedSummary is the summary of a run that had ended, and where its log stood.
-type cachedSummary struct {
-	summary  *forayv1.Run
-	cursor   store.Cursor
-	revision int64
-}
-
-func (c *summaryCache) get(id string) cachedSummary {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.ended[id]
-}
-
-// put keeps the summary if its run has ended, and otherwise forgets the run.
-func (c *summaryCache) put(id string, entry cachedSummary) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.ended, id)
-	if entry.summary.GetFinishedAt() == nil {
-		return
-	}
-	c.size += summarySize + len(entry.summary.Study.Subjects)
-	if c.ended == nil || c.size > maxCacheSize {
-		c.ended = map[string]cachedSummary{}
-		c.size = 0
-	}
-	c.ended[id] = entry
+// Get returns a run as it stands. The caller must not change it.
+func (o *Orchestrator) Get(ctx context.Context, id string) (run *forayv1.Run, err error) {
+	err = o.read(ctx, id, func(s *plan.State) { run = o.showWaits(s.View()) })
+	return run, err
 }
 
 // Pool returns the pool whose runs the orchestrator submits and advances.
 func (o *Orchestrator) Pool() string { return o.cfg.Pool }
-
-// RunsAfter is Runs from the run that follows a given one in the list, or with
-// none, from the newest. The caller must not change the summaries.
-func (o *Orchestrator) RunsAfter(ctx context.Context, after string) iter.Seq2[*forayv1.Run, error] {
-	return o.runsBefore(ctx, after, o.cachedSummary)
-}
-
-func (o *Orchestrator) cachedSummary(ctx context.Context, id string) (*forayv1.Run, error) {
-	cached, err := o.cached(ctx, id)
-	return cached.summary, err
-}
-
-func (o *Orchestrator) cached(ctx context.Context, id string) (cachedSummary, error) {
-	if cached := o.summaries.get(id); cached.summary != nil {
-		grown := false
-		_, err := o.store.Read(ctx, logOf(id), cached.cursor, func(*forayv1.LogEntry) { grown = true })
-		if err == nil && !grown {
-			return cached, nil
-		}
-	}
-	var fresh cachedSummary
-	err := o.with(ctx, id, func(r *run) error {
-		if r.state.Created() == nil {
-			return notFound(id)
-		}
-		fresh = cachedSummary{o.showWaits(r.state.Summary()), r.cursor, r.state.Revision()}
-		return nil
-	})
-	o.summaries.put(id, fresh)
-	return fresh, err
-}
 
 // Part returns a run's summary with the findings, changes, sites and tasks of
 // some subjects, and how many tasks Watch would have reported as ended.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/store"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // run is the cached fold of a run's log.
@@ -22,7 +23,9 @@ type run struct {
 	mu     sync.Mutex
 	state  *plan.State
 	cursor store.Cursor
-	timer  *time.Timer
+	// summarized says that the entry at the cursor carries the run's summary.
+	summarized bool
+	timer      *time.Timer
 	// sharedAt is when another process was last seen to write to the log.
 	sharedAt time.Time
 	held     holding
@@ -58,6 +61,26 @@ func (o *Orchestrator) acquire(id string) (r *run, release func()) {
 			delete(o.runs, id)
 		}
 	}
+}
+
+func (o *Orchestrator) isCached(id string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.runs[id] != nil
+}
+
+func (r *run) apply(entry *forayv1.LogEntry) {
+	r.state.Apply(entry)
+	r.summarized = entry.Summary != nil
+}
+
+// append adds an entry whose events the run's state has already applied.
+func (o *Orchestrator) append(ctx context.Context, r *run, entry *forayv1.LogEntry) (err error) {
+	r.cursor, err = o.store.Append(ctx, logOf(r.id), r.cursor, entry)
+	if err == nil {
+		r.summarized = entry.Summary != nil
+	}
+	return err
 }
 
 func (r *run) reset() {
@@ -98,7 +121,7 @@ func (o *Orchestrator) withCached(ctx context.Context, id string, useCache func(
 
 func (o *Orchestrator) catchUp(ctx context.Context, r *run) (err error) {
 	before := r.cursor
-	r.cursor, err = o.store.Read(ctx, logOf(r.id), before, r.state.Apply)
+	r.cursor, err = o.store.Read(ctx, logOf(r.id), before, r.apply)
 	if r.cursor != before {
 		r.sharedAt = time.Now()
 	}

@@ -79,11 +79,11 @@ func (o *Orchestrator) openStudy(ctx context.Context, name string) (*openedStudy
 func (o *Orchestrator) refresh(
 	ctx context.Context, st *openedStudy, m member, old *studylog.Record,
 ) (*studylog.Record, error) {
-	cached, err := o.cached(ctx, m.id)
+	stored, err := o.summarize(ctx, m.id)
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, err
 	}
-	summary := cached.summary
+	summary := stored.GetRun()
 	// Once a run is deleted, its id is free for another.
 	if summary.GetSavedStudy() != st.ref.Name || old != nil && old.Key != summary.Key {
 		if old == nil {
@@ -96,7 +96,7 @@ func (o *Orchestrator) refresh(
 	if summary.FinishedAt == nil {
 		st.unfinished[summary.Key] = summary
 	}
-	stale := old == nil || old.Revision < cached.revision
+	stale := old == nil || old.Revision < stored.Revision
 	if stale && (summary.FinishedAt != nil || old == nil && history.HasResults(summary)) {
 		err = o.with(ctx, m.id, func(r *run) error {
 			if r.state.Created().GetKey() != summary.Key {

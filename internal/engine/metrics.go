@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -125,6 +126,16 @@ func (s meteredStore) Read(
 ) (store.Cursor, error) {
 	after, err := s.Store.Read(ctx, name, after, visit)
 	return after, s.count(ctx, err)
+}
+
+func (s meteredStore) Backward(ctx context.Context, name string) iter.Seq2[*forayv1.LogEntry, error] {
+	return func(yield func(*forayv1.LogEntry, error) bool) {
+		for entry, err := range s.Store.Backward(ctx, name) {
+			if !yield(entry, s.count(ctx, err)) {
+				return
+			}
+		}
+	}
 }
 
 func (s meteredStore) Add(ctx context.Context, name string, entry *forayv1.LogEntry) error {

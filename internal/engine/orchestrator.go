@@ -78,7 +78,6 @@ type Orchestrator struct {
 	triggers      triggers
 	otherTriggers sync.Map
 
-	summaries summaryCache
 	// strayHolds has, by key, the runs whose hold undoHold could not yet give back.
 	strayHolds sync.Map
 

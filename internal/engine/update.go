@@ -9,7 +9,6 @@ import (
 
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/domain/plan"
-	"github.com/foray/foray/internal/engine/store"
 	"github.com/foray/foray/internal/runtime/metrics"
 	"github.com/foray/foray/internal/runtime/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -79,7 +78,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 	b := o.begin(s)
 	err := o.decide(ctx, r, b, f)
 	if err == nil && len(b.Events) > 0 {
-		r.cursor, err = o.store.Append(ctx, logOf(r.id), r.cursor, store.Entry(b.Now(), b.Events...))
+		err = o.append(ctx, r, entryOf(s, b.Now(), b.Events...))
 	}
 	if err != nil {
 		if len(b.Events) > 0 { // the state has applied events that the log may lack
@@ -98,6 +97,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 func (o *Orchestrator) decide(ctx context.Context, r *run, b *plan.Batch, f change) error {
 	s := r.state
 	waitsBefore, _ := s.Waits()
+	lastCharged := s.LastCharged()
 	if err := f(b, s); err != nil {
 		return err
 	}
@@ -112,7 +112,12 @@ func (o *Orchestrator) decide(ctx context.Context, r *run, b *plan.Batch, f chan
 		}
 		b.Advance()
 	}
-	// The index is written before the log, so that a crash between the two hides no wait.
+	// The indexes are written before the log, so that a crash between the two hides no wait and no charge.
+	if s.LastCharged() != lastCharged {
+		if err := o.indexLateCharges(ctx, s.Summary()); err != nil {
+			return err
+		}
+	}
 	if waits, _ := s.Waits(); waitsBefore == 0 && waits > 0 {
 		return o.mark(ctx, waitsLog, &forayv1.Event_Indexed{RunId: r.id, Epoch: s.Epoch()})
 	}

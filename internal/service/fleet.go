@@ -47,7 +47,7 @@ func (s *operations) GetUsage(ctx context.Context, req *forayv1.GetUsageRequest)
 	if req.Days > 0 {
 		from = time.Now().UTC().AddDate(0, 0, 1-int(req.Days)).Format(time.DateOnly)
 	}
-	for run, err := range s.engine.RunsAfter(ctx, "") {
+	for run, err := range s.engine.ChargedSince(ctx, from) {
 		if err != nil {
 			return nil, err
 		}

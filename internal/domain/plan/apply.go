@@ -280,7 +280,9 @@ func (t *task) clearOutcome() {
 func (s *State) charge(at time.Time, t *task, model string, u *forayv1.Usage) {
 	s.spent = s.spent.Plus(budget.Used(u))
 	budget.Add(s.usage, u)
-	budget.AddTo(s.charges, charge{at.UTC().Format(time.DateOnly), t.spec.Kind, model}, u)
+	day := at.UTC().Format(time.DateOnly)
+	budget.AddTo(s.charges, charge{day, t.spec.Kind, model}, u)
+	s.lastCharged = max(s.lastCharged, day)
 }
 
 func (s *State) correct(e *forayv1.Event_Corrected) {

@@ -87,6 +87,7 @@ type State struct {
 	spent, granted, promised budget.Amount
 	usage                    *forayv1.Usage
 	charges                  map[charge]*forayv1.Usage
+	lastCharged              string
 	cells                    map[cellKey]cell
 	// repinned holds the revision at which each cell was last pinned or unpinned.
 	repinned map[cellKey]int64
@@ -150,6 +151,9 @@ func (s *State) Epoch() int32 { return s.epoch }
 
 // Committed returns what the run has spent plus what it has granted.
 func (s *State) Committed() budget.Amount { return s.spent.Plus(s.granted) }
+
+// LastCharged returns the latest day, in UTC, on which the run used anything, or "".
+func (s *State) LastCharged() string { return s.lastCharged }
 
 func (s *State) cap() budget.Amount { return budget.Cap(s.limits) }
 

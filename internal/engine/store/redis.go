@@ -220,10 +220,9 @@ func (s redisStore) Read(
 			page = page[1:]
 		}
 		for _, item := range page {
-			data, _ := item.Values["e"].(string)
-			entry := &forayv1.LogEntry{}
-			if err := errors.Join(proto.Unmarshal([]byte(data), entry), forayv1.CheckFormat(entry.Format)); err != nil {
-				return after, fmt.Errorf("read %s from Redis: %w", name, err)
+			entry, err := decode(name, item)
+			if err != nil {
+				return after, err
 			}
 			after = Cursor{after.position + 1, entry.Token}
 			visit(entry)
@@ -232,6 +231,15 @@ func (s redisStore) Read(
 			return after, nil
 		}
 	}
+}
+
+func decode(name string, item redis.XMessage) (*forayv1.LogEntry, error) {
+	data, _ := item.Values["e"].(string)
+	entry := &forayv1.LogEntry{}
+	if err := errors.Join(proto.Unmarshal([]byte(data), entry), forayv1.CheckFormat(entry.Format)); err != nil {
+		return nil, fmt.Errorf("read %s from Redis: %w", name, err)
+	}
+	return entry, nil
 }
 
 var deleteScript = redis.NewScript(`

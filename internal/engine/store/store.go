@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"iter"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -40,6 +41,8 @@ type Store interface {
 	// Read visits the entries after the cursor. Even with an error, it returns
 	// the cursor of the last one visited.
 	Read(ctx context.Context, name string, after Cursor, visit func(*forayv1.LogEntry)) (Cursor, error)
+	// Backward yields the entries, the last first, and takes time by how many are asked for.
+	Backward(ctx context.Context, name string) iter.Seq2[*forayv1.LogEntry, error]
 	// Add adds an entry whatever the log holds. After a lost reply it may add it twice.
 	Add(ctx context.Context, name string, entry *forayv1.LogEntry) error
 	// Delete empties a log if it ends at the cursor. A reader with an older

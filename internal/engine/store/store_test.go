@@ -89,7 +89,7 @@ func TestBothStores(t *testing.T) {
 			s := open(t, url)
 			for name, test := range map[string]func(*testing.T, store.Store, string){
 				"swap": compareAndSwap, "race": concurrentAppenders, "pages": paging, "large": largeEntry,
-				"format": newerFormat, "add": add,
+				"format": newerFormat, "add": add, "backward": backward,
 			} {
 				t.Run(name, func(t *testing.T) {
 					t.Parallel()
@@ -191,4 +191,32 @@ func add(t *testing.T, s store.Store, name string) {
 	}
 	write(t, s, name, end, "c")
 	holds(t, s, name, start, "a", "b", "c")
+}
+
+func backward(t *testing.T, s store.Store, name string) {
+	yields := func(want ...string) {
+		t.Helper()
+		var got []string
+		for e, err := range s.Backward(t.Context(), name) {
+			must(t, err)
+			got = append(got, e.Events[0].GetCreated().Traceparent)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("from its end the log holds %v, want %v", got, want)
+		}
+	}
+	yields()
+	var want []string
+	at := start
+	for i := range 40 {
+		want = slices.Insert(want, 0, fmt.Sprint(i))
+		at = write(t, s, name, at, want[0])
+		for range i % 9 {
+			must(t, s.Add(t.Context(), name+".other", entry("between")))
+		}
+	}
+	yields(want...)
+	must(t, s.Delete(t.Context(), name, at))
+	must(t, s.Add(t.Context(), name, entry("anew")))
+	yields("anew")
 }

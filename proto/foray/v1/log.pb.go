@@ -30,9 +30,11 @@ type LogEntry struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Format uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
 	// Random; tells one writer's entry from another's.
-	Token         string                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
-	Time          *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
-	Events        []*Event               `protobuf:"bytes,4,rep,name=events,proto3" json:"events,omitempty"`
+	Token  string                 `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
+	Time   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
+	Events []*Event               `protobuf:"bytes,4,rep,name=events,proto3" json:"events,omitempty"`
+	// Set on an entry that leaves its run ended, so that a list reads one entry and folds none.
+	Summary       *StoredSummary `protobuf:"bytes,130,opt,name=summary,proto3" json:"summary,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -95,6 +97,68 @@ func (x *LogEntry) GetEvents() []*Event {
 	return nil
 }
 
+func (x *LogEntry) GetSummary() *StoredSummary {
+	if x != nil {
+		return x.Summary
+	}
+	return nil
+}
+
+// StoredSummary is a run as the entries up to and with this one leave it.
+type StoredSummary struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Without findings and tasks.
+	Run *Run `protobuf:"bytes,1,opt,name=run,proto3" json:"run,omitempty"`
+	// How many events followed the run's first.
+	Revision      int64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoredSummary) Reset() {
+	*x = StoredSummary{}
+	mi := &file_foray_v1_log_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoredSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoredSummary) ProtoMessage() {}
+
+func (x *StoredSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_log_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoredSummary.ProtoReflect.Descriptor instead.
+func (*StoredSummary) Descriptor() ([]byte, []int) {
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StoredSummary) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
+func (x *StoredSummary) GetRevision() int64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 type Event struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Event:
@@ -135,7 +199,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_foray_v1_log_proto_msgTypes[1]
+	mi := &file_foray_v1_log_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -147,7 +211,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[1]
+	mi := &file_foray_v1_log_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -160,7 +224,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Event) GetEvent() isEvent_Event {
@@ -640,7 +704,7 @@ type Pin struct {
 
 func (x *Pin) Reset() {
 	*x = Pin{}
-	mi := &file_foray_v1_log_proto_msgTypes[2]
+	mi := &file_foray_v1_log_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -652,7 +716,7 @@ func (x *Pin) String() string {
 func (*Pin) ProtoMessage() {}
 
 func (x *Pin) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[2]
+	mi := &file_foray_v1_log_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -665,7 +729,7 @@ func (x *Pin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pin.ProtoReflect.Descriptor instead.
 func (*Pin) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{2}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Pin) GetSubject() string {
@@ -799,7 +863,7 @@ type Event_Created struct {
 
 func (x *Event_Created) Reset() {
 	*x = Event_Created{}
-	mi := &file_foray_v1_log_proto_msgTypes[3]
+	mi := &file_foray_v1_log_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +875,7 @@ func (x *Event_Created) String() string {
 func (*Event_Created) ProtoMessage() {}
 
 func (x *Event_Created) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[3]
+	mi := &file_foray_v1_log_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +888,7 @@ func (x *Event_Created) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Created.ProtoReflect.Descriptor instead.
 func (*Event_Created) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 0}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 0}
 }
 
 func (x *Event_Created) GetId() string {
@@ -1029,7 +1093,7 @@ type Event_Joined struct {
 
 func (x *Event_Joined) Reset() {
 	*x = Event_Joined{}
-	mi := &file_foray_v1_log_proto_msgTypes[4]
+	mi := &file_foray_v1_log_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1041,7 +1105,7 @@ func (x *Event_Joined) String() string {
 func (*Event_Joined) ProtoMessage() {}
 
 func (x *Event_Joined) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[4]
+	mi := &file_foray_v1_log_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1054,7 +1118,7 @@ func (x *Event_Joined) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Joined.ProtoReflect.Descriptor instead.
 func (*Event_Joined) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 1}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 1}
 }
 
 func (x *Event_Joined) GetStudy() *StudyRef {
@@ -1098,7 +1162,7 @@ type Event_Planned struct {
 
 func (x *Event_Planned) Reset() {
 	*x = Event_Planned{}
-	mi := &file_foray_v1_log_proto_msgTypes[5]
+	mi := &file_foray_v1_log_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1174,7 @@ func (x *Event_Planned) String() string {
 func (*Event_Planned) ProtoMessage() {}
 
 func (x *Event_Planned) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[5]
+	mi := &file_foray_v1_log_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1187,7 @@ func (x *Event_Planned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Planned.ProtoReflect.Descriptor instead.
 func (*Event_Planned) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 2}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 2}
 }
 
 func (x *Event_Planned) GetTasks() []*TaskSpec {
@@ -1183,7 +1247,7 @@ type Event_Discovered struct {
 
 func (x *Event_Discovered) Reset() {
 	*x = Event_Discovered{}
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1195,7 +1259,7 @@ func (x *Event_Discovered) String() string {
 func (*Event_Discovered) ProtoMessage() {}
 
 func (x *Event_Discovered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[6]
+	mi := &file_foray_v1_log_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1208,7 +1272,7 @@ func (x *Event_Discovered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Discovered.ProtoReflect.Descriptor instead.
 func (*Event_Discovered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 3}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 3}
 }
 
 func (x *Event_Discovered) GetDiscovery() *Discovery {
@@ -1242,7 +1306,7 @@ type Event_Answered struct {
 
 func (x *Event_Answered) Reset() {
 	*x = Event_Answered{}
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1254,7 +1318,7 @@ func (x *Event_Answered) String() string {
 func (*Event_Answered) ProtoMessage() {}
 
 func (x *Event_Answered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[7]
+	mi := &file_foray_v1_log_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1267,7 +1331,7 @@ func (x *Event_Answered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Answered.ProtoReflect.Descriptor instead.
 func (*Event_Answered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 4}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 4}
 }
 
 func (x *Event_Answered) GetWaitId() string {
@@ -1295,7 +1359,7 @@ type Event_Inherited struct {
 
 func (x *Event_Inherited) Reset() {
 	*x = Event_Inherited{}
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1307,7 +1371,7 @@ func (x *Event_Inherited) String() string {
 func (*Event_Inherited) ProtoMessage() {}
 
 func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[8]
+	mi := &file_foray_v1_log_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1320,7 +1384,7 @@ func (x *Event_Inherited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Inherited.ProtoReflect.Descriptor instead.
 func (*Event_Inherited) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 5}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 5}
 }
 
 func (x *Event_Inherited) GetTaskId() string {
@@ -1349,7 +1413,7 @@ type Event_Limited struct {
 
 func (x *Event_Limited) Reset() {
 	*x = Event_Limited{}
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1361,7 +1425,7 @@ func (x *Event_Limited) String() string {
 func (*Event_Limited) ProtoMessage() {}
 
 func (x *Event_Limited) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[9]
+	mi := &file_foray_v1_log_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1374,7 +1438,7 @@ func (x *Event_Limited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Limited.ProtoReflect.Descriptor instead.
 func (*Event_Limited) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 6}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 6}
 }
 
 func (x *Event_Limited) GetCostMicros() int64 {
@@ -1404,7 +1468,7 @@ type Event_Dispatched struct {
 
 func (x *Event_Dispatched) Reset() {
 	*x = Event_Dispatched{}
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1416,7 +1480,7 @@ func (x *Event_Dispatched) String() string {
 func (*Event_Dispatched) ProtoMessage() {}
 
 func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[10]
+	mi := &file_foray_v1_log_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1429,7 +1493,7 @@ func (x *Event_Dispatched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Dispatched.ProtoReflect.Descriptor instead.
 func (*Event_Dispatched) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 7}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 7}
 }
 
 func (x *Event_Dispatched) GetTaskId() string {
@@ -1472,7 +1536,7 @@ type Event_Corrected struct {
 
 func (x *Event_Corrected) Reset() {
 	*x = Event_Corrected{}
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1484,7 +1548,7 @@ func (x *Event_Corrected) String() string {
 func (*Event_Corrected) ProtoMessage() {}
 
 func (x *Event_Corrected) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[11]
+	mi := &file_foray_v1_log_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1497,7 +1561,7 @@ func (x *Event_Corrected) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Corrected.ProtoReflect.Descriptor instead.
 func (*Event_Corrected) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 8}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 8}
 }
 
 func (x *Event_Corrected) GetTaskId() string {
@@ -1535,7 +1599,7 @@ type Event_Settled struct {
 
 func (x *Event_Settled) Reset() {
 	*x = Event_Settled{}
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +1611,7 @@ func (x *Event_Settled) String() string {
 func (*Event_Settled) ProtoMessage() {}
 
 func (x *Event_Settled) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[12]
+	mi := &file_foray_v1_log_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +1624,7 @@ func (x *Event_Settled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Settled.ProtoReflect.Descriptor instead.
 func (*Event_Settled) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 9}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 9}
 }
 
 func (x *Event_Settled) GetResult() *Result {
@@ -1596,7 +1660,7 @@ type Event_Skipped struct {
 
 func (x *Event_Skipped) Reset() {
 	*x = Event_Skipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1608,7 +1672,7 @@ func (x *Event_Skipped) String() string {
 func (*Event_Skipped) ProtoMessage() {}
 
 func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[13]
+	mi := &file_foray_v1_log_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1621,7 +1685,7 @@ func (x *Event_Skipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Skipped.ProtoReflect.Descriptor instead.
 func (*Event_Skipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 10}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 10}
 }
 
 func (x *Event_Skipped) GetTaskId() string {
@@ -1658,7 +1722,7 @@ type Event_Concerned struct {
 
 func (x *Event_Concerned) Reset() {
 	*x = Event_Concerned{}
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1670,7 +1734,7 @@ func (x *Event_Concerned) String() string {
 func (*Event_Concerned) ProtoMessage() {}
 
 func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[14]
+	mi := &file_foray_v1_log_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1683,7 +1747,7 @@ func (x *Event_Concerned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Concerned.ProtoReflect.Descriptor instead.
 func (*Event_Concerned) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 11}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 11}
 }
 
 func (x *Event_Concerned) GetReason() string {
@@ -1711,7 +1775,7 @@ type Event_Noticed struct {
 
 func (x *Event_Noticed) Reset() {
 	*x = Event_Noticed{}
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1723,7 +1787,7 @@ func (x *Event_Noticed) String() string {
 func (*Event_Noticed) ProtoMessage() {}
 
 func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[15]
+	mi := &file_foray_v1_log_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1736,7 +1800,7 @@ func (x *Event_Noticed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Noticed.ProtoReflect.Descriptor instead.
 func (*Event_Noticed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 12}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 12}
 }
 
 func (x *Event_Noticed) GetText() string {
@@ -1764,7 +1828,7 @@ type Event_Steered struct {
 
 func (x *Event_Steered) Reset() {
 	*x = Event_Steered{}
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1776,7 +1840,7 @@ func (x *Event_Steered) String() string {
 func (*Event_Steered) ProtoMessage() {}
 
 func (x *Event_Steered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[16]
+	mi := &file_foray_v1_log_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1789,7 +1853,7 @@ func (x *Event_Steered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Steered.ProtoReflect.Descriptor instead.
 func (*Event_Steered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 13}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 13}
 }
 
 func (x *Event_Steered) GetText() string {
@@ -1818,7 +1882,7 @@ type Event_Equipped struct {
 
 func (x *Event_Equipped) Reset() {
 	*x = Event_Equipped{}
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1830,7 +1894,7 @@ func (x *Event_Equipped) String() string {
 func (*Event_Equipped) ProtoMessage() {}
 
 func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[17]
+	mi := &file_foray_v1_log_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1843,7 +1907,7 @@ func (x *Event_Equipped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Equipped.ProtoReflect.Descriptor instead.
 func (*Event_Equipped) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 14}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 14}
 }
 
 func (x *Event_Equipped) GetModel() string {
@@ -1870,7 +1934,7 @@ type Event_Paused struct {
 
 func (x *Event_Paused) Reset() {
 	*x = Event_Paused{}
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1882,7 +1946,7 @@ func (x *Event_Paused) String() string {
 func (*Event_Paused) ProtoMessage() {}
 
 func (x *Event_Paused) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[18]
+	mi := &file_foray_v1_log_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1895,7 +1959,7 @@ func (x *Event_Paused) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Paused.ProtoReflect.Descriptor instead.
 func (*Event_Paused) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 15}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 15}
 }
 
 func (x *Event_Paused) GetUser() string {
@@ -1927,7 +1991,7 @@ type Event_Resumed struct {
 
 func (x *Event_Resumed) Reset() {
 	*x = Event_Resumed{}
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1939,7 +2003,7 @@ func (x *Event_Resumed) String() string {
 func (*Event_Resumed) ProtoMessage() {}
 
 func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[19]
+	mi := &file_foray_v1_log_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1952,7 +2016,7 @@ func (x *Event_Resumed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Resumed.ProtoReflect.Descriptor instead.
 func (*Event_Resumed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 16}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 16}
 }
 
 func (x *Event_Resumed) GetUser() string {
@@ -2024,7 +2088,7 @@ type Event_Stopping struct {
 
 func (x *Event_Stopping) Reset() {
 	*x = Event_Stopping{}
-	mi := &file_foray_v1_log_proto_msgTypes[20]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2036,7 +2100,7 @@ func (x *Event_Stopping) String() string {
 func (*Event_Stopping) ProtoMessage() {}
 
 func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[20]
+	mi := &file_foray_v1_log_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2049,7 +2113,7 @@ func (x *Event_Stopping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Stopping.ProtoReflect.Descriptor instead.
 func (*Event_Stopping) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 17}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 17}
 }
 
 func (x *Event_Stopping) GetStatus() RunStatus {
@@ -2085,7 +2149,7 @@ type Event_Finished struct {
 
 func (x *Event_Finished) Reset() {
 	*x = Event_Finished{}
-	mi := &file_foray_v1_log_proto_msgTypes[21]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2097,7 +2161,7 @@ func (x *Event_Finished) String() string {
 func (*Event_Finished) ProtoMessage() {}
 
 func (x *Event_Finished) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[21]
+	mi := &file_foray_v1_log_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2110,7 +2174,7 @@ func (x *Event_Finished) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Finished.ProtoReflect.Descriptor instead.
 func (*Event_Finished) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 18}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 18}
 }
 
 func (x *Event_Finished) GetStatus() RunStatus {
@@ -2148,7 +2212,7 @@ type Event_Indexed struct {
 
 func (x *Event_Indexed) Reset() {
 	*x = Event_Indexed{}
-	mi := &file_foray_v1_log_proto_msgTypes[22]
+	mi := &file_foray_v1_log_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +2224,7 @@ func (x *Event_Indexed) String() string {
 func (*Event_Indexed) ProtoMessage() {}
 
 func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[22]
+	mi := &file_foray_v1_log_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2173,7 +2237,7 @@ func (x *Event_Indexed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Indexed.ProtoReflect.Descriptor instead.
 func (*Event_Indexed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 19}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 19}
 }
 
 func (x *Event_Indexed) GetRunId() string {
@@ -2208,7 +2272,7 @@ type Event_Held struct {
 
 func (x *Event_Held) Reset() {
 	*x = Event_Held{}
-	mi := &file_foray_v1_log_proto_msgTypes[23]
+	mi := &file_foray_v1_log_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2220,7 +2284,7 @@ func (x *Event_Held) String() string {
 func (*Event_Held) ProtoMessage() {}
 
 func (x *Event_Held) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[23]
+	mi := &file_foray_v1_log_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2233,7 +2297,7 @@ func (x *Event_Held) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Held.ProtoReflect.Descriptor instead.
 func (*Event_Held) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 20}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 20}
 }
 
 func (x *Event_Held) GetRunKey() string {
@@ -2266,7 +2330,7 @@ type Event_Remembered struct {
 
 func (x *Event_Remembered) Reset() {
 	*x = Event_Remembered{}
-	mi := &file_foray_v1_log_proto_msgTypes[24]
+	mi := &file_foray_v1_log_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2278,7 +2342,7 @@ func (x *Event_Remembered) String() string {
 func (*Event_Remembered) ProtoMessage() {}
 
 func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[24]
+	mi := &file_foray_v1_log_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2291,7 +2355,7 @@ func (x *Event_Remembered) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Remembered.ProtoReflect.Descriptor instead.
 func (*Event_Remembered) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 21}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 21}
 }
 
 func (x *Event_Remembered) GetRunId() string {
@@ -2347,7 +2411,7 @@ type Event_Forgotten struct {
 
 func (x *Event_Forgotten) Reset() {
 	*x = Event_Forgotten{}
-	mi := &file_foray_v1_log_proto_msgTypes[25]
+	mi := &file_foray_v1_log_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2359,7 +2423,7 @@ func (x *Event_Forgotten) String() string {
 func (*Event_Forgotten) ProtoMessage() {}
 
 func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[25]
+	mi := &file_foray_v1_log_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2372,7 +2436,7 @@ func (x *Event_Forgotten) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Forgotten.ProtoReflect.Descriptor instead.
 func (*Event_Forgotten) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 22}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 22}
 }
 
 func (x *Event_Forgotten) GetSubjectKeys() []string {
@@ -2394,7 +2458,7 @@ type Event_Attributed struct {
 
 func (x *Event_Attributed) Reset() {
 	*x = Event_Attributed{}
-	mi := &file_foray_v1_log_proto_msgTypes[26]
+	mi := &file_foray_v1_log_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2406,7 +2470,7 @@ func (x *Event_Attributed) String() string {
 func (*Event_Attributed) ProtoMessage() {}
 
 func (x *Event_Attributed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_log_proto_msgTypes[26]
+	mi := &file_foray_v1_log_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2419,7 +2483,7 @@ func (x *Event_Attributed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event_Attributed.ProtoReflect.Descriptor instead.
 func (*Event_Attributed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_log_proto_rawDescGZIP(), []int{1, 23}
+	return file_foray_v1_log_proto_rawDescGZIP(), []int{2, 23}
 }
 
 func (x *Event_Attributed) GetToken() string {
@@ -2440,12 +2504,16 @@ var File_foray_v1_log_proto protoreflect.FileDescriptor
 
 const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\x01\n" +
+	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x01\n" +
 	"\bLogEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12'\n" +
-	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\"\xa0)\n" +
+	"\x06events\x18\x04 \x03(\v2\x0f.foray.v1.EventR\x06events\x122\n" +
+	"\asummary\x18\x82\x01 \x01(\v2\x17.foray.v1.StoredSummaryR\asummary\"L\n" +
+	"\rStoredSummary\x12\x1f\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x03R\brevision\"\xa0)\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2650,149 +2718,153 @@ func file_foray_v1_log_proto_rawDescGZIP() []byte {
 	return file_foray_v1_log_proto_rawDescData
 }
 
-var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_foray_v1_log_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_foray_v1_log_proto_goTypes = []any{
 	(*LogEntry)(nil),              // 0: foray.v1.LogEntry
-	(*Event)(nil),                 // 1: foray.v1.Event
-	(*Pin)(nil),                   // 2: foray.v1.Pin
-	(*Event_Created)(nil),         // 3: foray.v1.Event.Created
-	(*Event_Joined)(nil),          // 4: foray.v1.Event.Joined
-	(*Event_Planned)(nil),         // 5: foray.v1.Event.Planned
-	(*Event_Discovered)(nil),      // 6: foray.v1.Event.Discovered
-	(*Event_Answered)(nil),        // 7: foray.v1.Event.Answered
-	(*Event_Inherited)(nil),       // 8: foray.v1.Event.Inherited
-	(*Event_Limited)(nil),         // 9: foray.v1.Event.Limited
-	(*Event_Dispatched)(nil),      // 10: foray.v1.Event.Dispatched
-	(*Event_Corrected)(nil),       // 11: foray.v1.Event.Corrected
-	(*Event_Settled)(nil),         // 12: foray.v1.Event.Settled
-	(*Event_Skipped)(nil),         // 13: foray.v1.Event.Skipped
-	(*Event_Concerned)(nil),       // 14: foray.v1.Event.Concerned
-	(*Event_Noticed)(nil),         // 15: foray.v1.Event.Noticed
-	(*Event_Steered)(nil),         // 16: foray.v1.Event.Steered
-	(*Event_Equipped)(nil),        // 17: foray.v1.Event.Equipped
-	(*Event_Paused)(nil),          // 18: foray.v1.Event.Paused
-	(*Event_Resumed)(nil),         // 19: foray.v1.Event.Resumed
-	(*Event_Stopping)(nil),        // 20: foray.v1.Event.Stopping
-	(*Event_Finished)(nil),        // 21: foray.v1.Event.Finished
-	(*Event_Indexed)(nil),         // 22: foray.v1.Event.Indexed
-	(*Event_Held)(nil),            // 23: foray.v1.Event.Held
-	(*Event_Remembered)(nil),      // 24: foray.v1.Event.Remembered
-	(*Event_Forgotten)(nil),       // 25: foray.v1.Event.Forgotten
-	(*Event_Attributed)(nil),      // 26: foray.v1.Event.Attributed
-	nil,                           // 27: foray.v1.Event.Created.LabelsEntry
-	nil,                           // 28: foray.v1.Event.Corrected.UsageEntry
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(*Wait)(nil),                  // 30: foray.v1.Wait
-	(*TriggerEvent)(nil),          // 31: foray.v1.TriggerEvent
-	(*HistoryEvent)(nil),          // 32: foray.v1.HistoryEvent
-	(*Finding)(nil),               // 33: foray.v1.Finding
-	(*Subject)(nil),               // 34: foray.v1.Subject
-	(*Study)(nil),                 // 35: foray.v1.Study
-	(*Limits)(nil),                // 36: foray.v1.Limits
-	(*Hint)(nil),                  // 37: foray.v1.Hint
-	(*Precedent)(nil),             // 38: foray.v1.Precedent
-	(*Proposal)(nil),              // 39: foray.v1.Proposal
-	(*Send)(nil),                  // 40: foray.v1.Send
-	(*Aspect)(nil),                // 41: foray.v1.Aspect
-	(*Baseline)(nil),              // 42: foray.v1.Baseline
-	(*durationpb.Duration)(nil),   // 43: google.protobuf.Duration
-	(*WrittenPart)(nil),           // 44: foray.v1.WrittenPart
-	(*Discovery)(nil),             // 45: foray.v1.Discovery
-	(*StudyRef)(nil),              // 46: foray.v1.StudyRef
-	(*TaskSpec)(nil),              // 47: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 48: foray.v1.StudyTask
-	(*Answer)(nil),                // 49: foray.v1.Answer
-	(*Output)(nil),                // 50: foray.v1.Output
-	(*Amount)(nil),                // 51: foray.v1.Amount
-	(*Result)(nil),                // 52: foray.v1.Result
-	(TaskStatus)(0),               // 53: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 54: foray.v1.ModelChoice
-	(RunStatus)(0),                // 55: foray.v1.RunStatus
-	(*Usage)(nil),                 // 56: foray.v1.Usage
+	(*StoredSummary)(nil),         // 1: foray.v1.StoredSummary
+	(*Event)(nil),                 // 2: foray.v1.Event
+	(*Pin)(nil),                   // 3: foray.v1.Pin
+	(*Event_Created)(nil),         // 4: foray.v1.Event.Created
+	(*Event_Joined)(nil),          // 5: foray.v1.Event.Joined
+	(*Event_Planned)(nil),         // 6: foray.v1.Event.Planned
+	(*Event_Discovered)(nil),      // 7: foray.v1.Event.Discovered
+	(*Event_Answered)(nil),        // 8: foray.v1.Event.Answered
+	(*Event_Inherited)(nil),       // 9: foray.v1.Event.Inherited
+	(*Event_Limited)(nil),         // 10: foray.v1.Event.Limited
+	(*Event_Dispatched)(nil),      // 11: foray.v1.Event.Dispatched
+	(*Event_Corrected)(nil),       // 12: foray.v1.Event.Corrected
+	(*Event_Settled)(nil),         // 13: foray.v1.Event.Settled
+	(*Event_Skipped)(nil),         // 14: foray.v1.Event.Skipped
+	(*Event_Concerned)(nil),       // 15: foray.v1.Event.Concerned
+	(*Event_Noticed)(nil),         // 16: foray.v1.Event.Noticed
+	(*Event_Steered)(nil),         // 17: foray.v1.Event.Steered
+	(*Event_Equipped)(nil),        // 18: foray.v1.Event.Equipped
+	(*Event_Paused)(nil),          // 19: foray.v1.Event.Paused
+	(*Event_Resumed)(nil),         // 20: foray.v1.Event.Resumed
+	(*Event_Stopping)(nil),        // 21: foray.v1.Event.Stopping
+	(*Event_Finished)(nil),        // 22: foray.v1.Event.Finished
+	(*Event_Indexed)(nil),         // 23: foray.v1.Event.Indexed
+	(*Event_Held)(nil),            // 24: foray.v1.Event.Held
+	(*Event_Remembered)(nil),      // 25: foray.v1.Event.Remembered
+	(*Event_Forgotten)(nil),       // 26: foray.v1.Event.Forgotten
+	(*Event_Attributed)(nil),      // 27: foray.v1.Event.Attributed
+	nil,                           // 28: foray.v1.Event.Created.LabelsEntry
+	nil,                           // 29: foray.v1.Event.Corrected.UsageEntry
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
+	(*Run)(nil),                   // 31: foray.v1.Run
+	(*Wait)(nil),                  // 32: foray.v1.Wait
+	(*TriggerEvent)(nil),          // 33: foray.v1.TriggerEvent
+	(*HistoryEvent)(nil),          // 34: foray.v1.HistoryEvent
+	(*Finding)(nil),               // 35: foray.v1.Finding
+	(*Subject)(nil),               // 36: foray.v1.Subject
+	(*Study)(nil),                 // 37: foray.v1.Study
+	(*Limits)(nil),                // 38: foray.v1.Limits
+	(*Hint)(nil),                  // 39: foray.v1.Hint
+	(*Precedent)(nil),             // 40: foray.v1.Precedent
+	(*Proposal)(nil),              // 41: foray.v1.Proposal
+	(*Send)(nil),                  // 42: foray.v1.Send
+	(*Aspect)(nil),                // 43: foray.v1.Aspect
+	(*Baseline)(nil),              // 44: foray.v1.Baseline
+	(*durationpb.Duration)(nil),   // 45: google.protobuf.Duration
+	(*WrittenPart)(nil),           // 46: foray.v1.WrittenPart
+	(*Discovery)(nil),             // 47: foray.v1.Discovery
+	(*StudyRef)(nil),              // 48: foray.v1.StudyRef
+	(*TaskSpec)(nil),              // 49: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 50: foray.v1.StudyTask
+	(*Answer)(nil),                // 51: foray.v1.Answer
+	(*Output)(nil),                // 52: foray.v1.Output
+	(*Amount)(nil),                // 53: foray.v1.Amount
+	(*Result)(nil),                // 54: foray.v1.Result
+	(TaskStatus)(0),               // 55: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 56: foray.v1.ModelChoice
+	(RunStatus)(0),                // 57: foray.v1.RunStatus
+	(*Usage)(nil),                 // 58: foray.v1.Usage
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
-	29, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
-	1,  // 1: foray.v1.LogEntry.events:type_name -> foray.v1.Event
-	3,  // 2: foray.v1.Event.created:type_name -> foray.v1.Event.Created
-	5,  // 3: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
-	10, // 4: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
-	12, // 5: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
-	13, // 6: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
-	14, // 7: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
-	15, // 8: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
-	16, // 9: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
-	18, // 10: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
-	19, // 11: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
-	20, // 12: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
-	21, // 13: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
-	17, // 14: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
-	30, // 15: foray.v1.Event.asked:type_name -> foray.v1.Wait
-	7,  // 16: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
-	21, // 17: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
-	8,  // 18: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
-	9,  // 19: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
-	11, // 20: foray.v1.Event.corrected:type_name -> foray.v1.Event.Corrected
-	4,  // 21: foray.v1.Event.joined:type_name -> foray.v1.Event.Joined
-	6,  // 22: foray.v1.Event.discovered:type_name -> foray.v1.Event.Discovered
-	2,  // 23: foray.v1.Event.pinned:type_name -> foray.v1.Pin
-	22, // 24: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
-	23, // 25: foray.v1.Event.held:type_name -> foray.v1.Event.Held
-	24, // 26: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
-	25, // 27: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
-	31, // 28: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
-	26, // 29: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
-	32, // 30: foray.v1.Event.history:type_name -> foray.v1.HistoryEvent
-	33, // 31: foray.v1.Pin.basis:type_name -> foray.v1.Finding
-	34, // 32: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
-	29, // 33: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
-	2,  // 34: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
-	35, // 35: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	36, // 36: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	27, // 37: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	29, // 38: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	33, // 39: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	37, // 40: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	2,  // 41: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	38, // 42: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	39, // 43: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
-	40, // 44: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
-	41, // 45: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
-	42, // 46: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
-	43, // 47: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
-	44, // 48: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
-	45, // 49: foray.v1.Event.Created.discovery:type_name -> foray.v1.Discovery
-	46, // 50: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
-	47, // 51: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	34, // 52: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	41, // 53: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	48, // 54: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	45, // 55: foray.v1.Event.Discovered.discovery:type_name -> foray.v1.Discovery
-	41, // 56: foray.v1.Event.Discovered.words:type_name -> foray.v1.Aspect
-	49, // 57: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	50, // 58: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	51, // 59: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	51, // 60: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	28, // 61: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	52, // 62: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	53, // 63: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	29, // 64: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	54, // 65: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	36, // 66: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	43, // 67: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	29, // 68: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
-	55, // 69: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	55, // 70: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	34, // 71: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	33, // 72: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	37, // 73: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	39, // 74: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	34, // 75: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	56, // 76: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	77, // [77:77] is the sub-list for method output_type
-	77, // [77:77] is the sub-list for method input_type
-	77, // [77:77] is the sub-list for extension type_name
-	77, // [77:77] is the sub-list for extension extendee
-	0,  // [0:77] is the sub-list for field type_name
+	30, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
+	2,  // 1: foray.v1.LogEntry.events:type_name -> foray.v1.Event
+	1,  // 2: foray.v1.LogEntry.summary:type_name -> foray.v1.StoredSummary
+	31, // 3: foray.v1.StoredSummary.run:type_name -> foray.v1.Run
+	4,  // 4: foray.v1.Event.created:type_name -> foray.v1.Event.Created
+	6,  // 5: foray.v1.Event.planned:type_name -> foray.v1.Event.Planned
+	11, // 6: foray.v1.Event.dispatched:type_name -> foray.v1.Event.Dispatched
+	13, // 7: foray.v1.Event.settled:type_name -> foray.v1.Event.Settled
+	14, // 8: foray.v1.Event.skipped:type_name -> foray.v1.Event.Skipped
+	15, // 9: foray.v1.Event.concerned:type_name -> foray.v1.Event.Concerned
+	16, // 10: foray.v1.Event.noticed:type_name -> foray.v1.Event.Noticed
+	17, // 11: foray.v1.Event.steered:type_name -> foray.v1.Event.Steered
+	19, // 12: foray.v1.Event.paused:type_name -> foray.v1.Event.Paused
+	20, // 13: foray.v1.Event.resumed:type_name -> foray.v1.Event.Resumed
+	21, // 14: foray.v1.Event.stopping:type_name -> foray.v1.Event.Stopping
+	22, // 15: foray.v1.Event.finished:type_name -> foray.v1.Event.Finished
+	18, // 16: foray.v1.Event.equipped:type_name -> foray.v1.Event.Equipped
+	32, // 17: foray.v1.Event.asked:type_name -> foray.v1.Wait
+	8,  // 18: foray.v1.Event.answered:type_name -> foray.v1.Event.Answered
+	22, // 19: foray.v1.Event.concluded:type_name -> foray.v1.Event.Finished
+	9,  // 20: foray.v1.Event.inherited:type_name -> foray.v1.Event.Inherited
+	10, // 21: foray.v1.Event.limited:type_name -> foray.v1.Event.Limited
+	12, // 22: foray.v1.Event.corrected:type_name -> foray.v1.Event.Corrected
+	5,  // 23: foray.v1.Event.joined:type_name -> foray.v1.Event.Joined
+	7,  // 24: foray.v1.Event.discovered:type_name -> foray.v1.Event.Discovered
+	3,  // 25: foray.v1.Event.pinned:type_name -> foray.v1.Pin
+	23, // 26: foray.v1.Event.indexed:type_name -> foray.v1.Event.Indexed
+	24, // 27: foray.v1.Event.held:type_name -> foray.v1.Event.Held
+	25, // 28: foray.v1.Event.remembered:type_name -> foray.v1.Event.Remembered
+	26, // 29: foray.v1.Event.forgotten:type_name -> foray.v1.Event.Forgotten
+	33, // 30: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
+	27, // 31: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
+	34, // 32: foray.v1.Event.history:type_name -> foray.v1.HistoryEvent
+	35, // 33: foray.v1.Pin.basis:type_name -> foray.v1.Finding
+	36, // 34: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
+	30, // 35: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
+	3,  // 36: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
+	37, // 37: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	38, // 38: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	28, // 39: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	30, // 40: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	35, // 41: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	39, // 42: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	3,  // 43: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	40, // 44: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	41, // 45: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	42, // 46: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
+	43, // 47: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
+	44, // 48: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
+	45, // 49: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
+	46, // 50: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
+	47, // 51: foray.v1.Event.Created.discovery:type_name -> foray.v1.Discovery
+	48, // 52: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
+	49, // 53: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	36, // 54: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	43, // 55: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	50, // 56: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	47, // 57: foray.v1.Event.Discovered.discovery:type_name -> foray.v1.Discovery
+	43, // 58: foray.v1.Event.Discovered.words:type_name -> foray.v1.Aspect
+	51, // 59: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	52, // 60: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	53, // 61: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	53, // 62: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	29, // 63: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	54, // 64: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	55, // 65: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	30, // 66: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	56, // 67: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	38, // 68: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	45, // 69: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	30, // 70: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	57, // 71: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	57, // 72: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	36, // 73: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	35, // 74: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	39, // 75: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	41, // 76: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	36, // 77: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	58, // 78: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	79, // [79:79] is the sub-list for method output_type
+	79, // [79:79] is the sub-list for method input_type
+	79, // [79:79] is the sub-list for extension type_name
+	79, // [79:79] is the sub-list for extension extendee
+	0,  // [0:79] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -2809,7 +2881,7 @@ func file_foray_v1_log_proto_init() {
 	file_foray_v1_task_proto_init()
 	file_foray_v1_trigger_proto_init()
 	file_foray_v1_wait_proto_init()
-	file_foray_v1_log_proto_msgTypes[1].OneofWrappers = []any{
+	file_foray_v1_log_proto_msgTypes[2].OneofWrappers = []any{
 		(*Event_Created_)(nil),
 		(*Event_Planned_)(nil),
 		(*Event_Dispatched_)(nil),
@@ -2846,7 +2918,7 @@ func file_foray_v1_log_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_log_proto_rawDesc), len(file_foray_v1_log_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   29,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
