@@ -31,6 +31,7 @@ func (o *Orchestrator) Answer(
 	req = proto.CloneOf(req)
 	req.Text = strings.TrimSpace(req.Text)
 	switch v := req.Verdict; {
+	case v == forayv1.Verdict_VERDICT_WITHDRAWN && req.Edit != nil:
 	case v < forayv1.Verdict_VERDICT_APPROVED || v > forayv1.Verdict_VERDICT_ANSWERED:
 		return nil, refuse("give the verdict: approved, rejected or answered")
 	case v == forayv1.Verdict_VERDICT_ANSWERED && req.Text == "":

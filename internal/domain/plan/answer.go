@@ -33,9 +33,13 @@ func (b *Batch) Answer(user string, req *forayv1.AnswerWaitRequest) (closed []*f
 	if err != nil {
 		return nil, err
 	}
+	isPlan := func(w *wait) bool { return w.Kind == waitPlan }
+	if req.EndRun && (req.Verdict != rejected || !slices.ContainsFunc(waits, isPlan)) {
+		return nil, errors.New("only the rejection of a plan can end the run (cancel it instead)")
+	}
 	var edited *forayv1.Event_Planned
 	if req.Edit != nil {
-		if req.Verdict != approved || len(waits) > 1 || waits[0].Kind != waitPlan {
+		if req.Verdict == rejected || len(waits) > 1 || waits[0].Kind != waitPlan {
 			return nil, errors.New("only the approval of a plan can carry an edit")
 		}
 		edited, err = s.edited(req.Edit)
@@ -44,9 +48,13 @@ func (b *Batch) Answer(user string, req *forayv1.AnswerWaitRequest) (closed []*f
 		}
 	}
 	for _, w := range waits {
-		b.close(w, &forayv1.Answer{
+		a := &forayv1.Answer{
 			Verdict: req.Verdict, Text: req.Text, User: user, Edited: edited != nil, IdempotencyKey: req.IdempotencyKey,
-		})
+		}
+		if req.EndRun && isPlan(w) {
+			b.endUnapproved(a)
+		}
+		b.close(w, a)
 		closed = append(closed, w.Wait)
 	}
 	if edited != nil {
@@ -99,6 +107,8 @@ func taking(verdict forayv1.Verdict, waits []*wait) []*wait {
 // refuses returns why a verdict cannot close a wait, or nil.
 func (w *wait) refuses(verdict forayv1.Verdict) error {
 	switch a := w.Answer; {
+	case a.GetVerdict() == withdrawn && withdrawal(a) != "":
+		return fmt.Errorf("this %w: %s was withdrawn, because %s (see foray waits)", ErrAnswered, w.Id, withdrawal(a))
 	case a.GetVerdict() == withdrawn:
 		return fmt.Errorf("this %w: %s was withdrawn when the run ended or was planned anew", ErrAnswered, w.Id)
 	case a.GetExpired():
@@ -127,17 +137,21 @@ func (b *Batch) close(w *wait, a *forayv1.Answer) {
 	a.Time = timestamppb.New(b.env.Now)
 	e := &forayv1.Event_Answered{WaitId: w.Id, Answer: a}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Answered_{Answered: e}})
-	if w.Kind != waitPlan || a.Verdict != rejected {
+	if w.Kind != waitPlan || a.Verdict != rejected || s.stopping != nil {
 		return
 	}
 	if a.Text == "" || !TakesFeedback(s.study, s.model) {
-		b.stop(runCancelled, "the plan was not approved ("+rejection(a)+")", a.User)
+		b.endUnapproved(a)
 		return
 	}
 	b.plan(&forayv1.Event_Planned{
 		Anew: true, Subjects: s.study.Subjects, Aspects: s.study.Aspects,
 		Tasks: []*forayv1.TaskSpec{s.plannerSpec(true)},
 	})
+}
+
+func (b *Batch) endUnapproved(a *forayv1.Answer) {
+	b.stop(runCancelled, "the plan was not approved ("+rejection(a)+")", a.User)
 }
 
 // Expire gives the waits whose time is up their stated default.

@@ -89,6 +89,10 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 		key := keyOf(e.Pinned.Subject, e.Pinned.Aspect)
 		s.recalled.pins[key] = e.Pinned
 		s.repinned[key] = s.revision
+		s.lastPin = s.revision
+		if s.concluded != nil && s.finished == nil {
+			s.results = s.digest()
+		}
 	}
 }
 
@@ -163,7 +167,7 @@ func (s *State) discardPlan() {
 	s.dropPlanned()
 	clear(s.subjects)
 	clear(s.cells)
-	if s.planApproved { // with an edit, so the plan is no longer the model's
+	if s.lastReview != nil && s.lastReview.Answer.GetEdited() { // the plan is no longer the model's
 		s.proposal = nil
 	}
 }
@@ -191,6 +195,7 @@ func (s *State) admit(t *task) {
 		s.admitFinding(t)
 	case Sending:
 		t.results = s.results
+		t.redrafts = s.wasOutdated(t.spec.Send)
 	case Notifying:
 		if t.spec.Send.Content == sendWaits {
 			s.waitsNotified = len(s.asked)
@@ -215,6 +220,9 @@ func (s *State) start(at time.Time, d *forayv1.Event_Dispatched) {
 		s.wordsDue = false
 	}
 	t.began = s.revision
+	if len(t.attempts) == 1 {
+		t.firstBegan = s.revision
+	}
 	if d.Probe {
 		t.outage.prober = t
 	} else {

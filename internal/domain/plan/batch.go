@@ -94,6 +94,9 @@ func (b *Batch) Equip(model string, choices []*forayv1.ModelChoice) {
 	s := b.s
 	e := &forayv1.Event_Equipped{Model: cmp.Or(s.model, model), ModelChoices: provider.Merge(s.choices, choices)}
 	if s.finished == nil && (e.Model != s.model || len(e.ModelChoices) > len(s.choices)) {
+		if e.Model != s.model {
+			b.renewReview("", "the run now has a model")
+		}
 		b.emit(&forayv1.Event{Event: &forayv1.Event_Equipped_{Equipped: e}})
 	}
 }
@@ -142,9 +145,7 @@ func (b *Batch) Steer(text, user string) error {
 		return nil
 	}
 	b.requestReplan("The user added to the goal: " + text)
-	if b.s.planWait != nil && len(b.s.replanReasons) > 0 {
-		b.close(b.s.planWait, &forayv1.Answer{Verdict: withdrawn, User: user})
-	}
+	b.renewReview(user, cmp.Or(user, "a user")+" added to the goal")
 	return nil
 }
 

@@ -46,6 +46,9 @@ func (b *Batch) Resume(r Resumption) {
 	if b.s.finished != nil {
 		e.Reopened = b.s.unfinished(r)
 	}
+	if change := b.s.changeOfTerms(r); change != "" {
+		b.renewReview(r.User, change)
+	}
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: e}})
 }
 

@@ -49,6 +49,7 @@ func (b *Batch) notify() {
 	if !s.hasSends() {
 		return
 	}
+	b.renewDrafts()
 	b.addNotifications(sendAlerts, s.alerts[s.alertsNotified:])
 	// A send may need approval, which is a wait to tell of.
 	b.dispatchSends()
@@ -94,7 +95,7 @@ func (b *Batch) dispatchSends() {
 func (b *Batch) conclude() {
 	s := b.s
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Concluded{Concluded: s.researchOutcome()}})
-	changed := len(s.changes()) > 0 || s.hasImportantEdit()
+	changed := s.hasChanges()
 	b.addSends(nil, func(send *forayv1.Send) bool {
 		return !isNotification(send) && (send.Content != sendChanges || changed) && s.sameSend(send) == nil
 	})
@@ -114,6 +115,8 @@ func (b *Batch) conclude() {
 		b.Notice(fmt.Sprintf(format, send.Destination))
 	}
 }
+
+func (s *State) hasChanges() bool { return len(s.changes()) > 0 || s.hasImportantEdit() }
 
 type digest [sha256.Size]byte
 
@@ -137,7 +140,7 @@ func (s *State) digest() digest {
 // have arrived, or were rejected by a person.
 func (s *State) sameSend(send *forayv1.Send) *task {
 	for _, t := range slices.Backward(s.outbox) {
-		if !proto.Equal(t.spec.Send, send) {
+		if !proto.Equal(t.spec.Send, send) || t.outdated() {
 			continue
 		}
 		if t.results == s.results && (t.status == done || t.inDoubt() || t.rejectedByUser()) {

@@ -91,6 +91,8 @@ type State struct {
 	cells                    map[cellKey]cell
 	// repinned holds the revision at which each cell was last pinned or unpinned.
 	repinned map[cellKey]int64
+	// lastPin is the latest of them.
+	lastPin int64
 	// formerBrief holds what was written for outlines that have been replaced, the latest first.
 	formerBrief []*forayv1.WrittenPart
 	// sectionsPlanned counts the sections of all outlines so far.

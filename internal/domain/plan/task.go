@@ -27,8 +27,8 @@ type task struct {
 	// grant, share and goal are those of the latest attempt.
 	grant, share budget.Amount
 	goal         string
-	// began is the run's revision when the latest attempt was dispatched.
-	began int64
+	// began and firstBegan are the run's revisions when the latest attempt and the first were dispatched.
+	began, firstBegan int64
 	// failures counts failed attempts since the task was planned or reopened.
 	failures int
 	retryAt  time.Time
@@ -46,6 +46,8 @@ type task struct {
 	reasons []string
 	// results identifies what a Sending task was to deliver.
 	results digest
+	// redrafts says that a Sending task takes the place of one whose message a pin outdated.
+	redrafts bool
 }
 
 func newTask(spec *forayv1.TaskSpec, studyAspects int) *task {

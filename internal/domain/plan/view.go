@@ -107,7 +107,9 @@ func (s *State) View() *forayv1.Run {
 		}
 	}
 	for _, t := range s.outbox {
-		run.Receipts = append(run.Receipts, t.receipt())
+		if !t.outdated() {
+			run.Receipts = append(run.Receipts, t.receipt())
+		}
 	}
 	s.describeTasks(run)
 	return run

@@ -46,6 +46,9 @@ type waiting struct {
 	// planWait is the plan's open review.
 	planWait     *wait
 	planApproved bool
+	// lastReview is the plan's latest review, open or closed, and reviewed the plan that it was of.
+	lastReview *wait
+	reviewed   digest
 	// wakeups is what Wakeups returns.
 	wakeups int
 }
@@ -57,7 +60,13 @@ func (s *State) openWait(e *forayv1.Wait) {
 	s.waitByID[e.Id] = w
 	if w.task == nil {
 		s.planWait = w
+		s.lastReview = w
+		s.reviewed = s.planDigest()
 		return
+	}
+	if send := w.task.spec.Send; send != nil {
+		w.Wait = proto.CloneOf(e)
+		w.Send = send
 	}
 	w.task.asked = append(w.task.asked, w)
 	s.move(w.task, suspended)
@@ -133,6 +142,7 @@ func (b *Batch) ask(t *task, w *forayv1.Wait) {
 		w.TaskId = t.spec.Id
 		w.Subject = t.spec.Subject
 	}
+	w.AskedAgain = s.whyAgain(t)
 	life, verdict := expiry(s.study.Review, w)
 	if life > 0 {
 		w.ExpiresAt = timestamppb.New(b.env.Now.Add(life))

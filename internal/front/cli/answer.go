@@ -32,7 +32,7 @@ type answerer struct {
 type answerFunc func(context.Context, answerer, *forayv1.AnswerWaitRequest) error
 
 func approveCommand(inv *invocation) *cobra.Command {
-	var edit bool
+	var edit, again bool
 	var file string
 	cmd := &cobra.Command{
 		Use: "approve RUN [WAIT]", Short: "Approve a plan, a task, a call or a send", Args: takes(1, 2),
@@ -41,10 +41,13 @@ func approveCommand(inv *invocation) *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&edit, "edit", false, "change the plan in $EDITOR first")
 	f.StringVar(&file, "plan", "", "approve the subjects, aspects and tasks of this study `file` in place of the plan")
+	f.BoolVar(&again, "review-again", false, "with --edit or --plan, approve nothing yet: show the new estimate")
 	return onWait(inv, cmd, approved, func(ctx context.Context, a answerer, req *forayv1.AnswerWaitRequest) (err error) {
 		switch {
 		case req.Text != "":
 			return badf("%q is not a wait, such as w1 (see foray waits %s)", req.Text, req.RunId)
+		case again && file == "" && !edit:
+			return badf("--review-again needs --edit or --plan")
 		case file != "":
 			req.Edit, err = a.loadPlan(file)
 		case edit:
@@ -52,6 +55,13 @@ func approveCommand(inv *invocation) *cobra.Command {
 		}
 		if err != nil {
 			return bad(err)
+		}
+		if again && req.Edit == nil {
+			a.say("The plan is unchanged, and still waits.")
+			return nil
+		}
+		if again {
+			req.Verdict = forayv1.Verdict_VERDICT_WITHDRAWN
 		}
 		err = a.checkKinds(ctx, req.RunId, req.Edit)
 		if err == nil {
@@ -68,9 +78,11 @@ func rejectCommand(inv *invocation) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "reject RUN [WAIT] [REASON]", Short: "Reject a plan, a task, a call or a send", Args: takes(1, math.MaxInt),
 		Long: "Reject what a run waits for. The reason for a call goes back to the model that chose it.\n" +
-			"With a reason, a model plans anew; otherwise a rejected plan cancels the run.",
+			"With a reason, a model plans anew; otherwise, or with --end, a rejected plan cancels the run.",
 	}
+	end := cmd.Flags().Bool("end", false, "cancel the run whose plan is rejected, whatever the reason")
 	return onWait(inv, cmd, rejected, func(ctx context.Context, a answerer, req *forayv1.AnswerWaitRequest) error {
+		req.EndRun = *end
 		return a.send(ctx, req)
 	})
 }
@@ -174,6 +186,8 @@ func (a answerer) send(ctx context.Context, req *forayv1.AnswerWaitRequest) erro
 	switch w := res.Waits[0]; {
 	case len(res.Waits) > 1:
 		a.sayf("%s %s of run %s.", word, display.Count(len(res.Waits), "wait"), w.RunId)
+	case req.Verdict == forayv1.Verdict_VERDICT_WITHDRAWN:
+		a.sayf("Edited the plan of run %s, and approved nothing. For its new estimate: foray waits %[1]s", w.RunId)
 	case w.TaskId == "":
 		a.sayf("%s the plan of run %s.", word, w.RunId)
 	case req.Verdict == answered:

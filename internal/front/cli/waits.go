@@ -86,6 +86,9 @@ func describeWait(run *forayv1.Run, w *forayv1.Wait) string {
 	} else {
 		line("%s, from task %s: %s", w.Id, w.TaskId, w.Text)
 	}
+	if w.AskedAgain != "" {
+		line("%s", w.AskedAgain)
+	}
 	if w.Arguments != "" {
 		if !strings.Contains(w.Text, w.Tool) {
 			line("The arguments of %s:", w.Tool)

@@ -10,20 +10,21 @@ import (
 
 // JSONWait is an open wait as result.json has it.
 type JSONWait struct {
-	ID        string          `json:"id"`
-	RunID     string          `json:"run_id"`
-	Kind      string          `json:"kind"`
-	TaskID    string          `json:"task_id,omitempty"`
-	Subject   string          `json:"subject,omitempty"`
-	Text      string          `json:"text"`
-	ActionID  string          `json:"action_id,omitempty"`
-	Tool      string          `json:"tool,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	Choices   []string        `json:"choices,omitempty"`
-	Default   string          `json:"default,omitempty"`
-	OpenedAt  time.Time       `json:"opened_at"`
-	ExpiresAt time.Time       `json:"expires_at,omitzero"`
-	OnExpiry  string          `json:"on_expiry,omitempty"`
+	ID         string          `json:"id"`
+	RunID      string          `json:"run_id"`
+	Kind       string          `json:"kind"`
+	TaskID     string          `json:"task_id,omitempty"`
+	Subject    string          `json:"subject,omitempty"`
+	Text       string          `json:"text"`
+	ActionID   string          `json:"action_id,omitempty"`
+	Tool       string          `json:"tool,omitempty"`
+	Arguments  json.RawMessage `json:"arguments,omitempty"`
+	Choices    []string        `json:"choices,omitempty"`
+	Default    string          `json:"default,omitempty"`
+	OpenedAt   time.Time       `json:"opened_at"`
+	ExpiresAt  time.Time       `json:"expires_at,omitzero"`
+	OnExpiry   string          `json:"on_expiry,omitempty"`
+	AskedAgain string          `json:"asked_again,omitempty"`
 }
 
 // JSONWaits converts open waits.
@@ -32,7 +33,7 @@ func JSONWaits(waits []*forayv1.Wait) []JSONWait {
 		out := JSONWait{
 			ID: w.Id, RunID: w.RunId, Kind: enum.Word(w.Kind), TaskID: w.TaskId, Subject: w.Subject, Text: w.Text,
 			ActionID: w.ActionId, Tool: w.Tool, Arguments: json.RawMessage(w.Arguments),
-			Choices: w.Choices, Default: w.DefaultAnswer, OpenedAt: w.OpenedAt.AsTime(),
+			Choices: w.Choices, Default: w.DefaultAnswer, OpenedAt: w.OpenedAt.AsTime(), AskedAgain: w.AskedAgain,
 		}
 		if w.Arguments != "" && !json.Valid(out.Arguments) {
 			out.Arguments, _ = json.Marshal(w.Arguments) // a string always encodes

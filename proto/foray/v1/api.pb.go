@@ -1708,18 +1708,21 @@ type AnswerWaitRequest struct {
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// May be empty if the run has one open wait that the verdict fits.
 	WaitId string `protobuf:"bytes,2,opt,name=wait_id,json=waitId,proto3" json:"wait_id,omitempty"`
-	// Approved or rejected for a review, and answered for a question.
+	// Approved or rejected for a review, and answered for a question. Withdrawn needs
+	// an edit: nothing is approved, and the edited plan waits with a new estimate.
 	Verdict Verdict `protobuf:"varint,3,opt,name=verdict,proto3,enum=foray.v1.Verdict" json:"verdict,omitempty"`
 	// The answer, or the reason for a rejection.
 	Text string `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
-	// With the approval of a plan: the subjects, aspects and tasks to take its place.
+	// For a plan: the subjects, aspects and tasks to take its place.
 	Edit *Study `protobuf:"bytes,5,opt,name=edit,proto3" json:"edit,omitempty"`
 	// Answer every open wait that the verdict fits.
 	All bool `protobuf:"varint,6,opt,name=all,proto3" json:"all,omitempty"`
 	// Any text that is unique to this answer, for a caller that retries.
 	IdempotencyKey string `protobuf:"bytes,7,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// With the rejection of a plan: cancel the run, even if a model could use the reason.
+	EndRun        bool `protobuf:"varint,110,opt,name=end_run,json=endRun,proto3" json:"end_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AnswerWaitRequest) Reset() {
@@ -1799,6 +1802,13 @@ func (x *AnswerWaitRequest) GetIdempotencyKey() string {
 		return x.IdempotencyKey
 	}
 	return ""
+}
+
+func (x *AnswerWaitRequest) GetEndRun() bool {
+	if x != nil {
+		return x.EndRun
+	}
+	return false
 }
 
 type AnswerWaitResponse struct {
@@ -4392,7 +4402,7 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\bestimate\x18\x03 \x01(\v2\x0f.foray.v1.UsageR\bestimate\"\x12\n" +
 	"\x10ListWaitsRequest\"9\n" +
 	"\x11ListWaitsResponse\x12$\n" +
-	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"\xe4\x01\n" +
+	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"\xfd\x01\n" +
 	"\x11AnswerWaitRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12+\n" +
@@ -4400,7 +4410,8 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x12#\n" +
 	"\x04edit\x18\x05 \x01(\v2\x0f.foray.v1.StudyR\x04edit\x12\x10\n" +
 	"\x03all\x18\x06 \x01(\bR\x03all\x12'\n" +
-	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey\":\n" +
+	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey\x12\x17\n" +
+	"\aend_run\x18n \x01(\bR\x06endRun\":\n" +
 	"\x12AnswerWaitResponse\x12$\n" +
 	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"(\n" +
 	"\x0fGetAuditRequest\x12\x15\n" +

@@ -84,7 +84,7 @@ const (
 	Verdict_VERDICT_APPROVED    Verdict = 1
 	Verdict_VERDICT_REJECTED    Verdict = 2
 	Verdict_VERDICT_ANSWERED    Verdict = 3
-	// The run ended or was planned anew before anyone answered.
+	// The run ended, or what was to be approved changed, before anyone answered.
 	Verdict_VERDICT_WITHDRAWN Verdict = 4
 )
 
@@ -135,6 +135,10 @@ func (Verdict) EnumDescriptor() ([]byte, []int) {
 
 // Wait is something that a person must decide or say. A worker fills in the
 // kind and the fields from action_id to required; the orchestrator, the rest.
+//
+// An id stands for what was put up for review. If a plan's goal, caps or model
+// change, or a pin outdates a message, the wait is withdrawn and another opened.
+// So an answer that names its wait never approves what its sender has not seen.
 type Wait struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// "w1", "w2" and so on; unique in the run.
@@ -164,7 +168,11 @@ type Wait struct {
 	// What expiry decides.
 	OnExpiry Verdict `protobuf:"varint,16,opt,name=on_expiry,json=onExpiry,proto3,enum=foray.v1.Verdict" json:"on_expiry,omitempty"`
 	// Absent while the wait is open.
-	Answer        *Answer `protobuf:"bytes,17,opt,name=answer,proto3" json:"answer,omitempty"`
+	Answer *Answer `protobuf:"bytes,17,opt,name=answer,proto3" json:"answer,omitempty"`
+	// Why this is asked again, if it takes the place of an earlier wait.
+	AskedAgain string `protobuf:"bytes,110,opt,name=asked_again,json=askedAgain,proto3" json:"asked_again,omitempty"`
+	// Set if the call sends a message to one of the operator's destinations.
+	Send          *Send `protobuf:"bytes,111,opt,name=send,proto3" json:"send,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -318,17 +326,31 @@ func (x *Wait) GetAnswer() *Answer {
 	return nil
 }
 
+func (x *Wait) GetAskedAgain() string {
+	if x != nil {
+		return x.AskedAgain
+	}
+	return ""
+}
+
+func (x *Wait) GetSend() *Send {
+	if x != nil {
+		return x.Send
+	}
+	return nil
+}
+
 // Answer closes a wait.
 type Answer struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Verdict Verdict                `protobuf:"varint,1,opt,name=verdict,proto3,enum=foray.v1.Verdict" json:"verdict,omitempty"`
-	// The answer to a question, or the reason for a rejection.
+	// The answer to a question, or the reason for a rejection or a withdrawal.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// Empty if no person answered.
 	User    string                 `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
 	Time    *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
 	Expired bool                   `protobuf:"varint,5,opt,name=expired,proto3" json:"expired,omitempty"`
-	// The plan was approved with changes.
+	// The plan was approved, or put up for review again, with changes.
 	Edited bool `protobuf:"varint,6,opt,name=edited,proto3" json:"edited,omitempty"`
 	// The sender's own name for this answer, by which a repeat is known.
 	IdempotencyKey string `protobuf:"bytes,7,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
@@ -419,7 +441,7 @@ var File_foray_v1_wait_proto protoreflect.FileDescriptor
 
 const file_foray_v1_wait_proto_rawDesc = "" +
 	"\n" +
-	"\x13foray/v1/wait.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc3\x04\n" +
+	"\x13foray/v1/wait.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x05\n" +
 	"\x04Wait\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12&\n" +
@@ -439,7 +461,10 @@ const file_foray_v1_wait_proto_rawDesc = "" +
 	"\n" +
 	"expires_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12.\n" +
 	"\ton_expiry\x18\x10 \x01(\x0e2\x11.foray.v1.VerdictR\bonExpiry\x12(\n" +
-	"\x06answer\x18\x11 \x01(\v2\x10.foray.v1.AnswerR\x06answer\"\xe8\x01\n" +
+	"\x06answer\x18\x11 \x01(\v2\x10.foray.v1.AnswerR\x06answer\x12\x1f\n" +
+	"\vasked_again\x18n \x01(\tR\n" +
+	"askedAgain\x12\"\n" +
+	"\x04send\x18o \x01(\v2\x0e.foray.v1.SendR\x04send\"\xe8\x01\n" +
 	"\x06Answer\x12+\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x11.foray.v1.VerdictR\averdict\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -482,6 +507,7 @@ var file_foray_v1_wait_proto_goTypes = []any{
 	(*Answer)(nil),                // 3: foray.v1.Answer
 	(*Usage)(nil),                 // 4: foray.v1.Usage
 	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(*Send)(nil),                  // 6: foray.v1.Send
 }
 var file_foray_v1_wait_proto_depIdxs = []int32{
 	0, // 0: foray.v1.Wait.kind:type_name -> foray.v1.WaitKind
@@ -490,13 +516,14 @@ var file_foray_v1_wait_proto_depIdxs = []int32{
 	5, // 3: foray.v1.Wait.expires_at:type_name -> google.protobuf.Timestamp
 	1, // 4: foray.v1.Wait.on_expiry:type_name -> foray.v1.Verdict
 	3, // 5: foray.v1.Wait.answer:type_name -> foray.v1.Answer
-	1, // 6: foray.v1.Answer.verdict:type_name -> foray.v1.Verdict
-	5, // 7: foray.v1.Answer.time:type_name -> google.protobuf.Timestamp
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	6, // 6: foray.v1.Wait.send:type_name -> foray.v1.Send
+	1, // 7: foray.v1.Answer.verdict:type_name -> foray.v1.Verdict
+	5, // 8: foray.v1.Answer.time:type_name -> google.protobuf.Timestamp
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_wait_proto_init() }

@@ -35,7 +35,7 @@ VERDICT_ANSWERED: Verdict
 VERDICT_WITHDRAWN: Verdict
 
 class Wait(_message.Message):
-    __slots__ = ("id", "run_id", "kind", "task_id", "subject", "action_id", "text", "tool", "arguments", "choices", "default_answer", "required", "estimate", "opened_at", "expires_at", "on_expiry", "answer")
+    __slots__ = ("id", "run_id", "kind", "task_id", "subject", "action_id", "text", "tool", "arguments", "choices", "default_answer", "required", "estimate", "opened_at", "expires_at", "on_expiry", "answer", "asked_again", "send")
     ID_FIELD_NUMBER: _ClassVar[int]
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +53,8 @@ class Wait(_message.Message):
     EXPIRES_AT_FIELD_NUMBER: _ClassVar[int]
     ON_EXPIRY_FIELD_NUMBER: _ClassVar[int]
     ANSWER_FIELD_NUMBER: _ClassVar[int]
+    ASKED_AGAIN_FIELD_NUMBER: _ClassVar[int]
+    SEND_FIELD_NUMBER: _ClassVar[int]
     id: str
     run_id: str
     kind: WaitKind
@@ -70,7 +72,9 @@ class Wait(_message.Message):
     expires_at: _timestamp_pb2.Timestamp
     on_expiry: Verdict
     answer: Answer
-    def __init__(self, id: _Optional[str] = ..., run_id: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., task_id: _Optional[str] = ..., subject: _Optional[str] = ..., action_id: _Optional[str] = ..., text: _Optional[str] = ..., tool: _Optional[str] = ..., arguments: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ..., default_answer: _Optional[str] = ..., required: bool = ..., estimate: _Optional[_Union[_study_pb2.Usage, _Mapping]] = ..., opened_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., on_expiry: _Optional[_Union[Verdict, str]] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ...) -> None: ...
+    asked_again: str
+    send: _study_pb2.Send
+    def __init__(self, id: _Optional[str] = ..., run_id: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., task_id: _Optional[str] = ..., subject: _Optional[str] = ..., action_id: _Optional[str] = ..., text: _Optional[str] = ..., tool: _Optional[str] = ..., arguments: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ..., default_answer: _Optional[str] = ..., required: bool = ..., estimate: _Optional[_Union[_study_pb2.Usage, _Mapping]] = ..., opened_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., on_expiry: _Optional[_Union[Verdict, str]] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ..., asked_again: _Optional[str] = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ...) -> None: ...
 
 class Answer(_message.Message):
     __slots__ = ("verdict", "text", "user", "time", "expired", "edited", "idempotency_key")
