@@ -41,7 +41,7 @@ func TestThePageKeepsToSessionsAndRoles(t *testing.T) {
 	}
 	cookie := stranger.send("POST", "/signin", strings.NewReader("token=ops"), "Content-Type",
 		"application/x-www-form-urlencoded", "X-Forwarded-Proto", "https").header.Get("Set-Cookie")
-	if !regexp.MustCompile(`^__Host-foray[-\d]*=\d+\.\w+\.[\w-]{43}; Path=/; Max-Age=604800; HttpOnly; Secure; ` +
+	if !regexp.MustCompile(`^__Host-foray[-\d]*=\w{52}; Path=/; Max-Age=604800; HttpOnly; Secure; ` +
 		`SameSite=Lax$`).MatchString(cookie) {
 		t.Errorf("the cookie is %s", cookie)
 	}
@@ -58,7 +58,7 @@ func TestThePageKeepsToSessionsAndRoles(t *testing.T) {
 	ann.send("POST", "/runs/r/cancel", strings.NewReader("csrf="+ann.csrf), "Content-Type",
 		"application/x-www-form-urlencoded", "Sec-Fetch-Site", "same-site").is(403)
 	for _, other := range []*visitor{bo, vic} {
-		other.get("/runs/r").is(200).says("ann or an admin can answer this").lacks(`action="/runs/r`, "/waits/")
+		other.get("/runs/r").is(200).says("ann, a reviewer or an admin can answer this").lacks(`action="/runs/r`, "/waits/")
 		other.get("/inbox").is(200).says("Go ahead with this plan?").lacks(`action="/runs/r`)
 		other.get("/runs/r/cells/1").is(200).lacks("Pin a value")
 		other.post("/runs/r/answer", "wait", "w1", "verdict", "approve").is(403)

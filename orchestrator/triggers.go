@@ -43,5 +43,5 @@ func (o *Orchestrator) StartSaved(ctx context.Context, name, delivery string) (r
 func (o *Orchestrator) AnswerWebhook(
 	ctx context.Context, delivery string, req *forayv1.AnswerWaitRequest,
 ) (waitID string, err error) {
-	return o.engine.AnswerWebhook(ctx, delivery, req)
+	return o.engine.AnswerWebhook(ctx, delivery, req, nil)
 }

@@ -55,7 +55,7 @@ func (p *Process) OpenForAssistant(ctx context.Context, pool string, f *pflag.Fl
 	if err != nil {
 		return nil, err
 	}
-	assistant := service.Caller{Name: s.User + "@mcp", Role: service.Assistant}
+	assistant := service.Caller{Name: s.User + "@mcp", Role: service.Assistant, SelfReview: true}
 	parking := parking{node: n, bus: p.bus, user: assistant.Name}
 	if err := parking.resume(ctx); err != nil {
 		p.bus.Logger().Warn("cannot go on with an earlier run", "error", err)

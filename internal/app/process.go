@@ -89,7 +89,16 @@ func (p *Process) OpenService(ctx context.Context) (service.Client, error) {
 		return nil, err
 	}
 	p.OnClose(func() { _ = o.Close() })
-	return service.New(o, service.Config{ShowCauses: true}).ClientOf(p.User()), nil
+	cfg := service.Config{ShowCauses: true, Address: studyAddresses(p.Settings)}
+	return service.New(o, cfg).ClientOf(p.User()), nil
+}
+
+// studyAddresses returns service.Config.Address.
+func studyAddresses(s *settings.Settings) func(tag string) string {
+	if s.File.Team.Mailbox == nil {
+		return nil
+	}
+	return s.File.Team.Mailbox.Tagged
 }
 
 // ProbeStore reaches the store, and returns the ways in which its settings could lose data.
@@ -106,9 +115,10 @@ func (p *Process) ProbeStore(ctx context.Context) (risks []string, err error) {
 	return store.Risks(ctx, st), nil
 }
 
-// User is the caller for whoever started the process. They can reach its store, so they are an admin.
+// User is the caller for whoever started the process. They can reach its store, so they are an admin,
+// and could give any name.
 func (p *Process) User() service.Caller {
-	return service.Caller{Name: p.Settings.User, Role: service.Admin}
+	return service.Caller{Name: p.Settings.User, Role: service.Admin, SelfReview: true}
 }
 
 // UseTemporaryStore keeps the process's runs, and what they learn, apart from

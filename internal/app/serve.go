@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,8 +20,10 @@ import (
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/kinds/deliver"
 	"github.com/foray/foray/internal/runtime/sleep"
 	"github.com/foray/foray/internal/service"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // NewServer checks the settings of a process that runs an orchestrator. With an
@@ -67,17 +71,25 @@ func parseRetryWaits(list string) (waits []time.Duration, err error) {
 	return waits, nil
 }
 
+// Front is the ways in to a service.
+type Front interface {
+	// Open returns what answers HTTP. No schedule fires before it has returned.
+	Open(context.Context, *service.Service) http.Handler
+	// Run watches what must be watched, until ctx ends.
+	Run(context.Context)
+}
+
 // Serve runs the roles of a daemon from NewServer until ctx ends. It listens at
-// once, and answers with routes when NATS and the store have been reached.
-func (d *Daemon) Serve(ctx context.Context, routes func(*service.Service) http.Handler) error {
+// once, and answers with front when NATS and the store have been reached.
+func (d *Daemon) Serve(ctx context.Context, front Front) error {
 	s := d.process.Settings
 	secure, err := loadTLS(s.Serve)
 	if err != nil {
 		return err
 	}
-	front := &lateHandler{}
+	late := &lateHandler{}
 	mux := process.Probes(d.unready)
-	mux.Handle("/", front)
+	mux.Handle("/", late)
 	if err := d.listen("api", s.Serve.Listen, mux, secure); err != nil {
 		return err
 	}
@@ -88,12 +100,12 @@ func (d *Daemon) Serve(ctx context.Context, routes func(*service.Service) http.H
 	if err != nil {
 		return err
 	}
-	cfg := service.Config{Stopping: ctx, Logger: d.Log}
+	cfg := service.Config{Stopping: ctx, Logger: d.Log, Address: studyAddresses(s), Tell: d.tellAdmins}
 	// Workers elsewhere may have roots of their own.
 	if !d.cfg.HostedOnly || len(s.Search.Roots) > 0 {
 		cfg.CheckFolder = underRoots(s.Search.Roots)
 	}
-	handler := routes(service.New(n.Orchestrator, cfg))
+	handler := front.Open(ctx, service.New(n.Orchestrator, cfg))
 	if err := d.cfg.Orchestrator.Bus.Prepare(ctx, s.Fleet.Pool, d.cfg.Kinds()); err != nil {
 		d.Log.Warn("cannot create the queues yet; will try again", "error", err)
 	}
@@ -103,11 +115,27 @@ func (d *Daemon) Serve(ctx context.Context, routes func(*service.Service) http.H
 			d.Log.Warn("cannot call the roll of workers; will hear them later", "error", err)
 		}
 	}
-	front.handler.Store(&handler)
+	late.handler.Store(&handler)
 	d.checkStore.Store(new(n.Ready))
 	d.Log.Info("ready", "pool", s.Fleet.Pool)
+	var watching sync.WaitGroup
+	watching.Go(func() { front.Run(ctx) })
 	n.Serve(ctx)
+	watching.Wait()
 	return nil
+}
+
+// tellAdmins logs news, and sends it to the trusted destinations that are told of alerts.
+func (d *Daemon) tellAdmins(ctx context.Context, title string, lines []string) {
+	d.Log.Warn(title, "detail", strings.Join(lines, " "))
+	for _, to := range d.process.Settings.File.Destinations {
+		if !to.Trusted || !slices.Contains(to.Notify, forayv1.SendContent_SEND_CONTENT_ALERTS) {
+			continue
+		}
+		if err := deliver.Tell(ctx, to, deliver.Note{Title: title, Lines: lines}); err != nil {
+			d.Log.Warn("cannot tell a destination", "destination", to.Name, "error", err)
+		}
+	}
 }
 
 // loadTLS returns nil if the settings name no certificate.

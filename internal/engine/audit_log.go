@@ -124,6 +124,7 @@ func (t *trail) start(c *forayv1.Event_Created) *forayv1.AuditRecord {
 	t.limits = c.Limits
 	t.askedCost = c.AskedCostMicros
 	r := &forayv1.AuditRecord{Action: "started", User: c.User, Name: c.Model, Limits: c.Limits, Detail: c.Study.Goal}
+	r.Via = c.Labels[plan.LabelVia]
 	if c.ForkedFrom != "" {
 		r.Action = "forked"
 		r.Detail = "from " + c.ForkedFrom
@@ -138,6 +139,7 @@ func answerRecord(w *forayv1.Wait, answer *forayv1.Answer) *forayv1.AuditRecord 
 	r := waitRecord(w)
 	r.Action = enum.Word(answer.GetVerdict())
 	r.User = answer.GetUser()
+	r.Via = answer.GetVia()
 	r.Detail = answer.GetText()
 	if answer.GetEdited() {
 		r.Action = "edited"

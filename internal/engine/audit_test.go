@@ -104,7 +104,7 @@ func TestAWebhookThatClosedNoWaitCannotCloseALaterOne(t *testing.T) {
 		o, sub := a.serve("default"), vendorRun("r", "", "acme")
 		approve := func(delivery string) error {
 			_, err := o.AnswerWebhook(a.Context(), delivery,
-				&forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_APPROVED})
+				&forayv1.AnswerWaitRequest{RunId: "r", Verdict: forayv1.Verdict_VERDICT_APPROVED}, nil)
 			return err
 		}
 		refused := func(delivery string) {
@@ -120,7 +120,7 @@ func TestAWebhookThatClosedNoWaitCannotCloseALaterOne(t *testing.T) {
 		named := func() {
 			a.Helper()
 			_, err := o.AnswerWebhook(a.Context(), "named",
-				&forayv1.AnswerWaitRequest{RunId: "r", WaitId: "w1", Verdict: forayv1.Verdict_VERDICT_APPROVED})
+				&forayv1.AnswerWaitRequest{RunId: "r", WaitId: "w1", Verdict: forayv1.Verdict_VERDICT_APPROVED}, nil)
 			if err == nil || !strings.Contains(err.Error(), `no wait "w1"`) {
 				a.Errorf("a webhook that named the wait before it opened: %v", err)
 			}

@@ -18,7 +18,8 @@ import (
 )
 
 // forked returns a submission with its study laid over that of the run that it
-// forks. What that run sent, and the review of its plan, are not taken over.
+// forks. What that run sent, and the review of its plan, are not taken over,
+// but a rejection that stands is.
 func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, error) {
 	if sub.From == "" {
 		return sub, nil
@@ -34,6 +35,7 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 	err := o.read(ctx, sub.From, func(s *plan.State) {
 		sub.Study = s.Study()
 		found = s.Discovery()
+		sub.inheritObjection(s, s.Objector())
 		sub.NoMemory = sub.NoMemory || s.Created().NoMemory
 	})
 	if err != nil {
@@ -54,6 +56,14 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 	// A fork gets these with the list.
 	sub.Study.Subjects = discovery.Without(sub.Study.Subjects, found)
 	return sub, nil
+}
+
+// inheritObjection carries a rejection in an earlier run over to a submission, unless that is the objector's own.
+func (sub *Submission) inheritObjection(earlier *plan.State, objector string) {
+	if objector != "" && objector != sub.User {
+		sub.rejectedBy = objector
+		sub.authors = append(sub.authors, earlier.Summary().Authors...)
+	}
 }
 
 // inherited returns what a fork takes over, if anything, and gives it the words of its run.

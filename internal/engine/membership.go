@@ -32,6 +32,8 @@ type StudyStart struct {
 	Labels     map[string]string
 	// Limits replace the study's, field by field.
 	Limits *forayv1.Limits
+	// Unattended is as in a Submission.
+	Unattended bool
 	// Check is given the study as it will run, and its error stops that. Nil allows any.
 	Check func(*forayv1.SavedStudy) error
 }
@@ -66,6 +68,11 @@ func (o *Orchestrator) RunStudy(ctx context.Context, req StudyStart) (runID stri
 		return "", refuse("the study had a run %s, which has been deleted (choose another --id or key)", runID)
 	}
 	sub := Submission{ID: runID, Study: proto.CloneOf(st.view.Study), User: st.view.User, Labels: req.Labels}
+	if st.view.Orphaned {
+		return "", errOrphaned(st.view)
+	}
+	sub.authors = []string{st.view.SavedBy}
+	sub.Unattended = req.Unattended
 	if proto.Size(req.Limits) > 0 {
 		sub.Study.Limits = overlay(sub.Study.Limits, req.Limits)
 	}
@@ -87,6 +94,17 @@ func (o *Orchestrator) submitSaved(
 	labels[plan.LabelStartedBy] = startedBy
 	sub.Labels = labels
 	sub.Home = study
+	if n := len(earlier); n > 0 {
+		// Editing the study and starting it again must not get round the rejection of its last plan.
+		err := o.read(ctx, earlier[n-1].id, func(s *plan.State) {
+			if s.Home().GetName() == study.Name {
+				sub.inheritObjection(s, s.PlanObjector())
+			}
+		})
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
 	for {
 		sub.Since, err = o.baseline(ctx, study, earlier)
 		if err != nil {

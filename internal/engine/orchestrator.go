@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/engine/people"
 	"github.com/foray/foray/internal/engine/store"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -77,6 +78,8 @@ type Orchestrator struct {
 	// triggers are those of Config.StudyPool, and otherTriggers has those of further pools, by name.
 	triggers      triggers
 	otherTriggers sync.Map
+	// people are those of Config.StudyPool.
+	people *people.Log
 
 	// strayHolds has, by key, the runs whose hold undoHold could not yet give back.
 	strayHolds sync.Map
@@ -127,6 +130,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 	}
 	o.triggers.pool = cfg.StudyPool
 	o.store = meteredStore{st, o.meter()}
+	o.people = people.Open(o.store, cfg.StudyPool)
 	for _, a := range cfg.Workers {
 		o.roster.hear(a)
 	}

@@ -123,6 +123,7 @@ func (o *Orchestrator) checkSaved(req *forayv1.SavedStudy) (*forayv1.SavedStudy,
 		TimeZone: strings.TrimSpace(req.TimeZone),
 		Missed:   req.Missed,
 		User:     req.User,
+		SavedBy:  req.User,
 		SavedAt:  timestamppb.Now(),
 	}
 	times, err := timetable.Parse(saved.Cron, saved.TimeZone)
@@ -178,6 +179,7 @@ func (o *Orchestrator) DeleteStudy(ctx context.Context, name string, may func(ow
 }
 
 // PauseStudy stops a saved study's schedule, or lets it go on. may is as Saving.May.
+// Whoever resumes an orphaned study takes it over.
 func (o *Orchestrator) PauseStudy(
 	ctx context.Context, name string, paused bool, user string, may func(owner string) error,
 ) (view *forayv1.SavedStudy, err error) {
@@ -187,6 +189,9 @@ func (o *Orchestrator) PauseStudy(
 			return nil, err
 		}
 		e := &forayv1.TriggerEvent_Paused{Name: name, Paused: paused}
+		if st.orphaned {
+			e.Owner = user
+		}
 		return &forayv1.TriggerEvent{User: user, Event: &forayv1.TriggerEvent_Paused_{Paused: e}}, nil
 	}, func() { view = o.triggers.studies[name].view() })
 	return view, err
@@ -220,6 +225,13 @@ func (st *savedStudy) view() *forayv1.SavedStudy {
 		LastRunId: st.lastRun(),
 		LastAt:    st.lastAt,
 		LastError: cmp.Or(st.broken, st.lastError),
+
+		SavedBy:    st.SavedBy,
+		Orphaned:   st.orphaned,
+		HasAddress: st.address != "",
+	}
+	if st.orphaned {
+		view.LastError = errOrphaned(view).Error()
 	}
 	if next := st.times.Next(st.after); !next.IsZero() && !st.paused {
 		view.NextAt = timestamppb.New(next)

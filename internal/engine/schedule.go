@@ -137,5 +137,6 @@ func (o *Orchestrator) submitClaimed(ctx context.Context, c *claim, now time.Tim
 		return refuse("the start of run %s was cut short longer ago than runs are kept, so it is not tried again", c.RunId)
 	}
 	sub := Submission{ID: c.RunId, Study: c.saved.Study, User: c.saved.User, Unattended: true}
+	sub.authors = []string{c.saved.SavedBy}
 	return o.submitSaved(ctx, sub, c.study, c.cause(), c.earlier)
 }

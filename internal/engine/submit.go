@@ -42,6 +42,10 @@ type Submission struct {
 	Home *forayv1.StudyRef
 	// Unattended says that no person started the run, so it retries by itself what failed for a transient cause.
 	Unattended bool
+
+	// authors and rejectedBy are as in the run's first event.
+	authors    []string
+	rejectedBy string
 }
 
 // NewID returns a run id that is unlikely to be taken, and sorts by time.
@@ -196,6 +200,8 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 		Alerts:      o.cfg.Alerts,
 		NoMemory:    sub.NoMemory,
 		ForkedFrom:  sub.From,
+		Authors:     sub.authors,
+		RejectedBy:  sub.rejectedBy,
 		Notify:      notify,
 		RetryWaits:  o.retryWaits(sub),
 	}, slices.Concat(sub.Notices, notices, unheard), nil

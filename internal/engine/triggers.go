@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/domain/timetable"
@@ -44,6 +45,9 @@ type savedStudy struct {
 	// after is the time up to which the schedule has been dealt with.
 	after  time.Time
 	paused bool
+	// orphaned is as in SavedStudy, and address is the hash of its secret e-mail address.
+	orphaned bool
+	address  string
 	// members holds its runs, in the order that they joined it.
 	members []member
 	// audit holds the latest things that people did to it.
@@ -168,6 +172,8 @@ func (s *triggers) apply(entry *forayv1.LogEntry) {
 			s.pause(entry.Time, user, e.Paused)
 		case *forayv1.TriggerEvent_Joined_:
 			s.join(entry.Time, user, e.Joined)
+		case *forayv1.TriggerEvent_Addressed_:
+			s.setAddress(entry.Time, user, e.Addressed)
 		case *forayv1.TriggerEvent_Deleted:
 			delete(s.studies, e.Deleted)
 		case *forayv1.TriggerEvent_Claimed_:
@@ -194,6 +200,10 @@ func (s *triggers) save(user string, saved *forayv1.SavedStudy) {
 	if st.SavedStudy == nil || st.Cron != saved.Cron || st.TimeZone != saved.TimeZone {
 		st.after = saved.SavedAt.AsTime().Truncate(time.Second)
 	}
+	if st.GetUser() != saved.User {
+		st.orphaned = false
+		st.address = "" // the former owner knows it
+	}
 	var err error
 	st.SavedStudy = saved
 	st.broken = ""
@@ -210,6 +220,14 @@ func (s *triggers) pause(at *timestamppb.Timestamp, user string, e *forayv1.Trig
 		return
 	}
 	st.paused = e.Paused
+	st.orphaned = e.Orphaned
+	if e.Owner != "" {
+		st.SavedStudy = proto.CloneOf(st.SavedStudy)
+		st.User = e.Owner
+	}
+	if e.Orphaned {
+		st.address = ""
+	}
 	if e.Paused {
 		st.note(at, user, "paused", "")
 		return

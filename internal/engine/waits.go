@@ -27,6 +27,16 @@ const waitsLog = "waits"
 // to one wait, the second is refused.
 func (o *Orchestrator) Answer(
 	ctx context.Context, user string, req *forayv1.AnswerWaitRequest,
+) ([]*forayv1.Wait, error) {
+	return o.AnswerIf(ctx, user, req, nil)
+}
+
+// WaitCheck is given a run's summary and a wait as they stand at the commit of an answer. Its error stops that.
+type WaitCheck func(*forayv1.Run, *forayv1.Wait) error
+
+// AnswerIf is Answer, if may is nil or allows each wait.
+func (o *Orchestrator) AnswerIf(
+	ctx context.Context, user string, req *forayv1.AnswerWaitRequest, may WaitCheck,
 ) (closed []*forayv1.Wait, err error) {
 	req = proto.CloneOf(req)
 	req.Text = strings.TrimSpace(req.Text)
@@ -42,6 +52,9 @@ func (o *Orchestrator) Answer(
 		return nil, err
 	}
 	err = o.update(ctx, req.RunId, func(b *plan.Batch, s *plan.State) (err error) {
+		if err := checkWaits(s, req, may); err != nil {
+			return err
+		}
 		if edit := req.Edit; edit != nil {
 			req.Edit = &forayv1.Study{
 				Goal: s.Summary().Study.Goal, Subjects: edit.Subjects, Aspects: edit.Aspects, Tasks: edit.Tasks,
@@ -59,6 +72,19 @@ func (o *Orchestrator) Answer(
 		return refusing(req.RunId, err)
 	})
 	return closed, err
+}
+
+func checkWaits(s *plan.State, req *forayv1.AnswerWaitRequest, may WaitCheck) error {
+	if may == nil {
+		return nil
+	}
+	run := s.Summary()
+	for _, w := range s.Meant(req) {
+		if err := may(run, w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Waits returns the open waits of all runs, the oldest first, and at most 100 of each.

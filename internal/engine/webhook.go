@@ -60,8 +60,10 @@ func (o *Orchestrator) claimFor(name, delivery string, now time.Time) (*forayv1.
 		}
 		return other.TriggerEvent_Claimed, nil
 	}
-	if o.triggers.studies[name] == nil {
+	if st := o.triggers.studies[name]; st == nil {
 		return nil, noStudy(name)
+	} else if st.orphaned {
+		return nil, errOrphaned(st.SavedStudy)
 	}
 	id := fmt.Sprintf("%s-hook-%.8x", name, sha256.Sum256([]byte(o.cfg.Pool+" "+delivery)))
 	return &forayv1.TriggerEvent_Claimed{Name: name, RunId: id, Delivery: delivery}, nil
@@ -79,7 +81,7 @@ func checkDelivery(delivery string) error {
 // which wait the webhook is for, so no repeat can close a later one, even if
 // that arrival closed none.
 func (o *Orchestrator) AnswerWebhook(
-	ctx context.Context, delivery string, req *forayv1.AnswerWaitRequest,
+	ctx context.Context, delivery string, req *forayv1.AnswerWaitRequest, may WaitCheck,
 ) (waitID string, err error) {
 	if err := cmp.Or(checkDelivery(delivery), checkText("a wait's id", req.WaitId)); err != nil {
 		return "", err
@@ -112,9 +114,9 @@ func (o *Orchestrator) AnswerWebhook(
 	case slices.ContainsFunc(run.Answered, func(w *forayv1.Wait) bool { return w.Answer.GetIdempotencyKey() == user }):
 		return target.WaitId, ErrExists
 	}
-	_, err = o.Answer(context.WithoutCancel(ctx), user, &forayv1.AnswerWaitRequest{
+	_, err = o.AnswerIf(context.WithoutCancel(ctx), user, &forayv1.AnswerWaitRequest{
 		RunId: run.Id, WaitId: target.WaitId, Verdict: req.Verdict, Text: req.Text, IdempotencyKey: user,
-	})
+	}, may)
 	return target.WaitId, err
 }
 

@@ -10,12 +10,23 @@ import (
 // Role is a named set of rights.
 type Role string
 
-// The roles that a token can have.
+// The roles that a person can have. Each has the rights of the one before.
 const (
-	Read  Role = "read"
-	Run   Role = "run"
-	Admin Role = "admin"
+	Read   Role = "read"
+	Run    Role = "run"
+	Review Role = "review"
+	Admin  Role = "admin"
 )
+
+// Roles lists those that a person can have, the lowest first.
+var Roles = []Role{Read, Run, Review, Admin}
+
+func higher(a, b Role) Role {
+	if slices.Index(Roles, b) > slices.Index(Roles, a) {
+		return b
+	}
+	return a
+}
 
 // The roles that only a front end gives.
 const (
@@ -23,6 +34,8 @@ const (
 	Assistant Role = "assistant"
 	// Webhook is the sender of a webhook whose signature has been checked.
 	Webhook Role = "webhook"
+	// Mail is the sender of an e-mail to a saved study's secret address.
+	Mail Role = "mail"
 )
 
 // right is something that an operation can need.
@@ -40,20 +53,33 @@ const (
 	// toRunStudies covers starting anyone's saved study, as it was saved.
 	toRunStudies
 	toSendWebhooks
+	// toReview covers answering anyone's waits.
+	toReview
+	// toAskForStudies covers asking for a saved study's run. Whose, depends on the other rights.
+	toAskForStudies
 )
 
 var rights = map[Role][]right{
 	Read:      {toRead},
-	Run:       {toRead, toRun, toChangeUnowned},
-	Admin:     {toRead, toRun, toChangeUnowned, toChangeAny},
-	Assistant: {toRead, toRun, toRunStudies},
+	Run:       {toRead, toRun, toAskForStudies, toChangeUnowned},
+	Review:    {toRead, toRun, toAskForStudies, toChangeUnowned, toReview},
+	Admin:     {toRead, toRun, toAskForStudies, toChangeUnowned, toReview, toChangeAny},
+	Assistant: {toRead, toRun, toAskForStudies, toRunStudies},
 	Webhook:   {toSendWebhooks},
+	Mail:      {toAskForStudies, toRunStudies},
 }
 
 // Caller is who an operation is done for. The name goes into the logs of the runs that it starts or changes.
 type Caller struct {
 	Name string
 	Role Role
+	// Via is "slack" or "mail" for a request that came that way.
+	Via string
+	// Studies, if not nil, are the only saved studies that a webhook or an e-mail may act on.
+	Studies []string
+	// SelfReview lets them approve their own runs' required reviews. It is for one who works
+	// alone, or whose name is only their own word.
+	SelfReview bool
 }
 
 func (c Caller) has(r right) bool { return slices.Contains(rights[c.Role], r) }

@@ -49,6 +49,8 @@ func (s *operations) AnswerWait(
 	if err := s.checkFoldersOfPart(req.Edit); err != nil {
 		return nil, err
 	}
-	closed, err := s.engine.Answer(ctx, callerOf(ctx).Name, req)
+	c := callerOf(ctx)
+	req.Via = c.Via
+	closed, err := s.engine.AnswerIf(ctx, c.Name, req, c.checkOf(req.Verdict))
 	return &forayv1.AnswerWaitResponse{Waits: closed}, err
 }

@@ -29,17 +29,23 @@ var exceptions = map[protoreflect.Name]rule{
 	"SubmitRun": {needs: toRun, repeatable: ifNamed},
 	"ForkRun":   {needs: toRun, repeatable: ifNamed},
 
-	"PauseRun":   {needs: toRun, owners: ownRun, repeatable: always},
-	"AnswerWait": {needs: toRun, owners: ownRun, repeatable: ifNamed},
+	"PauseRun": {needs: toRun, owners: ownRun, repeatable: always},
+	// The engine asks mayAnswer as it commits, since a run can gain authors.
+	"AnswerWait": {needs: toRun, owners: []ownerFunc{waitOwner}, repeatable: ifNamed},
 	// A pin reaches everyone's later runs, so it has an owner as a run does.
 	"PinCell": {needs: toRun, owners: []ownerFunc{runOwner, pinOwner}, repeatable: always},
 	// A saved study can change hands, so the engine asks mayChange as it commits.
-	"SaveStudy":   {needs: toRun, repeatable: unlessOnlyNew},
-	"DeleteStudy": {needs: toRun},
-	"PauseStudy":  {needs: toRun, repeatable: always},
-	"RunStudy":    {needs: toRun, repeatable: ifNamed},
+	"SaveStudy":       {needs: toRun, repeatable: unlessOnlyNew},
+	"DeleteStudy":     {needs: toRun},
+	"PauseStudy":      {needs: toRun, repeatable: always},
+	"RunStudy":        {needs: toAskForStudies, repeatable: ifNamed},
+	"SetStudyAddress": {needs: toRun},
 
 	"ReceiveWebhook": {needs: toSendWebhooks, repeatable: always},
+
+	// The operation keeps anyone but an admin to their own sessions.
+	"EndSessions":    {needs: toRead},
+	"GetAccessAudit": {needs: toChangeAny, repeatable: always},
 }
 
 // ruleOf returns the rule of an operation. Any reader may call one that has no side effects. A change
@@ -88,10 +94,10 @@ func (c Caller) lacks(r right) error {
 	switch {
 	case c.Role == "":
 		return errorf(connect.CodeUnauthenticated, "the request has no caller")
-	case r == toRun && c.Role == Read:
-		return denied("this token may only read (ask for one with the role run)")
+	case (r == toRun || r == toAskForStudies) && c.Role == Read:
+		return denied("%s may only read (ask for the role run)", c.Name)
 	case r == toChangeAny:
-		return denied("that affects everyone's runs, so only an admin may do it")
+		return denied("that concerns everyone, so only an admin may do it")
 	case r == toSendWebhooks:
 		return denied("only a signed webhook may do that (send it to /v1/webhooks)")
 	}
@@ -131,6 +137,14 @@ func denied(format string, args ...any) error {
 func runOwner(ctx context.Context, s *operations, req any) (string, error) {
 	run, err := s.engine.Summary(ctx, req.(interface{ GetRunId() string }).GetRunId())
 	return run.GetUser(), err
+}
+
+// waitOwner is runOwner, except that every wait is a reviewer's own.
+func waitOwner(ctx context.Context, s *operations, req any) (string, error) {
+	if c := callerOf(ctx); c.has(toReview) {
+		return c.Name, nil
+	}
+	return runOwner(ctx, s, req)
 }
 
 func pinOwner(ctx context.Context, s *operations, req any) (string, error) {

@@ -15,20 +15,23 @@ func TestWhoMayCallEachOperationThatChangesSomething(t *testing.T) {
 		Owned bool
 	}
 	want := map[string]access{
-		"SubmitRun":      {toRun, false},
-		"ForkRun":        {toRun, false},
-		"SaveStudy":      {toRun, false},
-		"DeleteStudy":    {toRun, false},
-		"PauseStudy":     {toRun, false},
-		"RunStudy":       {toRun, false},
-		"CancelRun":      {toRun, true},
-		"PauseRun":       {toRun, true},
-		"ResumeRun":      {toRun, true},
-		"SteerRun":       {toRun, true},
-		"AnswerWait":     {toRun, true},
-		"PinCell":        {toRun, true},
-		"ForgetMemory":   {toChangeAny, false},
-		"ReceiveWebhook": {toSendWebhooks, false},
+		"SubmitRun":       {toRun, false},
+		"ForkRun":         {toRun, false},
+		"SaveStudy":       {toRun, false},
+		"DeleteStudy":     {toRun, false},
+		"PauseStudy":      {toRun, false},
+		"RunStudy":        {toAskForStudies, false},
+		"SetStudyAddress": {toRun, false},
+		"RemovePerson":    {toChangeAny, false},
+		"GetAccessAudit":  {toChangeAny, false},
+		"CancelRun":       {toRun, true},
+		"PauseRun":        {toRun, true},
+		"ResumeRun":       {toRun, true},
+		"SteerRun":        {toRun, true},
+		"AnswerWait":      {toRun, true},
+		"PinCell":         {toRun, true},
+		"ForgetMemory":    {toChangeAny, false},
+		"ReceiveWebhook":  {toSendWebhooks, false},
 	}
 	got := map[string]access{}
 	methods := forayv1.File_foray_v1_api_proto.Services().ByName("ForayService").Methods()

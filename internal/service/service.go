@@ -27,6 +27,10 @@ type Config struct {
 	NeedsSource bool
 	// Labels go on each run that is submitted or forked.
 	Labels map[string]string
+	// Address returns the e-mail address that has a tag. Nil means that no mailbox is read.
+	Address func(tag string) string
+	// Tell brings news to the admins. Nil means that only the page and the audit have it.
+	Tell func(ctx context.Context, title string, lines []string)
 	// Stopping ends the watches when it ends, so that their clients move to another replica. Nil means never.
 	Stopping context.Context
 	// ShowCauses tells callers the cause of a fault, which may hold addresses.
@@ -44,14 +48,16 @@ type Service struct {
 
 // operations implements the schema. It is not exported, so that no call can avoid the guard.
 type operations struct {
-	engine *engine.Orchestrator
-	cfg    Config
+	engine   *engine.Orchestrator
+	cfg      Config
+	accounts *Accounts
 }
 
 // New returns the service of an orchestrator.
 func New(o *engine.Orchestrator, cfg Config) *Service {
 	cfg.Stopping = cmp.Or(cfg.Stopping, context.Background())
 	s := &Service{ops: &operations{engine: o, cfg: cfg}}
+	s.ops.accounts = &Accounts{ops: s.ops}
 	_, handler := s.Handler()
 	s.client = NewClient(inProcess{handler}, inProcessURL)
 	return s

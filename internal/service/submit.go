@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/engine"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -48,7 +50,7 @@ func (s *operations) submit(
 ) (res *forayv1.SubmitRunResponse, err error) {
 	sub.ID = cmp.Or(sub.ID, engine.NewID(""))
 	sub.User = callerOf(ctx).Name
-	sub.Labels = s.cfg.Labels
+	sub.Labels = s.labels(callerOf(ctx))
 	sub.Notices = bounded(sub.Notices)
 	res = &forayv1.SubmitRunResponse{}
 	if dryRun {
@@ -62,6 +64,16 @@ func (s *operations) submit(
 	}
 	res.Run, err = s.engine.Summary(ctx, sub.ID)
 	return res, err
+}
+
+// labels returns those of a run that c starts.
+func (s *operations) labels(c Caller) map[string]string {
+	if c.Via == "" {
+		return s.cfg.Labels
+	}
+	labels := map[string]string{plan.LabelVia: c.Via}
+	maps.Copy(labels, s.cfg.Labels)
+	return labels
 }
 
 // bounded keeps a caller's notices from swelling a run's log.

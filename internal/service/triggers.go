@@ -46,11 +46,11 @@ func (s *operations) PauseStudy(
 func (s *operations) RunStudy(ctx context.Context, req *forayv1.RunStudyRequest) (*forayv1.RunStudyResponse, error) {
 	c := callerOf(ctx)
 	check := func(saved *forayv1.SavedStudy) error {
-		return cmp.Or(c.mayRunStudy(saved.User), s.checkSources(saved.Study))
+		return cmp.Or(c.mayTouchStudy(saved.Name), c.mayRunStudy(saved.User), s.checkSources(saved.Study))
 	}
 	id, err := s.engine.RunStudy(ctx, engine.StudyStart{
 		Name: req.Name, User: c.Name, RunID: req.RunId, Key: req.IdempotencyKey,
-		Limits: req.Limits, Labels: s.cfg.Labels, Check: check,
+		Limits: req.Limits, Labels: s.labels(c), Unattended: c.Role == Mail, Check: check,
 	})
 	res := &forayv1.RunStudyResponse{Existed: errors.Is(err, engine.ErrExists)}
 	if err != nil && !res.Existed {
@@ -92,13 +92,20 @@ func (s *operations) DeleteStudy(
 func (s *operations) ReceiveWebhook(
 	ctx context.Context, req *forayv1.ReceiveWebhookRequest,
 ) (res *forayv1.ReceiveWebhookResponse, err error) {
+	c := callerOf(ctx)
 	res = &forayv1.ReceiveWebhookResponse{}
 	switch action := req.Action.(type) {
 	case *forayv1.ReceiveWebhookRequest_StartStudy:
+		if err := c.mayTouchStudy(action.StartStudy); err != nil {
+			return nil, err
+		}
 		res.RunId, err = s.engine.StartSaved(ctx, action.StartStudy, req.WebhookId)
 	case *forayv1.ReceiveWebhookRequest_Answer:
 		res.RunId = action.Answer.RunId
-		res.WaitId, err = s.engine.AnswerWebhook(ctx, req.WebhookId, action.Answer)
+		if err := s.checkScope(ctx, c, res.RunId); err != nil {
+			return nil, err
+		}
+		res.WaitId, err = s.engine.AnswerWebhook(ctx, req.WebhookId, action.Answer, c.checkOf(action.Answer.Verdict))
 	default:
 		return nil, errorf(connect.CodeInvalidArgument, "give start_study or answer")
 	}

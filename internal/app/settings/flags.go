@@ -59,10 +59,14 @@ func (s *Settings) FleetFlags(f *pflag.FlagSet) { s.Fleet.Flags(f, &s.Bus) }
 // Flags registers the settings.
 func (s *Serve) Flags(f *pflag.FlagSet) {
 	f.StringArrayVar(&s.Tokens, "token", nil,
-		"a caller, as `NAME:ROLE:SECRET` with the role read, run or admin; a bare secret is an admin's (repeatable)")
+		"a caller, as `NAME:ROLE:SECRET` with the role read, run, review or admin; "+
+			"a bare secret is an admin's (repeatable)")
 	f.StringVar(&s.Listen, "listen", "127.0.0.1:8080",
-		"`address` of the API and the web page; one that is not loopback needs a token")
-	f.StringVar(&s.TokensFile, "tokens-file", "", "`file` of tokens, one a line")
+		"`address` of the API and the web page; one that is not loopback needs a token or sign-in")
+	f.StringVar(&s.TokensFile, "tokens-file", "", "`file` of tokens, one a line; read again when it changes")
+	f.StringSliceVar(&s.TrustedProxies, "trusted-proxy", nil,
+		"believe X-Forwarded-For from these `addresses` or ranges, such as 10.0.0.0/8")
+	f.BoolVar(&s.SelfReview, "self-review", false, "let a run's authors give its required reviews, for a team of one")
 	f.StringVar(&s.TLSCert, "tls-cert", "", "PEM `file` of the API's certificate")
 	f.StringVar(&s.TLSKey, "tls-key", "", "PEM `file` of that certificate's key")
 	f.Float64Var(&s.APIRate, "api-rate", 50, "most `requests` a second for each token")
@@ -71,7 +75,7 @@ func (s *Serve) Flags(f *pflag.FlagSet) {
 	f.StringVar(&s.RetryWaits, "retry-waits", "5m,30m",
 		"the `waits` before a scheduled run tries again what failed for a transient cause, or none")
 	f.Var(&s.HookSecrets, "webhook-secret",
-		"accept webhooks signed with this `secret`, whsec_ and base64 (repeatable, for rotation)")
+		"accept webhooks signed with this `secret`, whsec_ and base64; STUDY,STUDY:SECRET limits it (repeatable)")
 	f.StringVar(&s.HookSecretsFile, "webhook-secrets-file", "", "`file` of such secrets, one a line")
 }
 

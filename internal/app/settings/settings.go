@@ -61,6 +61,8 @@ type Serve struct {
 	RetryWaits      string
 	HookSecrets     Secrets
 	HookSecretsFile string
+	TrustedProxies  []string
+	SelfReview      bool
 }
 
 // Settle fills the flags that were not typed from the environment, and then from the settings file.

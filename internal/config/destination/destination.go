@@ -39,6 +39,8 @@ type Destination struct {
 	Name, Type string
 	// Trusted says that sends need no review.
 	Trusted bool
+	// Answers says that its notices of waits can be answered, by button or by reply.
+	Answers bool
 	// Notify is what every run sends to it.
 	Notify []forayv1.SendContent
 	// URL is a webhook's or Slack's.
@@ -142,6 +144,9 @@ func (d *Destination) fields() []yamlfile.Field {
 		yamlfile.Key("trusted", yamlfile.Into(&d.Trusted, yamlfile.Node.Boolean)),
 		yamlfile.Key("notify", yamlfile.Each(d.notify)),
 	}
+	if d.Type != Webhook {
+		common = append(common, yamlfile.Key("answers", yamlfile.Into(&d.Answers, yamlfile.Node.Boolean)))
+	}
 	switch d.Type {
 	case Slack:
 		return slices.Concat(common, d.secretFields("url", d.setURL))
@@ -157,6 +162,8 @@ func (d *Destination) check(given map[string]bool) error {
 	case !d.Trusted && slices.Contains(d.Notify, forayv1.SendContent_SEND_CONTENT_WAITS):
 		return errors.New("cannot be told of waits, since each such message would wait for review itself: " +
 			"add trusted: true, or take waits out of notify")
+	case d.Answers && !d.Trusted:
+		return errors.New("would be shown what waits for review: add trusted: true, or take out answers")
 	case d.Type == Email:
 		return d.checkEmail(given)
 	case !given["url"]:

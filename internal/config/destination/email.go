@@ -19,7 +19,11 @@ const (
 	NoTLS       = "none"
 )
 
-const maxRecipients = 100
+const (
+	maxRecipients = 100
+	// maxAnswerers is lower, since each gets a mail of their own for each wait.
+	maxAnswerers = 20
+)
 
 func (d *Destination) emailFields() []yamlfile.Field {
 	return append(d.secretFields("password", d.setPassword),
@@ -35,6 +39,8 @@ func (d *Destination) checkEmail(given map[string]bool) error {
 	switch {
 	case d.Server == "" || d.From == nil || len(d.To) == 0:
 		return errors.New("needs server, from and to, such as server: smtp.example.com:587")
+	case d.Answers && len(d.To) > maxAnswerers:
+		return fmt.Errorf("has answers: true, so it may have up to %d recipients", maxAnswerers)
 	case given["user"] != given["password"]:
 		return errors.New("needs both user and password-env, or neither")
 	case d.TLS == NoTLS && given["user"] && !isLoopback(d.Server):

@@ -2,13 +2,16 @@
 package settingsfile
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/foray/foray/internal/config/destination"
 	"github.com/foray/foray/internal/config/studyfile"
+	"github.com/foray/foray/internal/config/team"
 	"github.com/foray/foray/internal/config/toolserver"
 	"github.com/foray/foray/internal/config/userfile"
 	"github.com/foray/foray/internal/config/yamlfile"
@@ -27,6 +30,7 @@ type Config struct {
 	Models map[string]*ModelConfig
 	destination.DeliveryConfig
 	toolserver.ToolConfig
+	Team team.Config
 }
 
 // ModelConfig is how to reach one model.
@@ -70,14 +74,35 @@ func (c *Config) load(data []byte, dir string, flags []string) error {
 		yamlfile.Key("workers", yamlfile.Into(&c.Workers, studyfile.Workers)),
 		yamlfile.Key("models", yamlfile.Entries("models", c.model)),
 	}
-	fields = slices.Concat(fields, c.DeliveryFields(), c.ToolFields(dir))
+	fields = slices.Concat(fields, c.DeliveryFields(), c.ToolFields(dir), c.Team.Fields())
 	for _, name := range flags {
 		fields = append(fields, yamlfile.Key(name, func(n yamlfile.Node) (err error) {
 			c.Flags[name], err = n.Texts()
 			return err
 		}))
 	}
-	return root.Fields("the settings", fields)
+	if err := root.Fields("the settings", fields); err != nil {
+		return err
+	}
+	return cmp.Or(c.Team.Check(c.PublicURL), c.checkWaysBack())
+}
+
+// checkWaysBack refuses a destination whose answers nothing would take, and a report with nowhere to go.
+func (c *Config) checkWaysBack() error {
+	var names []string
+	for _, d := range c.Destinations {
+		names = append(names, d.Name)
+		switch {
+		case d.Answers && d.Type == destination.Slack && c.Team.Slack == nil:
+			return fmt.Errorf("the destination %s has answers: true, so the settings need slack to take its buttons", d.Name)
+		case d.Answers && d.Type == destination.Email && c.Team.Mailbox == nil:
+			return fmt.Errorf("the destination %s has answers: true, so the settings need a mailbox for replies", d.Name)
+		}
+	}
+	if s := c.Team.Slack; s != nil && s.ReportTo != "" && !slices.Contains(names, s.ReportTo) {
+		return fmt.Errorf("slack's report-to names %.80q, which is not among the destinations", s.ReportTo)
+	}
+	return nil
 }
 
 func (c *Config) model(name string, n yamlfile.Node) error {

@@ -50,6 +50,7 @@ func (b *Batch) Answer(user string, req *forayv1.AnswerWaitRequest) (closed []*f
 	for _, w := range waits {
 		a := &forayv1.Answer{
 			Verdict: req.Verdict, Text: req.Text, User: user, Edited: edited != nil, IdempotencyKey: req.IdempotencyKey,
+			Via: req.Via,
 		}
 		if req.EndRun && isPlan(w) {
 			b.endUnapproved(a)

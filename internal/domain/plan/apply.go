@@ -24,6 +24,7 @@ func (s *State) Apply(entry *forayv1.LogEntry) {
 func (s *State) apply(at time.Time, e *forayv1.Event) {
 	s.tick(at, e)
 	s.revision++
+	defer s.oversee(e)
 	switch e := e.Event.(type) {
 	case *forayv1.Event_Created_:
 		s.create(at, e.Created)

@@ -8,6 +8,8 @@ const (
 	LabelStudy = "saved_study"
 	// LabelStartedBy holds the user, the schedule or the webhook that started it.
 	LabelStartedBy = "started_by"
+	// LabelVia holds "slack" or "mail" in any run that was started that way.
+	LabelVia = "via"
 )
 
 // Home returns the saved study that the run belongs to, or nil.

@@ -83,6 +83,7 @@ type State struct {
 
 	graph
 	waiting
+	oversight
 	finding
 	spent, granted, promised budget.Amount
 	usage                    *forayv1.Usage

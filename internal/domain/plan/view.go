@@ -26,6 +26,7 @@ func (s *State) Summary() *forayv1.Run {
 		Pool:            c.Pool,
 		TraceId:         c.Traceparent[len("00-"):][:32],
 		User:            c.User,
+		Authors:         slices.Clip(s.authors),
 		Labels:          c.Labels,
 		ForkedFrom:      c.ForkedFrom,
 		SavedStudy:      s.Home().GetName(),

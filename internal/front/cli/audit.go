@@ -15,6 +15,7 @@ import (
 	"connectrpc.com/connect"
 	"github.com/spf13/cobra"
 
+	"github.com/foray/foray/internal/config/process"
 	"github.com/foray/foray/internal/domain/budget"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/output/display"
@@ -42,7 +43,7 @@ func (f auditFilter) after(at time.Time) bool { return !f.until.IsZero() && !at.
 func auditCommand(inv *invocation) *cobra.Command {
 	var filter auditFilter
 	var from, until string
-	var asJSON bool
+	var asJSON, access bool
 	cmd := &cobra.Command{
 		Use: "audit [RUN...]", Short: "Show who started, approved or changed runs, and every call with its cost",
 		Long: "Show who started, approved or changed each run, the tools that it was allowed, and every call\n" +
@@ -56,16 +57,46 @@ func auditCommand(inv *invocation) *cobra.Command {
 	f.StringVar(&until, "until", "", "only before this `time`")
 	f.StringVar(&filter.who, "who", "", "only what this `user` did; also \"schedule\" or \"webhook\"")
 	f.BoolVar(&filter.noCalls, "no-calls", false, "leave out the calls and the allowed tools")
+	f.BoolVar(&access, "access", false, "in place of runs, show sign-ins, roles, and requests by Slack and e-mail")
+	f.StringVar(&inv.settings.Fleet.Pool, "pool", "default", "`name` of the pool, for --access")
 	f.BoolVar(&asJSON, "json", false, "print JSON, one record a line")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if inv.settings.Typed("user") {
 			return badf("--user picks no records (use --who %s)", inv.settings.User)
 		}
+		if pool := inv.settings.Fleet.Pool; !process.PoolName.MatchString(pool) {
+			return badf("--pool %.80q: use up to 40 letters, digits and dashes", pool)
+		}
 		return bad(cmp.Or(parseMoment(&filter.from, "--from", from), parseMoment(&filter.until, "--until", until)))
 	}
 	return inv.reading(cmd, math.MaxInt, func(ctx context.Context, d door, ids []string) error {
+		if access && len(ids) > 0 {
+			return badf("--access covers the whole pool, and takes no run")
+		}
+		if access {
+			return printAccessAudit(ctx, inv.console, d, filter, asJSON)
+		}
 		return printAudit(ctx, inv.console, d, ids, filter, asJSON)
 	})
+}
+
+func printAccessAudit(ctx context.Context, c *console, d door, filter auditFilter, asJSON bool) error {
+	var records []*forayv1.AuditRecord
+	for piece, err := range service.Stream(ctx, d.GetAccessAudit, &forayv1.GetAccessAuditRequest{}) {
+		if err != nil {
+			return err
+		}
+		records = append(records, slices.DeleteFunc(piece.Records, filter.drops)...)
+	}
+	switch {
+	case len(records) == 0:
+		c.say("There is no such record.")
+	case asJSON:
+		return writeAuditLines(c.out, records)
+	default:
+		printAuditTable(c, records, &forayv1.Usage{})
+	}
+	return nil
 }
 
 // printAudit prints the records of the runs named, or else of all.
@@ -174,7 +205,7 @@ func printAuditTable(c *console, records []*forayv1.AuditRecord, total *forayv1.
 			money = cost(r.Usage)
 		}
 		rows = append(rows, []string{
-			r.Time.AsTime().Local().Format(time.DateTime), r.RunId, cmp.Or(r.User, "-"),
+			r.Time.AsTime().Local().Format(time.DateTime), cmp.Or(r.RunId, "-"), cmp.Or(r.User, "-"),
 			strings.ReplaceAll(r.Action, "_", " "), cmp.Or(r.TaskId, "-"), money, cmp.Or(auditDetail(r), "-"),
 		})
 	}
@@ -192,6 +223,9 @@ func auditDetail(r *forayv1.AuditRecord) string {
 	parts := []string{r.WaitId, strings.Join(r.Tools, ", "), display.Join(" ", r.Name, short(r.Arguments))}
 	if r.Owner != "" {
 		parts = append(parts, "for "+r.Owner)
+	}
+	if r.Via != "" {
+		parts = append(parts, "by "+r.Via)
 	}
 	if n := tokens(r.Usage); n != 0 {
 		parts = append(parts, display.Count(n, "token"))
@@ -218,6 +252,7 @@ type auditJSON struct {
 	Action    string            `json:"action"`
 	User      string            `json:"user"`
 	Owner     string            `json:"owner,omitempty"`
+	Via       string            `json:"via,omitempty"`
 	WaitID    string            `json:"wait_id,omitempty"`
 	TaskID    string            `json:"task_id,omitempty"`
 	Attempt   int32             `json:"attempt,omitempty"`
@@ -238,7 +273,7 @@ func writeAuditLines(out io.Writer, records []*forayv1.AuditRecord) error {
 	for _, r := range records {
 		line := auditJSON{
 			Format: forayv1.Format, Time: r.Time.AsTime(), RunID: r.RunId, Action: r.Action,
-			User: r.User, Owner: r.Owner, WaitID: r.WaitId, TaskID: r.TaskId, Attempt: r.Attempt, Step: r.Step,
+			User: r.User, Owner: r.Owner, Via: r.Via, WaitID: r.WaitId, TaskID: r.TaskId, Attempt: r.Attempt, Step: r.Step,
 			Name: r.Name, Arguments: []byte(r.Arguments), Tools: r.Tools, Status: r.Status, Detail: r.Detail,
 		}
 		if r.Arguments != "" && !json.Valid(line.Arguments) { // a model may write anything

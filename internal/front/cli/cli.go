@@ -106,7 +106,8 @@ var groups = []struct {
 	{"Reviews", []command{waitsCommand, approveCommand, rejectCommand, answerCommand}},
 	{"Results", []command{exportCommand, diffCommand, verifyCommand, pinCommand, memoryCommand}},
 	{"Operating", []command{
-		serveCommand, workerCommand, workersCommand, mcpCommand, usageCommand, doctorCommand, evalCommand, readCommand,
+		serveCommand, peopleCommand, workerCommand, workersCommand, mcpCommand, usageCommand, doctorCommand, evalCommand,
+		readCommand,
 	}},
 }
 

@@ -30,7 +30,7 @@ func serveCommand(inv *invocation) *cobra.Command {
 			if err != nil {
 				return bad(err)
 			}
-			return stopped(ctx, bad(daemon.Serve(ctx, front.Routes)))
+			return stopped(ctx, bad(daemon.Serve(ctx, front)))
 		},
 	}
 	f := cmd.Flags()

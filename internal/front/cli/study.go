@@ -28,7 +28,7 @@ func studyCommand(inv *invocation) *cobra.Command {
   foray study show rivals`,
 	}
 	return studyGroup(inv, cmd, studyAddCommand, studyListCommand, studyShowCommand, studyRunCommand,
-		studyPauseCommand, studyResumeCommand, studyRemoveCommand)
+		studyPauseCommand, studyResumeCommand, studyAddressCommand, studyRemoveCommand)
 }
 
 func scheduleCommand(inv *invocation) *cobra.Command {

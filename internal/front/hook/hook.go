@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,17 +35,38 @@ const (
 )
 
 // Secret verifies signatures.
-type Secret struct{ webhook *webhooks.Webhook }
+type Secret struct {
+	webhook *webhooks.Webhook
+	key     []byte
+	// studies, if not nil, are the only saved studies that it may start, and whose waits it may answer.
+	studies []string
+}
 
-// ParseSecret reads base64, after an optional "whsec_". Its errors never hold the secret.
+var studyNames = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,39}(,[A-Za-z0-9][\w-]{0,39})*$`)
+
+// ParseSecret reads base64, after an optional "whsec_". Before that may stand
+// the studies that it is limited to, as in "weekly,daily:". Its errors never hold the secret.
 func ParseSecret(text string) (Secret, error) {
+	var studies []string
+	if names, secret, limited := strings.Cut(text, ":"); limited {
+		if !studyNames.MatchString(names) || strings.HasPrefix(names, "whsec_") || secret == "" {
+			return Secret{}, errors.New("a limited secret is written STUDY,STUDY:SECRET, without spaces")
+		}
+		studies = strings.Split(names, ",")
+		text = secret
+	}
 	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(text, "whsec_"), "="))
 	if err != nil || len(key) < minKeyBytes {
 		return Secret{}, fmt.Errorf("a secret is whsec_ and at least %d random bytes in base64 "+
 			`(make one with: echo "whsec_$(openssl rand -base64 32)")`, minKeyBytes)
 	}
 	webhook, err := webhooks.NewWebhookRaw(key)
-	return Secret{webhook}, err
+	return Secret{webhook, key, studies}, err
+}
+
+// Contradicts reports whether two secrets have one key and different limits.
+func (s Secret) Contradicts(other Secret) bool {
+	return bytes.Equal(s.key, other.key) && !slices.Equal(s.studies, other.studies)
 }
 
 // Handler serves Route. A webhook signed with any of the secrets is accepted;
@@ -96,7 +118,8 @@ func (h Handler) receive(w http.ResponseWriter, r *http.Request) (int, reply) {
 		return refused(http.StatusBadRequest, "the body did not arrive whole within %s", readTimeout)
 	}
 	_ = control.SetReadDeadline(time.Time{})
-	if why := h.verify(body, r.Header); why != "" {
+	signer, why := h.verify(body, r.Header)
+	if why != "" {
 		h.Logger.Debug("refused a webhook", "why", why)
 		return refused(http.StatusUnauthorized, "%s", why)
 	}
@@ -104,24 +127,26 @@ func (h Handler) receive(w http.ResponseWriter, r *http.Request) (int, reply) {
 	if !deliveryID.MatchString(id) {
 		return refused(http.StatusBadRequest, "webhook-id must be up to 200 ASCII characters, without spaces")
 	}
-	status, res := h.act(r.Context(), id, body)
+	caller := service.Caller{Name: "webhook", Role: service.Webhook, Studies: signer.studies}
+	status, res := h.act(service.As(r.Context(), caller), id, body)
 	h.Logger.Info("webhook", "webhook_id", id, "status", status, "run_id", res.RunID, "error", res.Error)
 	return status, res
 }
 
-// verify returns why a webhook is not genuine and fresh, or "".
-func (h Handler) verify(body []byte, headers http.Header) string {
+// verify returns the secret that signed a webhook, or why it is not genuine and fresh.
+func (h Handler) verify(body []byte, headers http.Header) (signer Secret, why string) {
 	for _, secret := range h.Secrets {
 		switch err := secret.webhook.Verify(body, headers); {
 		case err == nil:
-			return ""
+			return secret, ""
 		case errors.Is(err, webhooks.ErrMessageTooOld) || errors.Is(err, webhooks.ErrMessageTooNew):
-			return "webhook-timestamp is more than five minutes from the server's time (sign each try anew, in seconds)"
+			return signer, "webhook-timestamp is more than five minutes from the server's time " +
+				"(sign each try anew, in seconds)"
 		case !errors.Is(err, webhooks.ErrNoMatchingSignature):
-			return "webhook-id, webhook-timestamp or webhook-signature is missing or malformed"
+			return signer, "webhook-id, webhook-timestamp or webhook-signature is missing or malformed"
 		}
 	}
-	return "the signature is wrong (sign ID.TIMESTAMP.BODY with the secret's decoded bytes)"
+	return signer, "the signature is wrong (sign ID.TIMESTAMP.BODY with the secret's decoded bytes)"
 }
 
 var verdicts = map[string]forayv1.Verdict{
@@ -178,7 +203,7 @@ func decode(data []byte, into any) error {
 
 // call passes a genuine webhook to the service, and gives the outcome its status.
 func (h Handler) call(ctx context.Context, req *forayv1.ReceiveWebhookRequest, success int) (int, reply) {
-	res, err := h.API.ReceiveWebhook(service.As(ctx, service.Caller{Name: "webhook", Role: service.Webhook}), req)
+	res, err := h.API.ReceiveWebhook(ctx, req)
 	if err == nil {
 		if res.Repeated {
 			success = http.StatusOK
@@ -188,6 +213,8 @@ func (h Handler) call(ctx context.Context, req *forayv1.ReceiveWebhookRequest, s
 	switch connect.CodeOf(err) {
 	case connect.CodeNotFound:
 		return refused(http.StatusNotFound, "%s", err)
+	case connect.CodePermissionDenied:
+		return refused(http.StatusForbidden, "%s", err)
 	case connect.CodeAborted:
 		return refused(http.StatusConflict, "%s", err)
 	case connect.CodeInvalidArgument:

@@ -103,6 +103,28 @@ func TestAWebhookStartsAStudyOnceAndAnswersItsWait(t *testing.T) {
 	}
 }
 
+func TestALimitedSecretReachesOnlyItsStudies(t *testing.T) {
+	r := newReceiver(t)
+	for letter, studies := range map[string]string{"w": "daily,weekly:", "d": "daily:"} {
+		secret, err := hook.ParseSecret(studies + secretOf(letter))
+		r.must(err)
+		r.handler.Secrets = append(r.handler.Secrets, secret)
+	}
+	r.Submit("no-study")
+	approve := func(run string) string { return `{"type": "wait.approve", "data": {"run_id": "` + run + `"}}` }
+	r.send(delivery{id: "1", key: "d", body: startWeekly}, http.StatusForbidden)
+	run := r.send(delivery{id: "1", key: "w", body: startWeekly}, http.StatusAccepted).RunID
+	r.send(delivery{id: "2", key: "d", body: approve(run)}, http.StatusForbidden)
+	r.send(delivery{id: "2", key: "w", body: approve("no-study")}, http.StatusForbidden)
+	r.send(delivery{id: "2", key: "w", body: approve("no-run")}, http.StatusForbidden)
+	r.send(delivery{id: "2", key: "w", body: approve(run)}, http.StatusOK)
+	for _, slip := range []string{":" + secretOf("a"), "weekly:", "a,,b:" + secretOf("a"), secretOf("a") + ":weekly"} {
+		if _, err := hook.ParseSecret(slip); err == nil {
+			t.Errorf("%s is taken", slip)
+		}
+	}
+}
+
 func TestARefusedWebhookSaysWhyAndStartsNothing(t *testing.T) {
 	r := newReceiver(t)
 	signed := func(body string) delivery { return delivery{id: "1", key: "a", body: body} }

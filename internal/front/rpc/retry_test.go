@@ -22,7 +22,7 @@ func TestTheClientTriesAgainOnlyAfterAnOutageAndOnlyWhatIsSafe(t *testing.T) {
 	d := apptest.Start(t, node.Config{HostedOnly: true}, buggy)
 	d.StoreNewerRun("newer")
 	mux := http.NewServeMux()
-	rpc.Mount(mux, d.Service, must(rpc.NewGate(nil, 0)))
+	rpc.Mount(mux, d.Service, must(rpc.NewGate(rpc.GateConfig{})))
 	var requests atomic.Int32
 	var dropNext atomic.Bool
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

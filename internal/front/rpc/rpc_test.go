@@ -46,7 +46,7 @@ func serve(t *testing.T, p policy, cfg node.Config) *server {
 	t.Parallel()
 	d := apptest.Start(t, cfg, service.Config{CheckFolder: p.CheckFolder})
 	mux := http.NewServeMux()
-	rpc.Mount(mux, d.Service, must(rpc.NewGate(p.Tokens, p.Rate)))
+	rpc.Mount(mux, d.Service, must(rpc.NewGate(rpc.GateConfig{Tokens: p.Tokens, PerSecond: p.Rate})))
 	s := &server{httptest.NewUnstartedServer(mux), t, d.Study}
 	s.Config.Protocols = new(http.Protocols)
 	s.Config.Protocols.SetHTTP1(true)

@@ -25,7 +25,7 @@ func ServeRunPage(ctx context.Context, p *app.Process, pool *app.PrivatePool, id
 	// Other users of the machine can reach loopback, so the page has a token, which nobody sees.
 	user := p.User()
 	token := rpc.Token{Name: user.Name, Role: user.Role, Secret: rand.Text()}
-	gate, err := rpc.NewGate([]rpc.Token{token}, 0)
+	gate, err := rpc.NewGate(rpc.GateConfig{Tokens: []rpc.Token{token}, SelfReview: user.SelfReview})
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func ServeRunPage(ctx context.Context, p *app.Process, pool *app.PrivatePool, id
 	}
 	serving, stop := context.WithCancel(ctx)
 	door := pool.Service(service.Config{Stopping: serving, Logger: log})
-	site := web.New(web.Config{API: door.Client(), Gate: gate, Run: id, Logger: log})
+	site := web.New(web.Config{API: door.Client(), Sessions: gate.Sessions(nil), Run: id, Logger: log})
 	server := &http.Server{
 		Handler:           site,
 		ReadHeaderTimeout: 10 * time.Second,

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -14,45 +15,33 @@ import (
 	"github.com/foray/foray/internal/front/rpc"
 )
 
-func newGate(s *settings.Settings, log *slog.Logger) (*rpc.Gate, error) {
-	tokens, err := readTokens(s.Serve)
+func newGate(s *settings.Settings, tokens []rpc.Token, log *slog.Logger) (*rpc.Gate, error) {
+	cfg := rpc.GateConfig{
+		Tokens: tokens, SignIn: s.File.Team.SignIn != nil, PerSecond: s.Serve.APIRate,
+		SelfReview: s.Serve.SelfReview, Logger: log,
+	}
 	switch {
-	case err != nil:
-		return nil, err
-	case len(tokens) == 0 && !rpc.Loopback(s.Serve.Listen):
-		return nil, fmt.Errorf(
-			"--listen %s can be reached from other machines, so it needs --token (or listen on 127.0.0.1)", s.Serve.Listen)
+	case len(tokens) == 0 && !cfg.SignIn && !rpc.Loopback(s.Serve.Listen):
+		return nil, fmt.Errorf("--listen %s can be reached from other machines, so it needs --token "+
+			"(or set up sign-in, or listen on 127.0.0.1)", s.Serve.Listen)
 	case s.Serve.APIRate <= 0:
 		return nil, errors.New("--api-rate must be above zero")
+	}
+	for _, text := range s.Serve.TrustedProxies {
+		prefix, err := netip.ParsePrefix(text)
+		if addr, bad := netip.ParseAddr(text); bad == nil {
+			prefix, err = addr.Prefix(addr.BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--trusted-proxy %.80q is not an IP address, or a range such as 10.0.0.0/8", text)
+		}
+		cfg.Proxies = append(cfg.Proxies, prefix)
 	}
 	if s.Serve.TokensFile != "" && os.Getenv("FORAY_TOKEN") != "" && !s.Typed("token") {
 		log.Warn("FORAY_TOKEN is taken as a token beside those of --tokens-file, and a bare secret as an admin's; " +
 			"unset it if it is meant for a client")
 	}
-	return rpc.NewGate(tokens, s.Serve.APIRate)
-}
-
-func readTokens(s settings.Serve) (tokens []rpc.Token, err error) {
-	fromFile, err := readLines(s.TokensFile)
-	if err != nil {
-		return nil, fmt.Errorf("read the tokens: %w", err)
-	}
-	lines := slices.Concat(s.Tokens, fromFile)
-	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		if line == "" || strings.HasPrefix(line, "#") {
-			continue
-		}
-		token, err := rpc.ParseToken(line)
-		if err != nil {
-			return nil, fmt.Errorf("token %d: %w", i+1, err)
-		}
-		tokens = append(tokens, token)
-	}
-	if len(lines) > 0 && len(tokens) == 0 {
-		return nil, errors.New("--token or --tokens-file was given, but holds no token")
-	}
-	return tokens, nil
+	return rpc.NewGate(cfg)
 }
 
 func readHookSecrets(s settings.Serve) (secrets []hook.Secret, err error) {
@@ -68,6 +57,10 @@ func readHookSecrets(s settings.Serve) (secrets []hook.Secret, err error) {
 			secret, err := hook.ParseSecret(word)
 			if err != nil {
 				return nil, fmt.Errorf("webhook secret %d: %w", len(secrets)+1, err)
+			}
+			if slices.ContainsFunc(secrets, secret.Contradicts) {
+				return nil, fmt.Errorf("webhook secret %d is given twice, for different studies (list them all on one line)",
+					len(secrets)+1)
 			}
 			secrets = append(secrets, secret)
 		}

@@ -3,52 +3,123 @@
 package server
 
 import (
+	"context"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"strings"
 
 	"github.com/foray/foray/internal/app/settings"
+	"github.com/foray/foray/internal/config/settingsfile"
 	"github.com/foray/foray/internal/front/hook"
 	"github.com/foray/foray/internal/front/mcp"
+	"github.com/foray/foray/internal/front/oidc"
 	"github.com/foray/foray/internal/front/rpc"
 	"github.com/foray/foray/internal/front/web"
+	"github.com/foray/foray/internal/runtime/sleep"
 	"github.com/foray/foray/internal/service"
 )
 
 // Server knows who may come in.
 type Server struct {
-	settings    settings.Serve
+	settings settings.Serve
+	file     *settingsfile.Config
+	metrics  http.Handler
+	log      *slog.Logger
+
 	gate        *rpc.Gate
+	tokens      *tokenSource
 	hookSecrets []hook.Secret
-	metrics     http.Handler
-	log         *slog.Logger
+	// provider is nil unless it is set up.
+	provider *oidc.Provider
+
+	accounts *service.Accounts
+	// unreconciled says that the log of people has yet to follow the tokens and the settings.
+	unreconciled bool
 }
 
-// New reads the tokens and the webhooks' secrets. It contacts nothing.
-func New(s *settings.Settings, metrics http.Handler, log *slog.Logger) (*Server, error) {
-	gate, err := newGate(s, log)
+// New reads the tokens and the other secrets. It contacts nothing.
+func New(s *settings.Settings, metrics http.Handler, log *slog.Logger) (_ *Server, err error) {
+	server := &Server{settings: s.Serve, file: s.File, metrics: metrics, log: log}
+	server.tokens, err = openTokens(s.Serve, s.File.Team.SignIn != nil, log)
 	if err != nil {
 		return nil, err
 	}
-	hookSecrets, err := readHookSecrets(s.Serve)
+	server.gate, err = newGate(s, server.tokens.current, log)
 	if err != nil {
 		return nil, err
 	}
-	return &Server{settings: s.Serve, gate: gate, hookSecrets: hookSecrets, metrics: metrics, log: log}, nil
+	server.hookSecrets, err = readHookSecrets(s.Serve)
+	if err != nil {
+		return nil, err
+	}
+	if signIn := s.File.Team.SignIn; signIn != nil {
+		server.provider, err = oidc.New(*signIn, s.File.PublicURL, os.Getenv, log)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return server, nil
 }
 
-// Routes returns every front end of a service.
-func (s *Server) Routes(door *service.Service) http.Handler {
+// Open returns every front end of a service that speaks HTTP.
+func (s *Server) Open(ctx context.Context, door *service.Service) http.Handler {
+	s.accounts = door.Accounts()
+	s.setDirectory()
+	s.reconcile(ctx)
+
 	api := door.Client()
 	mux := http.NewServeMux()
 	rpc.Mount(mux, door, s.gate)
 	mux.Handle("GET /metrics", s.gate.Guard(s.metrics))
 	mux.Handle("/mcp", s.gate.Guard(mcp.Server{API: api}.Handler()))
 	mux.Handle(hook.Route, hook.Handler{API: api, Secrets: s.hookSecrets, Logger: s.log})
-	mux.Handle("/", web.New(web.Config{API: api, Gate: s.gate, Logger: s.log}))
+	mux.Handle("/", web.New(web.Config{
+		API: api, Sessions: s.gate.Sessions(s.accounts), Provider: s.provider, Logger: s.log,
+		Secure:  s.provider != nil && strings.HasPrefix(s.file.PublicURL, "https:"),
+		Mailbox: s.file.Team.Mailbox != nil, TokensFault: s.tokens.fault,
+	}))
 	s.announcePage()
 	return mux
+}
+
+// Run follows the tokens file until ctx ends.
+func (s *Server) Run(ctx context.Context) {
+	for sleep.For(ctx, rereadEvery) == nil {
+		s.follow(ctx)
+	}
+}
+
+func (s *Server) follow(ctx context.Context) {
+	if s.tokens.reread() {
+		_ = s.gate.SetTokens(s.tokens.current) // reread has checked them
+		s.setDirectory()
+	}
+	s.reconcile(ctx)
+}
+
+func (s *Server) setDirectory() {
+	d := service.Directory{Tokens: map[string][]service.Role{}, Team: s.file.Team, SelfReview: s.settings.SelfReview}
+	for _, t := range s.tokens.current {
+		d.Tokens[t.Name] = append(d.Tokens[t.Name], t.Role)
+	}
+	// A server that has no way to sign in, or a file with a slip, says nothing of who has left.
+	d.Partial = !s.gate.HasSignIn() || s.tokens.fault() != nil
+	s.accounts.SetDirectory(d)
+	s.unreconciled = true
+}
+
+func (s *Server) reconcile(ctx context.Context) {
+	if !s.unreconciled {
+		return
+	}
+	err := s.accounts.Reconcile(ctx)
+	s.unreconciled = err != nil
+	if err != nil && ctx.Err() == nil {
+		s.log.Warn("cannot record who has which role; will try again", "error", err)
+	}
 }
 
 func (s *Server) announcePage() {

@@ -74,7 +74,7 @@ func runPath(id string) string { return "/runs/" + url.PathEscape(id) }
 
 // starter says who started a run of a saved study.
 func starter(by string) string {
-	if kind, _, ok := strings.Cut(by, ":"); ok && (kind == "schedule" || kind == "webhook") {
+	if kind, _, ok := strings.Cut(by, ":"); ok && (kind == "schedule" || kind == "webhook" || kind == "mail") {
 		return capital(kind)
 	}
 	return display.Line(by)

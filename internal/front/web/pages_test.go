@@ -35,9 +35,11 @@ func newBrowser(t *testing.T, cfg node.Config) *browser {
 	for _, role := range []service.Role{service.Read, service.Run, service.Admin} {
 		tokens = append(tokens, rpc.Token{Name: string(role), Role: role, Secret: string(role)})
 	}
-	gate, err := rpc.NewGate(tokens, 1000)
+	gate, err := rpc.NewGate(rpc.GateConfig{Tokens: tokens, PerSecond: 1000})
 	b.must(err)
-	site := httptest.NewServer(web.New(web.Config{API: b.Client(), Gate: gate, Logger: slog.New(slog.DiscardHandler)}))
+	site := httptest.NewServer(web.New(web.Config{
+		API: b.Client(), Sessions: gate.Sessions(b.Accounts()), Logger: slog.New(slog.DiscardHandler),
+	}))
 	t.Cleanup(site.Close)
 	b.origin = site.URL
 	b.client.Jar, err = cookiejar.New(nil)

@@ -62,6 +62,7 @@ func (s *Site) guarded(handle func(*visit) error) http.Handler {
 		if err := v.admit(); err != nil {
 			return err
 		}
+		defer v.endWithSession()()
 		if v.r.Method == http.MethodPost {
 			if err := v.readForm(maxFormBytes); err != nil {
 				return err
@@ -108,8 +109,8 @@ func (v *visit) MayStart() bool { return v.Serving() && v.May("") }
 // Serving reports whether the process is a server, and not one run's own.
 func (v *visit) Serving() bool { return v.site.cfg.Run == "" }
 
-// MaySignOut reports whether the caller signed in with a token of their own.
-func (v *visit) MaySignOut() bool { return v.Serving() && v.site.cfg.Gate.HasTokens() }
+// MaySignOut reports whether the caller signed in under a name of their own.
+func (v *visit) MaySignOut() bool { return v.Serving() && v.site.cfg.Sessions.Required() }
 
 // Version names the assets.
 func (v *visit) Version() string { return v.site.version }
@@ -130,6 +131,11 @@ var confirmations = map[string]string{
 	"answered": "Your answer was sent.",
 	"saved":    "The study is saved.",
 	"deleted":  "The saved study is deleted. Its runs are kept.",
+
+	"signed-out": "Signed out.",
+	"removed":    "Removed. Their sessions have ended, and their saved studies are paused.",
+	"taken-over": "The study is yours now, and its schedule goes on.",
+	"no-address": "The study has no address any more.",
 
 	"pause-study":  "Paused. The schedule starts no run until you resume it.",
 	"resume-study": "The schedule goes on.",

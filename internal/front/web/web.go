@@ -16,6 +16,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/foray/foray/internal/front/oidc"
 	"github.com/foray/foray/internal/front/rpc"
 	"github.com/foray/foray/internal/output/render"
 	"github.com/foray/foray/internal/service"
@@ -28,6 +29,8 @@ var (
 	pageCSS string
 	//go:embed static/study.css
 	studyCSS string
+	//go:embed static/people.css
+	peopleCSS string
 	//go:embed static/page.js
 	pageJS string
 	//go:embed static/icon.svg
@@ -39,9 +42,17 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 
 // Config is what the page needs.
 type Config struct {
-	// API acts for the caller that Gate admits.
-	API  service.Client
-	Gate *rpc.Gate
+	// API acts for the caller that Sessions admits.
+	API      service.Client
+	Sessions rpc.Sessions
+	// Provider is nil unless people sign in through OpenID Connect.
+	Provider *oidc.Provider
+	// Secure says that people reach the page over TLS, whatever a proxy tells.
+	Secure bool
+	// Mailbox says that e-mail is read, so that a saved study can have an address.
+	Mailbox bool
+	// TokensFault returns what is wrong with the tokens file, for admins to see. It may be nil.
+	TokensFault func() error
 	// Run names the one run that this process does, if it is not a server. The
 	// page then offers nothing that would need the process to outlive that run.
 	Run    string
@@ -62,7 +73,9 @@ type Site struct {
 // New returns the page. It answers every path, so mount the API's beside it.
 func New(cfg Config) *Site {
 	shared, style, script := render.Shared()
-	assets := map[string]string{"page.css": style + pageCSS + studyCSS, "page.js": pageJS + script, "icon.svg": icon}
+	assets := map[string]string{
+		"page.css": style + pageCSS + studyCSS + peopleCSS, "page.js": pageJS + script, "icon.svg": icon,
+	}
 	s := &Site{cfg: cfg, version: fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, assets)))}
 	s.templates = template.Must(shared.Funcs(templateFuncs).ParseFS(templateFiles, "templates/*.html"))
 
@@ -86,6 +99,8 @@ func New(cfg Config) *Site {
 func (s *Site) routes(mux *http.ServeMux) {
 	mux.Handle("GET /signin", s.open((*visit).signInForm))
 	mux.Handle("POST /signin", s.open((*visit).signIn))
+	mux.Handle("GET /signin/start", s.open((*visit).leaveForProvider))
+	mux.Handle("GET "+oidc.CallbackPath, s.open((*visit).returnFromProvider))
 	mux.Handle("GET /open", s.open((*visit).redeem))
 	for pattern, handle := range map[string]func(*visit) error{
 		"/":             func(*visit) error { return errNoPage },
@@ -119,6 +134,11 @@ func (s *Site) routes(mux *http.ServeMux) {
 		"POST /runs/{run}/fork": (*visit).fork,
 		"GET /fleet":            (*visit).fleet,
 		"GET /cost":             (*visit).cost,
+
+		"GET /people":                  (*visit).people,
+		"POST /people/{action}":        (*visit).actOnPerson,
+		"GET /studies/{name}/address":  (*visit).studyAddress,
+		"POST /studies/{name}/address": (*visit).setStudyAddress,
 
 		"GET /when":                     (*visit).when,
 		"GET /studies":                  (*visit).studies,

@@ -36,6 +36,8 @@ type emailCall struct {
 	// Text is in lines, to be readable as JSON.
 	Text        []string     `json:"text"`
 	Attachments []attachment `json:"attachments,omitempty"`
+
+	inReplyTo string
 }
 
 type attachment struct {
@@ -54,16 +56,24 @@ func email(d *destination.Destination) channel {
 		draft:      func(ctx context.Context, m *message) (any, error) { return m.email(ctx, emailCall{From: from, To: to}) },
 		send: sendTool(d, func(ctx context.Context, call emailCall) (sent, error) {
 			id := workers.ActionID(ctx)
-			atDomain := d.From.Address[strings.LastIndex(d.From.Address, "@"):]
-			encoded, err := call.encode(ctx, id+atDomain)
-			if err != nil {
-				return sent{}, err
-			}
-			rejected, err := submit(ctx, d, encoded)
+			rejected, err := call.send(ctx, d, id)
 			return sent{id, rejected}, err
 		}),
 	}
 }
+
+// send returns the recipients that the server refused. id is the first part of the Message-ID.
+func (call emailCall) send(ctx context.Context, d *destination.Destination, id string) (rejected []string, _ error) {
+	atDomain := d.From.Address[strings.LastIndex(d.From.Address, "@"):]
+	encoded, err := call.encode(ctx, id+atDomain)
+	if err != nil {
+		return nil, err
+	}
+	return submit(ctx, d, id, encoded)
+}
+
+// subjectOf breaks up "=?", which a reader would decode as the start of an encoded word that can hide a line break.
+func subjectOf(title string) string { return strings.ReplaceAll(title, "=?", "= ?") }
 
 func formatAddress(a *mail.Address) string {
 	if a.Name == "" {
@@ -74,8 +84,7 @@ func formatAddress(a *mail.Address) string {
 
 func (m *message) email(ctx context.Context, call emailCall) (emailCall, error) {
 	d := m.digest()
-	// A reader would decode "=?" as the start of an encoded word, which can hide a line break.
-	call.Subject = strings.ReplaceAll(d.title, "=?", "= ?")
+	call.Subject = subjectOf(d.title)
 	call.Text = append([]string{d.title}, d.intro...)
 	for i, lines := range d.shown(emailBytes, func(line string) string { return "- " + line }) {
 		call.Text = append(call.Text, "", d.sections[i].heading)
@@ -139,6 +148,11 @@ func (call emailCall) encode(ctx context.Context, messageID string) ([]byte, err
 	msg.SetMessageIDWithValue(messageID)
 	msg.SetUserAgent("foray/" + build.Version())
 	msg.SetGenHeader("Auto-Submitted", "auto-generated") // no out-of-office replies
+	if call.inReplyTo != "" {
+		msg.SetGenHeader("Auto-Submitted", "auto-replied")
+		msg.SetGenHeader(gomail.HeaderInReplyTo, "<"+call.inReplyTo+">")
+		msg.SetGenHeader(gomail.HeaderReferences, "<"+call.inReplyTo+">")
+	}
 	msg.SetBodyString(gomail.TypeTextPlain, strings.Join(call.Text, "\n")+"\n")
 	for _, a := range call.Attachments {
 		data, err := workers.TaskOf(ctx).Load(ctx, a.SHA256)

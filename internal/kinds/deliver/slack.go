@@ -47,10 +47,18 @@ func slack(d *destination.Destination) channel {
 		howToCheck: "look in the Slack channel of " + d.Name,
 		draft:      func(_ context.Context, m *message) (any, error) { return slackCall{to, m.slack()}, nil },
 		send: sendTool(d, func(ctx context.Context, call slackCall) (sent, error) {
-			body, _ := json.Marshal(call.Body) // plain fields
-			return sent{ActionID: workers.ActionID(ctx)}, post(ctx, d.URL, http.Header{}, body, unknownOutcome)
+			return sent{ActionID: workers.ActionID(ctx)}, postSlack(ctx, d, call.Body)
 		}),
 	}
+}
+
+func postSlack(ctx context.Context, d *destination.Destination, body slackBody) error {
+	encoded, _ := json.Marshal(body) // plain fields
+	return post(ctx, d.URL, http.Header{}, encoded, unknownOutcome)
+}
+
+func slackSection(text string) slackBlock {
+	return slackBlock{"section", slackText{"mrkdwn", text, true}}
 }
 
 func (m *message) slack() slackBody {
@@ -58,7 +66,7 @@ func (m *message) slack() slackBody {
 	body := slackBody{Text: slackEscape(d.title)}
 	add := func(head string, lines []string) {
 		text := strings.Join(append([]string{head}, lines...), "\n")
-		body.Blocks = append(body.Blocks, slackBlock{"section", slackText{"mrkdwn", text, true}})
+		body.Blocks = append(body.Blocks, slackSection(text))
 	}
 	add("*"+body.Text+"*", mapText(d.intro, slackEscape))
 	for i, lines := range d.shown(slackBytes, func(line string) string { return "• " + slackEscape(line) }) {

@@ -23,7 +23,7 @@ import (
 
 // submit hands a mail to the destination's server, and returns the recipients
 // that the server refused for good. The other recipients still get their copy.
-func submit(ctx context.Context, d *destination.Destination, encoded []byte) (rejected []string, err error) {
+func submit(ctx context.Context, d *destination.Destination, id string, encoded []byte) (rejected []string, err error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", d.Server)
 	if err != nil {
 		return nil, connectError(d.Server, err)
@@ -59,7 +59,6 @@ func submit(ctx context.Context, d *destination.Destination, encoded []byte) (re
 		return nil, smtpError(d, err)
 	}
 	if err != nil {
-		id := workers.ActionID(ctx)
 		return nil, unknownOutcome(fmt.Errorf("%s did not confirm the Message-ID that starts with %s: %w", d.Server, id, err))
 	}
 	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))

@@ -50,26 +50,30 @@ func webhook(d *destination.Destination) channel {
 			return webhookCall{to, e}, err
 		},
 		send: sendTool(d, func(ctx context.Context, call webhookCall) (sent, error) {
-			signer, err := standardwebhooks.NewWebhook(d.Secret)
-			if err != nil {
-				return sent{}, refused("the signing key of %s is not valid", d.Name)
-			}
 			body, _ := json.Marshal(call.Body) // it was decoded from JSON
 			id := workers.ActionID(ctx)
-			now := time.Now()
-			signature, err := signer.Sign(id, now, body)
-			if err != nil {
-				return sent{}, err
-			}
-			header := http.Header{}
-			header.Set(standardwebhooks.HeaderWebhookID, id)
-			header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-			header.Set(standardwebhooks.HeaderWebhookSignature, signature)
-			return sent{ActionID: id}, post(ctx, d.URL, header, body, func(cause error) error {
-				return transient("%v; if it arrived all the same, its webhook-id is %s", cause, id)
-			})
+			return sent{ActionID: id}, postSigned(ctx, d, id, body)
 		}),
 	}
+}
+
+func postSigned(ctx context.Context, d *destination.Destination, id string, body []byte) error {
+	signer, err := standardwebhooks.NewWebhook(d.Secret)
+	if err != nil {
+		return refused("the signing key of %s is not valid", d.Name)
+	}
+	now := time.Now()
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return err
+	}
+	header := http.Header{}
+	header.Set(standardwebhooks.HeaderWebhookID, id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	return post(ctx, d.URL, header, body, func(cause error) error {
+		return transient("%v; if it arrived all the same, its webhook-id is %s", cause, id)
+	})
 }
 
 func (m *message) event() (event, error) {

@@ -1717,6 +1717,8 @@ type AnswerWaitRequest struct {
 	Edit *Study `protobuf:"bytes,5,opt,name=edit,proto3" json:"edit,omitempty"`
 	// Answer every open wait that the verdict fits.
 	All bool `protobuf:"varint,6,opt,name=all,proto3" json:"all,omitempty"`
+	// The way that the answer came, as in Answer. Set by the server.
+	Via string `protobuf:"bytes,100,opt,name=via,proto3" json:"via,omitempty"`
 	// Any text that is unique to this answer, for a caller that retries.
 	IdempotencyKey string `protobuf:"bytes,7,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// With the rejection of a plan: cancel the run, even if a model could use the reason.
@@ -1795,6 +1797,13 @@ func (x *AnswerWaitRequest) GetAll() bool {
 		return x.All
 	}
 	return false
+}
+
+func (x *AnswerWaitRequest) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
 }
 
 func (x *AnswerWaitRequest) GetIdempotencyKey() string {
@@ -2860,7 +2869,7 @@ func (*GetCallerRequest) Descriptor() ([]byte, []int) {
 type GetCallerResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// "read", "run" or "admin".
+	// "read", "run", "review" or "admin".
 	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
 	// The pool whose runs this server starts and resumes.
 	Pool          string `protobuf:"bytes,3,opt,name=pool,proto3" json:"pool,omitempty"`
@@ -3923,6 +3932,452 @@ func (x *ForgetMemoryResponse) GetSubjects() []string {
 	return nil
 }
 
+type ListPeopleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPeopleRequest) Reset() {
+	*x = ListPeopleRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[73]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPeopleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPeopleRequest) ProtoMessage() {}
+
+func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[73]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPeopleRequest.ProtoReflect.Descriptor instead.
+func (*ListPeopleRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
+}
+
+type ListPeopleResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By name.
+	People        []*Person `protobuf:"bytes,1,rep,name=people,proto3" json:"people,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPeopleResponse) Reset() {
+	*x = ListPeopleResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[74]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPeopleResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPeopleResponse) ProtoMessage() {}
+
+func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[74]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPeopleResponse.ProtoReflect.Descriptor instead.
+func (*ListPeopleResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
+}
+
+func (x *ListPeopleResponse) GetPeople() []*Person {
+	if x != nil {
+		return x.People
+	}
+	return nil
+}
+
+type EndSessionsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty means the caller.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Empty means all of theirs.
+	SessionId     string `protobuf:"bytes,2,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSessionsRequest) Reset() {
+	*x = EndSessionsRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[75]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSessionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSessionsRequest) ProtoMessage() {}
+
+func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[75]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSessionsRequest.ProtoReflect.Descriptor instead.
+func (*EndSessionsRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
+}
+
+func (x *EndSessionsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *EndSessionsRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+type EndSessionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ended         int32                  `protobuf:"varint,1,opt,name=ended,proto3" json:"ended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndSessionsResponse) Reset() {
+	*x = EndSessionsResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[76]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndSessionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndSessionsResponse) ProtoMessage() {}
+
+func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[76]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndSessionsResponse.ProtoReflect.Descriptor instead.
+func (*EndSessionsResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
+}
+
+func (x *EndSessionsResponse) GetEnded() int32 {
+	if x != nil {
+		return x.Ended
+	}
+	return 0
+}
+
+type RemovePersonRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemovePersonRequest) Reset() {
+	*x = RemovePersonRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[77]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemovePersonRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemovePersonRequest) ProtoMessage() {}
+
+func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[77]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemovePersonRequest.ProtoReflect.Descriptor instead.
+func (*RemovePersonRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
+}
+
+func (x *RemovePersonRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type RemovePersonResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Their saved studies.
+	Paused        []string `protobuf:"bytes,1,rep,name=paused,proto3" json:"paused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemovePersonResponse) Reset() {
+	*x = RemovePersonResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[78]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemovePersonResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemovePersonResponse) ProtoMessage() {}
+
+func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[78]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemovePersonResponse.ProtoReflect.Descriptor instead.
+func (*RemovePersonResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
+}
+
+func (x *RemovePersonResponse) GetPaused() []string {
+	if x != nil {
+		return x.Paused
+	}
+	return nil
+}
+
+type GetAccessAuditRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAccessAuditRequest) Reset() {
+	*x = GetAccessAuditRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[79]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAccessAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAccessAuditRequest) ProtoMessage() {}
+
+func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[79]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAccessAuditRequest.ProtoReflect.Descriptor instead.
+func (*GetAccessAuditRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
+}
+
+type GetAccessAuditResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Records       []*AuditRecord         `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetAccessAuditResponse) Reset() {
+	*x = GetAccessAuditResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[80]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetAccessAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetAccessAuditResponse) ProtoMessage() {}
+
+func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[80]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetAccessAuditResponse.ProtoReflect.Descriptor instead.
+func (*GetAccessAuditResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
+}
+
+func (x *GetAccessAuditResponse) GetRecords() []*AuditRecord {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+type SetStudyAddressRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Leave it with none.
+	Off           bool `protobuf:"varint,2,opt,name=off,proto3" json:"off,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetStudyAddressRequest) Reset() {
+	*x = SetStudyAddressRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[81]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetStudyAddressRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetStudyAddressRequest) ProtoMessage() {}
+
+func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[81]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetStudyAddressRequest.ProtoReflect.Descriptor instead.
+func (*SetStudyAddressRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
+}
+
+func (x *SetStudyAddressRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SetStudyAddressRequest) GetOff() bool {
+	if x != nil {
+		return x.Off
+	}
+	return false
+}
+
+type SetStudyAddressResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only a hash is stored, so it cannot be asked for again.
+	Address       string `protobuf:"bytes,1,opt,name=address,proto3" json:"address,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetStudyAddressResponse) Reset() {
+	*x = SetStudyAddressResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[82]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetStudyAddressResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetStudyAddressResponse) ProtoMessage() {}
+
+func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[82]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetStudyAddressResponse.ProtoReflect.Descriptor instead.
+func (*SetStudyAddressResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
+}
+
+func (x *SetStudyAddressResponse) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
 type ReceiveWebhookRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	WebhookId string                 `protobuf:"bytes,1,opt,name=webhook_id,json=webhookId,proto3" json:"webhook_id,omitempty"`
@@ -3937,7 +4392,7 @@ type ReceiveWebhookRequest struct {
 
 func (x *ReceiveWebhookRequest) Reset() {
 	*x = ReceiveWebhookRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3949,7 +4404,7 @@ func (x *ReceiveWebhookRequest) String() string {
 func (*ReceiveWebhookRequest) ProtoMessage() {}
 
 func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3962,7 +4417,7 @@ func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookRequest.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *ReceiveWebhookRequest) GetWebhookId() string {
@@ -4027,7 +4482,7 @@ type ReceiveWebhookResponse struct {
 
 func (x *ReceiveWebhookResponse) Reset() {
 	*x = ReceiveWebhookResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4039,7 +4494,7 @@ func (x *ReceiveWebhookResponse) String() string {
 func (*ReceiveWebhookResponse) ProtoMessage() {}
 
 func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4052,7 +4507,7 @@ func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookResponse.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *ReceiveWebhookResponse) GetRunId() string {
@@ -4088,7 +4543,7 @@ type GetCellHistoryResponse_Entry struct {
 
 func (x *GetCellHistoryResponse_Entry) Reset() {
 	*x = GetCellHistoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4100,7 +4555,7 @@ func (x *GetCellHistoryResponse_Entry) String() string {
 func (*GetCellHistoryResponse_Entry) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4153,7 +4608,7 @@ type ListMemoryResponse_Entry struct {
 
 func (x *ListMemoryResponse_Entry) Reset() {
 	*x = ListMemoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4165,7 +4620,7 @@ func (x *ListMemoryResponse_Entry) String() string {
 func (*ListMemoryResponse_Entry) ProtoMessage() {}
 
 func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4238,7 +4693,7 @@ type GetMemoryResponse_Lesson struct {
 
 func (x *GetMemoryResponse_Lesson) Reset() {
 	*x = GetMemoryResponse_Lesson{}
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4250,7 +4705,7 @@ func (x *GetMemoryResponse_Lesson) String() string {
 func (*GetMemoryResponse_Lesson) ProtoMessage() {}
 
 func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4305,7 +4760,7 @@ var File_foray_v1_api_proto protoreflect.FileDescriptor
 
 const file_foray_v1_api_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x01\n" +
+	"\x12foray/v1/api.proto\x12\bforay.v1\x1a\x15foray/v1/access.proto\x1a\x14foray/v1/audit.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/log.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\x01\n" +
 	"\x10SubmitRunRequest\x12%\n" +
 	"\x05study\x18\x01 \x01(\v2\x0f.foray.v1.StudyR\x05study\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12'\n" +
@@ -4402,14 +4857,15 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\bestimate\x18\x03 \x01(\v2\x0f.foray.v1.UsageR\bestimate\"\x12\n" +
 	"\x10ListWaitsRequest\"9\n" +
 	"\x11ListWaitsResponse\x12$\n" +
-	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"\xfd\x01\n" +
+	"\x05waits\x18\x01 \x03(\v2\x0e.foray.v1.WaitR\x05waits\"\x8f\x02\n" +
 	"\x11AnswerWaitRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12+\n" +
 	"\averdict\x18\x03 \x01(\x0e2\x11.foray.v1.VerdictR\averdict\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x12#\n" +
 	"\x04edit\x18\x05 \x01(\v2\x0f.foray.v1.StudyR\x04edit\x12\x10\n" +
-	"\x03all\x18\x06 \x01(\bR\x03all\x12'\n" +
+	"\x03all\x18\x06 \x01(\bR\x03all\x12\x10\n" +
+	"\x03via\x18d \x01(\tR\x03via\x12'\n" +
 	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey\x12\x17\n" +
 	"\aend_run\x18n \x01(\bR\x06endRun\":\n" +
 	"\x12AnswerWaitResponse\x12$\n" +
@@ -4569,7 +5025,28 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"everything\x18\x02 \x01(\bR\n" +
 	"everything\"2\n" +
 	"\x14ForgetMemoryResponse\x12\x1a\n" +
-	"\bsubjects\x18\x01 \x03(\tR\bsubjects\"\x9a\x01\n" +
+	"\bsubjects\x18\x01 \x03(\tR\bsubjects\"\x13\n" +
+	"\x11ListPeopleRequest\">\n" +
+	"\x12ListPeopleResponse\x12(\n" +
+	"\x06people\x18\x01 \x03(\v2\x10.foray.v1.PersonR\x06people\"G\n" +
+	"\x12EndSessionsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x02 \x01(\tR\tsessionId\"+\n" +
+	"\x13EndSessionsResponse\x12\x14\n" +
+	"\x05ended\x18\x01 \x01(\x05R\x05ended\")\n" +
+	"\x13RemovePersonRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\".\n" +
+	"\x14RemovePersonResponse\x12\x16\n" +
+	"\x06paused\x18\x01 \x03(\tR\x06paused\"\x17\n" +
+	"\x15GetAccessAuditRequest\"I\n" +
+	"\x16GetAccessAuditResponse\x12/\n" +
+	"\arecords\x18\x01 \x03(\v2\x15.foray.v1.AuditRecordR\arecords\">\n" +
+	"\x16SetStudyAddressRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03off\x18\x02 \x01(\bR\x03off\"3\n" +
+	"\x17SetStudyAddressResponse\x12\x18\n" +
+	"\aaddress\x18\x01 \x01(\tR\aaddress\"\x9a\x01\n" +
 	"\x15ReceiveWebhookRequest\x12\x1d\n" +
 	"\n" +
 	"webhook_id\x18\x01 \x01(\tR\twebhookId\x12!\n" +
@@ -4580,7 +5057,7 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x16ReceiveWebhookResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12\x1a\n" +
-	"\brepeated\x18\x03 \x01(\bR\brepeated2\xfc\x15\n" +
+	"\brepeated\x18\x03 \x01(\bR\brepeated2\x99\x19\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -4624,7 +5101,13 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"ListMemory\x12\x1b.foray.v1.ListMemoryRequest\x1a\x1c.foray.v1.ListMemoryResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\tGetMemory\x12\x1a.foray.v1.GetMemoryRequest\x1a\x1b.foray.v1.GetMemoryResponse\"\x03\x90\x02\x01\x12M\n" +
 	"\fForgetMemory\x12\x1d.foray.v1.ForgetMemoryRequest\x1a\x1e.foray.v1.ForgetMemoryResponse\x12S\n" +
-	"\x0eReceiveWebhook\x12\x1f.foray.v1.ReceiveWebhookRequest\x1a .foray.v1.ReceiveWebhookResponseB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\x0eReceiveWebhook\x12\x1f.foray.v1.ReceiveWebhookRequest\x1a .foray.v1.ReceiveWebhookResponse\x12L\n" +
+	"\n" +
+	"ListPeople\x12\x1b.foray.v1.ListPeopleRequest\x1a\x1c.foray.v1.ListPeopleResponse\"\x03\x90\x02\x01\x12J\n" +
+	"\vEndSessions\x12\x1c.foray.v1.EndSessionsRequest\x1a\x1d.foray.v1.EndSessionsResponse\x12M\n" +
+	"\fRemovePerson\x12\x1d.foray.v1.RemovePersonRequest\x1a\x1e.foray.v1.RemovePersonResponse\x12Z\n" +
+	"\x0eGetAccessAudit\x12\x1f.foray.v1.GetAccessAuditRequest\x1a .foray.v1.GetAccessAuditResponse\"\x03\x90\x02\x010\x01\x12V\n" +
+	"\x0fSetStudyAddress\x12 .foray.v1.SetStudyAddressRequest\x1a!.foray.v1.SetStudyAddressResponseB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_api_proto_rawDescOnce sync.Once
@@ -4638,7 +5121,7 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 83)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 93)
 var file_foray_v1_api_proto_goTypes = []any{
 	(*SubmitRunRequest)(nil),             // 0: foray.v1.SubmitRunRequest
 	(*SubmitRunResponse)(nil),            // 1: foray.v1.SubmitRunResponse
@@ -4713,183 +5196,206 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*GetMemoryResponse)(nil),            // 70: foray.v1.GetMemoryResponse
 	(*ForgetMemoryRequest)(nil),          // 71: foray.v1.ForgetMemoryRequest
 	(*ForgetMemoryResponse)(nil),         // 72: foray.v1.ForgetMemoryResponse
-	(*ReceiveWebhookRequest)(nil),        // 73: foray.v1.ReceiveWebhookRequest
-	(*ReceiveWebhookResponse)(nil),       // 74: foray.v1.ReceiveWebhookResponse
-	(*GetCellHistoryResponse_Entry)(nil), // 75: foray.v1.GetCellHistoryResponse.Entry
-	nil,                                  // 76: foray.v1.GetUsageResponse.ByDayEntry
-	nil,                                  // 77: foray.v1.GetUsageResponse.ByUserEntry
-	nil,                                  // 78: foray.v1.GetUsageResponse.ByModelEntry
-	nil,                                  // 79: foray.v1.GetUsageResponse.ByKindEntry
-	nil,                                  // 80: foray.v1.GetUsageResponse.ByRunEntry
-	(*ListMemoryResponse_Entry)(nil),     // 81: foray.v1.ListMemoryResponse.Entry
-	(*GetMemoryResponse_Lesson)(nil),     // 82: foray.v1.GetMemoryResponse.Lesson
-	(*Study)(nil),                        // 83: foray.v1.Study
-	(*Run)(nil),                          // 84: foray.v1.Run
-	(*Usage)(nil),                        // 85: foray.v1.Usage
-	(RunStatus)(0),                       // 86: foray.v1.RunStatus
-	(*TaskState)(nil),                    // 87: foray.v1.TaskState
-	(*Limits)(nil),                       // 88: foray.v1.Limits
-	(*Pin)(nil),                          // 89: foray.v1.Pin
-	(*Change)(nil),                       // 90: foray.v1.Change
-	(*PageChange)(nil),                   // 91: foray.v1.PageChange
-	(*PageCheck)(nil),                    // 92: foray.v1.PageCheck
-	(*JournalEntry)(nil),                 // 93: foray.v1.JournalEntry
-	(*Announcement)(nil),                 // 94: foray.v1.Announcement
-	(*Wait)(nil),                         // 95: foray.v1.Wait
-	(Verdict)(0),                         // 96: foray.v1.Verdict
-	(*AuditRecord)(nil),                  // 97: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                   // 98: foray.v1.SavedStudy
-	(*StudyRun)(nil),                     // 99: foray.v1.StudyRun
-	(*StudyUpdate)(nil),                  // 100: foray.v1.StudyUpdate
-	(*CellHistory)(nil),                  // 101: foray.v1.CellHistory
-	(*durationpb.Duration)(nil),          // 102: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),        // 103: google.protobuf.Timestamp
-	(*Finding)(nil),                      // 104: foray.v1.Finding
-	(*Hint)(nil),                         // 105: foray.v1.Hint
-	(*Proposal)(nil),                     // 106: foray.v1.Proposal
+	(*ListPeopleRequest)(nil),            // 73: foray.v1.ListPeopleRequest
+	(*ListPeopleResponse)(nil),           // 74: foray.v1.ListPeopleResponse
+	(*EndSessionsRequest)(nil),           // 75: foray.v1.EndSessionsRequest
+	(*EndSessionsResponse)(nil),          // 76: foray.v1.EndSessionsResponse
+	(*RemovePersonRequest)(nil),          // 77: foray.v1.RemovePersonRequest
+	(*RemovePersonResponse)(nil),         // 78: foray.v1.RemovePersonResponse
+	(*GetAccessAuditRequest)(nil),        // 79: foray.v1.GetAccessAuditRequest
+	(*GetAccessAuditResponse)(nil),       // 80: foray.v1.GetAccessAuditResponse
+	(*SetStudyAddressRequest)(nil),       // 81: foray.v1.SetStudyAddressRequest
+	(*SetStudyAddressResponse)(nil),      // 82: foray.v1.SetStudyAddressResponse
+	(*ReceiveWebhookRequest)(nil),        // 83: foray.v1.ReceiveWebhookRequest
+	(*ReceiveWebhookResponse)(nil),       // 84: foray.v1.ReceiveWebhookResponse
+	(*GetCellHistoryResponse_Entry)(nil), // 85: foray.v1.GetCellHistoryResponse.Entry
+	nil,                                  // 86: foray.v1.GetUsageResponse.ByDayEntry
+	nil,                                  // 87: foray.v1.GetUsageResponse.ByUserEntry
+	nil,                                  // 88: foray.v1.GetUsageResponse.ByModelEntry
+	nil,                                  // 89: foray.v1.GetUsageResponse.ByKindEntry
+	nil,                                  // 90: foray.v1.GetUsageResponse.ByRunEntry
+	(*ListMemoryResponse_Entry)(nil),     // 91: foray.v1.ListMemoryResponse.Entry
+	(*GetMemoryResponse_Lesson)(nil),     // 92: foray.v1.GetMemoryResponse.Lesson
+	(*Study)(nil),                        // 93: foray.v1.Study
+	(*Run)(nil),                          // 94: foray.v1.Run
+	(*Usage)(nil),                        // 95: foray.v1.Usage
+	(RunStatus)(0),                       // 96: foray.v1.RunStatus
+	(*TaskState)(nil),                    // 97: foray.v1.TaskState
+	(*Limits)(nil),                       // 98: foray.v1.Limits
+	(*Pin)(nil),                          // 99: foray.v1.Pin
+	(*Change)(nil),                       // 100: foray.v1.Change
+	(*PageChange)(nil),                   // 101: foray.v1.PageChange
+	(*PageCheck)(nil),                    // 102: foray.v1.PageCheck
+	(*JournalEntry)(nil),                 // 103: foray.v1.JournalEntry
+	(*Announcement)(nil),                 // 104: foray.v1.Announcement
+	(*Wait)(nil),                         // 105: foray.v1.Wait
+	(Verdict)(0),                         // 106: foray.v1.Verdict
+	(*AuditRecord)(nil),                  // 107: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                   // 108: foray.v1.SavedStudy
+	(*StudyRun)(nil),                     // 109: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                  // 110: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                  // 111: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),          // 112: google.protobuf.Duration
+	(*Person)(nil),                       // 113: foray.v1.Person
+	(*timestamppb.Timestamp)(nil),        // 114: google.protobuf.Timestamp
+	(*Finding)(nil),                      // 115: foray.v1.Finding
+	(*Hint)(nil),                         // 116: foray.v1.Hint
+	(*Proposal)(nil),                     // 117: foray.v1.Proposal
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	83,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	84,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	85,  // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	84,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	86,  // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
-	84,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	84,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	87,  // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	88,  // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	89,  // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	90,  // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	91,  // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
-	92,  // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
-	93,  // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	94,  // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	83,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	84,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	85,  // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	95,  // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	96,  // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	83,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	95,  // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	97,  // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	98,  // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	98,  // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	98,  // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	98,  // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	99,  // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
-	85,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	97,  // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	88,  // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
-	84,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	98,  // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	100, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	101, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	84,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	75,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	89,  // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	93,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	94,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	95,  // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	94,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	96,  // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
+	94,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	94,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	97,  // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	98,  // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	99,  // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	100, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	101, // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
+	102, // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
+	103, // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	104, // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	93,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	94,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	95,  // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	105, // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	106, // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	93,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	105, // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	107, // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	108, // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	108, // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	108, // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	108, // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	109, // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	95,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	107, // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	98,  // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
+	94,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	108, // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	110, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	111, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	94,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	85,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	99,  // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
 	62,  // 38: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	102, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	85,  // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	76,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	77,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	78,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	79,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	80,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	81,  // 46: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	89,  // 47: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	75,  // 48: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	82,  // 49: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	32,  // 50: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	103, // 51: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	104, // 52: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	85,  // 53: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	85,  // 54: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	85,  // 55: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	85,  // 56: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	85,  // 57: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	103, // 58: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	103, // 59: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	105, // 60: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	106, // 61: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 62: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 63: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 64: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 65: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 66: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 67: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12,  // 68: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26,  // 69: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28,  // 70: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30,  // 71: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32,  // 72: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14,  // 73: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16,  // 74: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18,  // 75: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20,  // 76: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22,  // 77: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24,  // 78: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34,  // 79: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36,  // 80: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38,  // 81: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40,  // 82: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	42,  // 83: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	44,  // 84: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	46,  // 85: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	48,  // 86: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	50,  // 87: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	52,  // 88: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	54,  // 89: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	56,  // 90: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	58,  // 91: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	60,  // 92: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	63,  // 93: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	65,  // 94: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 95: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	69,  // 96: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	71,  // 97: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	73,  // 98: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	1,   // 99: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 100: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 101: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 102: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 103: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 104: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13,  // 105: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27,  // 106: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29,  // 107: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31,  // 108: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33,  // 109: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15,  // 110: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17,  // 111: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19,  // 112: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21,  // 113: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23,  // 114: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25,  // 115: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35,  // 116: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37,  // 117: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39,  // 118: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41,  // 119: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43,  // 120: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	45,  // 121: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	47,  // 122: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	49,  // 123: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	51,  // 124: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	53,  // 125: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	55,  // 126: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	57,  // 127: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	59,  // 128: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	61,  // 129: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	64,  // 130: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	66,  // 131: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 132: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	70,  // 133: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	72,  // 134: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	74,  // 135: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	99,  // [99:136] is the sub-list for method output_type
-	62,  // [62:99] is the sub-list for method input_type
-	62,  // [62:62] is the sub-list for extension type_name
-	62,  // [62:62] is the sub-list for extension extendee
-	0,   // [0:62] is the sub-list for field type_name
+	112, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	95,  // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	86,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	87,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	88,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	89,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	90,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	91,  // 46: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	99,  // 47: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	85,  // 48: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	92,  // 49: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	113, // 50: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
+	107, // 51: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
+	32,  // 52: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	114, // 53: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	115, // 54: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	95,  // 55: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	95,  // 56: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	95,  // 57: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	95,  // 58: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	95,  // 59: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	114, // 60: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	114, // 61: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	116, // 62: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	117, // 63: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 64: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 65: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 66: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 67: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 68: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 69: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	12,  // 70: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	26,  // 71: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	28,  // 72: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	30,  // 73: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	32,  // 74: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	14,  // 75: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	16,  // 76: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	18,  // 77: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	20,  // 78: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	22,  // 79: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	24,  // 80: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	34,  // 81: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	36,  // 82: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	38,  // 83: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	40,  // 84: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	42,  // 85: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	44,  // 86: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	46,  // 87: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	48,  // 88: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	50,  // 89: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	52,  // 90: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	54,  // 91: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	56,  // 92: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	58,  // 93: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	60,  // 94: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	63,  // 95: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	65,  // 96: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 97: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	69,  // 98: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	71,  // 99: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	83,  // 100: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	73,  // 101: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
+	75,  // 102: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
+	77,  // 103: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
+	79,  // 104: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
+	81,  // 105: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
+	1,   // 106: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 107: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 108: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 109: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 110: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 111: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	13,  // 112: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	27,  // 113: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	29,  // 114: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	31,  // 115: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	33,  // 116: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	15,  // 117: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	17,  // 118: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	19,  // 119: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	21,  // 120: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	23,  // 121: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	25,  // 122: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	35,  // 123: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	37,  // 124: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	39,  // 125: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	41,  // 126: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	43,  // 127: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	45,  // 128: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	47,  // 129: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	49,  // 130: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	51,  // 131: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	53,  // 132: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	55,  // 133: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	57,  // 134: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	59,  // 135: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	61,  // 136: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	64,  // 137: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	66,  // 138: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 139: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	70,  // 140: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	72,  // 141: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	84,  // 142: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	74,  // 143: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
+	76,  // 144: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
+	78,  // 145: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
+	80,  // 146: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
+	82,  // 147: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
+	106, // [106:148] is the sub-list for method output_type
+	64,  // [64:106] is the sub-list for method input_type
+	64,  // [64:64] is the sub-list for extension type_name
+	64,  // [64:64] is the sub-list for extension extendee
+	0,   // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
@@ -4897,6 +5403,7 @@ func file_foray_v1_api_proto_init() {
 	if File_foray_v1_api_proto != nil {
 		return
 	}
+	file_foray_v1_access_proto_init()
 	file_foray_v1_audit_proto_init()
 	file_foray_v1_finding_proto_init()
 	file_foray_v1_history_proto_init()
@@ -4906,7 +5413,7 @@ func file_foray_v1_api_proto_init() {
 	file_foray_v1_task_proto_init()
 	file_foray_v1_trigger_proto_init()
 	file_foray_v1_wait_proto_init()
-	file_foray_v1_api_proto_msgTypes[73].OneofWrappers = []any{
+	file_foray_v1_api_proto_msgTypes[83].OneofWrappers = []any{
 		(*ReceiveWebhookRequest_StartStudy)(nil),
 		(*ReceiveWebhookRequest_Answer)(nil),
 	}
@@ -4916,7 +5423,7 @@ func file_foray_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   83,
+			NumMessages:   93,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -52,7 +52,9 @@ type AuditRecord struct {
 	// What a task may call.
 	Tools []string `protobuf:"bytes,15,rep,name=tools,proto3" json:"tools,omitempty"`
 	// The caps from here on, where the record sets them.
-	Limits        *Limits `protobuf:"bytes,16,opt,name=limits,proto3" json:"limits,omitempty"`
+	Limits *Limits `protobuf:"bytes,16,opt,name=limits,proto3" json:"limits,omitempty"`
+	// "slack" or "mail", if it was done that way.
+	Via           string `protobuf:"bytes,100,opt,name=via,proto3" json:"via,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,11 +201,18 @@ func (x *AuditRecord) GetLimits() *Limits {
 	return nil
 }
 
+func (x *AuditRecord) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
+}
+
 var File_foray_v1_audit_proto protoreflect.FileDescriptor
 
 const file_foray_v1_audit_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/audit.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\x03\n" +
+	"\x14foray/v1/audit.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd1\x03\n" +
 	"\vAuditRecord\x12.\n" +
 	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x12\n" +
@@ -221,7 +230,8 @@ const file_foray_v1_audit_proto_rawDesc = "" +
 	"\targuments\x18\r \x01(\tR\targuments\x12\x16\n" +
 	"\x06status\x18\x0e \x01(\tR\x06status\x12\x14\n" +
 	"\x05tools\x18\x0f \x03(\tR\x05tools\x12(\n" +
-	"\x06limits\x18\x10 \x01(\v2\x10.foray.v1.LimitsR\x06limitsB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
+	"\x06limits\x18\x10 \x01(\v2\x10.foray.v1.LimitsR\x06limits\x12\x10\n" +
+	"\x03via\x18d \x01(\tR\x03viaB7Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3"
 
 var (
 	file_foray_v1_audit_proto_rawDescOnce sync.Once

@@ -192,6 +192,7 @@ type Event struct {
 	//	*Event_Trigger
 	//	*Event_Attributed_
 	//	*Event_History
+	//	*Event_Access
 	Event         isEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -495,6 +496,15 @@ func (x *Event) GetHistory() *HistoryEvent {
 	return nil
 }
 
+func (x *Event) GetAccess() *AccessEvent {
+	if x != nil {
+		if x, ok := x.Event.(*Event_Access); ok {
+			return x.Access
+		}
+	}
+	return nil
+}
+
 type isEvent_Event interface {
 	isEvent_Event()
 }
@@ -620,6 +630,10 @@ type Event_History struct {
 	History *HistoryEvent `protobuf:"bytes,81,opt,name=history,proto3,oneof"`
 }
 
+type Event_Access struct {
+	Access *AccessEvent `protobuf:"bytes,100,opt,name=access,proto3,oneof"`
+}
+
 func (*Event_Created_) isEvent_Event() {}
 
 func (*Event_Planned_) isEvent_Event() {}
@@ -677,6 +691,8 @@ func (*Event_Trigger) isEvent_Event() {}
 func (*Event_Attributed_) isEvent_Event() {}
 
 func (*Event_History) isEvent_Event() {}
+
+func (*Event_Access) isEvent_Event() {}
 
 // Pin is a user's own value for a cell.
 type Pin struct {
@@ -856,7 +872,11 @@ type Event_Created struct {
 	// The parts of the brief of the run to compare with, if the same model wrote them.
 	Written []*WrittenPart `protobuf:"bytes,85,rep,name=written,proto3" json:"written,omitempty"`
 	// What the search for subjects starts from: the list of the run to compare with, or of the one that was forked.
-	Discovery     *Discovery `protobuf:"bytes,90,opt,name=discovery,proto3" json:"discovery,omitempty"`
+	Discovery *Discovery `protobuf:"bytes,90,opt,name=discovery,proto3" json:"discovery,omitempty"`
+	// Who had a hand in the study besides its owner.
+	Authors []string `protobuf:"bytes,100,rep,name=authors,proto3" json:"authors,omitempty"`
+	// Who rejected what this run takes up again. Its plan then waits for someone who is not an author.
+	RejectedBy    string `protobuf:"bytes,101,opt,name=rejected_by,json=rejectedBy,proto3" json:"rejected_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1078,6 +1098,20 @@ func (x *Event_Created) GetDiscovery() *Discovery {
 		return x.Discovery
 	}
 	return nil
+}
+
+func (x *Event_Created) GetAuthors() []string {
+	if x != nil {
+		return x.Authors
+	}
+	return nil
+}
+
+func (x *Event_Created) GetRejectedBy() string {
+	if x != nil {
+		return x.RejectedBy
+	}
+	return ""
 }
 
 // Joined makes the run one of a saved study's.
@@ -2504,7 +2538,7 @@ var File_foray_v1_log_proto protoreflect.FileDescriptor
 
 const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x01\n" +
+	"\x12foray/v1/log.proto\x12\bforay.v1\x1a\x15foray/v1/access.proto\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x16foray/v1/history.proto\x1a\x12foray/v1/run.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x16foray/v1/trigger.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc5\x01\n" +
 	"\bLogEntry\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12.\n" +
@@ -2513,7 +2547,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\asummary\x18\x82\x01 \x01(\v2\x17.foray.v1.StoredSummaryR\asummary\"L\n" +
 	"\rStoredSummary\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x03R\brevision\"\xa0)\n" +
+	"\brevision\x18\x02 \x01(\x03R\brevision\"\x8c*\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2552,7 +2586,8 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"attributed\x18< \x01(\v2\x1a.foray.v1.Event.AttributedH\x00R\n" +
 	"attributed\x122\n" +
-	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x1a\xc0\b\n" +
+	"\ahistory\x18Q \x01(\v2\x16.foray.v1.HistoryEventH\x00R\ahistory\x12/\n" +
+	"\x06access\x18d \x01(\v2\x15.foray.v1.AccessEventH\x00R\x06access\x1a\xfb\b\n" +
 	"\aCreated\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x12\n" +
@@ -2585,7 +2620,10 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\vretry_waits\x18K \x03(\v2\x19.google.protobuf.DurationR\n" +
 	"retryWaits\x12/\n" +
 	"\awritten\x18U \x03(\v2\x15.foray.v1.WrittenPartR\awritten\x121\n" +
-	"\tdiscovery\x18Z \x01(\v2\x13.foray.v1.DiscoveryR\tdiscovery\x1a9\n" +
+	"\tdiscovery\x18Z \x01(\v2\x13.foray.v1.DiscoveryR\tdiscovery\x12\x18\n" +
+	"\aauthors\x18d \x03(\tR\aauthors\x12\x1f\n" +
+	"\vrejected_by\x18e \x01(\tR\n" +
+	"rejectedBy\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a`\n" +
@@ -2755,30 +2793,31 @@ var file_foray_v1_log_proto_goTypes = []any{
 	(*Wait)(nil),                  // 32: foray.v1.Wait
 	(*TriggerEvent)(nil),          // 33: foray.v1.TriggerEvent
 	(*HistoryEvent)(nil),          // 34: foray.v1.HistoryEvent
-	(*Finding)(nil),               // 35: foray.v1.Finding
-	(*Subject)(nil),               // 36: foray.v1.Subject
-	(*Study)(nil),                 // 37: foray.v1.Study
-	(*Limits)(nil),                // 38: foray.v1.Limits
-	(*Hint)(nil),                  // 39: foray.v1.Hint
-	(*Precedent)(nil),             // 40: foray.v1.Precedent
-	(*Proposal)(nil),              // 41: foray.v1.Proposal
-	(*Send)(nil),                  // 42: foray.v1.Send
-	(*Aspect)(nil),                // 43: foray.v1.Aspect
-	(*Baseline)(nil),              // 44: foray.v1.Baseline
-	(*durationpb.Duration)(nil),   // 45: google.protobuf.Duration
-	(*WrittenPart)(nil),           // 46: foray.v1.WrittenPart
-	(*Discovery)(nil),             // 47: foray.v1.Discovery
-	(*StudyRef)(nil),              // 48: foray.v1.StudyRef
-	(*TaskSpec)(nil),              // 49: foray.v1.TaskSpec
-	(*StudyTask)(nil),             // 50: foray.v1.StudyTask
-	(*Answer)(nil),                // 51: foray.v1.Answer
-	(*Output)(nil),                // 52: foray.v1.Output
-	(*Amount)(nil),                // 53: foray.v1.Amount
-	(*Result)(nil),                // 54: foray.v1.Result
-	(TaskStatus)(0),               // 55: foray.v1.TaskStatus
-	(*ModelChoice)(nil),           // 56: foray.v1.ModelChoice
-	(RunStatus)(0),                // 57: foray.v1.RunStatus
-	(*Usage)(nil),                 // 58: foray.v1.Usage
+	(*AccessEvent)(nil),           // 35: foray.v1.AccessEvent
+	(*Finding)(nil),               // 36: foray.v1.Finding
+	(*Subject)(nil),               // 37: foray.v1.Subject
+	(*Study)(nil),                 // 38: foray.v1.Study
+	(*Limits)(nil),                // 39: foray.v1.Limits
+	(*Hint)(nil),                  // 40: foray.v1.Hint
+	(*Precedent)(nil),             // 41: foray.v1.Precedent
+	(*Proposal)(nil),              // 42: foray.v1.Proposal
+	(*Send)(nil),                  // 43: foray.v1.Send
+	(*Aspect)(nil),                // 44: foray.v1.Aspect
+	(*Baseline)(nil),              // 45: foray.v1.Baseline
+	(*durationpb.Duration)(nil),   // 46: google.protobuf.Duration
+	(*WrittenPart)(nil),           // 47: foray.v1.WrittenPart
+	(*Discovery)(nil),             // 48: foray.v1.Discovery
+	(*StudyRef)(nil),              // 49: foray.v1.StudyRef
+	(*TaskSpec)(nil),              // 50: foray.v1.TaskSpec
+	(*StudyTask)(nil),             // 51: foray.v1.StudyTask
+	(*Answer)(nil),                // 52: foray.v1.Answer
+	(*Output)(nil),                // 53: foray.v1.Output
+	(*Amount)(nil),                // 54: foray.v1.Amount
+	(*Result)(nil),                // 55: foray.v1.Result
+	(TaskStatus)(0),               // 56: foray.v1.TaskStatus
+	(*ModelChoice)(nil),           // 57: foray.v1.ModelChoice
+	(RunStatus)(0),                // 58: foray.v1.RunStatus
+	(*Usage)(nil),                 // 59: foray.v1.Usage
 }
 var file_foray_v1_log_proto_depIdxs = []int32{
 	30, // 0: foray.v1.LogEntry.time:type_name -> google.protobuf.Timestamp
@@ -2814,57 +2853,58 @@ var file_foray_v1_log_proto_depIdxs = []int32{
 	33, // 30: foray.v1.Event.trigger:type_name -> foray.v1.TriggerEvent
 	27, // 31: foray.v1.Event.attributed:type_name -> foray.v1.Event.Attributed
 	34, // 32: foray.v1.Event.history:type_name -> foray.v1.HistoryEvent
-	35, // 33: foray.v1.Pin.basis:type_name -> foray.v1.Finding
-	36, // 34: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
-	30, // 35: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
-	3,  // 36: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
-	37, // 37: foray.v1.Event.Created.study:type_name -> foray.v1.Study
-	38, // 38: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
-	28, // 39: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
-	30, // 40: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
-	35, // 41: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
-	39, // 42: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
-	3,  // 43: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
-	40, // 44: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
-	41, // 45: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
-	42, // 46: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
-	43, // 47: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
-	44, // 48: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
-	45, // 49: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
-	46, // 50: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
-	47, // 51: foray.v1.Event.Created.discovery:type_name -> foray.v1.Discovery
-	48, // 52: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
-	49, // 53: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
-	36, // 54: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
-	43, // 55: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
-	50, // 56: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
-	47, // 57: foray.v1.Event.Discovered.discovery:type_name -> foray.v1.Discovery
-	43, // 58: foray.v1.Event.Discovered.words:type_name -> foray.v1.Aspect
-	51, // 59: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
-	52, // 60: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
-	53, // 61: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
-	53, // 62: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
-	29, // 63: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
-	54, // 64: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
-	55, // 65: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
-	30, // 66: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
-	56, // 67: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
-	38, // 68: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
-	45, // 69: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
-	30, // 70: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
-	57, // 71: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
-	57, // 72: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
-	36, // 73: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
-	35, // 74: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
-	39, // 75: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
-	41, // 76: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
-	36, // 77: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
-	58, // 78: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
-	79, // [79:79] is the sub-list for method output_type
-	79, // [79:79] is the sub-list for method input_type
-	79, // [79:79] is the sub-list for extension type_name
-	79, // [79:79] is the sub-list for extension extendee
-	0,  // [0:79] is the sub-list for field type_name
+	35, // 33: foray.v1.Event.access:type_name -> foray.v1.AccessEvent
+	36, // 34: foray.v1.Pin.basis:type_name -> foray.v1.Finding
+	37, // 35: foray.v1.Pin.set_on:type_name -> foray.v1.Subject
+	30, // 36: foray.v1.Pin.set_at:type_name -> google.protobuf.Timestamp
+	3,  // 37: foray.v1.Pin.lifts:type_name -> foray.v1.Pin
+	38, // 38: foray.v1.Event.Created.study:type_name -> foray.v1.Study
+	39, // 39: foray.v1.Event.Created.limits:type_name -> foray.v1.Limits
+	28, // 40: foray.v1.Event.Created.labels:type_name -> foray.v1.Event.Created.LabelsEntry
+	30, // 41: foray.v1.Event.Created.since_at:type_name -> google.protobuf.Timestamp
+	36, // 42: foray.v1.Event.Created.earlier:type_name -> foray.v1.Finding
+	40, // 43: foray.v1.Event.Created.hints:type_name -> foray.v1.Hint
+	3,  // 44: foray.v1.Event.Created.pins:type_name -> foray.v1.Pin
+	41, // 45: foray.v1.Event.Created.precedents:type_name -> foray.v1.Precedent
+	42, // 46: foray.v1.Event.Created.plan:type_name -> foray.v1.Proposal
+	43, // 47: foray.v1.Event.Created.notify:type_name -> foray.v1.Send
+	44, // 48: foray.v1.Event.Created.words:type_name -> foray.v1.Aspect
+	45, // 49: foray.v1.Event.Created.baselines:type_name -> foray.v1.Baseline
+	46, // 50: foray.v1.Event.Created.retry_waits:type_name -> google.protobuf.Duration
+	47, // 51: foray.v1.Event.Created.written:type_name -> foray.v1.WrittenPart
+	48, // 52: foray.v1.Event.Created.discovery:type_name -> foray.v1.Discovery
+	49, // 53: foray.v1.Event.Joined.study:type_name -> foray.v1.StudyRef
+	50, // 54: foray.v1.Event.Planned.tasks:type_name -> foray.v1.TaskSpec
+	37, // 55: foray.v1.Event.Planned.subjects:type_name -> foray.v1.Subject
+	44, // 56: foray.v1.Event.Planned.aspects:type_name -> foray.v1.Aspect
+	51, // 57: foray.v1.Event.Planned.spelled:type_name -> foray.v1.StudyTask
+	48, // 58: foray.v1.Event.Discovered.discovery:type_name -> foray.v1.Discovery
+	44, // 59: foray.v1.Event.Discovered.words:type_name -> foray.v1.Aspect
+	52, // 60: foray.v1.Event.Answered.answer:type_name -> foray.v1.Answer
+	53, // 61: foray.v1.Event.Inherited.output:type_name -> foray.v1.Output
+	54, // 62: foray.v1.Event.Dispatched.grant:type_name -> foray.v1.Amount
+	54, // 63: foray.v1.Event.Dispatched.share:type_name -> foray.v1.Amount
+	29, // 64: foray.v1.Event.Corrected.usage:type_name -> foray.v1.Event.Corrected.UsageEntry
+	55, // 65: foray.v1.Event.Settled.result:type_name -> foray.v1.Result
+	56, // 66: foray.v1.Event.Settled.status:type_name -> foray.v1.TaskStatus
+	30, // 67: foray.v1.Event.Settled.retry_at:type_name -> google.protobuf.Timestamp
+	57, // 68: foray.v1.Event.Equipped.model_choices:type_name -> foray.v1.ModelChoice
+	39, // 69: foray.v1.Event.Resumed.limits:type_name -> foray.v1.Limits
+	46, // 70: foray.v1.Event.Resumed.excused:type_name -> google.protobuf.Duration
+	30, // 71: foray.v1.Event.Resumed.retry_at:type_name -> google.protobuf.Timestamp
+	58, // 72: foray.v1.Event.Stopping.status:type_name -> foray.v1.RunStatus
+	58, // 73: foray.v1.Event.Finished.status:type_name -> foray.v1.RunStatus
+	37, // 74: foray.v1.Event.Remembered.subject:type_name -> foray.v1.Subject
+	36, // 75: foray.v1.Event.Remembered.facts:type_name -> foray.v1.Finding
+	40, // 76: foray.v1.Event.Remembered.hints:type_name -> foray.v1.Hint
+	42, // 77: foray.v1.Event.Remembered.plan:type_name -> foray.v1.Proposal
+	37, // 78: foray.v1.Event.Attributed.subject:type_name -> foray.v1.Subject
+	59, // 79: foray.v1.Event.Corrected.UsageEntry.value:type_name -> foray.v1.Usage
+	80, // [80:80] is the sub-list for method output_type
+	80, // [80:80] is the sub-list for method input_type
+	80, // [80:80] is the sub-list for extension type_name
+	80, // [80:80] is the sub-list for extension extendee
+	0,  // [0:80] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_log_proto_init() }
@@ -2872,6 +2912,7 @@ func file_foray_v1_log_proto_init() {
 	if File_foray_v1_log_proto != nil {
 		return
 	}
+	file_foray_v1_access_proto_init()
 	file_foray_v1_brief_proto_init()
 	file_foray_v1_discovery_proto_init()
 	file_foray_v1_finding_proto_init()
@@ -2911,6 +2952,7 @@ func file_foray_v1_log_proto_init() {
 		(*Event_Trigger)(nil),
 		(*Event_Attributed_)(nil),
 		(*Event_History)(nil),
+		(*Event_Access)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -280,7 +280,9 @@ type Run struct {
 	// Absent if the run is compared with none.
 	PageCheck *PageCheck `protobuf:"bytes,70,opt,name=page_check,json=pageCheck,proto3" json:"page_check,omitempty"`
 	// The report's prose, as far as it is true of the findings. Its opening is also the takeaways.
-	Brief         *WrittenBrief `protobuf:"bytes,85,opt,name=brief,proto3" json:"brief,omitempty"`
+	Brief *WrittenBrief `protobuf:"bytes,85,opt,name=brief,proto3" json:"brief,omitempty"`
+	// Its owner, and whoever started, steered, edited or pinned it. They cannot give a required review.
+	Authors       []string `protobuf:"bytes,100,rep,name=authors,proto3" json:"authors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -619,6 +621,13 @@ func (x *Run) GetPageCheck() *PageCheck {
 func (x *Run) GetBrief() *WrittenBrief {
 	if x != nil {
 		return x.Brief
+	}
+	return nil
+}
+
+func (x *Run) GetAuthors() []string {
+	if x != nil {
+		return x.Authors
 	}
 	return nil
 }
@@ -1034,7 +1043,7 @@ var File_foray_v1_run_proto protoreflect.FileDescriptor
 
 const file_foray_v1_run_proto_rawDesc = "" +
 	"\n" +
-	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xef\x0e\n" +
+	"\x12foray/v1/run.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/task.proto\x1a\x13foray/v1/wait.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x89\x0f\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\btrace_id\x18\x02 \x01(\tR\atraceId\x12+\n" +
@@ -1087,7 +1096,8 @@ const file_foray_v1_run_proto_rawDesc = "" +
 	"\fpage_changes\x18( \x03(\v2\x14.foray.v1.PageChangeR\vpageChanges\x122\n" +
 	"\n" +
 	"page_check\x18F \x01(\v2\x13.foray.v1.PageCheckR\tpageCheck\x12,\n" +
-	"\x05brief\x18U \x01(\v2\x16.foray.v1.WrittenBriefR\x05brief\x1a9\n" +
+	"\x05brief\x18U \x01(\v2\x16.foray.v1.WrittenBriefR\x05brief\x12\x18\n" +
+	"\aauthors\x18d \x03(\tR\aauthors\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +

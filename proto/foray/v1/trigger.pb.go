@@ -95,7 +95,13 @@ type SavedStudy struct {
 	// Why the latest occurrence started no run, if it did not.
 	LastError string `protobuf:"bytes,15,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
 	// Its schedule starts nothing until it is resumed.
-	Paused        bool `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
+	Paused bool `protobuf:"varint,16,opt,name=paused,proto3" json:"paused,omitempty"`
+	// Who saved it last.
+	SavedBy string `protobuf:"bytes,100,opt,name=saved_by,json=savedBy,proto3" json:"saved_by,omitempty"`
+	// Its owner may no longer start runs. Nothing starts it until someone resumes it, who then owns it.
+	Orphaned bool `protobuf:"varint,101,opt,name=orphaned,proto3" json:"orphaned,omitempty"`
+	// An e-mail to its secret address starts it.
+	HasAddress    bool `protobuf:"varint,102,opt,name=has_address,json=hasAddress,proto3" json:"has_address,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -214,6 +220,27 @@ func (x *SavedStudy) GetPaused() bool {
 	return false
 }
 
+func (x *SavedStudy) GetSavedBy() string {
+	if x != nil {
+		return x.SavedBy
+	}
+	return ""
+}
+
+func (x *SavedStudy) GetOrphaned() bool {
+	if x != nil {
+		return x.Orphaned
+	}
+	return false
+}
+
+func (x *SavedStudy) GetHasAddress() bool {
+	if x != nil {
+		return x.HasAddress
+	}
+	return false
+}
+
 // StudyRef names one saved study, and not another that is later saved under its name.
 type StudyRef struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -288,6 +315,7 @@ type TriggerEvent struct {
 	//	*TriggerEvent_Aimed_
 	//	*TriggerEvent_Paused_
 	//	*TriggerEvent_Joined_
+	//	*TriggerEvent_Addressed_
 	Event isTriggerEvent_Event `protobuf_oneof:"event"`
 	// Who saved, paused or resumed a study, or gave it a run.
 	User          string `protobuf:"bytes,82,opt,name=user,proto3" json:"user,omitempty"`
@@ -395,6 +423,15 @@ func (x *TriggerEvent) GetJoined() *TriggerEvent_Joined {
 	return nil
 }
 
+func (x *TriggerEvent) GetAddressed() *TriggerEvent_Addressed {
+	if x != nil {
+		if x, ok := x.Event.(*TriggerEvent_Addressed_); ok {
+			return x.Addressed
+		}
+	}
+	return nil
+}
+
 func (x *TriggerEvent) GetUser() string {
 	if x != nil {
 		return x.User
@@ -435,6 +472,10 @@ type TriggerEvent_Joined_ struct {
 	Joined *TriggerEvent_Joined `protobuf:"bytes,81,opt,name=joined,proto3,oneof"`
 }
 
+type TriggerEvent_Addressed_ struct {
+	Addressed *TriggerEvent_Addressed `protobuf:"bytes,100,opt,name=addressed,proto3,oneof"`
+}
+
 func (*TriggerEvent_Saved) isTriggerEvent_Event() {}
 
 func (*TriggerEvent_Deleted) isTriggerEvent_Event() {}
@@ -449,11 +490,17 @@ func (*TriggerEvent_Paused_) isTriggerEvent_Event() {}
 
 func (*TriggerEvent_Joined_) isTriggerEvent_Event() {}
 
+func (*TriggerEvent_Addressed_) isTriggerEvent_Event() {}
+
 // Paused stops a study's schedule, or lets it go on from the entry's time.
 type TriggerEvent_Paused struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Paused        bool                   `protobuf:"varint,2,opt,name=paused,proto3" json:"paused,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Paused bool                   `protobuf:"varint,2,opt,name=paused,proto3" json:"paused,omitempty"`
+	// It is paused because its owner may no longer start runs.
+	Orphaned bool `protobuf:"varint,100,opt,name=orphaned,proto3" json:"orphaned,omitempty"`
+	// Who takes it over, if anyone does.
+	Owner         string `protobuf:"bytes,101,opt,name=owner,proto3" json:"owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -502,6 +549,74 @@ func (x *TriggerEvent_Paused) GetPaused() bool {
 	return false
 }
 
+func (x *TriggerEvent_Paused) GetOrphaned() bool {
+	if x != nil {
+		return x.Orphaned
+	}
+	return false
+}
+
+func (x *TriggerEvent_Paused) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+// Addressed replaces a study's secret e-mail address.
+type TriggerEvent_Addressed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A hash of the secret. Empty means that it has none.
+	Sha256        string `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TriggerEvent_Addressed) Reset() {
+	*x = TriggerEvent_Addressed{}
+	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TriggerEvent_Addressed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TriggerEvent_Addressed) ProtoMessage() {}
+
+func (x *TriggerEvent_Addressed) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TriggerEvent_Addressed.ProtoReflect.Descriptor instead.
+func (*TriggerEvent_Addressed) Descriptor() ([]byte, []int) {
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 1}
+}
+
+func (x *TriggerEvent_Addressed) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *TriggerEvent_Addressed) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
 // Joined makes a run the latest of a study. The runs that a claim started need none.
 type TriggerEvent_Joined struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -515,7 +630,7 @@ type TriggerEvent_Joined struct {
 
 func (x *TriggerEvent_Joined) Reset() {
 	*x = TriggerEvent_Joined{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	mi := &file_foray_v1_trigger_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -527,7 +642,7 @@ func (x *TriggerEvent_Joined) String() string {
 func (*TriggerEvent_Joined) ProtoMessage() {}
 
 func (x *TriggerEvent_Joined) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[4]
+	mi := &file_foray_v1_trigger_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -540,7 +655,7 @@ func (x *TriggerEvent_Joined) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Joined.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Joined) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 1}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 2}
 }
 
 func (x *TriggerEvent_Joined) GetStudy() *StudyRef {
@@ -582,7 +697,7 @@ type TriggerEvent_Claimed struct {
 
 func (x *TriggerEvent_Claimed) Reset() {
 	*x = TriggerEvent_Claimed{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[5]
+	mi := &file_foray_v1_trigger_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -594,7 +709,7 @@ func (x *TriggerEvent_Claimed) String() string {
 func (*TriggerEvent_Claimed) ProtoMessage() {}
 
 func (x *TriggerEvent_Claimed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[5]
+	mi := &file_foray_v1_trigger_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -607,7 +722,7 @@ func (x *TriggerEvent_Claimed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Claimed.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Claimed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 2}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 3}
 }
 
 func (x *TriggerEvent_Claimed) GetName() string {
@@ -657,7 +772,7 @@ type TriggerEvent_Settled struct {
 
 func (x *TriggerEvent_Settled) Reset() {
 	*x = TriggerEvent_Settled{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[6]
+	mi := &file_foray_v1_trigger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +784,7 @@ func (x *TriggerEvent_Settled) String() string {
 func (*TriggerEvent_Settled) ProtoMessage() {}
 
 func (x *TriggerEvent_Settled) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[6]
+	mi := &file_foray_v1_trigger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +797,7 @@ func (x *TriggerEvent_Settled) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Settled.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Settled) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 3}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 4}
 }
 
 func (x *TriggerEvent_Settled) GetRunId() string {
@@ -713,7 +828,7 @@ type TriggerEvent_Aimed struct {
 
 func (x *TriggerEvent_Aimed) Reset() {
 	*x = TriggerEvent_Aimed{}
-	mi := &file_foray_v1_trigger_proto_msgTypes[7]
+	mi := &file_foray_v1_trigger_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -725,7 +840,7 @@ func (x *TriggerEvent_Aimed) String() string {
 func (*TriggerEvent_Aimed) ProtoMessage() {}
 
 func (x *TriggerEvent_Aimed) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_trigger_proto_msgTypes[7]
+	mi := &file_foray_v1_trigger_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -738,7 +853,7 @@ func (x *TriggerEvent_Aimed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerEvent_Aimed.ProtoReflect.Descriptor instead.
 func (*TriggerEvent_Aimed) Descriptor() ([]byte, []int) {
-	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 4}
+	return file_foray_v1_trigger_proto_rawDescGZIP(), []int{2, 5}
 }
 
 func (x *TriggerEvent_Aimed) GetDelivery() string {
@@ -766,7 +881,7 @@ var File_foray_v1_trigger_proto protoreflect.FileDescriptor
 
 const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\n" +
-	"\x16foray/v1/trigger.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x03\n" +
+	"\x16foray/v1/trigger.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x04\n" +
 	"\n" +
 	"SavedStudy\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
@@ -782,11 +897,15 @@ const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\alast_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x06lastAt\x12\x1d\n" +
 	"\n" +
 	"last_error\x18\x0f \x01(\tR\tlastError\x12\x16\n" +
-	"\x06paused\x18\x10 \x01(\bR\x06paused\"B\n" +
+	"\x06paused\x18\x10 \x01(\bR\x06paused\x12\x19\n" +
+	"\bsaved_by\x18d \x01(\tR\asavedBy\x12\x1a\n" +
+	"\borphaned\x18e \x01(\bR\borphaned\x12\x1f\n" +
+	"\vhas_address\x18f \x01(\bR\n" +
+	"hasAddress\"B\n" +
 	"\bStudyRef\x12\x12\n" +
 	"\x04pool\x18\x01 \x01(\tR\x04pool\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x0e\n" +
-	"\x02id\x18\x03 \x01(\tR\x02id\"\xdf\x06\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\"\x8c\b\n" +
 	"\fTriggerEvent\x12,\n" +
 	"\x05saved\x18\x01 \x01(\v2\x14.foray.v1.SavedStudyH\x00R\x05saved\x12\x1a\n" +
 	"\adeleted\x18\x02 \x01(\tH\x00R\adeleted\x12:\n" +
@@ -794,11 +913,17 @@ const file_foray_v1_trigger_proto_rawDesc = "" +
 	"\asettled\x18\x04 \x01(\v2\x1e.foray.v1.TriggerEvent.SettledH\x00R\asettled\x124\n" +
 	"\x05aimed\x18\x05 \x01(\v2\x1c.foray.v1.TriggerEvent.AimedH\x00R\x05aimed\x127\n" +
 	"\x06paused\x18P \x01(\v2\x1d.foray.v1.TriggerEvent.PausedH\x00R\x06paused\x127\n" +
-	"\x06joined\x18Q \x01(\v2\x1d.foray.v1.TriggerEvent.JoinedH\x00R\x06joined\x12\x12\n" +
-	"\x04user\x18R \x01(\tR\x04user\x1a4\n" +
+	"\x06joined\x18Q \x01(\v2\x1d.foray.v1.TriggerEvent.JoinedH\x00R\x06joined\x12@\n" +
+	"\taddressed\x18d \x01(\v2 .foray.v1.TriggerEvent.AddressedH\x00R\taddressed\x12\x12\n" +
+	"\x04user\x18R \x01(\tR\x04user\x1af\n" +
 	"\x06Paused\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
-	"\x06paused\x18\x02 \x01(\bR\x06paused\x1ac\n" +
+	"\x06paused\x18\x02 \x01(\bR\x06paused\x12\x1a\n" +
+	"\borphaned\x18d \x01(\bR\borphaned\x12\x14\n" +
+	"\x05owner\x18e \x01(\tR\x05owner\x1a7\n" +
+	"\tAddressed\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\x1ac\n" +
 	"\x06Joined\x12(\n" +
 	"\x05study\x18\x01 \x01(\v2\x12.foray.v1.StudyRefR\x05study\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x18\n" +
@@ -835,39 +960,41 @@ func file_foray_v1_trigger_proto_rawDescGZIP() []byte {
 }
 
 var file_foray_v1_trigger_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_foray_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_foray_v1_trigger_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_foray_v1_trigger_proto_goTypes = []any{
-	(Missed)(0),                   // 0: foray.v1.Missed
-	(*SavedStudy)(nil),            // 1: foray.v1.SavedStudy
-	(*StudyRef)(nil),              // 2: foray.v1.StudyRef
-	(*TriggerEvent)(nil),          // 3: foray.v1.TriggerEvent
-	(*TriggerEvent_Paused)(nil),   // 4: foray.v1.TriggerEvent.Paused
-	(*TriggerEvent_Joined)(nil),   // 5: foray.v1.TriggerEvent.Joined
-	(*TriggerEvent_Claimed)(nil),  // 6: foray.v1.TriggerEvent.Claimed
-	(*TriggerEvent_Settled)(nil),  // 7: foray.v1.TriggerEvent.Settled
-	(*TriggerEvent_Aimed)(nil),    // 8: foray.v1.TriggerEvent.Aimed
-	(*Study)(nil),                 // 9: foray.v1.Study
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(Missed)(0),                    // 0: foray.v1.Missed
+	(*SavedStudy)(nil),             // 1: foray.v1.SavedStudy
+	(*StudyRef)(nil),               // 2: foray.v1.StudyRef
+	(*TriggerEvent)(nil),           // 3: foray.v1.TriggerEvent
+	(*TriggerEvent_Paused)(nil),    // 4: foray.v1.TriggerEvent.Paused
+	(*TriggerEvent_Addressed)(nil), // 5: foray.v1.TriggerEvent.Addressed
+	(*TriggerEvent_Joined)(nil),    // 6: foray.v1.TriggerEvent.Joined
+	(*TriggerEvent_Claimed)(nil),   // 7: foray.v1.TriggerEvent.Claimed
+	(*TriggerEvent_Settled)(nil),   // 8: foray.v1.TriggerEvent.Settled
+	(*TriggerEvent_Aimed)(nil),     // 9: foray.v1.TriggerEvent.Aimed
+	(*Study)(nil),                  // 10: foray.v1.Study
+	(*timestamppb.Timestamp)(nil),  // 11: google.protobuf.Timestamp
 }
 var file_foray_v1_trigger_proto_depIdxs = []int32{
-	9,  // 0: foray.v1.SavedStudy.study:type_name -> foray.v1.Study
+	10, // 0: foray.v1.SavedStudy.study:type_name -> foray.v1.Study
 	0,  // 1: foray.v1.SavedStudy.missed:type_name -> foray.v1.Missed
-	10, // 2: foray.v1.SavedStudy.saved_at:type_name -> google.protobuf.Timestamp
-	10, // 3: foray.v1.SavedStudy.next_at:type_name -> google.protobuf.Timestamp
-	10, // 4: foray.v1.SavedStudy.last_at:type_name -> google.protobuf.Timestamp
+	11, // 2: foray.v1.SavedStudy.saved_at:type_name -> google.protobuf.Timestamp
+	11, // 3: foray.v1.SavedStudy.next_at:type_name -> google.protobuf.Timestamp
+	11, // 4: foray.v1.SavedStudy.last_at:type_name -> google.protobuf.Timestamp
 	1,  // 5: foray.v1.TriggerEvent.saved:type_name -> foray.v1.SavedStudy
-	6,  // 6: foray.v1.TriggerEvent.claimed:type_name -> foray.v1.TriggerEvent.Claimed
-	7,  // 7: foray.v1.TriggerEvent.settled:type_name -> foray.v1.TriggerEvent.Settled
-	8,  // 8: foray.v1.TriggerEvent.aimed:type_name -> foray.v1.TriggerEvent.Aimed
+	7,  // 6: foray.v1.TriggerEvent.claimed:type_name -> foray.v1.TriggerEvent.Claimed
+	8,  // 7: foray.v1.TriggerEvent.settled:type_name -> foray.v1.TriggerEvent.Settled
+	9,  // 8: foray.v1.TriggerEvent.aimed:type_name -> foray.v1.TriggerEvent.Aimed
 	4,  // 9: foray.v1.TriggerEvent.paused:type_name -> foray.v1.TriggerEvent.Paused
-	5,  // 10: foray.v1.TriggerEvent.joined:type_name -> foray.v1.TriggerEvent.Joined
-	2,  // 11: foray.v1.TriggerEvent.Joined.study:type_name -> foray.v1.StudyRef
-	10, // 12: foray.v1.TriggerEvent.Claimed.due_at:type_name -> google.protobuf.Timestamp
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	6,  // 10: foray.v1.TriggerEvent.joined:type_name -> foray.v1.TriggerEvent.Joined
+	5,  // 11: foray.v1.TriggerEvent.addressed:type_name -> foray.v1.TriggerEvent.Addressed
+	2,  // 12: foray.v1.TriggerEvent.Joined.study:type_name -> foray.v1.StudyRef
+	11, // 13: foray.v1.TriggerEvent.Claimed.due_at:type_name -> google.protobuf.Timestamp
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_trigger_proto_init() }
@@ -884,6 +1011,7 @@ func file_foray_v1_trigger_proto_init() {
 		(*TriggerEvent_Aimed_)(nil),
 		(*TriggerEvent_Paused_)(nil),
 		(*TriggerEvent_Joined_)(nil),
+		(*TriggerEvent_Addressed_)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -891,7 +1019,7 @@ func file_foray_v1_trigger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_trigger_proto_rawDesc), len(file_foray_v1_trigger_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

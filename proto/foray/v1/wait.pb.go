@@ -172,7 +172,9 @@ type Wait struct {
 	// Why this is asked again, if it takes the place of an earlier wait.
 	AskedAgain string `protobuf:"bytes,110,opt,name=asked_again,json=askedAgain,proto3" json:"asked_again,omitempty"`
 	// Set if the call sends a message to one of the operator's destinations.
-	Send          *Send `protobuf:"bytes,111,opt,name=send,proto3" json:"send,omitempty"`
+	Send *Send `protobuf:"bytes,111,opt,name=send,proto3" json:"send,omitempty"`
+	// Who rejected the like of this before. Neither the run's authors nor expiry can approve it.
+	RejectedBy    string `protobuf:"bytes,100,opt,name=rejected_by,json=rejectedBy,proto3" json:"rejected_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -340,6 +342,13 @@ func (x *Wait) GetSend() *Send {
 	return nil
 }
 
+func (x *Wait) GetRejectedBy() string {
+	if x != nil {
+		return x.RejectedBy
+	}
+	return ""
+}
+
 // Answer closes a wait.
 type Answer struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -354,8 +363,10 @@ type Answer struct {
 	Edited bool `protobuf:"varint,6,opt,name=edited,proto3" json:"edited,omitempty"`
 	// The sender's own name for this answer, by which a repeat is known.
 	IdempotencyKey string `protobuf:"bytes,7,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// "slack" or "mail", if it came that way.
+	Via           string `protobuf:"bytes,100,opt,name=via,proto3" json:"via,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
@@ -437,11 +448,18 @@ func (x *Answer) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *Answer) GetVia() string {
+	if x != nil {
+		return x.Via
+	}
+	return ""
+}
+
 var File_foray_v1_wait_proto protoreflect.FileDescriptor
 
 const file_foray_v1_wait_proto_rawDesc = "" +
 	"\n" +
-	"\x13foray/v1/wait.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x05\n" +
+	"\x13foray/v1/wait.proto\x12\bforay.v1\x1a\x14foray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x05\n" +
 	"\x04Wait\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12&\n" +
@@ -464,7 +482,9 @@ const file_foray_v1_wait_proto_rawDesc = "" +
 	"\x06answer\x18\x11 \x01(\v2\x10.foray.v1.AnswerR\x06answer\x12\x1f\n" +
 	"\vasked_again\x18n \x01(\tR\n" +
 	"askedAgain\x12\"\n" +
-	"\x04send\x18o \x01(\v2\x0e.foray.v1.SendR\x04send\"\xe8\x01\n" +
+	"\x04send\x18o \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x1f\n" +
+	"\vrejected_by\x18d \x01(\tR\n" +
+	"rejectedBy\"\xfa\x01\n" +
 	"\x06Answer\x12+\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x11.foray.v1.VerdictR\averdict\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -472,7 +492,8 @@ const file_foray_v1_wait_proto_rawDesc = "" +
 	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
 	"\aexpired\x18\x05 \x01(\bR\aexpired\x12\x16\n" +
 	"\x06edited\x18\x06 \x01(\bR\x06edited\x12'\n" +
-	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey*y\n" +
+	"\x0fidempotency_key\x18\a \x01(\tR\x0eidempotencyKey\x12\x10\n" +
+	"\x03via\x18d \x01(\tR\x03via*y\n" +
 	"\bWaitKind\x12\x19\n" +
 	"\x15WAIT_KIND_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eWAIT_KIND_PLAN\x10\x01\x12\x12\n" +

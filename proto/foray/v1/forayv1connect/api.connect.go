@@ -117,6 +117,20 @@ const (
 	// ForayServiceReceiveWebhookProcedure is the fully-qualified name of the ForayService's
 	// ReceiveWebhook RPC.
 	ForayServiceReceiveWebhookProcedure = "/foray.v1.ForayService/ReceiveWebhook"
+	// ForayServiceListPeopleProcedure is the fully-qualified name of the ForayService's ListPeople RPC.
+	ForayServiceListPeopleProcedure = "/foray.v1.ForayService/ListPeople"
+	// ForayServiceEndSessionsProcedure is the fully-qualified name of the ForayService's EndSessions
+	// RPC.
+	ForayServiceEndSessionsProcedure = "/foray.v1.ForayService/EndSessions"
+	// ForayServiceRemovePersonProcedure is the fully-qualified name of the ForayService's RemovePerson
+	// RPC.
+	ForayServiceRemovePersonProcedure = "/foray.v1.ForayService/RemovePerson"
+	// ForayServiceGetAccessAuditProcedure is the fully-qualified name of the ForayService's
+	// GetAccessAudit RPC.
+	ForayServiceGetAccessAuditProcedure = "/foray.v1.ForayService/GetAccessAudit"
+	// ForayServiceSetStudyAddressProcedure is the fully-qualified name of the ForayService's
+	// SetStudyAddress RPC.
+	ForayServiceSetStudyAddressProcedure = "/foray.v1.ForayService/SetStudyAddress"
 )
 
 // ForayServiceClient is a client for the foray.v1.ForayService service.
@@ -190,6 +204,17 @@ type ForayServiceClient interface {
 	// ReceiveWebhook does what a signed webhook asks, once for each id. No token
 	// may call it: the route /v1/webhooks does, once it has checked the signature.
 	ReceiveWebhook(context.Context, *v1.ReceiveWebhookRequest) (*v1.ReceiveWebhookResponse, error)
+	// ListPeople returns everyone to an admin, and to others only themselves.
+	ListPeople(context.Context, *v1.ListPeopleRequest) (*v1.ListPeopleResponse, error)
+	// EndSessions signs browsers out. Anyone may end their own sessions, and an admin anyone's.
+	EndSessions(context.Context, *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error)
+	// RemovePerson ends a person's sessions, pauses their saved studies, and takes their role
+	// until the identity provider signs them in again. It needs "admin".
+	RemovePerson(context.Context, *v1.RemovePersonRequest) (*v1.RemovePersonResponse, error)
+	// GetAccessAudit sends the records of sign-ins, roles, Slack requests and e-mails. It needs "admin".
+	GetAccessAudit(context.Context, *v1.GetAccessAuditRequest) (*connect.ServerStreamForClient[v1.GetAccessAuditResponse], error)
+	// SetStudyAddress gives a saved study a new secret e-mail address, or takes it away.
+	SetStudyAddress(context.Context, *v1.SetStudyAddressRequest) (*v1.SetStudyAddressResponse, error)
 }
 
 // NewForayServiceClient constructs a client for the foray.v1.ForayService service. By default, it
@@ -448,6 +473,38 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithSchema(forayServiceMethods.ByName("ReceiveWebhook")),
 			connect.WithClientOptions(opts...),
 		),
+		listPeople: connect.NewClient[v1.ListPeopleRequest, v1.ListPeopleResponse](
+			httpClient,
+			baseURL+ForayServiceListPeopleProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ListPeople")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		endSessions: connect.NewClient[v1.EndSessionsRequest, v1.EndSessionsResponse](
+			httpClient,
+			baseURL+ForayServiceEndSessionsProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("EndSessions")),
+			connect.WithClientOptions(opts...),
+		),
+		removePerson: connect.NewClient[v1.RemovePersonRequest, v1.RemovePersonResponse](
+			httpClient,
+			baseURL+ForayServiceRemovePersonProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("RemovePerson")),
+			connect.WithClientOptions(opts...),
+		),
+		getAccessAudit: connect.NewClient[v1.GetAccessAuditRequest, v1.GetAccessAuditResponse](
+			httpClient,
+			baseURL+ForayServiceGetAccessAuditProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetAccessAudit")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
+		setStudyAddress: connect.NewClient[v1.SetStudyAddressRequest, v1.SetStudyAddressResponse](
+			httpClient,
+			baseURL+ForayServiceSetStudyAddressProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("SetStudyAddress")),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -490,6 +547,11 @@ type forayServiceClient struct {
 	getMemory        *connect.Client[v1.GetMemoryRequest, v1.GetMemoryResponse]
 	forgetMemory     *connect.Client[v1.ForgetMemoryRequest, v1.ForgetMemoryResponse]
 	receiveWebhook   *connect.Client[v1.ReceiveWebhookRequest, v1.ReceiveWebhookResponse]
+	listPeople       *connect.Client[v1.ListPeopleRequest, v1.ListPeopleResponse]
+	endSessions      *connect.Client[v1.EndSessionsRequest, v1.EndSessionsResponse]
+	removePerson     *connect.Client[v1.RemovePersonRequest, v1.RemovePersonResponse]
+	getAccessAudit   *connect.Client[v1.GetAccessAuditRequest, v1.GetAccessAuditResponse]
+	setStudyAddress  *connect.Client[v1.SetStudyAddressRequest, v1.SetStudyAddressResponse]
 }
 
 // SubmitRun calls foray.v1.ForayService.SubmitRun.
@@ -813,6 +875,47 @@ func (c *forayServiceClient) ReceiveWebhook(ctx context.Context, req *v1.Receive
 	return nil, err
 }
 
+// ListPeople calls foray.v1.ForayService.ListPeople.
+func (c *forayServiceClient) ListPeople(ctx context.Context, req *v1.ListPeopleRequest) (*v1.ListPeopleResponse, error) {
+	response, err := c.listPeople.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// EndSessions calls foray.v1.ForayService.EndSessions.
+func (c *forayServiceClient) EndSessions(ctx context.Context, req *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error) {
+	response, err := c.endSessions.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// RemovePerson calls foray.v1.ForayService.RemovePerson.
+func (c *forayServiceClient) RemovePerson(ctx context.Context, req *v1.RemovePersonRequest) (*v1.RemovePersonResponse, error) {
+	response, err := c.removePerson.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// GetAccessAudit calls foray.v1.ForayService.GetAccessAudit.
+func (c *forayServiceClient) GetAccessAudit(ctx context.Context, req *v1.GetAccessAuditRequest) (*connect.ServerStreamForClient[v1.GetAccessAuditResponse], error) {
+	return c.getAccessAudit.CallServerStream(ctx, connect.NewRequest(req))
+}
+
+// SetStudyAddress calls foray.v1.ForayService.SetStudyAddress.
+func (c *forayServiceClient) SetStudyAddress(ctx context.Context, req *v1.SetStudyAddressRequest) (*v1.SetStudyAddressResponse, error) {
+	response, err := c.setStudyAddress.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ForayServiceHandler is an implementation of the foray.v1.ForayService service.
 type ForayServiceHandler interface {
 	// SubmitRun starts a run. Sending the same study again under the same id or
@@ -884,6 +987,17 @@ type ForayServiceHandler interface {
 	// ReceiveWebhook does what a signed webhook asks, once for each id. No token
 	// may call it: the route /v1/webhooks does, once it has checked the signature.
 	ReceiveWebhook(context.Context, *v1.ReceiveWebhookRequest) (*v1.ReceiveWebhookResponse, error)
+	// ListPeople returns everyone to an admin, and to others only themselves.
+	ListPeople(context.Context, *v1.ListPeopleRequest) (*v1.ListPeopleResponse, error)
+	// EndSessions signs browsers out. Anyone may end their own sessions, and an admin anyone's.
+	EndSessions(context.Context, *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error)
+	// RemovePerson ends a person's sessions, pauses their saved studies, and takes their role
+	// until the identity provider signs them in again. It needs "admin".
+	RemovePerson(context.Context, *v1.RemovePersonRequest) (*v1.RemovePersonResponse, error)
+	// GetAccessAudit sends the records of sign-ins, roles, Slack requests and e-mails. It needs "admin".
+	GetAccessAudit(context.Context, *v1.GetAccessAuditRequest, *connect.ServerStream[v1.GetAccessAuditResponse]) error
+	// SetStudyAddress gives a saved study a new secret e-mail address, or takes it away.
+	SetStudyAddress(context.Context, *v1.SetStudyAddressRequest) (*v1.SetStudyAddressResponse, error)
 }
 
 // NewForayServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -1138,6 +1252,38 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithSchema(forayServiceMethods.ByName("ReceiveWebhook")),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServiceListPeopleHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceListPeopleProcedure,
+		svc.ListPeople,
+		connect.WithSchema(forayServiceMethods.ByName("ListPeople")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceEndSessionsHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceEndSessionsProcedure,
+		svc.EndSessions,
+		connect.WithSchema(forayServiceMethods.ByName("EndSessions")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceRemovePersonHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceRemovePersonProcedure,
+		svc.RemovePerson,
+		connect.WithSchema(forayServiceMethods.ByName("RemovePerson")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceGetAccessAuditHandler := connect.NewServerStreamHandlerSimple(
+		ForayServiceGetAccessAuditProcedure,
+		svc.GetAccessAudit,
+		connect.WithSchema(forayServiceMethods.ByName("GetAccessAudit")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceSetStudyAddressHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceSetStudyAddressProcedure,
+		svc.SetStudyAddress,
+		connect.WithSchema(forayServiceMethods.ByName("SetStudyAddress")),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/foray.v1.ForayService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case ForayServiceSubmitRunProcedure:
@@ -1214,6 +1360,16 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceForgetMemoryHandler.ServeHTTP(w, r)
 		case ForayServiceReceiveWebhookProcedure:
 			forayServiceReceiveWebhookHandler.ServeHTTP(w, r)
+		case ForayServiceListPeopleProcedure:
+			forayServiceListPeopleHandler.ServeHTTP(w, r)
+		case ForayServiceEndSessionsProcedure:
+			forayServiceEndSessionsHandler.ServeHTTP(w, r)
+		case ForayServiceRemovePersonProcedure:
+			forayServiceRemovePersonHandler.ServeHTTP(w, r)
+		case ForayServiceGetAccessAuditProcedure:
+			forayServiceGetAccessAuditHandler.ServeHTTP(w, r)
+		case ForayServiceSetStudyAddressProcedure:
+			forayServiceSetStudyAddressHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -1369,4 +1525,24 @@ func (UnimplementedForayServiceHandler) ForgetMemory(context.Context, *v1.Forget
 
 func (UnimplementedForayServiceHandler) ReceiveWebhook(context.Context, *v1.ReceiveWebhookRequest) (*v1.ReceiveWebhookResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ReceiveWebhook is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ListPeople(context.Context, *v1.ListPeopleRequest) (*v1.ListPeopleResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListPeople is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) EndSessions(context.Context, *v1.EndSessionsRequest) (*v1.EndSessionsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.EndSessions is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) RemovePerson(context.Context, *v1.RemovePersonRequest) (*v1.RemovePersonResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.RemovePerson is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetAccessAudit(context.Context, *v1.GetAccessAuditRequest, *connect.ServerStream[v1.GetAccessAuditResponse]) error {
+	return connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetAccessAudit is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) SetStudyAddress(context.Context, *v1.SetStudyAddressRequest) (*v1.SetStudyAddressResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.SetStudyAddress is not implemented"))
 }

@@ -26,7 +26,7 @@ from foray_worker.v1 import study_pb2 as foray_dot_v1_dot_study__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x66oray/v1/wait.proto\x12\x08\x66oray.v1\x1a\x14\x66oray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe0\x03\n\x04Wait\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12 \n\x04kind\x18\x03 \x01(\x0e\x32\x12.foray.v1.WaitKind\x12\x0f\n\x07task_id\x18\x04 \x01(\t\x12\x0f\n\x07subject\x18\x05 \x01(\t\x12\x11\n\taction_id\x18\x06 \x01(\t\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0c\n\x04tool\x18\x08 \x01(\t\x12\x11\n\targuments\x18\t \x01(\t\x12\x0f\n\x07\x63hoices\x18\n \x03(\t\x12\x16\n\x0e\x64\x65\x66\x61ult_answer\x18\x0b \x01(\t\x12\x10\n\x08required\x18\x0c \x01(\x08\x12!\n\x08\x65stimate\x18\r \x01(\x0b\x32\x0f.foray.v1.Usage\x12-\n\topened_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\ton_expiry\x18\x10 \x01(\x0e\x32\x11.foray.v1.Verdict\x12 \n\x06\x61nswer\x18\x11 \x01(\x0b\x32\x10.foray.v1.Answer\x12\x13\n\x0b\x61sked_again\x18n \x01(\t\x12\x1c\n\x04send\x18o \x01(\x0b\x32\x0e.foray.v1.Send\"\xac\x01\n\x06\x41nswer\x12\"\n\x07verdict\x18\x01 \x01(\x0e\x32\x11.foray.v1.Verdict\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12(\n\x04time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65xpired\x18\x05 \x01(\x08\x12\x0e\n\x06\x65\x64ited\x18\x06 \x01(\x08\x12\x17\n\x0fidempotency_key\x18\x07 \x01(\t*y\n\x08WaitKind\x12\x19\n\x15WAIT_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eWAIT_KIND_PLAN\x10\x01\x12\x12\n\x0eWAIT_KIND_TASK\x10\x02\x12\x12\n\x0eWAIT_KIND_CALL\x10\x03\x12\x16\n\x12WAIT_KIND_QUESTION\x10\x04*{\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x14\n\x10VERDICT_APPROVED\x10\x01\x12\x14\n\x10VERDICT_REJECTED\x10\x02\x12\x14\n\x10VERDICT_ANSWERED\x10\x03\x12\x15\n\x11VERDICT_WITHDRAWN\x10\x04\x42\x37Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13\x66oray/v1/wait.proto\x12\x08\x66oray.v1\x1a\x14\x66oray/v1/study.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\x03\n\x04Wait\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06run_id\x18\x02 \x01(\t\x12 \n\x04kind\x18\x03 \x01(\x0e\x32\x12.foray.v1.WaitKind\x12\x0f\n\x07task_id\x18\x04 \x01(\t\x12\x0f\n\x07subject\x18\x05 \x01(\t\x12\x11\n\taction_id\x18\x06 \x01(\t\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0c\n\x04tool\x18\x08 \x01(\t\x12\x11\n\targuments\x18\t \x01(\t\x12\x0f\n\x07\x63hoices\x18\n \x03(\t\x12\x16\n\x0e\x64\x65\x66\x61ult_answer\x18\x0b \x01(\t\x12\x10\n\x08required\x18\x0c \x01(\x08\x12!\n\x08\x65stimate\x18\r \x01(\x0b\x32\x0f.foray.v1.Usage\x12-\n\topened_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\ton_expiry\x18\x10 \x01(\x0e\x32\x11.foray.v1.Verdict\x12 \n\x06\x61nswer\x18\x11 \x01(\x0b\x32\x10.foray.v1.Answer\x12\x13\n\x0b\x61sked_again\x18n \x01(\t\x12\x1c\n\x04send\x18o \x01(\x0b\x32\x0e.foray.v1.Send\x12\x13\n\x0brejected_by\x18\x64 \x01(\t\"\xb9\x01\n\x06\x41nswer\x12\"\n\x07verdict\x18\x01 \x01(\x0e\x32\x11.foray.v1.Verdict\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12(\n\x04time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x65xpired\x18\x05 \x01(\x08\x12\x0e\n\x06\x65\x64ited\x18\x06 \x01(\x08\x12\x17\n\x0fidempotency_key\x18\x07 \x01(\t\x12\x0b\n\x03via\x18\x64 \x01(\t*y\n\x08WaitKind\x12\x19\n\x15WAIT_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eWAIT_KIND_PLAN\x10\x01\x12\x12\n\x0eWAIT_KIND_TASK\x10\x02\x12\x12\n\x0eWAIT_KIND_CALL\x10\x03\x12\x16\n\x12WAIT_KIND_QUESTION\x10\x04*{\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x14\n\x10VERDICT_APPROVED\x10\x01\x12\x14\n\x10VERDICT_REJECTED\x10\x02\x12\x14\n\x10VERDICT_ANSWERED\x10\x03\x12\x15\n\x11VERDICT_WITHDRAWN\x10\x04\x42\x37Z5github.com/foray/foray/proto/foray/v1;forayv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +34,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'foray_worker.v1.wait_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z5github.com/foray/foray/proto/foray/v1;forayv1'
-  _globals['_WAITKIND']._serialized_start=746
-  _globals['_WAITKIND']._serialized_end=867
-  _globals['_VERDICT']._serialized_start=869
-  _globals['_VERDICT']._serialized_end=992
+  _globals['_WAITKIND']._serialized_start=780
+  _globals['_WAITKIND']._serialized_end=901
+  _globals['_VERDICT']._serialized_start=903
+  _globals['_VERDICT']._serialized_end=1026
   _globals['_WAIT']._serialized_start=89
-  _globals['_WAIT']._serialized_end=569
-  _globals['_ANSWER']._serialized_start=572
-  _globals['_ANSWER']._serialized_end=744
+  _globals['_WAIT']._serialized_end=590
+  _globals['_ANSWER']._serialized_start=593
+  _globals['_ANSWER']._serialized_end=778
 # @@protoc_insertion_point(module_scope)

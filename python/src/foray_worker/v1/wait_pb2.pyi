@@ -35,7 +35,7 @@ VERDICT_ANSWERED: Verdict
 VERDICT_WITHDRAWN: Verdict
 
 class Wait(_message.Message):
-    __slots__ = ("id", "run_id", "kind", "task_id", "subject", "action_id", "text", "tool", "arguments", "choices", "default_answer", "required", "estimate", "opened_at", "expires_at", "on_expiry", "answer", "asked_again", "send")
+    __slots__ = ("id", "run_id", "kind", "task_id", "subject", "action_id", "text", "tool", "arguments", "choices", "default_answer", "required", "estimate", "opened_at", "expires_at", "on_expiry", "answer", "asked_again", "send", "rejected_by")
     ID_FIELD_NUMBER: _ClassVar[int]
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +55,7 @@ class Wait(_message.Message):
     ANSWER_FIELD_NUMBER: _ClassVar[int]
     ASKED_AGAIN_FIELD_NUMBER: _ClassVar[int]
     SEND_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_BY_FIELD_NUMBER: _ClassVar[int]
     id: str
     run_id: str
     kind: WaitKind
@@ -74,10 +75,11 @@ class Wait(_message.Message):
     answer: Answer
     asked_again: str
     send: _study_pb2.Send
-    def __init__(self, id: _Optional[str] = ..., run_id: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., task_id: _Optional[str] = ..., subject: _Optional[str] = ..., action_id: _Optional[str] = ..., text: _Optional[str] = ..., tool: _Optional[str] = ..., arguments: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ..., default_answer: _Optional[str] = ..., required: bool = ..., estimate: _Optional[_Union[_study_pb2.Usage, _Mapping]] = ..., opened_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., on_expiry: _Optional[_Union[Verdict, str]] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ..., asked_again: _Optional[str] = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ...) -> None: ...
+    rejected_by: str
+    def __init__(self, id: _Optional[str] = ..., run_id: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., task_id: _Optional[str] = ..., subject: _Optional[str] = ..., action_id: _Optional[str] = ..., text: _Optional[str] = ..., tool: _Optional[str] = ..., arguments: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ..., default_answer: _Optional[str] = ..., required: bool = ..., estimate: _Optional[_Union[_study_pb2.Usage, _Mapping]] = ..., opened_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., on_expiry: _Optional[_Union[Verdict, str]] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ..., asked_again: _Optional[str] = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., rejected_by: _Optional[str] = ...) -> None: ...
 
 class Answer(_message.Message):
-    __slots__ = ("verdict", "text", "user", "time", "expired", "edited", "idempotency_key")
+    __slots__ = ("verdict", "text", "user", "time", "expired", "edited", "idempotency_key", "via")
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     USER_FIELD_NUMBER: _ClassVar[int]
@@ -85,6 +87,7 @@ class Answer(_message.Message):
     EXPIRED_FIELD_NUMBER: _ClassVar[int]
     EDITED_FIELD_NUMBER: _ClassVar[int]
     IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    VIA_FIELD_NUMBER: _ClassVar[int]
     verdict: Verdict
     text: str
     user: str
@@ -92,4 +95,5 @@ class Answer(_message.Message):
     expired: bool
     edited: bool
     idempotency_key: str
-    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., text: _Optional[str] = ..., user: _Optional[str] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expired: bool = ..., edited: bool = ..., idempotency_key: _Optional[str] = ...) -> None: ...
+    via: str
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., text: _Optional[str] = ..., user: _Optional[str] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expired: bool = ..., edited: bool = ..., idempotency_key: _Optional[str] = ..., via: _Optional[str] = ...) -> None: ...
