@@ -62,7 +62,11 @@ func serverSteps(study []string, site string) []serverStep {
 		{"run", []any{"--id", "four", "--review-plan", study}, 4, "To approve"},
 		{"reject", []any{"four"}, 0, "Rejected the plan"},
 		{"run", []any{"--id", "five", "--review-plan", study}, 4, "To approve"},
+		{"delete", []any{"five", "--yes"}, 2, "has not ended"},
 		{"cancel", []any{"five"}, 0, "is cancelled"},
+		{"delete", []any{"five"}, 2, "add --yes"},
+		{"delete", []any{"five", "--yes"}, 0, "Run five is deleted"},
+		{"status", []any{"five"}, 2, "there is no run"},
 
 		{"pin", []any{"one", "Acme", topics[0].question, "$9"}, 0, "Pinned Acme"},
 		{"memory", nil, 0, "Acme"},

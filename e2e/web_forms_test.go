@@ -133,6 +133,8 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 	ann.get(ann.post("/runs/c/pause").leads()).says("Paused", "Resume")
 	ann.post("/runs/c/answer", "wait", "w1", "wait", "w2", "verdict", "reject", "text", "Not that site").leads()
 	ann.get(ann.post("/runs/c/cancel").leads()).says("Cancelled", "Not that site")
+	ann.get(ann.post("/runs/c/delete").leads()).says("The run is deleted.")
+	ann.get("/runs/c").is(404)
 
 	s.call("ann", "SubmitRun", vendors.studyJSON("t", 1, map[string]any{"limits": map[string]any{"tool_calls": 1}}))
 	ann.awaitPage("/runs/t", "Top up and resume").says("stopped at a limit", "Out of budget")

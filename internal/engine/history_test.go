@@ -112,7 +112,8 @@ func TestAStudysHistoryFollowsPinsAndOutlivesItsRuns(t *testing.T) {
 		a.must(o.Pin(a.Context(), "one", &forayv1.Pin{Subject: "acme", Aspect: first.Findings[0].Aspect, Value: "$11"}))
 		a.wantPrices(o, "acme", "$11 $15*")
 
-		a.expire(a.replica("default", keptFor), expiry(), 2)
+		a.expire(a.replica("default", keptFor), expiry(), 1)
+		a.delete(o, "two", 0)
 		a.wantPrices(o, "acme", "$11 $15*")
 		st := a.study(o)
 		if len(st.Runs) != 2 || !st.Runs[0].Deleted || st.CurrentRunId != "" || st.Usage.ToolCalls == 0 {

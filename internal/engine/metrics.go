@@ -142,6 +142,10 @@ func (s meteredStore) Add(ctx context.Context, name string, entry *forayv1.LogEn
 	return s.count(ctx, s.Store.Add(ctx, name, entry))
 }
 
+func (s meteredStore) Drop(ctx context.Context, name string, tokens []string) error {
+	return s.count(ctx, s.Store.Drop(ctx, name, tokens))
+}
+
 func (s meteredStore) Delete(ctx context.Context, name string, at store.Cursor) error {
 	return s.count(ctx, s.Store.Delete(ctx, name, at))
 }

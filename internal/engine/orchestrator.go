@@ -48,7 +48,7 @@ type Config struct {
 	// Sweep is how often open runs are checked for what a crash or another
 	// process left to do. Zero means 1 s.
 	Sweep time.Duration
-	// Retention is how long the pool's runs are kept after they end. Zero means for ever.
+	// Retention is how long the pool's runs, and those of private pools, are kept after they end. Zero means for ever.
 	Retention time.Duration
 	// Destinations are where studies may send, through the kind "deliver".
 	Destinations []Destination

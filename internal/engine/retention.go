@@ -4,54 +4,68 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
-
 	"github.com/foray/foray/internal/domain/plan"
+	"github.com/foray/foray/internal/engine/memory"
 	"github.com/foray/foray/internal/engine/store"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// expiringLog lists the runs of a pool that are being deleted, each with its key
-// and, as the entry's time, the cutoff that it fell under. It is what finds a
-// run's journals after a crash, once the run's own log is gone.
-func expiringLog(pool string) string { return "expiring." + pool }
+// collectEvery is how often blobs are collected. Each time reads those that old records name.
+const collectEvery = 12 * time.Hour
 
-// expire deletes the pool's runs that ended more than Config.Retention before
-// now, then the blobs that no run of any pool needs. It returns how many runs
-// this call deleted. Replicas may call it at once, and it finishes what an
-// interrupted call began. A run that is resumed first is kept whole.
-func (o *Orchestrator) expire(ctx context.Context, now time.Time) (deleted int, err error) {
+// expire deletes the runs that ended more than Config.Retention before now, and what memory, the
+// indexes and the triggers' log hold from that time. If collect is set or a run went, it also removes
+// the blobs that no run of any pool needs. It returns how many runs this call deleted. Replicas may
+// call it at once, and it finishes what an interrupted call began. A run that is resumed first is kept whole.
+func (o *Orchestrator) expire(ctx context.Context, now time.Time, collect bool) (deleted int, err error) {
 	if o.cfg.Retention <= 0 {
 		return 0, nil
 	}
 	cutoff := now.Add(-o.cfg.Retention)
-	// A run that cannot be read does not keep the others from going.
-	listing := o.listExpired(ctx, cutoff)
-	deleted, err = o.deleteListed(ctx)
-	err = errors.Join(listing, err)
-	if err == nil {
-		err = o.bus.CollectBlobs(ctx, cutoff, func(before time.Time, keep func([]byte)) error {
-			return o.oldRecords(ctx, before, keep)
-		})
-	}
+	ids, oldest, err := o.indexedBefore(ctx, cutoff)
 	if err != nil {
-		return deleted, fmt.Errorf("delete old runs: %w", err)
+		return 0, fmt.Errorf("delete old runs: %w", err)
 	}
-	return deleted, nil
+	// No step's fault keeps the next from freeing space.
+	runs, gone, listing := o.listExpired(ctx, ids, cutoff)
+	removed, removing := o.removeRuns(ctx, runs, func(s *plan.State) bool { return endedBefore(s.Summary(), cutoff) })
+	for _, r := range removed {
+		gone[r.id] = r.at
+	}
+	faults := []error{listing, removing, memory.Expire(ctx, o.store, cutoff, now), o.dropDays(ctx, oldest, cutoff)}
+	for _, index := range []string{poolLog(o.cfg.Pool), waitsLog, lateLog, runsLog} {
+		faults = append(faults, o.shortenIndex(ctx, index, gone))
+	}
+	if collect || len(removed) > 0 {
+		faults = append(faults, o.bus.CollectBlobs(ctx, cutoff, func(before time.Time, keep func([]byte)) error {
+			return o.oldRecords(ctx, before, keep)
+		}))
+	}
+	faults = append(faults, o.recordRemovals(ctx, removed), o.shortenTriggers(ctx, cutoff))
+	if err := errors.Join(faults...); err != nil {
+		return len(removed), fmt.Errorf("delete old runs: %w", err)
+	}
+	return len(removed), nil
 }
 
 // expireHourly begins once the sweep has had time to wrap up what a crash left.
 func (o *Orchestrator) expireHourly(ctx context.Context) {
+	var collected time.Time
 	for wait := resendEvery * o.cfg.Sweep; o.cfg.Retention > 0; wait = time.Hour {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
-		deleted, err := o.expire(ctx, time.Now())
+		collect := time.Since(collected) > collectEvery
+		deleted, err := o.expire(ctx, time.Now(), collect)
+		if collect && err == nil {
+			collected = time.Now()
+		}
 		if deleted > 0 {
 			o.bus.Logger().Info("deleted old runs", "runs", deleted)
 		}
@@ -61,122 +75,99 @@ func (o *Orchestrator) expireHourly(ctx context.Context) {
 	}
 }
 
-// indexedBefore returns the ids that an index first listed before t.
-func (o *Orchestrator) indexedBefore(ctx context.Context, index string, t time.Time) (ids []string, err error) {
+// indexedBefore returns the ids of the runs of every pool that were first listed before t, and the
+// time of the oldest listing, which is t if there is none.
+func (o *Orchestrator) indexedBefore(ctx context.Context, t time.Time) (ids []string, oldest time.Time, err error) {
 	seen := map[string]bool{}
-	_, err = store.Events(ctx, o.store, index, func(at time.Time, e *forayv1.Event) {
+	oldest = t
+	_, err = store.Events(ctx, o.store, runsLog, func(at time.Time, e *forayv1.Event) {
 		if id := e.GetIndexed().GetRunId(); at.Before(t) && !seen[id] {
 			seen[id] = true
 			ids = append(ids, id)
 		}
+		if at.Before(oldest) {
+			oldest = at
+		}
 	})
-	return ids, err
+	return ids, oldest, err
 }
 
-func (o *Orchestrator) expired(s *plan.State, cutoff time.Time) bool {
-	return s.Finished() && s.Created().Pool == o.cfg.Pool && s.Summary().FinishedAt.AsTime().Before(cutoff)
+func endedBefore(run *forayv1.Run, cutoff time.Time) bool {
+	return run.FinishedAt != nil && run.FinishedAt.AsTime().Before(cutoff)
 }
 
-func (o *Orchestrator) listExpired(ctx context.Context, cutoff time.Time) error {
-	ids, err := o.indexedBefore(ctx, poolLog(o.cfg.Pool), cutoff)
-	if err != nil {
-		return err
-	}
-	var runs errgroup.Group
-	runs.SetLimit(8)
+// listExpired returns those of some runs that this pool is to delete. It also returns the ids that
+// name no run, each with the time before which an index's entry for it is dead.
+func (o *Orchestrator) listExpired(
+	ctx context.Context, ids []string, cutoff time.Time,
+) (runs []*forayv1.Run, gone map[string]time.Time, faults error) {
+	gone = map[string]time.Time{}
+	baselines := map[string]string{}
+	// The indexes are written first, so a recent entry may be for a run that is yet to come.
+	settled := time.Now().Add(-time.Hour)
 	for _, id := range ids {
-		runs.Go(func() error {
-			return o.with(ctx, id, func(r *run) error {
-				if !o.expired(r.state, cutoff) {
-					return nil
-				}
-				listed := &forayv1.Event_Created{Id: id, Key: r.state.Created().Key}
-				entry := store.Entry(cutoff, &forayv1.Event{Event: &forayv1.Event_Created_{Created: listed}})
-				return o.store.Add(ctx, expiringLog(o.cfg.Pool), entry)
-			})
-		})
-	}
-	return runs.Wait()
-}
-
-// deleteListed works through the expiring log, and empties it.
-func (o *Orchestrator) deleteListed(ctx context.Context) (deleted int, err error) {
-	for {
-		var entries []*forayv1.LogEntry
-		cursor, err := o.store.Read(ctx, expiringLog(o.cfg.Pool), store.Cursor{}, func(e *forayv1.LogEntry) {
-			entries = append(entries, e)
-		})
-		if errors.Is(err, store.ErrRewound) {
+		run, err := o.Summary(ctx, id)
+		if errors.Is(err, ErrNotFound) {
+			gone[id] = settled
 			continue
 		}
-		if err != nil || len(entries) == 0 {
-			return deleted, err
+		due := false
+		if err == nil && endedBefore(run, cutoff) {
+			due, err = o.mayExpire(ctx, run, baselines)
 		}
-		for _, entry := range entries {
-			did, err := o.deleteRun(ctx, entry.Events[0].GetCreated(), entry.Time.AsTime())
-			if did {
-				deleted++
-			}
-			if err != nil {
-				return deleted, err
-			}
+		if due {
+			runs = append(runs, run)
 		}
-		if err := o.store.Delete(ctx, expiringLog(o.cfg.Pool), cursor); !errors.Is(err, store.ErrConflict) {
-			return deleted, err
-		}
+		faults = errors.Join(faults, err)
 	}
+	return runs, gone, faults
 }
 
-// deleteRun removes a run's log and then its journals. The log goes by
-// compare-and-swap, so either this or a resume wins, and the other sees it.
-func (o *Orchestrator) deleteRun(
-	ctx context.Context, listed *forayv1.Event_Created, cutoff time.Time,
-) (did bool, err error) {
-	gone := false
-	err = o.with(ctx, listed.Id, func(r *run) error {
-		gone = r.state.Created().GetKey() != listed.Key
-		if gone || !o.expired(r.state, cutoff) {
-			return nil
-		}
-		// A study's history outlives the run, also if no one has opened the study since an upgrade.
-		history, err := o.recordState(ctx, r.state)
-		if err != nil {
-			return err
-		}
-		err = o.store.Delete(ctx, logOf(r.id), r.cursor)
-		did = err == nil
-		r.reset()
-		if did && history != nil {
-			return history.MarkDeleted(ctx, history.Record(listed.Key))
-		}
-		return err
-	})
-	if err != nil || !did && !gone {
-		return did, err
+// mayExpire reports whether this pool's retention covers a run. It covers the pool's own and those of
+// `foray run`, but not one that belongs to another pool's saved study, nor the one that a study's next
+// run is to be compared with. baselines remembers those, by the study's id.
+func (o *Orchestrator) mayExpire(ctx context.Context, run *forayv1.Run, baselines map[string]string) (bool, error) {
+	private := strings.HasPrefix(run.Pool, plan.PrivatePool)
+	if run.Pool != o.cfg.Pool && !private {
+		return false, nil
 	}
-	return did, o.bus.DeleteJournals(ctx, listed.Key)
-}
-
-// oldRecords passes on the log entries of every pool's runs from before a time.
-func (o *Orchestrator) oldRecords(ctx context.Context, before time.Time, keep func([]byte)) error {
-	ids, err := o.indexedBefore(ctx, runsLog, before)
-	if err != nil {
-		return err
+	if run.SavedStudy == "" {
+		return true, nil
 	}
-	for _, id := range ids {
-		var encoding error
-		_, err := o.store.Read(ctx, logOf(id), store.Cursor{}, func(entry *forayv1.LogEntry) {
-			data, err := proto.Marshal(entry)
-			encoding = errors.Join(encoding, err)
-			keep(data)
+	var named *forayv1.StudyRef
+	if err := o.read(ctx, run.Id, func(s *plan.State) { named = s.Home() }); err != nil || named == nil {
+		return false, ignoreNotFound(err)
+	}
+	home, _, err := o.findHome(ctx, named, run.Id)
+	if err != nil || home == nil {
+		return err == nil, err
+	}
+	if private && home.Pool != o.cfg.Pool {
+		return false, nil
+	}
+	if _, known := baselines[home.Id]; !known {
+		var members []member
+		s := o.triggersOf(home.Pool)
+		err := s.update(ctx, o.store, time.Now(), nil, func() {
+			if st := s.find(home); st != nil {
+				members = slices.Clone(st.members)
+			}
 		})
-		// It may have been deleted meanwhile, or have lost its tail and kept the rest.
-		if errors.Is(err, store.ErrRewound) {
-			return o.oldRecords(ctx, before, keep)
+		if err != nil {
+			return false, err
 		}
-		if err := errors.Join(err, encoding); err != nil {
-			return err
+		baseline, err := o.baseline(ctx, home, members)
+		if err != nil {
+			return false, err
 		}
+		baselines[home.Id] = baseline
 	}
-	return nil
+	return baselines[home.Id] != run.Id, nil
+}
+
+func ignoreNotFound(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }

@@ -12,5 +12,5 @@ func (o *Orchestrator) WrapStore(wrap func(store.Store) store.Store) { o.store =
 
 // Expire is one turn of the deletion of old runs, at a given time.
 func (o *Orchestrator) Expire(ctx context.Context, now time.Time) (deleted int, err error) {
-	return o.expire(ctx, now)
+	return o.expire(ctx, now, true)
 }

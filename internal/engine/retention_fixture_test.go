@@ -31,6 +31,7 @@ const keptFor = 30 * 24 * time.Hour
 type archive struct {
 	*testing.T
 	bus   *bus.Bus
+	nats  string
 	redis string
 	site  string
 	// down holds the vendors whose site refuses visitors.
@@ -50,13 +51,15 @@ func withArchives(t *testing.T, test func(*archive)) {
 }
 
 // newArchive keeps its logs in "redis", or in a "stream".
-func newArchive(t *testing.T, name string) *archive {
-	a := &archive{T: t}
+func newArchive(t *testing.T, name string) *archive { return newArchiveOn(t, name, testenv.NATS(t)) }
+
+func newArchiveOn(t *testing.T, name, nats string) *archive {
+	a := &archive{T: t, nats: nats}
 	if name == "redis" {
 		a.redis = testenv.Redis(t)
 	}
 	var err error
-	a.bus, err = bus.Open(t.Context(), bus.Config{URL: testenv.NATS(t), BlobRenewal: time.Nanosecond})
+	a.bus, err = bus.Open(t.Context(), bus.Config{URL: nats, BlobRenewal: time.Nanosecond})
 	a.must(err)
 	t.Cleanup(a.bus.Close)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -222,6 +225,10 @@ func (s interposed) pass(name string, do func() error) error {
 
 func (s interposed) Delete(ctx context.Context, name string, at store.Cursor) error {
 	return s.pass(name, func() error { return s.Store.Delete(ctx, name, at) })
+}
+
+func (s interposed) Drop(ctx context.Context, name string, tokens []string) error {
+	return s.pass(name, func() error { return s.Store.Drop(ctx, name, tokens) })
 }
 
 func (s interposed) Append(

@@ -163,7 +163,9 @@ func TestARunIsComparedWithTheLastThatFinishedAndNoneComesBack(t *testing.T) {
 		if run := a.await(server, runAt(due)); run.Since != hooked {
 			a.Errorf("the run is compared with %q, want %s", run.Since, hooked)
 		}
-		a.expire(o, expiry(), 6)
+		a.awaitIdle(server)
+		a.expire(o, expiry(), 5)
+		a.delete(o, runAt(due), 0)
 		if id, err := o.StartSaved(a.Context(), "weekly", "msg_1"); id != hooked || !errors.Is(err, engine.ErrExists) {
 			a.Errorf("a repeat gives %q, %v", id, err)
 		}

@@ -14,6 +14,11 @@ func (s *operations) CancelRun(ctx context.Context, req *forayv1.CancelRunReques
 	return &forayv1.CancelRunResponse{}, s.engine.Cancel(ctx, req.RunId, callerOf(ctx).Name)
 }
 
+func (s *operations) DeleteRun(ctx context.Context, req *forayv1.DeleteRunRequest) (*forayv1.DeleteRunResponse, error) {
+	inDoubt, err := s.engine.Delete(ctx, req.RunId, callerOf(ctx).Name)
+	return &forayv1.DeleteRunResponse{BlobsInDoubt: int32(inDoubt)}, err
+}
+
 func (s *operations) PauseRun(ctx context.Context, req *forayv1.PauseRunRequest) (*forayv1.PauseRunResponse, error) {
 	return &forayv1.PauseRunResponse{}, s.engine.Pause(ctx, req.RunId, callerOf(ctx).Name)
 }

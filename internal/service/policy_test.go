@@ -25,6 +25,7 @@ func TestWhoMayCallEachOperationThatChangesSomething(t *testing.T) {
 		"RemovePerson":    {toChangeAny, false},
 		"GetAccessAudit":  {toChangeAny, false},
 		"CancelRun":       {toRun, true},
+		"DeleteRun":       {toRun, true},
 		"PauseRun":        {toRun, true},
 		"ResumeRun":       {toRun, true},
 		"SteerRun":        {toRun, true},

@@ -66,8 +66,15 @@ func Redis(t testing.TB, args ...string) string {
 // returns its URL.
 func NATS(t testing.TB) string {
 	t.Helper()
+	return NATSWithRoom(t, 0)
+}
+
+// NATSWithRoom is NATS with a max_file_store, or with zero, the server's default.
+func NATSWithRoom(t testing.TB, bytes int64) string {
+	t.Helper()
 	srv, err := server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true,
+		JetStreamMaxStore: bytes,
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -19,6 +19,10 @@ const indexLog = "memory"
 // logOf returns the log that all subjects of one name share.
 func logOf(name string) string { return hashedLog(subject.Fold(name)) }
 
+// experienceLog holds the hints of a name's lessons. They are most of a lesson's size, and only the
+// latest are used, so they are kept apart. A lesson of v0.1.0 holds its own.
+func experienceLog(name string) string { return logOf(name) + ".experience" }
+
 func hashedLog(text string) string { return fmt.Sprintf("memory.%.16x", sha256.Sum256([]byte(text))) }
 
 // logsOf returns the logs to read for the spellings of one name, oldest first.
@@ -38,6 +42,8 @@ type record struct {
 	at time.Time
 	// token names the record's entry in the log.
 	token string
+	// experience names the entry that holds the lesson's hints, if another does.
+	experience string
 	// owner is nil for a plain goal, and for a pin of v0.1.0 until it is attributed.
 	owner  *forayv1.Subject
 	lesson *forayv1.Event_Remembered
@@ -62,18 +68,44 @@ type reader struct {
 }
 
 // read returns the records of a name that have not been forgotten, oldest first.
-func (r reader) read(ctx context.Context, spellings ...string) (records []*record, err error) {
+func (r reader) read(ctx context.Context, spellings ...string) ([]*record, error) {
+	records, err := r.readUnattributed(ctx, spellings)
+	if err != nil {
+		return nil, err
+	}
+	return records, r.attribute(ctx, records)
+}
+
+// readUnattributed is read without the write that a pin of v0.1.0 may need.
+func (r reader) readUnattributed(ctx context.Context, spellings []string) (records []*record, err error) {
 	for _, log := range logsOf(spellings) {
-		_, err := r.store.Read(ctx, log, store.Cursor{}, func(entry *forayv1.LogEntry) {
-			for _, e := range entry.Events {
-				records = apply(records, entry, e)
-			}
-		})
+		entries, _, err := store.Entries(ctx, r.store, log)
 		if err != nil {
 			return nil, err
 		}
+		for _, entry := range entries {
+			for _, e := range entry.Events {
+				records = apply(records, entry, e)
+			}
+		}
 	}
-	return records, r.attribute(ctx, records)
+	if len(records) == 0 {
+		return nil, nil
+	}
+	entries, _, err := store.Entries(ctx, r.store, experienceLog(spellings[0]))
+	for _, entry := range entries {
+		experience := entry.Events[0].GetRemembered()
+		if i := slices.IndexFunc(records, func(r *record) bool { return r.isLesson(experience) }); i >= 0 {
+			records[i].lesson.Hints = experience.Hints
+			records[i].experience = entry.Token
+		}
+	}
+	return records, err
+}
+
+// isLesson reports whether the record is what the same run learnt of the same subject as l.
+func (r *record) isLesson(l *forayv1.Event_Remembered) bool {
+	return r.lesson != nil && r.lesson.RunId == l.RunId && subject.KeyOf(r.owner) == subject.KeyOf(l.Subject)
 }
 
 func apply(records []*record, entry *forayv1.LogEntry, e *forayv1.Event) []*record {
@@ -81,10 +113,7 @@ func apply(records []*record, entry *forayv1.LogEntry, e *forayv1.Event) []*reco
 	switch e := e.Event.(type) {
 	case *forayv1.Event_Remembered_:
 		// A reopened run, or a write repeated after a crash, replaces its own lesson.
-		records = slices.DeleteFunc(records, func(r *record) bool {
-			return r.lesson != nil && r.lesson.RunId == e.Remembered.RunId &&
-				subject.KeyOf(r.owner) == subject.KeyOf(e.Remembered.Subject)
-		})
+		records = slices.DeleteFunc(records, func(r *record) bool { return r.isLesson(e.Remembered) })
 		next.lesson = e.Remembered
 		next.owner = e.Remembered.Subject
 		return append(records, next)

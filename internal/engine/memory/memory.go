@@ -274,5 +274,10 @@ func Forget(ctx context.Context, st store.Store, s Subject) error {
 	for _, version := range s.versions {
 		forgotten.SubjectKeys = append(forgotten.SubjectKeys, string(subject.KeyOf(version.Subject)))
 	}
-	return add(ctx, st, s.Latest.GetName(), &forayv1.Event{Event: &forayv1.Event_Forgotten_{Forgotten: forgotten}})
+	name := s.Latest.GetName()
+	if err := add(ctx, st, name, &forayv1.Event{Event: &forayv1.Event_Forgotten_{Forgotten: forgotten}}); err != nil {
+		return err
+	}
+	_, err := newReader(ctx, st).dropLessons(ctx, []string{name}, func(*record, bool) bool { return false })
+	return err
 }

@@ -61,9 +61,18 @@ func Remember(
 	writes, ctx := errgroup.WithContext(ctx)
 	writes.SetLimit(parallel)
 	for _, name := range names {
-		writes.Go(func() error { return add(ctx, st, name, remembered(lessons[name])) })
+		writes.Go(func() error { return addLesson(ctx, st, name, lessons[name]) })
 	}
 	return writes.Wait()
+}
+
+func addLesson(ctx context.Context, st store.Store, name string, l *forayv1.Event_Remembered) error {
+	experience := &forayv1.Event_Remembered{RunId: l.RunId, Subject: l.Subject, Goal: l.Goal, Hints: l.Hints}
+	l.Hints = nil
+	if err := add(ctx, st, name, remembered(l)); err != nil || len(experience.Hints) == 0 {
+		return err
+	}
+	return replaceExperience(ctx, st, name, experience)
 }
 
 // Recall adds to a new run what memory has for its subjects, or for its goal

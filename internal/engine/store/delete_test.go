@@ -83,6 +83,28 @@ func TestDeleteIsConditional(t *testing.T) {
 	}
 }
 
+func TestALogGoesOnAfterEntriesAreDropped(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"stream", "redis"} {
+		t.Run(name, func(t *testing.T) {
+			d, ctx := openForDeletion(t, name == "redis"), t.Context()
+			first := d.grow("index", Cursor{})
+			second := d.grow("index", first)
+			third := d.grow("index", second)
+			for range 2 {
+				d.is(d.Drop(ctx, "index", []string{first.token, "unknown"}), nil)
+			}
+			_, err := d.Append(ctx, "index", second, Entry(time.Now()))
+			d.is(err, ErrConflict)
+			d.grow("index", d.holds("index", 2))
+			entries, _, err := Entries(ctx, d, "index")
+			if err != nil || len(entries) != 3 || entries[0].Token != second.token || entries[1].Token != third.token {
+				t.Errorf("the log holds %v, %v", entries, err)
+			}
+		})
+	}
+}
+
 func TestAReaderFinishesAnInterruptedDelete(t *testing.T) {
 	d := openForDeletion(t, false)
 	last := Entry(time.Now())

@@ -48,6 +48,10 @@ type Store interface {
 	// Delete empties a log if it ends at the cursor. A reader with an older
 	// cursor then gets ErrRewound.
 	Delete(ctx context.Context, name string, at Cursor) error
+	// Drop removes the entries with these tokens, which readers must be able to do without: one with an
+	// older cursor may get ErrRewound, or may go on. The last entry of a log that grows by Append must stay.
+	// Like Delete, it works on a full store.
+	Drop(ctx context.Context, name string, tokens []string) error
 	Close() error
 }
 
@@ -77,9 +81,11 @@ func Entry(at time.Time, events ...*forayv1.Event) *forayv1.LogEntry {
 
 // Events visits every event of a log, with its time.
 func Events(ctx context.Context, s Store, name string, visit func(time.Time, *forayv1.Event)) (Cursor, error) {
-	return s.Read(ctx, name, Cursor{}, func(entry *forayv1.LogEntry) {
+	entries, end, err := Entries(ctx, s, name)
+	for _, entry := range entries {
 		for _, e := range entry.Events {
 			visit(entry.Time.AsTime(), e)
 		}
-	})
+	}
+	return end, err
 }

@@ -48,7 +48,7 @@ func (stream) Close() error { return nil }
 // JetStream has no conditional purge, so a log is deleted by appending a
 // tombstone, an entry whose token has this prefix. What precedes it is then
 // purged, by the next reader if the deleter dies. The tombstone stays, to tell
-// readers with an older cursor.
+// readers with an older cursor. A full stream takes none until the log is deleted again.
 const tombstone = "deleted:"
 
 func isTombstone(entry *forayv1.LogEntry) bool { return strings.HasPrefix(entry.Token, tombstone) }
@@ -56,9 +56,5 @@ func isTombstone(entry *forayv1.LogEntry) bool { return strings.HasPrefix(entry.
 func (s stream) Delete(ctx context.Context, name string, at Cursor) error {
 	entry := Entry(time.Now())
 	entry.Token = tombstone + entry.Token
-	at, err := s.Append(ctx, name, at, entry)
-	if err != nil {
-		return err
-	}
-	return s.bus.Log(name).DropBefore(ctx, at.position)
+	return s.bus.Log(name).Replace(ctx, at.position, entry)
 }

@@ -101,7 +101,7 @@ var groups = []struct {
 	{"Research", []command{demoCommand, runCommand, initCommand, resumeCommand, forkCommand}},
 	{"Saved studies", []command{studyCommand, historyCommand, scheduleCommand}},
 	{"Runs", []command{
-		listCommand, statusCommand, pauseCommand, steerCommand, cancelCommand, traceCommand, auditCommand,
+		listCommand, statusCommand, pauseCommand, steerCommand, cancelCommand, deleteCommand, traceCommand, auditCommand,
 	}},
 	{"Reviews", []command{waitsCommand, approveCommand, rejectCommand, answerCommand}},
 	{"Results", []command{exportCommand, diffCommand, verifyCommand, pinCommand, memoryCommand}},

@@ -149,6 +149,11 @@ func (v *visit) act() (err error) {
 		_, err = v.ops.PauseRun(v.ctx, &forayv1.PauseRunRequest{RunId: id})
 	case "cancel":
 		_, err = v.ops.CancelRun(v.ctx, &forayv1.CancelRunRequest{RunId: id})
+	case "delete":
+		if _, err := v.ops.DeleteRun(v.ctx, &forayv1.DeleteRunRequest{RunId: id}); err != nil {
+			return err
+		}
+		return v.redirect("/?done=delete")
 	case "steer":
 		_, err = v.ops.SteerRun(v.ctx, &forayv1.SteerRunRequest{RunId: id, Text: v.form("text")})
 	case "resume":

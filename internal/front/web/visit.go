@@ -121,6 +121,7 @@ var confirmations = map[string]string{
 	"pause":    "Paused. Tasks that were handed out will finish.",
 	"resume":   "The run goes on.",
 	"cancel":   "The run is cancelled.",
+	"delete":   "The run is deleted.",
 	"steer":    "Added to the goal.",
 	"pin":      "Pinned, here and in later runs.",
 	"unpin":    "The pin is lifted.",

@@ -588,6 +588,95 @@ func (*CancelRunResponse) Descriptor() ([]byte, []int) {
 	return file_foray_v1_api_proto_rawDescGZIP(), []int{9}
 }
 
+type DeleteRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteRunRequest) Reset() {
+	*x = DeleteRunRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteRunRequest) ProtoMessage() {}
+
+func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteRunRequest.ProtoReflect.Descriptor instead.
+func (*DeleteRunRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *DeleteRunRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type DeleteRunResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Stored pages and other blobs of the run that stay, since a task under way may be about to name them.
+	BlobsInDoubt  int32 `protobuf:"varint,1,opt,name=blobs_in_doubt,json=blobsInDoubt,proto3" json:"blobs_in_doubt,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteRunResponse) Reset() {
+	*x = DeleteRunResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteRunResponse) ProtoMessage() {}
+
+func (x *DeleteRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteRunResponse.ProtoReflect.Descriptor instead.
+func (*DeleteRunResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *DeleteRunResponse) GetBlobsInDoubt() int32 {
+	if x != nil {
+		return x.BlobsInDoubt
+	}
+	return 0
+}
+
 type ResumeRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
@@ -601,7 +690,7 @@ type ResumeRunRequest struct {
 
 func (x *ResumeRunRequest) Reset() {
 	*x = ResumeRunRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[10]
+	mi := &file_foray_v1_api_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +702,7 @@ func (x *ResumeRunRequest) String() string {
 func (*ResumeRunRequest) ProtoMessage() {}
 
 func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[10]
+	mi := &file_foray_v1_api_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +715,7 @@ func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRunRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{10}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ResumeRunRequest) GetRunId() string {
@@ -658,7 +747,7 @@ type ResumeRunResponse struct {
 
 func (x *ResumeRunResponse) Reset() {
 	*x = ResumeRunResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[11]
+	mi := &file_foray_v1_api_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -670,7 +759,7 @@ func (x *ResumeRunResponse) String() string {
 func (*ResumeRunResponse) ProtoMessage() {}
 
 func (x *ResumeRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[11]
+	mi := &file_foray_v1_api_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -683,7 +772,7 @@ func (x *ResumeRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunResponse.ProtoReflect.Descriptor instead.
 func (*ResumeRunResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{11}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{13}
 }
 
 type SteerRunRequest struct {
@@ -696,7 +785,7 @@ type SteerRunRequest struct {
 
 func (x *SteerRunRequest) Reset() {
 	*x = SteerRunRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[12]
+	mi := &file_foray_v1_api_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -708,7 +797,7 @@ func (x *SteerRunRequest) String() string {
 func (*SteerRunRequest) ProtoMessage() {}
 
 func (x *SteerRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[12]
+	mi := &file_foray_v1_api_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -721,7 +810,7 @@ func (x *SteerRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SteerRunRequest.ProtoReflect.Descriptor instead.
 func (*SteerRunRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{12}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SteerRunRequest) GetRunId() string {
@@ -746,7 +835,7 @@ type SteerRunResponse struct {
 
 func (x *SteerRunResponse) Reset() {
 	*x = SteerRunResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[13]
+	mi := &file_foray_v1_api_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +847,7 @@ func (x *SteerRunResponse) String() string {
 func (*SteerRunResponse) ProtoMessage() {}
 
 func (x *SteerRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[13]
+	mi := &file_foray_v1_api_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +860,7 @@ func (x *SteerRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SteerRunResponse.ProtoReflect.Descriptor instead.
 func (*SteerRunResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{13}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{15}
 }
 
 type PinCellRequest struct {
@@ -785,7 +874,7 @@ type PinCellRequest struct {
 
 func (x *PinCellRequest) Reset() {
 	*x = PinCellRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[14]
+	mi := &file_foray_v1_api_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -797,7 +886,7 @@ func (x *PinCellRequest) String() string {
 func (*PinCellRequest) ProtoMessage() {}
 
 func (x *PinCellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[14]
+	mi := &file_foray_v1_api_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -810,7 +899,7 @@ func (x *PinCellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinCellRequest.ProtoReflect.Descriptor instead.
 func (*PinCellRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{14}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PinCellRequest) GetRunId() string {
@@ -837,7 +926,7 @@ type PinCellResponse struct {
 
 func (x *PinCellResponse) Reset() {
 	*x = PinCellResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[15]
+	mi := &file_foray_v1_api_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -849,7 +938,7 @@ func (x *PinCellResponse) String() string {
 func (*PinCellResponse) ProtoMessage() {}
 
 func (x *PinCellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[15]
+	mi := &file_foray_v1_api_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -862,7 +951,7 @@ func (x *PinCellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PinCellResponse.ProtoReflect.Descriptor instead.
 func (*PinCellResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{15}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PinCellResponse) GetNotices() []string {
@@ -883,7 +972,7 @@ type DownloadOutputRequest struct {
 
 func (x *DownloadOutputRequest) Reset() {
 	*x = DownloadOutputRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[16]
+	mi := &file_foray_v1_api_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -895,7 +984,7 @@ func (x *DownloadOutputRequest) String() string {
 func (*DownloadOutputRequest) ProtoMessage() {}
 
 func (x *DownloadOutputRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[16]
+	mi := &file_foray_v1_api_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -908,7 +997,7 @@ func (x *DownloadOutputRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DownloadOutputRequest.ProtoReflect.Descriptor instead.
 func (*DownloadOutputRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{16}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *DownloadOutputRequest) GetRunId() string {
@@ -934,7 +1023,7 @@ type DownloadOutputResponse struct {
 
 func (x *DownloadOutputResponse) Reset() {
 	*x = DownloadOutputResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[17]
+	mi := &file_foray_v1_api_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +1035,7 @@ func (x *DownloadOutputResponse) String() string {
 func (*DownloadOutputResponse) ProtoMessage() {}
 
 func (x *DownloadOutputResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[17]
+	mi := &file_foray_v1_api_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1048,7 @@ func (x *DownloadOutputResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DownloadOutputResponse.ProtoReflect.Descriptor instead.
 func (*DownloadOutputResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{17}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *DownloadOutputResponse) GetData() []byte {
@@ -979,7 +1068,7 @@ type DiffRunsRequest struct {
 
 func (x *DiffRunsRequest) Reset() {
 	*x = DiffRunsRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[18]
+	mi := &file_foray_v1_api_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -991,7 +1080,7 @@ func (x *DiffRunsRequest) String() string {
 func (*DiffRunsRequest) ProtoMessage() {}
 
 func (x *DiffRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[18]
+	mi := &file_foray_v1_api_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1004,7 +1093,7 @@ func (x *DiffRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffRunsRequest.ProtoReflect.Descriptor instead.
 func (*DiffRunsRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{18}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DiffRunsRequest) GetBefore() string {
@@ -1035,7 +1124,7 @@ type DiffRunsResponse struct {
 
 func (x *DiffRunsResponse) Reset() {
 	*x = DiffRunsResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[19]
+	mi := &file_foray_v1_api_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1136,7 @@ func (x *DiffRunsResponse) String() string {
 func (*DiffRunsResponse) ProtoMessage() {}
 
 func (x *DiffRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[19]
+	mi := &file_foray_v1_api_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1149,7 @@ func (x *DiffRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DiffRunsResponse.ProtoReflect.Descriptor instead.
 func (*DiffRunsResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{19}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DiffRunsResponse) GetChanges() []*Change {
@@ -1100,7 +1189,7 @@ type VerifyRunRequest struct {
 
 func (x *VerifyRunRequest) Reset() {
 	*x = VerifyRunRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[20]
+	mi := &file_foray_v1_api_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1112,7 +1201,7 @@ func (x *VerifyRunRequest) String() string {
 func (*VerifyRunRequest) ProtoMessage() {}
 
 func (x *VerifyRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[20]
+	mi := &file_foray_v1_api_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1125,7 +1214,7 @@ func (x *VerifyRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRunRequest.ProtoReflect.Descriptor instead.
 func (*VerifyRunRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{20}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *VerifyRunRequest) GetRunId() string {
@@ -1146,7 +1235,7 @@ type VerifyRunResponse struct {
 
 func (x *VerifyRunResponse) Reset() {
 	*x = VerifyRunResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[21]
+	mi := &file_foray_v1_api_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1247,7 @@ func (x *VerifyRunResponse) String() string {
 func (*VerifyRunResponse) ProtoMessage() {}
 
 func (x *VerifyRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[21]
+	mi := &file_foray_v1_api_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1260,7 @@ func (x *VerifyRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyRunResponse.ProtoReflect.Descriptor instead.
 func (*VerifyRunResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{21}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *VerifyRunResponse) GetQuotes() int32 {
@@ -1201,7 +1290,7 @@ type GetJournalRequest struct {
 
 func (x *GetJournalRequest) Reset() {
 	*x = GetJournalRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[22]
+	mi := &file_foray_v1_api_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +1302,7 @@ func (x *GetJournalRequest) String() string {
 func (*GetJournalRequest) ProtoMessage() {}
 
 func (x *GetJournalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[22]
+	mi := &file_foray_v1_api_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +1315,7 @@ func (x *GetJournalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetJournalRequest.ProtoReflect.Descriptor instead.
 func (*GetJournalRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{22}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetJournalRequest) GetRunId() string {
@@ -1259,7 +1348,7 @@ type GetJournalResponse struct {
 
 func (x *GetJournalResponse) Reset() {
 	*x = GetJournalResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[23]
+	mi := &file_foray_v1_api_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1271,7 +1360,7 @@ func (x *GetJournalResponse) String() string {
 func (*GetJournalResponse) ProtoMessage() {}
 
 func (x *GetJournalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[23]
+	mi := &file_foray_v1_api_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1284,7 +1373,7 @@ func (x *GetJournalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetJournalResponse.ProtoReflect.Descriptor instead.
 func (*GetJournalResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{23}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetJournalResponse) GetEntries() []*JournalEntry {
@@ -1302,7 +1391,7 @@ type ListWorkersRequest struct {
 
 func (x *ListWorkersRequest) Reset() {
 	*x = ListWorkersRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[24]
+	mi := &file_foray_v1_api_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1314,7 +1403,7 @@ func (x *ListWorkersRequest) String() string {
 func (*ListWorkersRequest) ProtoMessage() {}
 
 func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[24]
+	mi := &file_foray_v1_api_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1327,7 +1416,7 @@ func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{24}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{26}
 }
 
 type ListWorkersResponse struct {
@@ -1339,7 +1428,7 @@ type ListWorkersResponse struct {
 
 func (x *ListWorkersResponse) Reset() {
 	*x = ListWorkersResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[25]
+	mi := &file_foray_v1_api_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1351,7 +1440,7 @@ func (x *ListWorkersResponse) String() string {
 func (*ListWorkersResponse) ProtoMessage() {}
 
 func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[25]
+	mi := &file_foray_v1_api_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1364,7 +1453,7 @@ func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{25}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListWorkersResponse) GetWorkers() []*Announcement {
@@ -1383,7 +1472,7 @@ type PauseRunRequest struct {
 
 func (x *PauseRunRequest) Reset() {
 	*x = PauseRunRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[26]
+	mi := &file_foray_v1_api_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1395,7 +1484,7 @@ func (x *PauseRunRequest) String() string {
 func (*PauseRunRequest) ProtoMessage() {}
 
 func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[26]
+	mi := &file_foray_v1_api_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1408,7 +1497,7 @@ func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
 func (*PauseRunRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{26}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *PauseRunRequest) GetRunId() string {
@@ -1426,7 +1515,7 @@ type PauseRunResponse struct {
 
 func (x *PauseRunResponse) Reset() {
 	*x = PauseRunResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[27]
+	mi := &file_foray_v1_api_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1438,7 +1527,7 @@ func (x *PauseRunResponse) String() string {
 func (*PauseRunResponse) ProtoMessage() {}
 
 func (x *PauseRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[27]
+	mi := &file_foray_v1_api_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1451,7 +1540,7 @@ func (x *PauseRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunResponse.ProtoReflect.Descriptor instead.
 func (*PauseRunResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{27}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{29}
 }
 
 type ForkRunRequest struct {
@@ -1476,7 +1565,7 @@ type ForkRunRequest struct {
 
 func (x *ForkRunRequest) Reset() {
 	*x = ForkRunRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[28]
+	mi := &file_foray_v1_api_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1488,7 +1577,7 @@ func (x *ForkRunRequest) String() string {
 func (*ForkRunRequest) ProtoMessage() {}
 
 func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[28]
+	mi := &file_foray_v1_api_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1501,7 +1590,7 @@ func (x *ForkRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkRunRequest.ProtoReflect.Descriptor instead.
 func (*ForkRunRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{28}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ForkRunRequest) GetRunId() string {
@@ -1573,7 +1662,7 @@ type ForkRunResponse struct {
 
 func (x *ForkRunResponse) Reset() {
 	*x = ForkRunResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[29]
+	mi := &file_foray_v1_api_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1674,7 @@ func (x *ForkRunResponse) String() string {
 func (*ForkRunResponse) ProtoMessage() {}
 
 func (x *ForkRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[29]
+	mi := &file_foray_v1_api_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1687,7 @@ func (x *ForkRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForkRunResponse.ProtoReflect.Descriptor instead.
 func (*ForkRunResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{29}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ForkRunResponse) GetRun() *Run {
@@ -1630,7 +1719,7 @@ type ListWaitsRequest struct {
 
 func (x *ListWaitsRequest) Reset() {
 	*x = ListWaitsRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[30]
+	mi := &file_foray_v1_api_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1642,7 +1731,7 @@ func (x *ListWaitsRequest) String() string {
 func (*ListWaitsRequest) ProtoMessage() {}
 
 func (x *ListWaitsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[30]
+	mi := &file_foray_v1_api_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1655,7 +1744,7 @@ func (x *ListWaitsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWaitsRequest.ProtoReflect.Descriptor instead.
 func (*ListWaitsRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{30}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{32}
 }
 
 type ListWaitsResponse struct {
@@ -1668,7 +1757,7 @@ type ListWaitsResponse struct {
 
 func (x *ListWaitsResponse) Reset() {
 	*x = ListWaitsResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[31]
+	mi := &file_foray_v1_api_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1680,7 +1769,7 @@ func (x *ListWaitsResponse) String() string {
 func (*ListWaitsResponse) ProtoMessage() {}
 
 func (x *ListWaitsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[31]
+	mi := &file_foray_v1_api_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1693,7 +1782,7 @@ func (x *ListWaitsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWaitsResponse.ProtoReflect.Descriptor instead.
 func (*ListWaitsResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{31}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListWaitsResponse) GetWaits() []*Wait {
@@ -1729,7 +1818,7 @@ type AnswerWaitRequest struct {
 
 func (x *AnswerWaitRequest) Reset() {
 	*x = AnswerWaitRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[32]
+	mi := &file_foray_v1_api_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +1830,7 @@ func (x *AnswerWaitRequest) String() string {
 func (*AnswerWaitRequest) ProtoMessage() {}
 
 func (x *AnswerWaitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[32]
+	mi := &file_foray_v1_api_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +1843,7 @@ func (x *AnswerWaitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerWaitRequest.ProtoReflect.Descriptor instead.
 func (*AnswerWaitRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{32}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *AnswerWaitRequest) GetRunId() string {
@@ -1830,7 +1919,7 @@ type AnswerWaitResponse struct {
 
 func (x *AnswerWaitResponse) Reset() {
 	*x = AnswerWaitResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[33]
+	mi := &file_foray_v1_api_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1842,7 +1931,7 @@ func (x *AnswerWaitResponse) String() string {
 func (*AnswerWaitResponse) ProtoMessage() {}
 
 func (x *AnswerWaitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[33]
+	mi := &file_foray_v1_api_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1855,7 +1944,7 @@ func (x *AnswerWaitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerWaitResponse.ProtoReflect.Descriptor instead.
 func (*AnswerWaitResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{33}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *AnswerWaitResponse) GetWaits() []*Wait {
@@ -1874,7 +1963,7 @@ type GetAuditRequest struct {
 
 func (x *GetAuditRequest) Reset() {
 	*x = GetAuditRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[34]
+	mi := &file_foray_v1_api_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1886,7 +1975,7 @@ func (x *GetAuditRequest) String() string {
 func (*GetAuditRequest) ProtoMessage() {}
 
 func (x *GetAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[34]
+	mi := &file_foray_v1_api_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1899,7 +1988,7 @@ func (x *GetAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditRequest.ProtoReflect.Descriptor instead.
 func (*GetAuditRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{34}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetAuditRequest) GetRunId() string {
@@ -1918,7 +2007,7 @@ type GetAuditResponse struct {
 
 func (x *GetAuditResponse) Reset() {
 	*x = GetAuditResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[35]
+	mi := &file_foray_v1_api_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1930,7 +2019,7 @@ func (x *GetAuditResponse) String() string {
 func (*GetAuditResponse) ProtoMessage() {}
 
 func (x *GetAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[35]
+	mi := &file_foray_v1_api_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1943,7 +2032,7 @@ func (x *GetAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAuditResponse.ProtoReflect.Descriptor instead.
 func (*GetAuditResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{35}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetAuditResponse) GetRecords() []*AuditRecord {
@@ -1968,7 +2057,7 @@ type SaveStudyRequest struct {
 
 func (x *SaveStudyRequest) Reset() {
 	*x = SaveStudyRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[36]
+	mi := &file_foray_v1_api_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1980,7 +2069,7 @@ func (x *SaveStudyRequest) String() string {
 func (*SaveStudyRequest) ProtoMessage() {}
 
 func (x *SaveStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[36]
+	mi := &file_foray_v1_api_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1993,7 +2082,7 @@ func (x *SaveStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveStudyRequest.ProtoReflect.Descriptor instead.
 func (*SaveStudyRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{36}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *SaveStudyRequest) GetSaved() *SavedStudy {
@@ -2033,7 +2122,7 @@ type SaveStudyResponse struct {
 
 func (x *SaveStudyResponse) Reset() {
 	*x = SaveStudyResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[37]
+	mi := &file_foray_v1_api_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2045,7 +2134,7 @@ func (x *SaveStudyResponse) String() string {
 func (*SaveStudyResponse) ProtoMessage() {}
 
 func (x *SaveStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[37]
+	mi := &file_foray_v1_api_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2058,7 +2147,7 @@ func (x *SaveStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SaveStudyResponse.ProtoReflect.Descriptor instead.
 func (*SaveStudyResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{37}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *SaveStudyResponse) GetSaved() *SavedStudy {
@@ -2076,7 +2165,7 @@ type ListStudiesRequest struct {
 
 func (x *ListStudiesRequest) Reset() {
 	*x = ListStudiesRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[38]
+	mi := &file_foray_v1_api_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2088,7 +2177,7 @@ func (x *ListStudiesRequest) String() string {
 func (*ListStudiesRequest) ProtoMessage() {}
 
 func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[38]
+	mi := &file_foray_v1_api_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2101,7 +2190,7 @@ func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesRequest.ProtoReflect.Descriptor instead.
 func (*ListStudiesRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{38}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{40}
 }
 
 type ListStudiesResponse struct {
@@ -2113,7 +2202,7 @@ type ListStudiesResponse struct {
 
 func (x *ListStudiesResponse) Reset() {
 	*x = ListStudiesResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[39]
+	mi := &file_foray_v1_api_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2125,7 +2214,7 @@ func (x *ListStudiesResponse) String() string {
 func (*ListStudiesResponse) ProtoMessage() {}
 
 func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[39]
+	mi := &file_foray_v1_api_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2138,7 +2227,7 @@ func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesResponse.ProtoReflect.Descriptor instead.
 func (*ListStudiesResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{39}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ListStudiesResponse) GetSaved() []*SavedStudy {
@@ -2157,7 +2246,7 @@ type DeleteStudyRequest struct {
 
 func (x *DeleteStudyRequest) Reset() {
 	*x = DeleteStudyRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[40]
+	mi := &file_foray_v1_api_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2169,7 +2258,7 @@ func (x *DeleteStudyRequest) String() string {
 func (*DeleteStudyRequest) ProtoMessage() {}
 
 func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[40]
+	mi := &file_foray_v1_api_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2182,7 +2271,7 @@ func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteStudyRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{40}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *DeleteStudyRequest) GetName() string {
@@ -2200,7 +2289,7 @@ type DeleteStudyResponse struct {
 
 func (x *DeleteStudyResponse) Reset() {
 	*x = DeleteStudyResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[41]
+	mi := &file_foray_v1_api_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2212,7 +2301,7 @@ func (x *DeleteStudyResponse) String() string {
 func (*DeleteStudyResponse) ProtoMessage() {}
 
 func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[41]
+	mi := &file_foray_v1_api_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2225,7 +2314,7 @@ func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{41}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{43}
 }
 
 type GetStudyRequest struct {
@@ -2237,7 +2326,7 @@ type GetStudyRequest struct {
 
 func (x *GetStudyRequest) Reset() {
 	*x = GetStudyRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[42]
+	mi := &file_foray_v1_api_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2249,7 +2338,7 @@ func (x *GetStudyRequest) String() string {
 func (*GetStudyRequest) ProtoMessage() {}
 
 func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[42]
+	mi := &file_foray_v1_api_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2262,7 +2351,7 @@ func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyRequest.ProtoReflect.Descriptor instead.
 func (*GetStudyRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{42}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *GetStudyRequest) GetName() string {
@@ -2289,7 +2378,7 @@ type GetStudyResponse struct {
 
 func (x *GetStudyResponse) Reset() {
 	*x = GetStudyResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[43]
+	mi := &file_foray_v1_api_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2301,7 +2390,7 @@ func (x *GetStudyResponse) String() string {
 func (*GetStudyResponse) ProtoMessage() {}
 
 func (x *GetStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[43]
+	mi := &file_foray_v1_api_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2314,7 +2403,7 @@ func (x *GetStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyResponse.ProtoReflect.Descriptor instead.
 func (*GetStudyResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{43}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *GetStudyResponse) GetSaved() *SavedStudy {
@@ -2367,7 +2456,7 @@ type RunStudyRequest struct {
 
 func (x *RunStudyRequest) Reset() {
 	*x = RunStudyRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[44]
+	mi := &file_foray_v1_api_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2379,7 +2468,7 @@ func (x *RunStudyRequest) String() string {
 func (*RunStudyRequest) ProtoMessage() {}
 
 func (x *RunStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[44]
+	mi := &file_foray_v1_api_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2392,7 +2481,7 @@ func (x *RunStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunStudyRequest.ProtoReflect.Descriptor instead.
 func (*RunStudyRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{44}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *RunStudyRequest) GetName() string {
@@ -2435,7 +2524,7 @@ type RunStudyResponse struct {
 
 func (x *RunStudyResponse) Reset() {
 	*x = RunStudyResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[45]
+	mi := &file_foray_v1_api_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2447,7 +2536,7 @@ func (x *RunStudyResponse) String() string {
 func (*RunStudyResponse) ProtoMessage() {}
 
 func (x *RunStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[45]
+	mi := &file_foray_v1_api_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2460,7 +2549,7 @@ func (x *RunStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunStudyResponse.ProtoReflect.Descriptor instead.
 func (*RunStudyResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{45}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *RunStudyResponse) GetRun() *Run {
@@ -2488,7 +2577,7 @@ type PauseStudyRequest struct {
 
 func (x *PauseStudyRequest) Reset() {
 	*x = PauseStudyRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[46]
+	mi := &file_foray_v1_api_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2500,7 +2589,7 @@ func (x *PauseStudyRequest) String() string {
 func (*PauseStudyRequest) ProtoMessage() {}
 
 func (x *PauseStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[46]
+	mi := &file_foray_v1_api_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2513,7 +2602,7 @@ func (x *PauseStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseStudyRequest.ProtoReflect.Descriptor instead.
 func (*PauseStudyRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{46}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *PauseStudyRequest) GetName() string {
@@ -2539,7 +2628,7 @@ type PauseStudyResponse struct {
 
 func (x *PauseStudyResponse) Reset() {
 	*x = PauseStudyResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[47]
+	mi := &file_foray_v1_api_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2551,7 +2640,7 @@ func (x *PauseStudyResponse) String() string {
 func (*PauseStudyResponse) ProtoMessage() {}
 
 func (x *PauseStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[47]
+	mi := &file_foray_v1_api_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2564,7 +2653,7 @@ func (x *PauseStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseStudyResponse.ProtoReflect.Descriptor instead.
 func (*PauseStudyResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{47}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *PauseStudyResponse) GetSaved() *SavedStudy {
@@ -2588,7 +2677,7 @@ type ListStudyUpdatesRequest struct {
 
 func (x *ListStudyUpdatesRequest) Reset() {
 	*x = ListStudyUpdatesRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[48]
+	mi := &file_foray_v1_api_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2600,7 +2689,7 @@ func (x *ListStudyUpdatesRequest) String() string {
 func (*ListStudyUpdatesRequest) ProtoMessage() {}
 
 func (x *ListStudyUpdatesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[48]
+	mi := &file_foray_v1_api_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2613,7 +2702,7 @@ func (x *ListStudyUpdatesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudyUpdatesRequest.ProtoReflect.Descriptor instead.
 func (*ListStudyUpdatesRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{48}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ListStudyUpdatesRequest) GetName() string {
@@ -2656,7 +2745,7 @@ type ListStudyUpdatesResponse struct {
 
 func (x *ListStudyUpdatesResponse) Reset() {
 	*x = ListStudyUpdatesResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[49]
+	mi := &file_foray_v1_api_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2668,7 +2757,7 @@ func (x *ListStudyUpdatesResponse) String() string {
 func (*ListStudyUpdatesResponse) ProtoMessage() {}
 
 func (x *ListStudyUpdatesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[49]
+	mi := &file_foray_v1_api_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2681,7 +2770,7 @@ func (x *ListStudyUpdatesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudyUpdatesResponse.ProtoReflect.Descriptor instead.
 func (*ListStudyUpdatesResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{49}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ListStudyUpdatesResponse) GetUpdates() []*StudyUpdate {
@@ -2713,7 +2802,7 @@ type GetStudyHistoryRequest struct {
 
 func (x *GetStudyHistoryRequest) Reset() {
 	*x = GetStudyHistoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[50]
+	mi := &file_foray_v1_api_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2725,7 +2814,7 @@ func (x *GetStudyHistoryRequest) String() string {
 func (*GetStudyHistoryRequest) ProtoMessage() {}
 
 func (x *GetStudyHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[50]
+	mi := &file_foray_v1_api_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2738,7 +2827,7 @@ func (x *GetStudyHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyHistoryRequest.ProtoReflect.Descriptor instead.
 func (*GetStudyHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{50}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *GetStudyHistoryRequest) GetName() string {
@@ -2788,7 +2877,7 @@ type GetStudyHistoryResponse struct {
 
 func (x *GetStudyHistoryResponse) Reset() {
 	*x = GetStudyHistoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[51]
+	mi := &file_foray_v1_api_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2800,7 +2889,7 @@ func (x *GetStudyHistoryResponse) String() string {
 func (*GetStudyHistoryResponse) ProtoMessage() {}
 
 func (x *GetStudyHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[51]
+	mi := &file_foray_v1_api_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2813,7 +2902,7 @@ func (x *GetStudyHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyHistoryResponse.ProtoReflect.Descriptor instead.
 func (*GetStudyHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{51}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *GetStudyHistoryResponse) GetCells() []*CellHistory {
@@ -2838,7 +2927,7 @@ type GetCallerRequest struct {
 
 func (x *GetCallerRequest) Reset() {
 	*x = GetCallerRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[52]
+	mi := &file_foray_v1_api_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2850,7 +2939,7 @@ func (x *GetCallerRequest) String() string {
 func (*GetCallerRequest) ProtoMessage() {}
 
 func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[52]
+	mi := &file_foray_v1_api_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2863,7 +2952,7 @@ func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallerRequest.ProtoReflect.Descriptor instead.
 func (*GetCallerRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{52}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{54}
 }
 
 type GetCallerResponse struct {
@@ -2879,7 +2968,7 @@ type GetCallerResponse struct {
 
 func (x *GetCallerResponse) Reset() {
 	*x = GetCallerResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[53]
+	mi := &file_foray_v1_api_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2891,7 +2980,7 @@ func (x *GetCallerResponse) String() string {
 func (*GetCallerResponse) ProtoMessage() {}
 
 func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[53]
+	mi := &file_foray_v1_api_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2904,7 +2993,7 @@ func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCallerResponse.ProtoReflect.Descriptor instead.
 func (*GetCallerResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{53}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *GetCallerResponse) GetName() string {
@@ -2939,7 +3028,7 @@ type GetRunPartRequest struct {
 
 func (x *GetRunPartRequest) Reset() {
 	*x = GetRunPartRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[54]
+	mi := &file_foray_v1_api_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2951,7 +3040,7 @@ func (x *GetRunPartRequest) String() string {
 func (*GetRunPartRequest) ProtoMessage() {}
 
 func (x *GetRunPartRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[54]
+	mi := &file_foray_v1_api_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2964,7 +3053,7 @@ func (x *GetRunPartRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunPartRequest.ProtoReflect.Descriptor instead.
 func (*GetRunPartRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{54}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *GetRunPartRequest) GetRunId() string {
@@ -2994,7 +3083,7 @@ type GetRunPartResponse struct {
 
 func (x *GetRunPartResponse) Reset() {
 	*x = GetRunPartResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[55]
+	mi := &file_foray_v1_api_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3006,7 +3095,7 @@ func (x *GetRunPartResponse) String() string {
 func (*GetRunPartResponse) ProtoMessage() {}
 
 func (x *GetRunPartResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[55]
+	mi := &file_foray_v1_api_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3019,7 +3108,7 @@ func (x *GetRunPartResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunPartResponse.ProtoReflect.Descriptor instead.
 func (*GetRunPartResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{55}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *GetRunPartResponse) GetRun() *Run {
@@ -3049,7 +3138,7 @@ type GetStoredPageRequest struct {
 
 func (x *GetStoredPageRequest) Reset() {
 	*x = GetStoredPageRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[56]
+	mi := &file_foray_v1_api_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3061,7 +3150,7 @@ func (x *GetStoredPageRequest) String() string {
 func (*GetStoredPageRequest) ProtoMessage() {}
 
 func (x *GetStoredPageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[56]
+	mi := &file_foray_v1_api_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3074,7 +3163,7 @@ func (x *GetStoredPageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStoredPageRequest.ProtoReflect.Descriptor instead.
 func (*GetStoredPageRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{56}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *GetStoredPageRequest) GetRunId() string {
@@ -3107,7 +3196,7 @@ type GetStoredPageResponse struct {
 
 func (x *GetStoredPageResponse) Reset() {
 	*x = GetStoredPageResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[57]
+	mi := &file_foray_v1_api_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3119,7 +3208,7 @@ func (x *GetStoredPageResponse) String() string {
 func (*GetStoredPageResponse) ProtoMessage() {}
 
 func (x *GetStoredPageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[57]
+	mi := &file_foray_v1_api_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3132,7 +3221,7 @@ func (x *GetStoredPageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStoredPageResponse.ProtoReflect.Descriptor instead.
 func (*GetStoredPageResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{57}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *GetStoredPageResponse) GetText() string {
@@ -3156,7 +3245,7 @@ type GetCellHistoryRequest struct {
 
 func (x *GetCellHistoryRequest) Reset() {
 	*x = GetCellHistoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[58]
+	mi := &file_foray_v1_api_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3168,7 +3257,7 @@ func (x *GetCellHistoryRequest) String() string {
 func (*GetCellHistoryRequest) ProtoMessage() {}
 
 func (x *GetCellHistoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[58]
+	mi := &file_foray_v1_api_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3181,7 +3270,7 @@ func (x *GetCellHistoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCellHistoryRequest.ProtoReflect.Descriptor instead.
 func (*GetCellHistoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{58}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *GetCellHistoryRequest) GetSubject() string {
@@ -3217,7 +3306,7 @@ type GetCellHistoryResponse struct {
 
 func (x *GetCellHistoryResponse) Reset() {
 	*x = GetCellHistoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[59]
+	mi := &file_foray_v1_api_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3229,7 +3318,7 @@ func (x *GetCellHistoryResponse) String() string {
 func (*GetCellHistoryResponse) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[59]
+	mi := &file_foray_v1_api_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3242,7 +3331,7 @@ func (x *GetCellHistoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCellHistoryResponse.ProtoReflect.Descriptor instead.
 func (*GetCellHistoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{59}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *GetCellHistoryResponse) GetEntries() []*GetCellHistoryResponse_Entry {
@@ -3267,7 +3356,7 @@ type ListQueuesRequest struct {
 
 func (x *ListQueuesRequest) Reset() {
 	*x = ListQueuesRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[60]
+	mi := &file_foray_v1_api_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3279,7 +3368,7 @@ func (x *ListQueuesRequest) String() string {
 func (*ListQueuesRequest) ProtoMessage() {}
 
 func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[60]
+	mi := &file_foray_v1_api_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3292,7 +3381,7 @@ func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesRequest.ProtoReflect.Descriptor instead.
 func (*ListQueuesRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{60}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{62}
 }
 
 type ListQueuesResponse struct {
@@ -3304,7 +3393,7 @@ type ListQueuesResponse struct {
 
 func (x *ListQueuesResponse) Reset() {
 	*x = ListQueuesResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[61]
+	mi := &file_foray_v1_api_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3316,7 +3405,7 @@ func (x *ListQueuesResponse) String() string {
 func (*ListQueuesResponse) ProtoMessage() {}
 
 func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[61]
+	mi := &file_foray_v1_api_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3329,7 +3418,7 @@ func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesResponse.ProtoReflect.Descriptor instead.
 func (*ListQueuesResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{61}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *ListQueuesResponse) GetQueues() []*Queue {
@@ -3355,7 +3444,7 @@ type Queue struct {
 
 func (x *Queue) Reset() {
 	*x = Queue{}
-	mi := &file_foray_v1_api_proto_msgTypes[62]
+	mi := &file_foray_v1_api_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3367,7 +3456,7 @@ func (x *Queue) String() string {
 func (*Queue) ProtoMessage() {}
 
 func (x *Queue) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[62]
+	mi := &file_foray_v1_api_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3380,7 +3469,7 @@ func (x *Queue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Queue.ProtoReflect.Descriptor instead.
 func (*Queue) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{62}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *Queue) GetKind() string {
@@ -3428,7 +3517,7 @@ type GetUsageRequest struct {
 
 func (x *GetUsageRequest) Reset() {
 	*x = GetUsageRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[63]
+	mi := &file_foray_v1_api_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3440,7 +3529,7 @@ func (x *GetUsageRequest) String() string {
 func (*GetUsageRequest) ProtoMessage() {}
 
 func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[63]
+	mi := &file_foray_v1_api_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3453,7 +3542,7 @@ func (x *GetUsageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageRequest.ProtoReflect.Descriptor instead.
 func (*GetUsageRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{63}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *GetUsageRequest) GetDays() int32 {
@@ -3477,7 +3566,7 @@ type GetUsageResponse struct {
 
 func (x *GetUsageResponse) Reset() {
 	*x = GetUsageResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[64]
+	mi := &file_foray_v1_api_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3489,7 +3578,7 @@ func (x *GetUsageResponse) String() string {
 func (*GetUsageResponse) ProtoMessage() {}
 
 func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[64]
+	mi := &file_foray_v1_api_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3502,7 +3591,7 @@ func (x *GetUsageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetUsageResponse.ProtoReflect.Descriptor instead.
 func (*GetUsageResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{64}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{66}
 }
 
 func (x *GetUsageResponse) GetTotal() *Usage {
@@ -3557,7 +3646,7 @@ type GetPoolRequest struct {
 
 func (x *GetPoolRequest) Reset() {
 	*x = GetPoolRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[65]
+	mi := &file_foray_v1_api_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3569,7 +3658,7 @@ func (x *GetPoolRequest) String() string {
 func (*GetPoolRequest) ProtoMessage() {}
 
 func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[65]
+	mi := &file_foray_v1_api_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3582,7 +3671,7 @@ func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolRequest.ProtoReflect.Descriptor instead.
 func (*GetPoolRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{65}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{67}
 }
 
 func (x *GetPoolRequest) GetPool() string {
@@ -3602,7 +3691,7 @@ type GetPoolResponse struct {
 
 func (x *GetPoolResponse) Reset() {
 	*x = GetPoolResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[66]
+	mi := &file_foray_v1_api_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3614,7 +3703,7 @@ func (x *GetPoolResponse) String() string {
 func (*GetPoolResponse) ProtoMessage() {}
 
 func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[66]
+	mi := &file_foray_v1_api_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3627,7 +3716,7 @@ func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolResponse.ProtoReflect.Descriptor instead.
 func (*GetPoolResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{66}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *GetPoolResponse) GetServed() bool {
@@ -3647,7 +3736,7 @@ type ListMemoryRequest struct {
 
 func (x *ListMemoryRequest) Reset() {
 	*x = ListMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[67]
+	mi := &file_foray_v1_api_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3659,7 +3748,7 @@ func (x *ListMemoryRequest) String() string {
 func (*ListMemoryRequest) ProtoMessage() {}
 
 func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[67]
+	mi := &file_foray_v1_api_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3672,7 +3761,7 @@ func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ListMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{67}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *ListMemoryRequest) GetSubject() string {
@@ -3692,7 +3781,7 @@ type ListMemoryResponse struct {
 
 func (x *ListMemoryResponse) Reset() {
 	*x = ListMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[68]
+	mi := &file_foray_v1_api_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3704,7 +3793,7 @@ func (x *ListMemoryResponse) String() string {
 func (*ListMemoryResponse) ProtoMessage() {}
 
 func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[68]
+	mi := &file_foray_v1_api_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3717,7 +3806,7 @@ func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{68}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *ListMemoryResponse) GetEntries() []*ListMemoryResponse_Entry {
@@ -3737,7 +3826,7 @@ type GetMemoryRequest struct {
 
 func (x *GetMemoryRequest) Reset() {
 	*x = GetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[69]
+	mi := &file_foray_v1_api_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3749,7 +3838,7 @@ func (x *GetMemoryRequest) String() string {
 func (*GetMemoryRequest) ProtoMessage() {}
 
 func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[69]
+	mi := &file_foray_v1_api_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3762,7 +3851,7 @@ func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*GetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{69}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *GetMemoryRequest) GetSubject() string {
@@ -3785,7 +3874,7 @@ type GetMemoryResponse struct {
 
 func (x *GetMemoryResponse) Reset() {
 	*x = GetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[70]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3797,7 +3886,7 @@ func (x *GetMemoryResponse) String() string {
 func (*GetMemoryResponse) ProtoMessage() {}
 
 func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[70]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3810,7 +3899,7 @@ func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *GetMemoryResponse) GetPins() []*Pin {
@@ -3846,7 +3935,7 @@ type ForgetMemoryRequest struct {
 
 func (x *ForgetMemoryRequest) Reset() {
 	*x = ForgetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3858,7 +3947,7 @@ func (x *ForgetMemoryRequest) String() string {
 func (*ForgetMemoryRequest) ProtoMessage() {}
 
 func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3871,7 +3960,7 @@ func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ForgetMemoryRequest) GetSubjects() []string {
@@ -3897,7 +3986,7 @@ type ForgetMemoryResponse struct {
 
 func (x *ForgetMemoryResponse) Reset() {
 	*x = ForgetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3909,7 +3998,7 @@ func (x *ForgetMemoryResponse) String() string {
 func (*ForgetMemoryResponse) ProtoMessage() {}
 
 func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3922,7 +4011,7 @@ func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ForgetMemoryResponse) GetSubjects() []string {
@@ -3940,7 +4029,7 @@ type ListPeopleRequest struct {
 
 func (x *ListPeopleRequest) Reset() {
 	*x = ListPeopleRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3952,7 +4041,7 @@ func (x *ListPeopleRequest) String() string {
 func (*ListPeopleRequest) ProtoMessage() {}
 
 func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3965,7 +4054,7 @@ func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeopleRequest.ProtoReflect.Descriptor instead.
 func (*ListPeopleRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
 }
 
 type ListPeopleResponse struct {
@@ -3978,7 +4067,7 @@ type ListPeopleResponse struct {
 
 func (x *ListPeopleResponse) Reset() {
 	*x = ListPeopleResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3990,7 +4079,7 @@ func (x *ListPeopleResponse) String() string {
 func (*ListPeopleResponse) ProtoMessage() {}
 
 func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4003,7 +4092,7 @@ func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeopleResponse.ProtoReflect.Descriptor instead.
 func (*ListPeopleResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ListPeopleResponse) GetPeople() []*Person {
@@ -4025,7 +4114,7 @@ type EndSessionsRequest struct {
 
 func (x *EndSessionsRequest) Reset() {
 	*x = EndSessionsRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4037,7 +4126,7 @@ func (x *EndSessionsRequest) String() string {
 func (*EndSessionsRequest) ProtoMessage() {}
 
 func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4050,7 +4139,7 @@ func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSessionsRequest.ProtoReflect.Descriptor instead.
 func (*EndSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *EndSessionsRequest) GetName() string {
@@ -4076,7 +4165,7 @@ type EndSessionsResponse struct {
 
 func (x *EndSessionsResponse) Reset() {
 	*x = EndSessionsResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[76]
+	mi := &file_foray_v1_api_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4088,7 +4177,7 @@ func (x *EndSessionsResponse) String() string {
 func (*EndSessionsResponse) ProtoMessage() {}
 
 func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[76]
+	mi := &file_foray_v1_api_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4101,7 +4190,7 @@ func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSessionsResponse.ProtoReflect.Descriptor instead.
 func (*EndSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *EndSessionsResponse) GetEnded() int32 {
@@ -4120,7 +4209,7 @@ type RemovePersonRequest struct {
 
 func (x *RemovePersonRequest) Reset() {
 	*x = RemovePersonRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[77]
+	mi := &file_foray_v1_api_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4132,7 +4221,7 @@ func (x *RemovePersonRequest) String() string {
 func (*RemovePersonRequest) ProtoMessage() {}
 
 func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[77]
+	mi := &file_foray_v1_api_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4145,7 +4234,7 @@ func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemovePersonRequest.ProtoReflect.Descriptor instead.
 func (*RemovePersonRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *RemovePersonRequest) GetName() string {
@@ -4165,7 +4254,7 @@ type RemovePersonResponse struct {
 
 func (x *RemovePersonResponse) Reset() {
 	*x = RemovePersonResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[78]
+	mi := &file_foray_v1_api_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4177,7 +4266,7 @@ func (x *RemovePersonResponse) String() string {
 func (*RemovePersonResponse) ProtoMessage() {}
 
 func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[78]
+	mi := &file_foray_v1_api_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4190,7 +4279,7 @@ func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemovePersonResponse.ProtoReflect.Descriptor instead.
 func (*RemovePersonResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *RemovePersonResponse) GetPaused() []string {
@@ -4208,7 +4297,7 @@ type GetAccessAuditRequest struct {
 
 func (x *GetAccessAuditRequest) Reset() {
 	*x = GetAccessAuditRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[79]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4220,7 +4309,7 @@ func (x *GetAccessAuditRequest) String() string {
 func (*GetAccessAuditRequest) ProtoMessage() {}
 
 func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[79]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4233,7 +4322,7 @@ func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccessAuditRequest.ProtoReflect.Descriptor instead.
 func (*GetAccessAuditRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
 }
 
 type GetAccessAuditResponse struct {
@@ -4245,7 +4334,7 @@ type GetAccessAuditResponse struct {
 
 func (x *GetAccessAuditResponse) Reset() {
 	*x = GetAccessAuditResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[80]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4257,7 +4346,7 @@ func (x *GetAccessAuditResponse) String() string {
 func (*GetAccessAuditResponse) ProtoMessage() {}
 
 func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[80]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4270,7 +4359,7 @@ func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccessAuditResponse.ProtoReflect.Descriptor instead.
 func (*GetAccessAuditResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *GetAccessAuditResponse) GetRecords() []*AuditRecord {
@@ -4291,7 +4380,7 @@ type SetStudyAddressRequest struct {
 
 func (x *SetStudyAddressRequest) Reset() {
 	*x = SetStudyAddressRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4303,7 +4392,7 @@ func (x *SetStudyAddressRequest) String() string {
 func (*SetStudyAddressRequest) ProtoMessage() {}
 
 func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4316,7 +4405,7 @@ func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStudyAddressRequest.ProtoReflect.Descriptor instead.
 func (*SetStudyAddressRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *SetStudyAddressRequest) GetName() string {
@@ -4343,7 +4432,7 @@ type SetStudyAddressResponse struct {
 
 func (x *SetStudyAddressResponse) Reset() {
 	*x = SetStudyAddressResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4355,7 +4444,7 @@ func (x *SetStudyAddressResponse) String() string {
 func (*SetStudyAddressResponse) ProtoMessage() {}
 
 func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4368,7 +4457,7 @@ func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStudyAddressResponse.ProtoReflect.Descriptor instead.
 func (*SetStudyAddressResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *SetStudyAddressResponse) GetAddress() string {
@@ -4392,7 +4481,7 @@ type ReceiveWebhookRequest struct {
 
 func (x *ReceiveWebhookRequest) Reset() {
 	*x = ReceiveWebhookRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[83]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4404,7 +4493,7 @@ func (x *ReceiveWebhookRequest) String() string {
 func (*ReceiveWebhookRequest) ProtoMessage() {}
 
 func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[83]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4417,7 +4506,7 @@ func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookRequest.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *ReceiveWebhookRequest) GetWebhookId() string {
@@ -4482,7 +4571,7 @@ type ReceiveWebhookResponse struct {
 
 func (x *ReceiveWebhookResponse) Reset() {
 	*x = ReceiveWebhookResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[84]
+	mi := &file_foray_v1_api_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4494,7 +4583,7 @@ func (x *ReceiveWebhookResponse) String() string {
 func (*ReceiveWebhookResponse) ProtoMessage() {}
 
 func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[84]
+	mi := &file_foray_v1_api_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4507,7 +4596,7 @@ func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookResponse.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *ReceiveWebhookResponse) GetRunId() string {
@@ -4543,7 +4632,7 @@ type GetCellHistoryResponse_Entry struct {
 
 func (x *GetCellHistoryResponse_Entry) Reset() {
 	*x = GetCellHistoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[85]
+	mi := &file_foray_v1_api_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4555,7 +4644,7 @@ func (x *GetCellHistoryResponse_Entry) String() string {
 func (*GetCellHistoryResponse_Entry) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[85]
+	mi := &file_foray_v1_api_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4568,7 +4657,7 @@ func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCellHistoryResponse_Entry.ProtoReflect.Descriptor instead.
 func (*GetCellHistoryResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{59, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{61, 0}
 }
 
 func (x *GetCellHistoryResponse_Entry) GetRunId() string {
@@ -4608,7 +4697,7 @@ type ListMemoryResponse_Entry struct {
 
 func (x *ListMemoryResponse_Entry) Reset() {
 	*x = ListMemoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[91]
+	mi := &file_foray_v1_api_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4620,7 +4709,7 @@ func (x *ListMemoryResponse_Entry) String() string {
 func (*ListMemoryResponse_Entry) ProtoMessage() {}
 
 func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[91]
+	mi := &file_foray_v1_api_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4633,7 +4722,7 @@ func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse_Entry.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{68, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{70, 0}
 }
 
 func (x *ListMemoryResponse_Entry) GetSubject() string {
@@ -4693,7 +4782,7 @@ type GetMemoryResponse_Lesson struct {
 
 func (x *GetMemoryResponse_Lesson) Reset() {
 	*x = GetMemoryResponse_Lesson{}
-	mi := &file_foray_v1_api_proto_msgTypes[92]
+	mi := &file_foray_v1_api_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4705,7 +4794,7 @@ func (x *GetMemoryResponse_Lesson) String() string {
 func (*GetMemoryResponse_Lesson) ProtoMessage() {}
 
 func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[92]
+	mi := &file_foray_v1_api_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4718,7 +4807,7 @@ func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse_Lesson.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse_Lesson) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{70, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{72, 0}
 }
 
 func (x *GetMemoryResponse_Lesson) GetRunId() string {
@@ -4795,7 +4884,11 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x06cursor\x18\x03 \x01(\x05R\x06cursor\")\n" +
 	"\x10CancelRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"\x13\n" +
-	"\x11CancelRunResponse\"i\n" +
+	"\x11CancelRunResponse\")\n" +
+	"\x10DeleteRunRequest\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\"9\n" +
+	"\x11DeleteRunResponse\x12$\n" +
+	"\x0eblobs_in_doubt\x18\x01 \x01(\x05R\fblobsInDoubt\"i\n" +
 	"\x10ResumeRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12(\n" +
 	"\x06limits\x18\x02 \x01(\v2\x10.foray.v1.LimitsR\x06limits\x12\x14\n" +
@@ -5057,13 +5150,14 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x16ReceiveWebhookResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12\x1a\n" +
-	"\brepeated\x18\x03 \x01(\bR\brepeated2\x99\x19\n" +
+	"\brepeated\x18\x03 \x01(\bR\brepeated2\xdf\x19\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
 	"\bListRuns\x12\x19.foray.v1.ListRunsRequest\x1a\x1a.foray.v1.ListRunsResponse\"\x03\x90\x02\x01\x12H\n" +
 	"\bWatchRun\x12\x19.foray.v1.WatchRunRequest\x1a\x1a.foray.v1.WatchRunResponse\"\x03\x90\x02\x010\x01\x12D\n" +
 	"\tCancelRun\x12\x1a.foray.v1.CancelRunRequest\x1a\x1b.foray.v1.CancelRunResponse\x12D\n" +
+	"\tDeleteRun\x12\x1a.foray.v1.DeleteRunRequest\x1a\x1b.foray.v1.DeleteRunResponse\x12D\n" +
 	"\tResumeRun\x12\x1a.foray.v1.ResumeRunRequest\x1a\x1b.foray.v1.ResumeRunResponse\x12A\n" +
 	"\bSteerRun\x12\x19.foray.v1.SteerRunRequest\x1a\x1a.foray.v1.SteerRunResponse\x12A\n" +
 	"\bPauseRun\x12\x19.foray.v1.PauseRunRequest\x1a\x1a.foray.v1.PauseRunResponse\x12>\n" +
@@ -5121,7 +5215,7 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 93)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 95)
 var file_foray_v1_api_proto_goTypes = []any{
 	(*SubmitRunRequest)(nil),             // 0: foray.v1.SubmitRunRequest
 	(*SubmitRunResponse)(nil),            // 1: foray.v1.SubmitRunResponse
@@ -5133,266 +5227,270 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*WatchRunResponse)(nil),             // 7: foray.v1.WatchRunResponse
 	(*CancelRunRequest)(nil),             // 8: foray.v1.CancelRunRequest
 	(*CancelRunResponse)(nil),            // 9: foray.v1.CancelRunResponse
-	(*ResumeRunRequest)(nil),             // 10: foray.v1.ResumeRunRequest
-	(*ResumeRunResponse)(nil),            // 11: foray.v1.ResumeRunResponse
-	(*SteerRunRequest)(nil),              // 12: foray.v1.SteerRunRequest
-	(*SteerRunResponse)(nil),             // 13: foray.v1.SteerRunResponse
-	(*PinCellRequest)(nil),               // 14: foray.v1.PinCellRequest
-	(*PinCellResponse)(nil),              // 15: foray.v1.PinCellResponse
-	(*DownloadOutputRequest)(nil),        // 16: foray.v1.DownloadOutputRequest
-	(*DownloadOutputResponse)(nil),       // 17: foray.v1.DownloadOutputResponse
-	(*DiffRunsRequest)(nil),              // 18: foray.v1.DiffRunsRequest
-	(*DiffRunsResponse)(nil),             // 19: foray.v1.DiffRunsResponse
-	(*VerifyRunRequest)(nil),             // 20: foray.v1.VerifyRunRequest
-	(*VerifyRunResponse)(nil),            // 21: foray.v1.VerifyRunResponse
-	(*GetJournalRequest)(nil),            // 22: foray.v1.GetJournalRequest
-	(*GetJournalResponse)(nil),           // 23: foray.v1.GetJournalResponse
-	(*ListWorkersRequest)(nil),           // 24: foray.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),          // 25: foray.v1.ListWorkersResponse
-	(*PauseRunRequest)(nil),              // 26: foray.v1.PauseRunRequest
-	(*PauseRunResponse)(nil),             // 27: foray.v1.PauseRunResponse
-	(*ForkRunRequest)(nil),               // 28: foray.v1.ForkRunRequest
-	(*ForkRunResponse)(nil),              // 29: foray.v1.ForkRunResponse
-	(*ListWaitsRequest)(nil),             // 30: foray.v1.ListWaitsRequest
-	(*ListWaitsResponse)(nil),            // 31: foray.v1.ListWaitsResponse
-	(*AnswerWaitRequest)(nil),            // 32: foray.v1.AnswerWaitRequest
-	(*AnswerWaitResponse)(nil),           // 33: foray.v1.AnswerWaitResponse
-	(*GetAuditRequest)(nil),              // 34: foray.v1.GetAuditRequest
-	(*GetAuditResponse)(nil),             // 35: foray.v1.GetAuditResponse
-	(*SaveStudyRequest)(nil),             // 36: foray.v1.SaveStudyRequest
-	(*SaveStudyResponse)(nil),            // 37: foray.v1.SaveStudyResponse
-	(*ListStudiesRequest)(nil),           // 38: foray.v1.ListStudiesRequest
-	(*ListStudiesResponse)(nil),          // 39: foray.v1.ListStudiesResponse
-	(*DeleteStudyRequest)(nil),           // 40: foray.v1.DeleteStudyRequest
-	(*DeleteStudyResponse)(nil),          // 41: foray.v1.DeleteStudyResponse
-	(*GetStudyRequest)(nil),              // 42: foray.v1.GetStudyRequest
-	(*GetStudyResponse)(nil),             // 43: foray.v1.GetStudyResponse
-	(*RunStudyRequest)(nil),              // 44: foray.v1.RunStudyRequest
-	(*RunStudyResponse)(nil),             // 45: foray.v1.RunStudyResponse
-	(*PauseStudyRequest)(nil),            // 46: foray.v1.PauseStudyRequest
-	(*PauseStudyResponse)(nil),           // 47: foray.v1.PauseStudyResponse
-	(*ListStudyUpdatesRequest)(nil),      // 48: foray.v1.ListStudyUpdatesRequest
-	(*ListStudyUpdatesResponse)(nil),     // 49: foray.v1.ListStudyUpdatesResponse
-	(*GetStudyHistoryRequest)(nil),       // 50: foray.v1.GetStudyHistoryRequest
-	(*GetStudyHistoryResponse)(nil),      // 51: foray.v1.GetStudyHistoryResponse
-	(*GetCallerRequest)(nil),             // 52: foray.v1.GetCallerRequest
-	(*GetCallerResponse)(nil),            // 53: foray.v1.GetCallerResponse
-	(*GetRunPartRequest)(nil),            // 54: foray.v1.GetRunPartRequest
-	(*GetRunPartResponse)(nil),           // 55: foray.v1.GetRunPartResponse
-	(*GetStoredPageRequest)(nil),         // 56: foray.v1.GetStoredPageRequest
-	(*GetStoredPageResponse)(nil),        // 57: foray.v1.GetStoredPageResponse
-	(*GetCellHistoryRequest)(nil),        // 58: foray.v1.GetCellHistoryRequest
-	(*GetCellHistoryResponse)(nil),       // 59: foray.v1.GetCellHistoryResponse
-	(*ListQueuesRequest)(nil),            // 60: foray.v1.ListQueuesRequest
-	(*ListQueuesResponse)(nil),           // 61: foray.v1.ListQueuesResponse
-	(*Queue)(nil),                        // 62: foray.v1.Queue
-	(*GetUsageRequest)(nil),              // 63: foray.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),             // 64: foray.v1.GetUsageResponse
-	(*GetPoolRequest)(nil),               // 65: foray.v1.GetPoolRequest
-	(*GetPoolResponse)(nil),              // 66: foray.v1.GetPoolResponse
-	(*ListMemoryRequest)(nil),            // 67: foray.v1.ListMemoryRequest
-	(*ListMemoryResponse)(nil),           // 68: foray.v1.ListMemoryResponse
-	(*GetMemoryRequest)(nil),             // 69: foray.v1.GetMemoryRequest
-	(*GetMemoryResponse)(nil),            // 70: foray.v1.GetMemoryResponse
-	(*ForgetMemoryRequest)(nil),          // 71: foray.v1.ForgetMemoryRequest
-	(*ForgetMemoryResponse)(nil),         // 72: foray.v1.ForgetMemoryResponse
-	(*ListPeopleRequest)(nil),            // 73: foray.v1.ListPeopleRequest
-	(*ListPeopleResponse)(nil),           // 74: foray.v1.ListPeopleResponse
-	(*EndSessionsRequest)(nil),           // 75: foray.v1.EndSessionsRequest
-	(*EndSessionsResponse)(nil),          // 76: foray.v1.EndSessionsResponse
-	(*RemovePersonRequest)(nil),          // 77: foray.v1.RemovePersonRequest
-	(*RemovePersonResponse)(nil),         // 78: foray.v1.RemovePersonResponse
-	(*GetAccessAuditRequest)(nil),        // 79: foray.v1.GetAccessAuditRequest
-	(*GetAccessAuditResponse)(nil),       // 80: foray.v1.GetAccessAuditResponse
-	(*SetStudyAddressRequest)(nil),       // 81: foray.v1.SetStudyAddressRequest
-	(*SetStudyAddressResponse)(nil),      // 82: foray.v1.SetStudyAddressResponse
-	(*ReceiveWebhookRequest)(nil),        // 83: foray.v1.ReceiveWebhookRequest
-	(*ReceiveWebhookResponse)(nil),       // 84: foray.v1.ReceiveWebhookResponse
-	(*GetCellHistoryResponse_Entry)(nil), // 85: foray.v1.GetCellHistoryResponse.Entry
-	nil,                                  // 86: foray.v1.GetUsageResponse.ByDayEntry
-	nil,                                  // 87: foray.v1.GetUsageResponse.ByUserEntry
-	nil,                                  // 88: foray.v1.GetUsageResponse.ByModelEntry
-	nil,                                  // 89: foray.v1.GetUsageResponse.ByKindEntry
-	nil,                                  // 90: foray.v1.GetUsageResponse.ByRunEntry
-	(*ListMemoryResponse_Entry)(nil),     // 91: foray.v1.ListMemoryResponse.Entry
-	(*GetMemoryResponse_Lesson)(nil),     // 92: foray.v1.GetMemoryResponse.Lesson
-	(*Study)(nil),                        // 93: foray.v1.Study
-	(*Run)(nil),                          // 94: foray.v1.Run
-	(*Usage)(nil),                        // 95: foray.v1.Usage
-	(RunStatus)(0),                       // 96: foray.v1.RunStatus
-	(*TaskState)(nil),                    // 97: foray.v1.TaskState
-	(*Limits)(nil),                       // 98: foray.v1.Limits
-	(*Pin)(nil),                          // 99: foray.v1.Pin
-	(*Change)(nil),                       // 100: foray.v1.Change
-	(*PageChange)(nil),                   // 101: foray.v1.PageChange
-	(*PageCheck)(nil),                    // 102: foray.v1.PageCheck
-	(*JournalEntry)(nil),                 // 103: foray.v1.JournalEntry
-	(*Announcement)(nil),                 // 104: foray.v1.Announcement
-	(*Wait)(nil),                         // 105: foray.v1.Wait
-	(Verdict)(0),                         // 106: foray.v1.Verdict
-	(*AuditRecord)(nil),                  // 107: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                   // 108: foray.v1.SavedStudy
-	(*StudyRun)(nil),                     // 109: foray.v1.StudyRun
-	(*StudyUpdate)(nil),                  // 110: foray.v1.StudyUpdate
-	(*CellHistory)(nil),                  // 111: foray.v1.CellHistory
-	(*durationpb.Duration)(nil),          // 112: google.protobuf.Duration
-	(*Person)(nil),                       // 113: foray.v1.Person
-	(*timestamppb.Timestamp)(nil),        // 114: google.protobuf.Timestamp
-	(*Finding)(nil),                      // 115: foray.v1.Finding
-	(*Hint)(nil),                         // 116: foray.v1.Hint
-	(*Proposal)(nil),                     // 117: foray.v1.Proposal
+	(*DeleteRunRequest)(nil),             // 10: foray.v1.DeleteRunRequest
+	(*DeleteRunResponse)(nil),            // 11: foray.v1.DeleteRunResponse
+	(*ResumeRunRequest)(nil),             // 12: foray.v1.ResumeRunRequest
+	(*ResumeRunResponse)(nil),            // 13: foray.v1.ResumeRunResponse
+	(*SteerRunRequest)(nil),              // 14: foray.v1.SteerRunRequest
+	(*SteerRunResponse)(nil),             // 15: foray.v1.SteerRunResponse
+	(*PinCellRequest)(nil),               // 16: foray.v1.PinCellRequest
+	(*PinCellResponse)(nil),              // 17: foray.v1.PinCellResponse
+	(*DownloadOutputRequest)(nil),        // 18: foray.v1.DownloadOutputRequest
+	(*DownloadOutputResponse)(nil),       // 19: foray.v1.DownloadOutputResponse
+	(*DiffRunsRequest)(nil),              // 20: foray.v1.DiffRunsRequest
+	(*DiffRunsResponse)(nil),             // 21: foray.v1.DiffRunsResponse
+	(*VerifyRunRequest)(nil),             // 22: foray.v1.VerifyRunRequest
+	(*VerifyRunResponse)(nil),            // 23: foray.v1.VerifyRunResponse
+	(*GetJournalRequest)(nil),            // 24: foray.v1.GetJournalRequest
+	(*GetJournalResponse)(nil),           // 25: foray.v1.GetJournalResponse
+	(*ListWorkersRequest)(nil),           // 26: foray.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),          // 27: foray.v1.ListWorkersResponse
+	(*PauseRunRequest)(nil),              // 28: foray.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),             // 29: foray.v1.PauseRunResponse
+	(*ForkRunRequest)(nil),               // 30: foray.v1.ForkRunRequest
+	(*ForkRunResponse)(nil),              // 31: foray.v1.ForkRunResponse
+	(*ListWaitsRequest)(nil),             // 32: foray.v1.ListWaitsRequest
+	(*ListWaitsResponse)(nil),            // 33: foray.v1.ListWaitsResponse
+	(*AnswerWaitRequest)(nil),            // 34: foray.v1.AnswerWaitRequest
+	(*AnswerWaitResponse)(nil),           // 35: foray.v1.AnswerWaitResponse
+	(*GetAuditRequest)(nil),              // 36: foray.v1.GetAuditRequest
+	(*GetAuditResponse)(nil),             // 37: foray.v1.GetAuditResponse
+	(*SaveStudyRequest)(nil),             // 38: foray.v1.SaveStudyRequest
+	(*SaveStudyResponse)(nil),            // 39: foray.v1.SaveStudyResponse
+	(*ListStudiesRequest)(nil),           // 40: foray.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),          // 41: foray.v1.ListStudiesResponse
+	(*DeleteStudyRequest)(nil),           // 42: foray.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),          // 43: foray.v1.DeleteStudyResponse
+	(*GetStudyRequest)(nil),              // 44: foray.v1.GetStudyRequest
+	(*GetStudyResponse)(nil),             // 45: foray.v1.GetStudyResponse
+	(*RunStudyRequest)(nil),              // 46: foray.v1.RunStudyRequest
+	(*RunStudyResponse)(nil),             // 47: foray.v1.RunStudyResponse
+	(*PauseStudyRequest)(nil),            // 48: foray.v1.PauseStudyRequest
+	(*PauseStudyResponse)(nil),           // 49: foray.v1.PauseStudyResponse
+	(*ListStudyUpdatesRequest)(nil),      // 50: foray.v1.ListStudyUpdatesRequest
+	(*ListStudyUpdatesResponse)(nil),     // 51: foray.v1.ListStudyUpdatesResponse
+	(*GetStudyHistoryRequest)(nil),       // 52: foray.v1.GetStudyHistoryRequest
+	(*GetStudyHistoryResponse)(nil),      // 53: foray.v1.GetStudyHistoryResponse
+	(*GetCallerRequest)(nil),             // 54: foray.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),            // 55: foray.v1.GetCallerResponse
+	(*GetRunPartRequest)(nil),            // 56: foray.v1.GetRunPartRequest
+	(*GetRunPartResponse)(nil),           // 57: foray.v1.GetRunPartResponse
+	(*GetStoredPageRequest)(nil),         // 58: foray.v1.GetStoredPageRequest
+	(*GetStoredPageResponse)(nil),        // 59: foray.v1.GetStoredPageResponse
+	(*GetCellHistoryRequest)(nil),        // 60: foray.v1.GetCellHistoryRequest
+	(*GetCellHistoryResponse)(nil),       // 61: foray.v1.GetCellHistoryResponse
+	(*ListQueuesRequest)(nil),            // 62: foray.v1.ListQueuesRequest
+	(*ListQueuesResponse)(nil),           // 63: foray.v1.ListQueuesResponse
+	(*Queue)(nil),                        // 64: foray.v1.Queue
+	(*GetUsageRequest)(nil),              // 65: foray.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),             // 66: foray.v1.GetUsageResponse
+	(*GetPoolRequest)(nil),               // 67: foray.v1.GetPoolRequest
+	(*GetPoolResponse)(nil),              // 68: foray.v1.GetPoolResponse
+	(*ListMemoryRequest)(nil),            // 69: foray.v1.ListMemoryRequest
+	(*ListMemoryResponse)(nil),           // 70: foray.v1.ListMemoryResponse
+	(*GetMemoryRequest)(nil),             // 71: foray.v1.GetMemoryRequest
+	(*GetMemoryResponse)(nil),            // 72: foray.v1.GetMemoryResponse
+	(*ForgetMemoryRequest)(nil),          // 73: foray.v1.ForgetMemoryRequest
+	(*ForgetMemoryResponse)(nil),         // 74: foray.v1.ForgetMemoryResponse
+	(*ListPeopleRequest)(nil),            // 75: foray.v1.ListPeopleRequest
+	(*ListPeopleResponse)(nil),           // 76: foray.v1.ListPeopleResponse
+	(*EndSessionsRequest)(nil),           // 77: foray.v1.EndSessionsRequest
+	(*EndSessionsResponse)(nil),          // 78: foray.v1.EndSessionsResponse
+	(*RemovePersonRequest)(nil),          // 79: foray.v1.RemovePersonRequest
+	(*RemovePersonResponse)(nil),         // 80: foray.v1.RemovePersonResponse
+	(*GetAccessAuditRequest)(nil),        // 81: foray.v1.GetAccessAuditRequest
+	(*GetAccessAuditResponse)(nil),       // 82: foray.v1.GetAccessAuditResponse
+	(*SetStudyAddressRequest)(nil),       // 83: foray.v1.SetStudyAddressRequest
+	(*SetStudyAddressResponse)(nil),      // 84: foray.v1.SetStudyAddressResponse
+	(*ReceiveWebhookRequest)(nil),        // 85: foray.v1.ReceiveWebhookRequest
+	(*ReceiveWebhookResponse)(nil),       // 86: foray.v1.ReceiveWebhookResponse
+	(*GetCellHistoryResponse_Entry)(nil), // 87: foray.v1.GetCellHistoryResponse.Entry
+	nil,                                  // 88: foray.v1.GetUsageResponse.ByDayEntry
+	nil,                                  // 89: foray.v1.GetUsageResponse.ByUserEntry
+	nil,                                  // 90: foray.v1.GetUsageResponse.ByModelEntry
+	nil,                                  // 91: foray.v1.GetUsageResponse.ByKindEntry
+	nil,                                  // 92: foray.v1.GetUsageResponse.ByRunEntry
+	(*ListMemoryResponse_Entry)(nil),     // 93: foray.v1.ListMemoryResponse.Entry
+	(*GetMemoryResponse_Lesson)(nil),     // 94: foray.v1.GetMemoryResponse.Lesson
+	(*Study)(nil),                        // 95: foray.v1.Study
+	(*Run)(nil),                          // 96: foray.v1.Run
+	(*Usage)(nil),                        // 97: foray.v1.Usage
+	(RunStatus)(0),                       // 98: foray.v1.RunStatus
+	(*TaskState)(nil),                    // 99: foray.v1.TaskState
+	(*Limits)(nil),                       // 100: foray.v1.Limits
+	(*Pin)(nil),                          // 101: foray.v1.Pin
+	(*Change)(nil),                       // 102: foray.v1.Change
+	(*PageChange)(nil),                   // 103: foray.v1.PageChange
+	(*PageCheck)(nil),                    // 104: foray.v1.PageCheck
+	(*JournalEntry)(nil),                 // 105: foray.v1.JournalEntry
+	(*Announcement)(nil),                 // 106: foray.v1.Announcement
+	(*Wait)(nil),                         // 107: foray.v1.Wait
+	(Verdict)(0),                         // 108: foray.v1.Verdict
+	(*AuditRecord)(nil),                  // 109: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                   // 110: foray.v1.SavedStudy
+	(*StudyRun)(nil),                     // 111: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                  // 112: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                  // 113: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),          // 114: google.protobuf.Duration
+	(*Person)(nil),                       // 115: foray.v1.Person
+	(*timestamppb.Timestamp)(nil),        // 116: google.protobuf.Timestamp
+	(*Finding)(nil),                      // 117: foray.v1.Finding
+	(*Hint)(nil),                         // 118: foray.v1.Hint
+	(*Proposal)(nil),                     // 119: foray.v1.Proposal
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	93,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	94,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	95,  // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	94,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	96,  // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
-	94,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	94,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	97,  // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	98,  // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	99,  // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	100, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	101, // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
-	102, // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
-	103, // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	104, // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	93,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	94,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	95,  // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	105, // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	106, // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	93,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	105, // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	107, // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	108, // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	108, // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	108, // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	108, // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	109, // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
-	95,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	107, // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	98,  // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
-	94,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	108, // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	110, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	111, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	94,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	85,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	99,  // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	62,  // 38: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	112, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	95,  // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	86,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	87,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	88,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	89,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	90,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	91,  // 46: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	99,  // 47: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	85,  // 48: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	92,  // 49: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	113, // 50: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
-	107, // 51: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
-	32,  // 52: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	114, // 53: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	115, // 54: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	95,  // 55: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	95,  // 56: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	95,  // 57: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	95,  // 58: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	95,  // 59: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	114, // 60: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	114, // 61: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	116, // 62: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	117, // 63: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	95,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	96,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	97,  // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	96,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	98,  // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
+	96,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	96,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	99,  // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	100, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	101, // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	102, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	103, // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
+	104, // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
+	105, // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	106, // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	95,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	96,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	97,  // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	107, // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	108, // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	95,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	107, // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	109, // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	110, // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	110, // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	110, // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	110, // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	111, // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	97,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	109, // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	100, // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
+	96,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	110, // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	112, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	113, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	96,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	87,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	101, // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	64,  // 38: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	114, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	97,  // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	88,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	89,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	90,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	91,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	92,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	93,  // 46: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	101, // 47: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	87,  // 48: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	94,  // 49: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	115, // 50: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
+	109, // 51: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
+	34,  // 52: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	116, // 53: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	117, // 54: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	97,  // 55: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	97,  // 56: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	97,  // 57: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	97,  // 58: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	97,  // 59: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	116, // 60: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	116, // 61: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	118, // 62: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	119, // 63: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
 	0,   // 64: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
 	2,   // 65: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
 	4,   // 66: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
 	6,   // 67: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
 	8,   // 68: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 69: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	12,  // 70: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	26,  // 71: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	28,  // 72: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	30,  // 73: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	32,  // 74: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	14,  // 75: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	16,  // 76: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	18,  // 77: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	20,  // 78: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	22,  // 79: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	24,  // 80: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	34,  // 81: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	36,  // 82: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	38,  // 83: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	40,  // 84: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	42,  // 85: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	44,  // 86: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	46,  // 87: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	48,  // 88: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	50,  // 89: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	52,  // 90: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	54,  // 91: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	56,  // 92: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	58,  // 93: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	60,  // 94: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	63,  // 95: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	65,  // 96: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 97: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	69,  // 98: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	71,  // 99: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	83,  // 100: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	73,  // 101: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
-	75,  // 102: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
-	77,  // 103: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
-	79,  // 104: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
-	81,  // 105: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
-	1,   // 106: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 107: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 108: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 109: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 110: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 111: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	13,  // 112: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	27,  // 113: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	29,  // 114: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	31,  // 115: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	33,  // 116: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	15,  // 117: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	17,  // 118: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	19,  // 119: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	21,  // 120: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	23,  // 121: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	25,  // 122: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	35,  // 123: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	37,  // 124: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	39,  // 125: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	41,  // 126: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	43,  // 127: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	45,  // 128: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	47,  // 129: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	49,  // 130: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	51,  // 131: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	53,  // 132: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	55,  // 133: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	57,  // 134: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	59,  // 135: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	61,  // 136: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	64,  // 137: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	66,  // 138: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 139: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	70,  // 140: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	72,  // 141: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	84,  // 142: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	74,  // 143: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
-	76,  // 144: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
-	78,  // 145: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
-	80,  // 146: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
-	82,  // 147: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
-	106, // [106:148] is the sub-list for method output_type
-	64,  // [64:106] is the sub-list for method input_type
+	10,  // 69: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
+	12,  // 70: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	14,  // 71: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	28,  // 72: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	30,  // 73: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	32,  // 74: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	34,  // 75: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	16,  // 76: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	18,  // 77: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	20,  // 78: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	22,  // 79: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	24,  // 80: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	26,  // 81: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	36,  // 82: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	38,  // 83: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	40,  // 84: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	42,  // 85: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	44,  // 86: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	46,  // 87: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	48,  // 88: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	50,  // 89: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	52,  // 90: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	54,  // 91: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	56,  // 92: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	58,  // 93: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	60,  // 94: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	62,  // 95: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	65,  // 96: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	67,  // 97: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	69,  // 98: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	71,  // 99: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	73,  // 100: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	85,  // 101: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	75,  // 102: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
+	77,  // 103: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
+	79,  // 104: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
+	81,  // 105: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
+	83,  // 106: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
+	1,   // 107: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 108: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 109: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 110: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 111: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 112: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
+	13,  // 113: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	15,  // 114: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	29,  // 115: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	31,  // 116: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	33,  // 117: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	35,  // 118: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	17,  // 119: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	19,  // 120: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	21,  // 121: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	23,  // 122: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	25,  // 123: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	27,  // 124: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	37,  // 125: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	39,  // 126: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	41,  // 127: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	43,  // 128: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	45,  // 129: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	47,  // 130: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	49,  // 131: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	51,  // 132: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	53,  // 133: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	55,  // 134: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	57,  // 135: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	59,  // 136: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	61,  // 137: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	63,  // 138: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	66,  // 139: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	68,  // 140: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	70,  // 141: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	72,  // 142: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	74,  // 143: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	86,  // 144: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	76,  // 145: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
+	78,  // 146: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
+	80,  // 147: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
+	82,  // 148: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
+	84,  // 149: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
+	107, // [107:150] is the sub-list for method output_type
+	64,  // [64:107] is the sub-list for method input_type
 	64,  // [64:64] is the sub-list for extension type_name
 	64,  // [64:64] is the sub-list for extension extendee
 	0,   // [0:64] is the sub-list for field type_name
@@ -5413,7 +5511,7 @@ func file_foray_v1_api_proto_init() {
 	file_foray_v1_task_proto_init()
 	file_foray_v1_trigger_proto_init()
 	file_foray_v1_wait_proto_init()
-	file_foray_v1_api_proto_msgTypes[83].OneofWrappers = []any{
+	file_foray_v1_api_proto_msgTypes[85].OneofWrappers = []any{
 		(*ReceiveWebhookRequest_StartStudy)(nil),
 		(*ReceiveWebhookRequest_Answer)(nil),
 	}
@@ -5423,7 +5521,7 @@ func file_foray_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   93,
+			NumMessages:   95,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

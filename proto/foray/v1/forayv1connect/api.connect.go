@@ -43,6 +43,8 @@ const (
 	ForayServiceWatchRunProcedure = "/foray.v1.ForayService/WatchRun"
 	// ForayServiceCancelRunProcedure is the fully-qualified name of the ForayService's CancelRun RPC.
 	ForayServiceCancelRunProcedure = "/foray.v1.ForayService/CancelRun"
+	// ForayServiceDeleteRunProcedure is the fully-qualified name of the ForayService's DeleteRun RPC.
+	ForayServiceDeleteRunProcedure = "/foray.v1.ForayService/DeleteRun"
 	// ForayServiceResumeRunProcedure is the fully-qualified name of the ForayService's ResumeRun RPC.
 	ForayServiceResumeRunProcedure = "/foray.v1.ForayService/ResumeRun"
 	// ForayServiceSteerRunProcedure is the fully-qualified name of the ForayService's SteerRun RPC.
@@ -144,6 +146,8 @@ type ForayServiceClient interface {
 	// WatchRun sends a run's progress until it has ended.
 	WatchRun(context.Context, *v1.WatchRunRequest) (*connect.ServerStreamForClient[v1.WatchRunResponse], error)
 	CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error)
+	// DeleteRun removes a run that has ended, and what only it needs. Pins and a saved study's history stay.
+	DeleteRun(context.Context, *v1.DeleteRunRequest) (*v1.DeleteRunResponse, error)
 	// ResumeRun redoes a run's unfinished work, or changes its limits.
 	ResumeRun(context.Context, *v1.ResumeRunRequest) (*v1.ResumeRunResponse, error)
 	SteerRun(context.Context, *v1.SteerRunRequest) (*v1.SteerRunResponse, error)
@@ -259,6 +263,12 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			httpClient,
 			baseURL+ForayServiceCancelRunProcedure,
 			connect.WithSchema(forayServiceMethods.ByName("CancelRun")),
+			connect.WithClientOptions(opts...),
+		),
+		deleteRun: connect.NewClient[v1.DeleteRunRequest, v1.DeleteRunResponse](
+			httpClient,
+			baseURL+ForayServiceDeleteRunProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("DeleteRun")),
 			connect.WithClientOptions(opts...),
 		),
 		resumeRun: connect.NewClient[v1.ResumeRunRequest, v1.ResumeRunResponse](
@@ -515,6 +525,7 @@ type forayServiceClient struct {
 	listRuns         *connect.Client[v1.ListRunsRequest, v1.ListRunsResponse]
 	watchRun         *connect.Client[v1.WatchRunRequest, v1.WatchRunResponse]
 	cancelRun        *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
+	deleteRun        *connect.Client[v1.DeleteRunRequest, v1.DeleteRunResponse]
 	resumeRun        *connect.Client[v1.ResumeRunRequest, v1.ResumeRunResponse]
 	steerRun         *connect.Client[v1.SteerRunRequest, v1.SteerRunResponse]
 	pauseRun         *connect.Client[v1.PauseRunRequest, v1.PauseRunResponse]
@@ -589,6 +600,15 @@ func (c *forayServiceClient) WatchRun(ctx context.Context, req *v1.WatchRunReque
 // CancelRun calls foray.v1.ForayService.CancelRun.
 func (c *forayServiceClient) CancelRun(ctx context.Context, req *v1.CancelRunRequest) (*v1.CancelRunResponse, error) {
 	response, err := c.cancelRun.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
+// DeleteRun calls foray.v1.ForayService.DeleteRun.
+func (c *forayServiceClient) DeleteRun(ctx context.Context, req *v1.DeleteRunRequest) (*v1.DeleteRunResponse, error) {
+	response, err := c.deleteRun.CallUnary(ctx, connect.NewRequest(req))
 	if response != nil {
 		return response.Msg, err
 	}
@@ -927,6 +947,8 @@ type ForayServiceHandler interface {
 	// WatchRun sends a run's progress until it has ended.
 	WatchRun(context.Context, *v1.WatchRunRequest, *connect.ServerStream[v1.WatchRunResponse]) error
 	CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error)
+	// DeleteRun removes a run that has ended, and what only it needs. Pins and a saved study's history stay.
+	DeleteRun(context.Context, *v1.DeleteRunRequest) (*v1.DeleteRunResponse, error)
 	// ResumeRun redoes a run's unfinished work, or changes its limits.
 	ResumeRun(context.Context, *v1.ResumeRunRequest) (*v1.ResumeRunResponse, error)
 	SteerRun(context.Context, *v1.SteerRunRequest) (*v1.SteerRunResponse, error)
@@ -1038,6 +1060,12 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		ForayServiceCancelRunProcedure,
 		svc.CancelRun,
 		connect.WithSchema(forayServiceMethods.ByName("CancelRun")),
+		connect.WithHandlerOptions(opts...),
+	)
+	forayServiceDeleteRunHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceDeleteRunProcedure,
+		svc.DeleteRun,
+		connect.WithSchema(forayServiceMethods.ByName("DeleteRun")),
 		connect.WithHandlerOptions(opts...),
 	)
 	forayServiceResumeRunHandler := connect.NewUnaryHandlerSimple(
@@ -1296,6 +1324,8 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceWatchRunHandler.ServeHTTP(w, r)
 		case ForayServiceCancelRunProcedure:
 			forayServiceCancelRunHandler.ServeHTTP(w, r)
+		case ForayServiceDeleteRunProcedure:
+			forayServiceDeleteRunHandler.ServeHTTP(w, r)
 		case ForayServiceResumeRunProcedure:
 			forayServiceResumeRunHandler.ServeHTTP(w, r)
 		case ForayServiceSteerRunProcedure:
@@ -1397,6 +1427,10 @@ func (UnimplementedForayServiceHandler) WatchRun(context.Context, *v1.WatchRunRe
 
 func (UnimplementedForayServiceHandler) CancelRun(context.Context, *v1.CancelRunRequest) (*v1.CancelRunResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.CancelRun is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) DeleteRun(context.Context, *v1.DeleteRunRequest) (*v1.DeleteRunResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.DeleteRun is not implemented"))
 }
 
 func (UnimplementedForayServiceHandler) ResumeRun(context.Context, *v1.ResumeRunRequest) (*v1.ResumeRunResponse, error) {
