@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -13,6 +14,7 @@ import (
 	"github.com/foray/foray/internal/app/node"
 	"github.com/foray/foray/internal/app/settings"
 	"github.com/foray/foray/internal/app/sources"
+	"github.com/foray/foray/internal/config/destination"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/engine"
 	"github.com/foray/foray/internal/kinds/deliver"
@@ -102,6 +104,15 @@ func addDestinations(s *settings.Settings, cfg *node.Config) error {
 	}
 	if err := delivery.ResolveDestinations(s.FilePath, os.Getenv); err != nil {
 		return err
+	}
+	isRepliedTo := func(d *destination.Destination) bool { return d.Answers && d.Type == destination.Email }
+	if slices.ContainsFunc(delivery.Destinations, isRepliedTo) {
+		key, err := s.File.Team.Mailbox.ReadKey(os.Getenv)
+		if err != nil {
+			return err
+		}
+		delivery.ReplyAddress = s.File.Team.Mailbox.ReplyAddress(key)
+		cfg.Workers.Secrets = append(cfg.Workers.Secrets, string(key))
 	}
 	for _, d := range delivery.Destinations {
 		known := engine.Destination{Name: d.Name, Trusted: d.Trusted, Notify: d.Notify}

@@ -32,7 +32,12 @@ type DeliveryConfig struct {
 	Destinations []*Destination
 	// PublicURL is where people open the web page, with no slash at its end.
 	PublicURL string
+	// ReplyAddress must be set if an e-mail destination has Answers.
+	ReplyAddress ReplyAddress
 }
+
+// ReplyAddress returns the secret address at which one recipient answers one wait.
+type ReplyAddress func(runKey, waitID string, shownWhole bool, recipient string) string
 
 // Destination is a place that runs may send to.
 type Destination struct {

@@ -55,13 +55,20 @@ func (k ReplyKey) sign(length int, parts ...string) string {
 }
 
 // Locator stands for one wait of one run. It takes the run's key, which a later run of the same name does not share.
-func (k ReplyKey) Locator(runKey, waitID string) string {
-	return k.sign(locatorLength, "wait", runKey, waitID)
+// shownWhole says that the notice has all that an approval would allow.
+func (k ReplyKey) Locator(runKey, waitID string, shownWhole bool) string {
+	return k.sign(locatorLength, "wait", runKey, waitID, fmt.Sprint(shownWhole))
 }
 
-// Tag returns the tag with which one recipient answers the wait of a locator.
-func (k ReplyKey) Tag(locator, recipient string) string {
+func (k ReplyKey) tag(locator, recipient string) string {
 	return locator + k.sign(signatureLength, "reply", locator, strings.ToLower(recipient))
+}
+
+// ReplyAddress returns a function that gives the address at which one recipient answers one wait.
+func (m *Mailbox) ReplyAddress(k ReplyKey) func(runKey, waitID string, shownWhole bool, recipient string) string {
+	return func(runKey, waitID string, shownWhole bool, recipient string) string {
+		return m.Tagged(k.tag(k.Locator(runKey, waitID, shownWhole), recipient))
+	}
 }
 
 // Verify returns a tag's locator if the tag was made for a recipient.
@@ -70,5 +77,5 @@ func (k ReplyKey) Verify(tag, recipient string) (locator string, ok bool) {
 		return "", false
 	}
 	locator = tag[:locatorLength]
-	return locator, hmac.Equal([]byte(tag), []byte(k.Tag(locator, recipient)))
+	return locator, hmac.Equal([]byte(tag), []byte(k.tag(locator, recipient)))
 }

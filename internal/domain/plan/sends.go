@@ -189,6 +189,9 @@ func (s *State) outgoing(t *task) *forayv1.Outgoing {
 	case sendWaits:
 		for _, id := range t.spec.About {
 			out.Waits = append(out.Waits, s.waitByID[id].Wait)
+			if s.waitByID[id].Kind == waitPlan {
+				out.Plan = Editable(s.View())
+			}
 		}
 	default:
 		run = s.concludedView()

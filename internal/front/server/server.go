@@ -1,5 +1,5 @@
 // Package server puts the front ends that speak HTTP on one address: the API,
-// the web page, MCP and webhooks.
+// the web page, MCP, webhooks and Slack. It also runs the mailbox's reader.
 package server
 
 import (
@@ -8,15 +8,17 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
+	"sync"
 
 	"github.com/foray/foray/internal/app/settings"
 	"github.com/foray/foray/internal/config/settingsfile"
 	"github.com/foray/foray/internal/front/hook"
+	"github.com/foray/foray/internal/front/mailbox"
 	"github.com/foray/foray/internal/front/mcp"
 	"github.com/foray/foray/internal/front/oidc"
 	"github.com/foray/foray/internal/front/rpc"
+	"github.com/foray/foray/internal/front/slack"
 	"github.com/foray/foray/internal/front/web"
 	"github.com/foray/foray/internal/runtime/sleep"
 	"github.com/foray/foray/internal/service"
@@ -32,8 +34,10 @@ type Server struct {
 	gate        *rpc.Gate
 	tokens      *tokenSource
 	hookSecrets []hook.Secret
-	// provider is nil unless it is set up.
+	// Each of these is nil unless it is set up.
 	provider *oidc.Provider
+	slack    *slack.Handler
+	mailbox  *mailbox.Reader
 
 	accounts *service.Accounts
 	// unreconciled says that the log of people has yet to follow the tokens and the settings.
@@ -55,13 +59,7 @@ func New(s *settings.Settings, metrics http.Handler, log *slog.Logger) (_ *Serve
 	if err != nil {
 		return nil, err
 	}
-	if signIn := s.File.Team.SignIn; signIn != nil {
-		server.provider, err = oidc.New(*signIn, s.File.PublicURL, os.Getenv, log)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return server, nil
+	return server, server.prepareWays()
 }
 
 // Open returns every front end of a service that speaks HTTP.
@@ -76,6 +74,15 @@ func (s *Server) Open(ctx context.Context, door *service.Service) http.Handler {
 	mux.Handle("GET /metrics", s.gate.Guard(s.metrics))
 	mux.Handle("/mcp", s.gate.Guard(mcp.Server{API: api}.Handler()))
 	mux.Handle(hook.Route, hook.Handler{API: api, Secrets: s.hookSecrets, Logger: s.log})
+	if s.slack != nil {
+		s.slack.API = api
+		s.slack.Accounts = s.accounts
+		mux.Handle(slack.Route, s.slack)
+	}
+	if s.mailbox != nil {
+		s.mailbox.API = api
+		s.mailbox.Accounts = s.accounts
+	}
 	mux.Handle("/", web.New(web.Config{
 		API: api, Sessions: s.gate.Sessions(s.accounts), Provider: s.provider, Logger: s.log,
 		Secure:  s.provider != nil && strings.HasPrefix(s.file.PublicURL, "https:"),
@@ -85,8 +92,13 @@ func (s *Server) Open(ctx context.Context, door *service.Service) http.Handler {
 	return mux
 }
 
-// Run follows the tokens file until ctx ends.
+// Run follows the tokens file, and reads the mailbox, until ctx ends.
 func (s *Server) Run(ctx context.Context) {
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	if s.mailbox != nil {
+		reading.Go(func() { s.mailbox.Run(ctx) })
+	}
 	for sleep.For(ctx, rereadEvery) == nil {
 		s.follow(ctx)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/foray/foray/internal/config/destination"
 	"github.com/foray/foray/internal/domain/plan"
+	"github.com/foray/foray/internal/output/display"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -42,7 +43,9 @@ type channel struct {
 	// howToCheck says where to look for a message that may have arrived. It is
 	// empty if the receiver can drop a repeat.
 	howToCheck string
-	send       workers.Tool
+	// answers says that its notices of waits can be answered.
+	answers bool
+	send    workers.Tool
 	// draft returns the arguments of send.
 	draft func(context.Context, *message) (any, error)
 }
@@ -52,6 +55,8 @@ type sent struct {
 	ActionID string `json:"action_id"`
 	// Refused lists the recipients that a mail server would not take.
 	Refused []string `json:"refused,omitempty"`
+	// Missed lists the mails about single waits that did not go out.
+	Missed []string `json:"missed,omitempty"`
 }
 
 // composition is the argument of compose. It holds To so that a destination
@@ -61,10 +66,14 @@ type composition struct {
 	To          string `json:"to"`
 }
 
-var channelTypes = map[string]func(*destination.Destination) channel{
-	destination.Webhook: webhook,
-	destination.Slack:   slack,
-	destination.Email:   email,
+func newChannel(d *destination.Destination, replyTo destination.ReplyAddress) channel {
+	switch d.Type {
+	case destination.Slack:
+		return slack(d)
+	case destination.Email:
+		return email(d, replyTo)
+	}
+	return webhook(d)
 }
 
 type sender struct {
@@ -83,7 +92,8 @@ func New(cfg destination.DeliveryConfig) workers.Spec {
 		Tools: []workers.Tool{compose}, Appetite: workers.Appetite{ModelOptional: true}, Run: s.run,
 	}
 	for _, d := range cfg.Destinations {
-		c := channelTypes[d.Type](d)
+		c := newChannel(d, cfg.ReplyAddress)
+		c.answers = d.Answers
 		c.send.Review = !d.Trusted
 		c.send.Once = c.howToCheck != ""
 		c.send.Free = true
@@ -140,6 +150,9 @@ func (s sender) run(ctx context.Context, t *workers.Task) (workers.Result, error
 		const text = "The mail server of %s refused %s. The other recipients got the message."
 		t.Notice(fmt.Sprintf(text, name, strings.Join(done.Refused, ", ")))
 	}
+	if len(done.Missed) > 0 {
+		t.Notice(fmt.Sprintf("Some notices to %s did not go out: %s", name, display.Clip(strings.Join(done.Missed, "; "), 1000)))
+	}
 	return workers.Result{Text: done.ActionID}, taskError(err)
 }
 
@@ -151,7 +164,11 @@ func (s sender) compose(ctx context.Context, c composition) (string, error) {
 	if err := proto.Unmarshal(m.out.Run, m.run); err != nil {
 		return "", refused("cannot read the run: %v", err)
 	}
-	m.scrub(t.Mask)
+	if s.channels[c.Destination].answers {
+		m.answerable = m.scrubWithCards(t.Mask)
+	} else {
+		m.scrub(t.Mask)
+	}
 	draft, err := s.channels[c.Destination].draft(ctx, m)
 	if err != nil {
 		return "", err

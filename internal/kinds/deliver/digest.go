@@ -40,6 +40,9 @@ func (m *message) digest() digest {
 		topic = "Waiting for you"
 		d.footer = "To see and answer: foray waits " + id
 		d.sections = []section{{"Waits", mapText(m.out.Waits, waitLine)}}
+		if n := len(m.answerable); n > 0 {
+			d.sections = []section{{"More waits", d.sections[0].lines[n:]}}
+		}
 	case alerts:
 		topic = "Cost alert"
 		d.footer = "To see what it has spent: foray status " + id

@@ -36,8 +36,10 @@ type emailCall struct {
 	// Text is in lines, to be readable as JSON.
 	Text        []string     `json:"text"`
 	Attachments []attachment `json:"attachments,omitempty"`
+	// Cards, if there are any, are sent in place of this mail.
+	Cards []emailCard `json:"cards,omitempty"`
 
-	inReplyTo string
+	replyTo, inReplyTo string
 }
 
 type attachment struct {
@@ -47,7 +49,7 @@ type attachment struct {
 	SHA256 string `json:"sha256"`
 }
 
-func email(d *destination.Destination) channel {
+func email(d *destination.Destination, replyTo destination.ReplyAddress) channel {
 	from := formatAddress(d.From)
 	to := mapText(d.To, formatAddress)
 	return channel{
@@ -56,8 +58,12 @@ func email(d *destination.Destination) channel {
 		draft:      func(ctx context.Context, m *message) (any, error) { return m.email(ctx, emailCall{From: from, To: to}) },
 		send: sendTool(d, func(ctx context.Context, call emailCall) (sent, error) {
 			id := workers.ActionID(ctx)
+			if call.Cards != nil && replyTo != nil {
+				missed, err := call.sendCards(ctx, d, id, replyTo)
+				return sent{ActionID: id, Missed: missed}, err
+			}
 			rejected, err := call.send(ctx, d, id)
-			return sent{id, rejected}, err
+			return sent{ActionID: id, Refused: rejected}, err
 		}),
 	}
 }
@@ -119,11 +125,16 @@ func (m *message) email(ctx context.Context, call emailCall) (emailCall, error) 
 		names := mapText(call.Attachments, func(a attachment) string { return a.Name })
 		call.Text = append(call.Text, "Attached: "+strings.Join(names, ", "))
 	}
-	if link := m.link(); link != "" {
-		d.footer = "Open in foray: " + link
-	}
-	call.Text = append(call.Text, d.footer)
+	call.Text = append(call.Text, m.emailFooter(d))
+	call.Cards = m.emailCards(d)
 	return call, nil
+}
+
+func (m *message) emailFooter(d digest) string {
+	if link := m.link(); link != "" {
+		return "Open in foray: " + link
+	}
+	return d.footer
 }
 
 // files names what an e-mail attaches, the most useful first.
@@ -143,6 +154,9 @@ func (call emailCall) encode(ctx context.Context, messageID string) ([]byte, err
 	msg := gomail.NewMsg()
 	if err := cmp.Or(msg.From(call.From), msg.To(call.To...)); err != nil {
 		return nil, refused("not delivered: %v", err)
+	}
+	if call.replyTo != "" {
+		msg.SetGenHeader("Reply-To", call.replyTo)
 	}
 	msg.Subject(call.Subject)
 	msg.SetMessageIDWithValue(messageID)

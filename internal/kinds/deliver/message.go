@@ -25,6 +25,8 @@ type message struct {
 	out       *forayv1.Outgoing
 	run       *forayv1.Run
 	publicURL string
+	// answerable holds the waits that the reader can answer from the message.
+	answerable []card
 }
 
 func (m *message) content() forayv1.SendContent { return max(m.out.Send.Content, report) }

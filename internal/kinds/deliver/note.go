@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/config/destination"
+	"github.com/foray/foray/internal/output/blockkit"
 	"github.com/foray/foray/internal/output/display"
 )
 
@@ -31,9 +32,9 @@ func Tell(ctx context.Context, d *destination.Destination, n Note) error {
 	lines := mapText(n.Lines, func(line string) string { return display.Clip(line, 2200) })
 	switch d.Type {
 	case destination.Slack:
-		body := slackBody{Text: slackEscape(title)}
+		body := slackBody{Text: blockkit.Escape(title)}
 		for _, line := range append([]string{title}, lines...) {
-			body.Blocks = append(body.Blocks, slackSection(slackEscape(line)))
+			body.Blocks = append(body.Blocks, blockkit.Section(blockkit.Escape(line)))
 		}
 		return postSlack(ctx, d, body)
 	case destination.Webhook:

@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/foray/foray/internal/config/destination"
+	"github.com/foray/foray/internal/output/blockkit"
 	"github.com/foray/foray/workers"
 )
 
@@ -22,22 +22,10 @@ type slackCall struct {
 
 type slackBody struct {
 	// Text is for notifications.
-	Text        string       `json:"text"`
-	Blocks      []slackBlock `json:"blocks"`
-	UnfurlLinks bool         `json:"unfurl_links"`
-	UnfurlMedia bool         `json:"unfurl_media"`
-}
-
-type slackBlock struct {
-	Type string    `json:"type"`
-	Text slackText `json:"text"`
-}
-
-type slackText struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
-	// Verbatim keeps Slack from making links and mentions out of bare words.
-	Verbatim bool `json:"verbatim"`
+	Text        string           `json:"text"`
+	Blocks      []blockkit.Block `json:"blocks"`
+	UnfurlLinks bool             `json:"unfurl_links"`
+	UnfurlMedia bool             `json:"unfurl_media"`
 }
 
 func slack(d *destination.Destination) channel {
@@ -57,36 +45,22 @@ func postSlack(ctx context.Context, d *destination.Destination, body slackBody) 
 	return post(ctx, d.URL, http.Header{}, encoded, unknownOutcome)
 }
 
-func slackSection(text string) slackBlock {
-	return slackBlock{"section", slackText{"mrkdwn", text, true}}
-}
-
 func (m *message) slack() slackBody {
 	d := m.digest()
-	body := slackBody{Text: slackEscape(d.title)}
+	body := slackBody{Text: blockkit.Escape(d.title)}
 	add := func(head string, lines []string) {
 		text := strings.Join(append([]string{head}, lines...), "\n")
-		body.Blocks = append(body.Blocks, slackSection(text))
+		body.Blocks = append(body.Blocks, blockkit.Section(text))
 	}
-	add("*"+body.Text+"*", mapText(d.intro, slackEscape))
-	for i, lines := range d.shown(slackBytes, func(line string) string { return "• " + slackEscape(line) }) {
-		add("*"+slackEscape(d.sections[i].heading)+"*", lines)
+	add("*"+body.Text+"*", mapText(d.intro, blockkit.Escape))
+	body.Blocks = append(body.Blocks, slackCards(m.answerable)...)
+	for i, lines := range d.shown(slackBytes, func(line string) string { return "• " + blockkit.Escape(line) }) {
+		add("*"+blockkit.Escape(d.sections[i].heading)+"*", lines)
 	}
 	if link := m.link(); link != "" {
-		add("<"+slackEntities.Replace(link)+"|Open in foray>", nil)
+		add(blockkit.Link(link, "Open in foray"), nil)
 	} else {
-		add(slackEscape(d.footer), nil)
+		add(blockkit.Escape(d.footer), nil)
 	}
 	return body
-}
-
-var (
-	slackEntities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	bareMention   = regexp.MustCompile(`\B@\b`)
-)
-
-// slackEscape keeps text from being a mention or a link. A word joiner follows
-// a bare @, since servers that copy Slack's protocol read @channel as a mention.
-func slackEscape(text string) string {
-	return bareMention.ReplaceAllString(slackEntities.Replace(text), "@\u2060")
 }

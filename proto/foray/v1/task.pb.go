@@ -915,9 +915,11 @@ type Outgoing struct {
 	Send  *Send                  `protobuf:"bytes,1,opt,name=send,proto3" json:"send,omitempty"`
 	// A serialized Run: all of it, with the status that the research ended in,
 	// for a report or its changes, and otherwise a summary.
-	Run           []byte   `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
-	Waits         []*Wait  `protobuf:"bytes,3,rep,name=waits,proto3" json:"waits,omitempty"`
-	Alerts        []string `protobuf:"bytes,4,rep,name=alerts,proto3" json:"alerts,omitempty"`
+	Run    []byte   `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	Waits  []*Wait  `protobuf:"bytes,3,rep,name=waits,proto3" json:"waits,omitempty"`
+	Alerts []string `protobuf:"bytes,4,rep,name=alerts,proto3" json:"alerts,omitempty"`
+	// The subjects, aspects and tasks of the plan, if that is among the waits.
+	Plan          *Study `protobuf:"bytes,100,opt,name=plan,proto3" json:"plan,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -976,6 +978,13 @@ func (x *Outgoing) GetWaits() []*Wait {
 func (x *Outgoing) GetAlerts() []string {
 	if x != nil {
 		return x.Alerts
+	}
+	return nil
+}
+
+func (x *Outgoing) GetPlan() *Study {
+	if x != nil {
+		return x.Plan
 	}
 	return nil
 }
@@ -2582,12 +2591,13 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\awriting\x18U \x01(\v2\x11.foray.v1.WritingR\awriting\x12&\n" +
 	"\x04find\x18Z \x01(\v2\x12.foray.v1.FindStepR\x04find\x12\x1d\n" +
 	"\n" +
-	"found_site\x18[ \x01(\bR\tfoundSite\"~\n" +
+	"found_site\x18[ \x01(\bR\tfoundSite\"\xa3\x01\n" +
 	"\bOutgoing\x12\"\n" +
 	"\x04send\x18\x01 \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\fR\x03run\x12$\n" +
 	"\x05waits\x18\x03 \x03(\v2\x0e.foray.v1.WaitR\x05waits\x12\x16\n" +
-	"\x06alerts\x18\x04 \x03(\tR\x06alerts\"\xca\x02\n" +
+	"\x06alerts\x18\x04 \x03(\tR\x06alerts\x12#\n" +
+	"\x04plan\x18d \x01(\v2\x0f.foray.v1.StudyR\x04plan\"\xca\x02\n" +
 	"\bPlanning\x12,\n" +
 	"\x05kinds\x18\x01 \x03(\v2\x16.foray.v1.AnnouncementR\x05kinds\x12&\n" +
 	"\x04kept\x18\x02 \x03(\v2\x12.foray.v1.TaskSpecR\x04kept\x12.\n" +
@@ -2808,12 +2818,13 @@ var file_foray_v1_task_proto_goTypes = []any{
 	(*Change)(nil),                  // 43: foray.v1.Change
 	(*Baseline)(nil),                // 44: foray.v1.Baseline
 	(*Writing)(nil),                 // 45: foray.v1.Writing
-	(*Takeaway)(nil),                // 46: foray.v1.Takeaway
-	(*Unread)(nil),                  // 47: foray.v1.Unread
-	(*PageComparison)(nil),          // 48: foray.v1.PageComparison
-	(*WrittenBrief)(nil),            // 49: foray.v1.WrittenBrief
-	(*FindResult)(nil),              // 50: foray.v1.FindResult
-	(*Usage)(nil),                   // 51: foray.v1.Usage
+	(*Study)(nil),                   // 46: foray.v1.Study
+	(*Takeaway)(nil),                // 47: foray.v1.Takeaway
+	(*Unread)(nil),                  // 48: foray.v1.Unread
+	(*PageComparison)(nil),          // 49: foray.v1.PageComparison
+	(*WrittenBrief)(nil),            // 50: foray.v1.WrittenBrief
+	(*FindResult)(nil),              // 51: foray.v1.FindResult
+	(*Usage)(nil),                   // 52: foray.v1.Usage
 }
 var file_foray_v1_task_proto_depIdxs = []int32{
 	0,  // 0: foray.v1.TaskSpec.done_when:type_name -> foray.v1.DoneWhen
@@ -2848,62 +2859,63 @@ var file_foray_v1_task_proto_depIdxs = []int32{
 	32, // 29: foray.v1.Brief.find:type_name -> foray.v1.FindStep
 	30, // 30: foray.v1.Outgoing.send:type_name -> foray.v1.Send
 	36, // 31: foray.v1.Outgoing.waits:type_name -> foray.v1.Wait
-	15, // 32: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
-	2,  // 33: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
-	2,  // 34: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
-	9,  // 35: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
-	10, // 36: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
-	10, // 37: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
-	38, // 38: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
-	39, // 39: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
-	2,  // 40: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
-	12, // 41: foray.v1.Input.output:type_name -> foray.v1.Output
-	41, // 42: foray.v1.Output.findings:type_name -> foray.v1.Finding
-	46, // 43: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
-	10, // 44: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
-	42, // 45: foray.v1.Output.hints:type_name -> foray.v1.Hint
-	47, // 46: foray.v1.Output.unread:type_name -> foray.v1.Unread
-	48, // 47: foray.v1.Output.page_comparison:type_name -> foray.v1.PageComparison
-	49, // 48: foray.v1.Output.written:type_name -> foray.v1.WrittenBrief
-	50, // 49: foray.v1.Output.find:type_name -> foray.v1.FindResult
-	5,  // 50: foray.v1.Result.address:type_name -> foray.v1.Address
-	12, // 51: foray.v1.Result.output:type_name -> foray.v1.Output
-	14, // 52: foray.v1.Result.failure:type_name -> foray.v1.Failure
-	18, // 53: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
-	36, // 54: foray.v1.Result.waits:type_name -> foray.v1.Wait
-	4,  // 55: foray.v1.Result.outage:type_name -> foray.v1.Outage
-	19, // 56: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
-	33, // 57: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
-	33, // 58: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
-	33, // 59: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
-	37, // 60: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
-	33, // 61: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
-	35, // 62: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
-	20, // 63: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
-	21, // 64: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
-	22, // 65: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
-	23, // 66: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
-	13, // 67: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
-	24, // 68: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
-	35, // 69: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
-	27, // 70: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
-	28, // 71: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
-	35, // 72: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
-	51, // 73: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
-	1,  // 74: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
-	51, // 75: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
-	25, // 76: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
-	14, // 77: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
-	51, // 78: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
-	26, // 79: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
-	35, // 80: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
-	29, // 81: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
-	4,  // 82: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
-	83, // [83:83] is the sub-list for method output_type
-	83, // [83:83] is the sub-list for method input_type
-	83, // [83:83] is the sub-list for extension type_name
-	83, // [83:83] is the sub-list for extension extendee
-	0,  // [0:83] is the sub-list for field type_name
+	46, // 32: foray.v1.Outgoing.plan:type_name -> foray.v1.Study
+	15, // 33: foray.v1.Planning.kinds:type_name -> foray.v1.Announcement
+	2,  // 34: foray.v1.Planning.kept:type_name -> foray.v1.TaskSpec
+	2,  // 35: foray.v1.Planning.replaced:type_name -> foray.v1.TaskSpec
+	9,  // 36: foray.v1.Planning.precedents:type_name -> foray.v1.Precedent
+	10, // 37: foray.v1.Planning.rejected:type_name -> foray.v1.Proposal
+	10, // 38: foray.v1.Precedent.plan:type_name -> foray.v1.Proposal
+	38, // 39: foray.v1.Proposal.subjects:type_name -> foray.v1.Subject
+	39, // 40: foray.v1.Proposal.aspects:type_name -> foray.v1.Aspect
+	2,  // 41: foray.v1.Proposal.tasks:type_name -> foray.v1.TaskSpec
+	12, // 42: foray.v1.Input.output:type_name -> foray.v1.Output
+	41, // 43: foray.v1.Output.findings:type_name -> foray.v1.Finding
+	47, // 44: foray.v1.Output.takeaways:type_name -> foray.v1.Takeaway
+	10, // 45: foray.v1.Output.proposal:type_name -> foray.v1.Proposal
+	42, // 46: foray.v1.Output.hints:type_name -> foray.v1.Hint
+	48, // 47: foray.v1.Output.unread:type_name -> foray.v1.Unread
+	49, // 48: foray.v1.Output.page_comparison:type_name -> foray.v1.PageComparison
+	50, // 49: foray.v1.Output.written:type_name -> foray.v1.WrittenBrief
+	51, // 50: foray.v1.Output.find:type_name -> foray.v1.FindResult
+	5,  // 51: foray.v1.Result.address:type_name -> foray.v1.Address
+	12, // 52: foray.v1.Result.output:type_name -> foray.v1.Output
+	14, // 53: foray.v1.Result.failure:type_name -> foray.v1.Failure
+	18, // 54: foray.v1.Result.usage:type_name -> foray.v1.Result.UsageEntry
+	36, // 55: foray.v1.Result.waits:type_name -> foray.v1.Wait
+	4,  // 56: foray.v1.Result.outage:type_name -> foray.v1.Outage
+	19, // 57: foray.v1.Announcement.models:type_name -> foray.v1.Announcement.Model
+	33, // 58: foray.v1.Announcement.typical:type_name -> foray.v1.Amount
+	33, // 59: foray.v1.Announcement.typical_per_aspect:type_name -> foray.v1.Amount
+	33, // 60: foray.v1.Announcement.floor:type_name -> foray.v1.Amount
+	37, // 61: foray.v1.Announcement.model_choices:type_name -> foray.v1.ModelChoice
+	33, // 62: foray.v1.Announcement.reservation:type_name -> foray.v1.Amount
+	35, // 63: foray.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	20, // 64: foray.v1.JournalEntry.claim:type_name -> foray.v1.JournalEntry.Claim
+	21, // 65: foray.v1.JournalEntry.intent:type_name -> foray.v1.JournalEntry.Intent
+	22, // 66: foray.v1.JournalEntry.outcome:type_name -> foray.v1.JournalEntry.Outcome
+	23, // 67: foray.v1.JournalEntry.release:type_name -> foray.v1.JournalEntry.Release
+	13, // 68: foray.v1.JournalEntry.end:type_name -> foray.v1.Result
+	24, // 69: foray.v1.JournalEntry.revocation:type_name -> foray.v1.JournalEntry.Revocation
+	35, // 70: foray.v1.RateState.next:type_name -> google.protobuf.Timestamp
+	27, // 71: foray.v1.RateState.paused:type_name -> foray.v1.RateState.PausedEntry
+	28, // 72: foray.v1.RateState.circuits:type_name -> foray.v1.RateState.CircuitsEntry
+	35, // 73: foray.v1.RateState.probing_until:type_name -> google.protobuf.Timestamp
+	52, // 74: foray.v1.Result.UsageEntry.value:type_name -> foray.v1.Usage
+	1,  // 75: foray.v1.JournalEntry.Intent.kind:type_name -> foray.v1.StepKind
+	52, // 76: foray.v1.JournalEntry.Intent.reserved:type_name -> foray.v1.Usage
+	25, // 77: foray.v1.JournalEntry.Intent.attributes:type_name -> foray.v1.JournalEntry.Intent.AttributesEntry
+	14, // 78: foray.v1.JournalEntry.Outcome.failure:type_name -> foray.v1.Failure
+	52, // 79: foray.v1.JournalEntry.Outcome.usage:type_name -> foray.v1.Usage
+	26, // 80: foray.v1.JournalEntry.Outcome.attributes:type_name -> foray.v1.JournalEntry.Outcome.AttributesEntry
+	35, // 81: foray.v1.RateState.PausedEntry.value:type_name -> google.protobuf.Timestamp
+	29, // 82: foray.v1.RateState.CircuitsEntry.value:type_name -> foray.v1.RateState.Circuit
+	4,  // 83: foray.v1.RateState.Circuit.outage:type_name -> foray.v1.Outage
+	84, // [84:84] is the sub-list for method output_type
+	84, // [84:84] is the sub-list for method input_type
+	84, // [84:84] is the sub-list for extension type_name
+	84, // [84:84] is the sub-list for extension extendee
+	0,  // [0:84] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_task_proto_init() }

@@ -191,16 +191,18 @@ class Brief(_message.Message):
     def __init__(self, goal: _Optional[str] = ..., text: _Optional[str] = ..., subject: _Optional[_Union[_study_pb2.Subject, _Mapping]] = ..., aspects: _Optional[_Iterable[_Union[_study_pb2.Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., rules: _Optional[_Union[_study_pb2.SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., follow_up: bool = ..., earlier: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., hints: _Optional[_Iterable[_Union[_finding_pb2.Hint, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[_finding_pb2.Change, _Mapping]]] = ..., planning: _Optional[_Union[Planning, _Mapping]] = ..., outgoing: _Optional[_Union[Outgoing, _Mapping]] = ..., watch: _Optional[str] = ..., baseline: _Optional[_Union[_finding_pb2.Baseline, _Mapping]] = ..., compared_with: _Optional[_Iterable[_Union[_finding_pb2.Finding, _Mapping]]] = ..., writing: _Optional[_Union[_brief_pb2.Writing, _Mapping]] = ..., find: _Optional[_Union[_discovery_pb2.FindStep, _Mapping]] = ..., found_site: bool = ...) -> None: ...
 
 class Outgoing(_message.Message):
-    __slots__ = ("send", "run", "waits", "alerts")
+    __slots__ = ("send", "run", "waits", "alerts", "plan")
     SEND_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     WAITS_FIELD_NUMBER: _ClassVar[int]
     ALERTS_FIELD_NUMBER: _ClassVar[int]
+    PLAN_FIELD_NUMBER: _ClassVar[int]
     send: _study_pb2.Send
     run: bytes
     waits: _containers.RepeatedCompositeFieldContainer[_wait_pb2.Wait]
     alerts: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., run: _Optional[bytes] = ..., waits: _Optional[_Iterable[_Union[_wait_pb2.Wait, _Mapping]]] = ..., alerts: _Optional[_Iterable[str]] = ...) -> None: ...
+    plan: _study_pb2.Study
+    def __init__(self, send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., run: _Optional[bytes] = ..., waits: _Optional[_Iterable[_Union[_wait_pb2.Wait, _Mapping]]] = ..., alerts: _Optional[_Iterable[str]] = ..., plan: _Optional[_Union[_study_pb2.Study, _Mapping]] = ...) -> None: ...
 
 class Planning(_message.Message):
     __slots__ = ("kinds", "kept", "replaced", "reasons", "precedents", "rejected", "feedback", "words_only")
