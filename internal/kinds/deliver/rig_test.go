@@ -69,6 +69,7 @@ func newRig(t *testing.T, kind string, change func(*destination.Destination), re
 		change(d)
 	}
 	cfg := destination.DeliveryConfig{Destinations: []*destination.Destination{d}, PublicURL: "https://foray.example"}
+	cfg.ReplyAddress = func(_, wait string, _ bool, _ string) string { return "foray+" + wait + "@example.com" }
 	spec := deliver.New(cfg)
 	spec.Tools[1].Tries = 2
 	r.bench = workertest.New(t, spec, workers.Config{Secrets: deliver.Secrets(cfg)})

@@ -59,7 +59,8 @@ func Start(t testing.TB, callback string, users ...User) *Provider {
 	mux.Handle("/", provider)
 	mux.HandleFunc("GET /login/username", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `<!doctype html><link rel="icon" href="data:,"><form method="post">`+
-			`<input type="hidden" name="id" value="%s"><input name="login"><input name="password" type="password">`+
+			`<input type="hidden" name="id" value="%s"><input name="login" autocomplete="username">`+
+			`<input name="password" type="password" autocomplete="current-password">`+
 			`<button>Log in</button></form>`, html.EscapeString(r.FormValue("authRequestID")))
 	})
 	mux.HandleFunc("POST /login/username", func(w http.ResponseWriter, r *http.Request) {

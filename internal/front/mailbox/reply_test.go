@@ -1,0 +1,149 @@
+package mailbox
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/foray/foray/internal/config/team"
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+const (
+	head   = "From: Ann Lee <ann@example.com>\nTo: foray+tag@example.com\nSubject: Re: Waiting for you\n"
+	notice = team.ReplyMarker + "\n\nWaiting for you: Compare\n\napprove\n"
+	asHTML = "Content-Type: text/html\n\n"
+)
+
+var (
+	quoted   = "> " + strings.ReplaceAll(notice, "\n", "\n> ")
+	review   = &forayv1.Wait{Kind: forayv1.WaitKind_WAIT_KIND_PLAN}
+	question = &forayv1.Wait{Kind: forayv1.WaitKind_WAIT_KIND_QUESTION, Choices: []string{"the bank", "the insurer"}}
+)
+
+// replies holds what follows head in a message, and the text that its sender wrote.
+var replies = map[string]string{
+	"\nthe bank\n\nOn Mon, Jan 5, 2026 at 9:00 AM Foray <foray@example.com> wrote:\n" + quoted:        "the bank",
+	"\nthe bank\nOn Mon, Jan 5, 2026 at 9:00 AM Foray <\nforay@example.com> wrote:\n\n" + quoted:      "the bank",
+	"\nthe bank\nAm 05.01.26 um 09:00 schrieb Foray:\n" + quoted:                                      "the bank",
+	"\nLe 5 janv. 2026 à 09:00, Foray <foray@example.com> a écrit\u00a0:\n" + quoted + "\n\nthe bank": "the bank",
+	"\n2026年1月5日(月) 9:00 Foray <foray@example.com>:\n" + quoted:                                       "",
+	"\nthe bank\n________________________________\nFrom: Foray <foray@example.com>\n\n" + notice:      "the bank",
+	"\nthe bank\n-----Original Message-----\n" + notice:                                               "the bank",
+	"\n\nFrom: Foray <foray@example.com>\nSent: Monday\n\n" + notice:                                  "",
+	"\n" + notice: "",
+	"\n" + quoted: "",
+	"\nHi,\n\nthe bank in\nZürich\n\nAnn Lee\nHead of Risk":          "the bank in Zürich",
+	"\nthe bank\n-- \nAnn Lee, Head of Risk":                         "the bank",
+	"\nthe bank\nBest regards,\nAnn":                                 "the bank",
+	"\nthe bank\nAnn":                                                "the bank",
+	"\nthe bank\nSent from my iPhone":                                "the bank",
+	"\n\nSent from my iPhone\n\n" + quoted:                           "",
+	"\n\n-- \nYes\n":                                                 "",
+	"\nOn 5 January the price rose, so the bank\n\n" + quoted:        "On 5 January the price rose, so the bank",
+	"Content-Type: text/plain; format=flowed; delsp=yes\n\n東京の \n銀行": "東京の銀行",
+	"Content-Type: text/plain; charset=iso-8859-1\nContent-Transfer-Encoding: quoted-printable\n\nZ=FCri=\nch": "Zürich",
+	"Content-Transfer-Encoding: base64\n\ndGhlIGJhbms=\n":                                                      "the bank",
+	"Content-Type: text/plain; charset=unheard-of\n\napprove":                                                  "",
+	asHTML + `<div>the <b>bank</b></div><div class="gmail_signature">Risk</div><blockquote>x</blockquote>`:     "the bank",
+	asHTML + `<style>p{}</style><div><br></div><hr><div id="divRplyFwdMsg">x</div><p>approve</p>`:              "",
+	asHTML + "<div>the\nbank &amp; co</div>\n<div>in Bern</div><div><br></div><div>Head of Risk</div>": "the bank & co " +
+		"in Bern",
+	"Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/plain\nContent-Disposition: attachment\n\n" +
+		"approve\n--b\nContent-Type: text/html\n\n<p>the bank</p>\n--b--\n": "the bank",
+}
+
+func letterOf(t testing.TB, rest string) letter {
+	t.Helper()
+	l, err := parse([]byte(strings.ReplaceAll(head+rest, "\n", "\r\n")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+func TestOnlyWhatTheSenderWroteIsTheAnswer(t *testing.T) {
+	for rest, want := range replies {
+		l := letterOf(t, rest)
+		if _, got, err := answerOf(l, question, true); got != want || (err != nil) != (want == "") || l.automatic {
+			t.Errorf("%q gives %q and %v, want %q", rest, got, err, want)
+		}
+	}
+}
+
+func TestAVerdictIsNeverGuessed(t *testing.T) {
+	const approved, rejected = forayv1.Verdict_VERDICT_APPROVED, forayv1.Verdict_VERDICT_REJECTED
+	for text, want := range map[string]struct {
+		verdict forayv1.Verdict
+		reason  string
+	}{
+		"approve": {approved, ""}, "Approved.\nAnn": {approved, ""}, `"Approve"`: {approved, ""},
+		"Yes, thanks!": {approved, ""}, "reject": {rejected, ""}, "No": {rejected, ""},
+		"Reject: leave out\nBirch": {rejected, "leave out Birch"}, "No, too dear": {rejected, "too dear"},
+		"approve if Bo agrees": {}, "Approve\nbut only under $5": {}, "Approve?": {}, "I do not approve": {},
+		"No problem": {}, "Rejection would be unfair": {}, "yesterday's was better": {},
+	} {
+		verdict, reason, err := answerOf(letterOf(t, "\n"+text+"\n\n"+quoted), review, true)
+		if verdict != want.verdict || reason != want.reason || (err != nil) != (verdict == 0) {
+			t.Errorf("%q gives %v, %q and %v", text, verdict, reason, err)
+		}
+	}
+	if verdict, _, err := answerOf(letterOf(t, "\napprove"), review, false); err == nil {
+		t.Errorf("what was not shown is %v", verdict)
+	}
+	for text, want := range map[string]string{"2": "the insurer", "1.": "the bank", "3": "3"} {
+		if _, got, _ := answerOf(letterOf(t, "\n"+text), question, true); got != want {
+			t.Errorf("%q picks %q", text, got)
+		}
+	}
+}
+
+func TestAutomaticMessagesAreKnown(t *testing.T) {
+	for header, want := range map[string]bool{
+		"Auto-Submitted: auto-replied (vacation)":                     true,
+		"auto-submitted: Auto-Generated; x=y":                         true,
+		"Precedence: auto_reply":                                      true,
+		"X-Autoreply: yes":                                            true,
+		"Return-Path: <>":                                             true,
+		"List-Id: <all.example.com>":                                  true,
+		"From: Mail System <MAILER-DAEMON@example.com>":               true,
+		"Subject: =?utf-8?q?R=C3=A9ponse_automatique?= : Waiting":     true,
+		"Subject: Automatic reply: Waiting for you":                   true,
+		"Content-Type: multipart/report; report-type=x; boundary=b":   true,
+		"Auto-Submitted: no":                                          false,
+		"Subject: Re: Waiting for you: compare out of office tools":   false,
+		"X-Auto-Response-Suppress: All\nReturn-Path: <a@example.com>": false,
+	} {
+		if l, err := parse([]byte(header + "\n\napprove")); err != nil || l.automatic != want {
+			t.Errorf("with %q, it is automatic: %t (%v)", header, l.automatic, err)
+		}
+	}
+}
+
+func FuzzReply(f *testing.F) {
+	for rest := range replies {
+		f.Add(head + rest)
+	}
+	f.Fuzz(func(t *testing.T, raw string) {
+		if l, err := parse([]byte(raw)); err == nil {
+			_, text, _ := answerOf(l, question, true)
+			if !utf8.ValidString(text) || strings.ContainsAny(text+l.id, "\r\n\x00") {
+				t.Errorf("the answer is %q, and the id %q", text, l.id)
+			}
+			if verdict, _, _ := answerOf(l, review, false); verdict == forayv1.Verdict_VERDICT_APPROVED {
+				t.Error("what was not shown is approved")
+			}
+		}
+		// Whatever is quoted, or follows the notice's first line or a signature's dashes, changes no answer.
+		for _, below := range []string{
+			"> " + strings.ReplaceAll(raw, "\n", "\n> "), team.ReplyMarker + "\n" + raw, "-- \n" + raw,
+		} {
+			if got := written(below, ""); got != nil {
+				t.Errorf("%q is taken from %q", got, below)
+			}
+			if got := written("the bank\n"+below, ""); len(got) != 1 || got[0] != "the bank" {
+				t.Errorf("%q is taken from a reply above %q", got, below)
+			}
+		}
+	})
+}
