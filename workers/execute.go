@@ -202,6 +202,9 @@ func (t *Task) failure(err error) *forayv1.Failure {
 		// Another attempt would meet the same answer.
 		return &forayv1.Failure{Message: message, Code: call.Code, Permanent: true}
 	}
+	if _, lost := errors.AsType[lostBlob](err); lost && len(t.Inputs) > 0 {
+		return &forayv1.Failure{Message: message, Code: forayv1.CodeInputLost, Permanent: true}
+	}
 	_, isPermanent := errors.AsType[permanent](err)
 	return &forayv1.Failure{Message: message, Code: "failed", Permanent: isPermanent}
 }

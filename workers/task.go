@@ -3,6 +3,7 @@ package workers
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"math"
 	"slices"
@@ -114,8 +115,17 @@ func (t *Task) Store(ctx context.Context, data []byte) (string, error) {
 
 // Load returns a stored blob, such as an input's artifact or an evidence's page.
 func (t *Task) Load(ctx context.Context, name string) ([]byte, error) {
-	return t.worker.cfg.Bus.Blob(ctx, name)
+	data, err := t.worker.cfg.Bus.Blob(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, lostBlob{err}
+	}
+	return data, err
 }
+
+// lostBlob tells a blob that is missing from a file that is.
+type lostBlob struct{ error }
+
+func (e lostBlob) Unwrap() error { return e.error }
 
 // Cached returns what any task of any run gave Cache for key, or nil. The
 // answer can differ between deliveries, so use it only inside a tool.

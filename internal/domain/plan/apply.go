@@ -332,11 +332,14 @@ func (s *State) resume(r *forayv1.Event_Resumed) {
 	case r.RetryAt != nil:
 		s.subjectRetries++
 		s.retryAt = r.RetryAt.AsTime()
+	case r.LostInputs:
+		s.redidLostInputs = true
 	case r.ExtraPass:
 		s.extraPasses++
 	default:
 		s.wakeups++
 		s.extraPasses = 0
+		s.redidLostInputs = false
 		s.elapsed -= r.Excused.AsDuration()
 		s.waited = 0
 		for _, o := range s.outages {

@@ -21,10 +21,11 @@ type Env struct {
 }
 
 // Batch gathers the events of one append. Each is applied to the state as it
-// is decided, so if the append fails the state must be folded anew.
+// is decided, so if the append fails the batch must be undone.
 type Batch struct {
 	s      *State
 	env    Env
+	undo   undoLog
 	Events []*forayv1.Event
 }
 
@@ -36,6 +37,7 @@ func (b *Batch) Now() time.Time { return b.env.Now }
 
 func (b *Batch) emit(e *forayv1.Event) {
 	b.Events = append(b.Events, e)
+	b.undo.saveEvent(b.s, e)
 	b.s.apply(b.env.Now, e)
 }
 

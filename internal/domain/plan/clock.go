@@ -59,7 +59,7 @@ func (b *Batch) late(t *task) bool { return !b.env.Now.Before(b.s.deadlineOf(t, 
 // has come, or the zero time.
 func (s *State) Wake() (wake time.Time) {
 	by := func(at time.Time) {
-		if wake.IsZero() || at.Before(wake) {
+		if !at.IsZero() && (wake.IsZero() || at.Before(wake)) {
 			wake = at
 		}
 	}

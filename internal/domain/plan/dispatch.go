@@ -98,6 +98,9 @@ func (b *Batch) dispatch() {
 	}
 	b.dispatchResearch()
 	if s.reportDue() {
+		b.redoLostInputs()
+	}
+	if s.reportDue() {
 		b.noticeUs()
 		b.extraPass()
 	}

@@ -152,12 +152,12 @@ const (
 // have left enough. It is for when the research is done and the report has not begun.
 func (b *Batch) extraPass() {
 	s := b.s
-	if s.extraPasses == maxExtraPasses || len(s.reports) == 0 || !s.reports[0].ready() || s.reports[0].parked() {
+	if s.extraPasses == maxExtraPasses || !s.reportUnstarted() {
 		return
 	}
 	again := redo{}
 	for _, t := range s.order {
-		if t.stage != StageResearch || !t.planned || t.spec.Optional || !b.worthAPass(t) {
+		if !t.researches() || t.spec.Optional || !b.worthAPass(t) {
 			continue
 		}
 		again.add(t)

@@ -14,12 +14,12 @@ import (
 func (b *Batch) retrySubjects() {
 	s := b.s
 	waits := s.created.RetryWaits
-	if s.subjectRetries >= len(waits) || len(s.reports) == 0 || !s.reports[0].ready() || s.reports[0].parked() {
+	if s.subjectRetries >= len(waits) || !s.reportUnstarted() {
 		return
 	}
 	again := redo{}
 	for _, t := range s.order {
-		if t.stage == StageResearch && !t.spec.Optional && !b.late(t) && t.failedTransiently() {
+		if t.researches() && !t.spec.Optional && !b.late(t) && t.failedTransiently() {
 			again.add(t)
 		}
 	}
@@ -38,6 +38,38 @@ func (b *Batch) retrySubjects() {
 		Limits: s.limits, AskedCostMicros: s.askedCost, Model: s.model,
 	}}})
 }
+
+// redoLostInputs reopens the tasks whose inputs the bus no longer holds, and those that made them.
+// It does so once, until a person resumes the run.
+func (b *Batch) redoLostInputs() {
+	s := b.s
+	if s.redidLostInputs || !s.reportUnstarted() {
+		return
+	}
+	again := redo{}
+	for _, t := range s.order {
+		if t.researches() && t.status == failed && t.code == forayv1.CodeInputLost && !b.late(t) {
+			again.addWithInputs(s, t)
+		}
+	}
+	if len(again) == 0 {
+		return
+	}
+	b.Notice("Stored pages were lost from NATS, so the research that needed them was done again.")
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: &forayv1.Event_Resumed{
+		ExtraPass: true, LostInputs: true, Reopened: again.ids(s),
+		Limits: s.limits, AskedCostMicros: s.askedCost, Model: s.model,
+	}}})
+}
+
+// reportUnstarted reports whether the plan has a report, and research may still be reopened before it.
+func (s *State) reportUnstarted() bool {
+	return len(s.reports) > 0 && s.reports[0].ready() && !s.reports[0].parked()
+}
+
+// researches reports whether a task is part of the plan's research. One that found the
+// subjects is not: to reopen it would plan them a second time.
+func (t *task) researches() bool { return t.stage == StageResearch && t.planned }
 
 // failedTransiently reports whether a task ran out of attempts, or is a search
 // that a transient cause kept from a watched page or from an answer.

@@ -22,14 +22,14 @@ var (
 )
 
 // TestSimulation drives the real plan and budget code through dropped, repeated
-// and reordered messages, crashes, retries, replans, cancels, top-ups, reviews,
+// and reordered messages, conflicts, crashes, retries, replans, cancels, top-ups, reviews,
 // outlines, sends, ten-minute outages of the model and a lost log tail. It checks the
 // invariants at every step, then stops the faults and requires the run to end.
 func TestSimulation(t *testing.T) {
 	simulate(t, false, *seeds, []string{
 		"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result", "answer",
 		"expiry", "send", "check", "edit", "feedback", "outage waited out", "probe", "correction", "extra pass",
-		"subject retry",
+		"subject retry", "conflict undone", "conflict with a fold", "lost input",
 		"section", "outline research", "outline column", "replaced section",
 	})
 }
@@ -179,6 +179,9 @@ func (w *world) step() {
 	if betweenProbes && s.Wake().After(w.env.Now) && w.rng.IntN(3) == 0 {
 		w.env.Now = s.Wake()
 	}
+	if w.seed%20 == 0 && w.chance(20) {
+		w.checkUndo(w.anyChange)
+	}
 	switch n := w.rng.IntN(100); {
 	case n < 20:
 		if task, ok := take(w, &w.tasks); ok {
@@ -240,8 +243,12 @@ func (w *world) orchestrate(decide func(*Batch)) {
 	if len(b.Events) == 0 {
 		return
 	}
-	if len(w.log) > 0 && w.chance(5) { // it dies before the append
+	if len(w.log) > 0 && w.chance(2) { // it dies before the append
 		*r = replica{}
+		return
+	}
+	if len(w.log) > 0 && w.chance(8) {
+		w.conflict(r, b)
 		return
 	}
 	w.log = append(w.log, encode(b))
@@ -284,6 +291,9 @@ func (w *world) check(b *Batch, before budget.Amount) {
 			if e.GetResumed().RetryAt != nil {
 				w.met["subject retry"]++
 			}
+			if e.GetResumed().LostInputs {
+				w.met["lost input"]++
+			}
 		}
 		if e.GetAnswered().GetAnswer().GetExpired() {
 			w.met["expiry"]++
@@ -293,6 +303,9 @@ func (w *world) check(b *Batch, before budget.Amount) {
 		}
 	}
 	w.checkOutages(s)
+	if deadline := s.deadline(s.last).Add(overtime + time.Second); s.ticking() && s.Wake().After(deadline) {
+		w.fail("the run would sleep until %v, past its time cap", s.Wake())
+	}
 	w.checkWriting(s)
 	if w.finds {
 		w.checkFinding(b)

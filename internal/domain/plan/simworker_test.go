@@ -124,6 +124,8 @@ func (w *world) conclude(task *forayv1.Task, r *forayv1.Result) {
 	switch {
 	case w.chance(20):
 		r.Failure = &forayv1.Failure{Message: "boom", Permanent: w.chance(20), HaltsRun: w.chance(3)}
+	case len(task.Inputs) > 0 && w.chance(5):
+		r.Failure = &forayv1.Failure{Message: "gone", Code: forayv1.CodeInputLost, Permanent: true}
 	case w.chance(15):
 		for i := range 1 + w.rng.IntN(2) {
 			r.Waits = append(r.Waits, &forayv1.Wait{

@@ -77,6 +77,8 @@ type State struct {
 	waited  time.Duration
 	// extraPasses counts those since the run was last resumed.
 	extraPasses int
+	// redidLostInputs says that lost inputs have been made again since then.
+	redidLostInputs bool
 	// subjectRetries counts the rounds in which subjects were tried again, and retryAt is when the latest was due.
 	subjectRetries int
 	retryAt        time.Time

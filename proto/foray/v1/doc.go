@@ -21,6 +21,8 @@ const (
 	CodeUnknownOutcome = "unknown_outcome"
 	// CodeOutage is for an attempt that found its model away. It does not count against the task.
 	CodeOutage = "outage"
+	// CodeInputLost is for a task that needs a blob which the bus no longer holds. Its inputs are made again.
+	CodeInputLost = "input_lost"
 )
 
 // CheckFormat refuses a record that a newer foray wrote.

@@ -2018,7 +2018,9 @@ type Event_Resumed struct {
 	// Nobody asked for it: the run gives what is left of its budget to the tasks that were cut short.
 	ExtraPass bool `protobuf:"varint,7,opt,name=extra_pass,json=extraPass,proto3" json:"extra_pass,omitempty"`
 	// With extra_pass: the tasks failed for a transient cause, and start again at this time.
-	RetryAt       *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
+	RetryAt *timestamppb.Timestamp `protobuf:"bytes,75,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
+	// With extra_pass: the tasks' inputs were lost from the bus, and are made again.
+	LostInputs    bool `protobuf:"varint,130,opt,name=lost_inputs,json=lostInputs,proto3" json:"lost_inputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2107,6 +2109,13 @@ func (x *Event_Resumed) GetRetryAt() *timestamppb.Timestamp {
 		return x.RetryAt
 	}
 	return nil
+}
+
+func (x *Event_Resumed) GetLostInputs() bool {
+	if x != nil {
+		return x.LostInputs
+	}
+	return false
 }
 
 // Stopping revokes what is running; the run finishes once that is settled.
@@ -2547,7 +2556,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\asummary\x18\x82\x01 \x01(\v2\x17.foray.v1.StoredSummaryR\asummary\"L\n" +
 	"\rStoredSummary\x12\x1f\n" +
 	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x03R\brevision\"\x8c*\n" +
+	"\brevision\x18\x02 \x01(\x03R\brevision\"\xae*\n" +
 	"\x05Event\x123\n" +
 	"\acreated\x18\x01 \x01(\v2\x17.foray.v1.Event.CreatedH\x00R\acreated\x123\n" +
 	"\aplanned\x18\x02 \x01(\v2\x17.foray.v1.Event.PlannedH\x00R\aplanned\x12<\n" +
@@ -2688,7 +2697,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\x05model\x18\x01 \x01(\tR\x05model\x12:\n" +
 	"\rmodel_choices\x18\x02 \x03(\v2\x15.foray.v1.ModelChoiceR\fmodelChoices\x1a\x1c\n" +
 	"\x06Paused\x12\x12\n" +
-	"\x04user\x18\x01 \x01(\tR\x04user\x1a\xb0\x02\n" +
+	"\x04user\x18\x01 \x01(\tR\x04user\x1a\xd2\x02\n" +
 	"\aResumed\x12\x12\n" +
 	"\x04user\x18\x01 \x01(\tR\x04user\x12(\n" +
 	"\x06limits\x18\x02 \x01(\v2\x10.foray.v1.LimitsR\x06limits\x12\x14\n" +
@@ -2698,7 +2707,9 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\aexcused\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\aexcused\x12\x1d\n" +
 	"\n" +
 	"extra_pass\x18\a \x01(\bR\textraPass\x125\n" +
-	"\bretry_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x1ac\n" +
+	"\bretry_at\x18K \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12 \n" +
+	"\vlost_inputs\x18\x82\x01 \x01(\bR\n" +
+	"lostInputs\x1ac\n" +
 	"\bStopping\x12+\n" +
 	"\x06status\x18\x01 \x01(\x0e2\x13.foray.v1.RunStatusR\x06status\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x12\n" +
