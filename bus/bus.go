@@ -5,11 +5,7 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"net/http"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +16,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/foray/foray/internal/runtime/sleep"
 	"github.com/foray/foray/internal/runtime/telemetry"
 )
 
@@ -33,6 +28,9 @@ type Config struct {
 	// Replicas is how many copies a new stream has. Zero means 3 in a cluster,
 	// else 1. The embedded server ignores it, and the fields down to Wait.
 	Replicas int
+	// MaxStore is each server's max_file_store in bytes, which only the system account can ask for.
+	// Capacity returns it.
+	MaxStore uint64
 	// Creds is a .creds file, or a file with a user's nkey seed.
 	Creds          string
 	User, Password string
@@ -72,6 +70,9 @@ type Bus struct {
 	waiters waitQueues
 	// refusedAt is when the server last refused to create a stream.
 	refusedAt atomic.Pointer[time.Time]
+	// lostAt is when the connection last dropped.
+	lostAt   atomic.Pointer[time.Time]
+	refusals refusals
 	// ctx ends at Close, and the background work with it.
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -86,12 +87,6 @@ type Bus struct {
 	connCtx    context.Context
 	cancelConn context.CancelFunc
 }
-
-const (
-	tryTimeout = 10 * time.Second
-	// retryLimit is how long an operation is retried before its caller is told.
-	retryLimit = time.Minute
-)
 
 // Open connects. A stream is created by Prepare, or by whoever first needs it.
 func Open(ctx context.Context, cfg Config) (*Bus, error) {
@@ -140,81 +135,3 @@ func (b *Bus) Logger() *slog.Logger { return b.cfg.Logger }
 func (b *Bus) Tracing() trace.TracerProvider { return b.cfg.Tracing }
 
 func (b *Bus) tracer() trace.Tracer { return telemetry.Tracer(b.cfg.Tracing) }
-
-// requestContext returns a context that also ends with the timeout or the connection.
-func (b *Bus) requestContext(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	b.mu.Lock()
-	connCtx := b.connCtx
-	b.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	stop := context.AfterFunc(connCtx, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
-}
-
-// try repeats op while the server is away. op must be safe to repeat.
-func (b *Bus) try(ctx context.Context, op func(context.Context) error) error {
-	giveUp := time.Now().Add(retryLimit)
-	timeout := b.firstTry()
-	for wait := 10 * time.Millisecond; ; wait = min(2*wait, 500*time.Millisecond) {
-		once, cancel := b.requestContext(ctx, timeout)
-		err := op(once)
-		if errors.Is(once.Err(), context.DeadlineExceeded) {
-			timeout = min(timeout*3/2, tryTimeout)
-		}
-		cancel()
-		if err == nil || !isTransient(err) || time.Now().After(giveUp) {
-			return err
-		}
-		if err := sleep.For(ctx, wait); err != nil {
-			return err
-		}
-	}
-}
-
-// isTransient reports whether err may go away when the server is back.
-func isTransient(err error) bool {
-	var api *jetstream.APIError
-	if errors.As(err, &api) {
-		return isTransientCode(api)
-	}
-	for _, target := range []error{
-		errMissing, context.Canceled, context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders,
-		nats.ErrDisconnected, nats.ErrConnectionReconnecting, nats.ErrReconnectBufExceeded, jetstream.ErrNoStreamResponse,
-	} {
-		if errors.Is(err, target) {
-			return true
-		}
-	}
-	return false
-}
-
-func isTransientCode(api *jetstream.APIError) bool {
-	const (
-		noPeers          = 10005
-		notAssigned      = 10007
-		unavailable      = 10008
-		notLeader        = 10009
-		raft             = 10041
-		streamOffline    = 10118
-		consumerOffline  = 10119
-		sequenceNotReady = 10163
-	)
-	switch api.ErrorCode {
-	case noPeers, notAssigned, unavailable, notLeader, raft, streamOffline, consumerOffline, sequenceNotReady:
-		return true
-	case jetstream.JSErrCodeStreamWrongLastSequenceConstant:
-		// Another write to the subject is being replicated. It may be our own
-		// earlier try, and it may yet be lost, so this is no conflict so far.
-		return true
-	}
-	if api.Code < http.StatusInternalServerError {
-		return api.Code == http.StatusTooManyRequests
-	}
-	// A server that is stopping or stepping down passes its inner error on, with no code of its own.
-	return slices.ContainsFunc([]string{"closed", "raft:", "stream not valid", "shutting down"}, func(words string) bool {
-		return strings.Contains(api.Description, words)
-	})
-}

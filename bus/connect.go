@@ -25,13 +25,15 @@ func (b *Bus) connect(ctx context.Context) (err error) {
 		nats.Name("foray"),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(100 * time.Millisecond),
+		nats.CustomReconnectDelay(func(tries int) time.Duration {
+			return sleep.Backoff(tries, 20*time.Millisecond, time.Second)
+		}),
 		nats.DisconnectErrHandler(b.disconnected),
 		nats.ReconnectHandler(b.reconnected),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.serverError(err) }),
 	}
 	if b.cfg.URL == "" {
-		if b.host, err = newHost(b.cfg.DataDir); err != nil {
+		if b.host, err = newHost(b.cfg.DataDir, b.cfg.Logger); err != nil {
 			return err
 		}
 		if b.nc, err = b.host.connect(ctx, opts); err != nil {
@@ -48,7 +50,7 @@ func (b *Bus) connect(ctx context.Context) (err error) {
 	opts = append(opts, own...)
 	var logged string
 	var loggedAt time.Time
-	for {
+	for failures := 1; ; failures++ {
 		err := b.dial(ctx, opts)
 		if err == nil || !b.cfg.Wait {
 			return err
@@ -58,7 +60,7 @@ func (b *Bus) connect(ctx context.Context) (err error) {
 			loggedAt = time.Now()
 			b.cfg.Logger.Warn("waiting for NATS", "error", err)
 		}
-		if err := sleep.For(ctx, 250*time.Millisecond); err != nil {
+		if err := sleep.For(ctx, sleep.Backoff(failures, 100*time.Millisecond, 2*time.Second)); err != nil {
 			return err
 		}
 	}
@@ -209,16 +211,8 @@ func (c Config) tlsOptions() (opts []nats.Option, err error) {
 	return opts, nil
 }
 
-// Ready returns why the bus cannot be used at this moment, or nil. It asks the
-// server nothing.
-func (b *Bus) Ready() error {
-	if !b.nc.IsConnected() {
-		return errors.New("not connected to NATS")
-	}
-	return nil
-}
-
 func (b *Bus) disconnected(_ *nats.Conn, err error) {
+	b.lostAt.Store(new(time.Now()))
 	if err != nil && b.cfg.URL != "" {
 		b.cfg.Logger.Warn("lost the connection to NATS; reconnecting", "error", err)
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/foray/foray/internal/runtime/health"
 )
 
 // DropBefore removes the records before a position.
@@ -19,7 +21,7 @@ func (l Ledger) Replace(ctx context.Context, after uint64, r Record) error {
 	if err == nil {
 		return l.DropBefore(ctx, position)
 	}
-	if after == 0 || !refusedAsFull(err) {
+	if after == 0 || !health.IsFull(err) {
 		return err
 	}
 	last, err := l.bus.get(ctx, l.stream, l.subject, after)
@@ -35,12 +37,6 @@ func (l Ledger) Replace(ctx context.Context, after uint64, r Record) error {
 	}
 	// With no bound, so that a record which slips in now does not stay behind without those before it.
 	return l.bus.purge(ctx, l.stream, l.subject)
-}
-
-func refusedAsFull(err error) bool {
-	const account, server, stream = 10002, 10023, 10077
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (api.ErrorCode == account || api.ErrorCode == server || api.ErrorCode == stream)
 }
 
 // Drop removes the record at a position, if there is one.

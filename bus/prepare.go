@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/foray/foray/internal/runtime/health"
 )
 
 // reconcileEvery is how often what Prepare made is checked.
@@ -74,7 +76,7 @@ func (b *Bus) reconcile() {
 		pools := maps.Clone(b.prepared)
 		b.mu.Unlock()
 		for pool, kinds := range pools {
-			if err := b.prepare(b.ctx, pool, kinds); err != nil && b.ctx.Err() == nil {
+			if err := b.prepare(b.ctx, pool, kinds); err != nil && b.ctx.Err() == nil && health.FaultOf(err) == nil {
 				b.cfg.Logger.Warn("cannot prepare the pool", "pool", pool, "error", err)
 			}
 		}

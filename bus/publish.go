@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/foray/foray/internal/runtime/health"
 )
 
 // expectLast makes msg conditional on the last message of its subject being at a
@@ -49,13 +51,15 @@ func (b *Bus) send(ctx context.Context, stream string, msg *nats.Msg) pendingPub
 func (s pendingPublish) wait(ctx context.Context) (ack *jetstream.PubAck, tries int, err error) {
 	b := s.bus
 	defer s.stop()
+	defer func() { b.noteWrite(s.stream, err) }()
 	if s.reply != nil {
 		tries++
 		select {
 		case ack = <-s.reply.Ok():
 			return ack, tries, nil
 		case err = <-s.reply.Err():
-			if !isTransient(err) && !errors.Is(err, jetstream.ErrAsyncPublishTimeout) {
+			err = markFull(err)
+			if !isTransient(err) && !health.IsFull(err) && !errors.Is(err, jetstream.ErrAsyncPublishTimeout) {
 				return nil, tries, err
 			}
 		case <-s.denied:
@@ -72,18 +76,29 @@ func (s pendingPublish) wait(ctx context.Context) (ack *jetstream.PubAck, tries 
 			return err
 		})
 		if !errors.Is(err, jetstream.ErrNoStreamResponse) {
+			b.noteWrite(s.stream, markFull(err))
 			return err
 		}
 		// The stream is gone or has no leader. Creating one that exists changes
 		// nothing, and unlike a look-up needs no answer from that leader.
 		b.forget(s.stream)
 		_, createErr := b.createStream(ctx, s.stream)
+		if health.IsFull(markFull(createErr)) {
+			return createErr
+		}
 		if createErr != nil {
 			return fmt.Errorf("%w (stream %s: %s)", err, s.stream, createErr.Error())
 		}
 		return err
 	})
 	return ack, tries, err
+}
+
+func (b *Bus) noteWrite(stream string, err error) {
+	// The embedded server's host says so itself.
+	if first := b.refusals.note(stream, err); first && b.host == nil {
+		b.cfg.Logger.Error("NATS refuses writes; work waits until it has room", "stream", stream, "error", err)
+	}
 }
 
 // stored is wait for a message that is only to be stored if its subject holds none.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/runtime/sleep"
 )
 
@@ -18,6 +19,8 @@ type queue struct {
 	bus                  *Bus
 	stream, name, filter string
 	consumer             jetstream.Consumer
+	// failures counts the pulls that have failed in a row.
+	failures int
 }
 
 func (b *Bus) taskQueue(pool, kind string) queue {
@@ -42,21 +45,22 @@ func (q *queue) config() jetstream.ConsumerConfig {
 func (q *queue) pull(ctx context.Context, n int, handle func([]jetstream.Msg)) {
 	err := q.fetch(ctx, n, handle)
 	if err == nil || ctx.Err() != nil {
+		q.failures = 0
 		return
 	}
+	q.failures++
 	q.bus.cfg.Logger.Debug("pull interrupted", "queue", q.name, "error", err)
 	q.consumer = nil
 	q.bus.forget(q.stream)
-	_ = sleep.For(ctx, 50*time.Millisecond) // the caller checks ctx
+	_ = q.bus.pause(ctx, sleep.Backoff(q.failures, 50*time.Millisecond, 5*time.Second)) // the caller checks ctx
 }
 
 func (q *queue) fetch(ctx context.Context, n int, handle func([]jetstream.Msg)) error {
 	if q.consumer == nil {
 		if err := q.open(ctx); err != nil {
-			if ctx.Err() == nil {
+			if ctx.Err() == nil && health.FaultOf(err) == nil {
 				q.bus.cfg.Logger.Warn("cannot open a queue", "queue", q.name, "error", err)
 			}
-			_ = sleep.For(ctx, time.Second) // the caller checks ctx
 			return err
 		}
 	}
@@ -88,6 +92,7 @@ func (q *queue) fetch(ctx context.Context, n int, handle func([]jetstream.Msg)) 
 		if time.Since(awake) > q.bus.cfg.AckWait/2 {
 			return errSuspended
 		}
+		q.failures = 0
 		if len(msgs) > 0 {
 			handle(msgs)
 		}

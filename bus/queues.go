@@ -144,7 +144,7 @@ func (b *Bus) deliver(ctx context.Context, msg jetstream.Msg, work func(*forayv1
 	case Finished:
 		_ = msg.Ack()
 	case HandedBack:
-		_ = msg.NakWithDelay(100 * time.Millisecond)
+		_ = msg.NakWithDelay(redeliveryPause(msg, 100*time.Millisecond))
 	}
 }
 
@@ -184,8 +184,10 @@ func (b *Bus) reject(msg jetstream.Msg, err error) {
 
 // Withdraw removes a run's tasks from the queues of its pool.
 func (b *Bus) Withdraw(ctx context.Context, pool, runKey string) error {
-	return b.purge(ctx, taskStream, queueSubject(pool, "*")+"."+runKey+".>")
+	return b.purge(ctx, taskStream, runTasks(pool, runKey))
 }
+
+func runTasks(pool, runKey string) string { return queueSubject(pool, "*") + "." + runKey + ".>" }
 
 // ClearPool removes the queues of a pool that no process serves. Nothing is
 // lost: an orchestrator rebuilds them from the logs, without waiting for the
@@ -221,4 +223,14 @@ func (b *Bus) deleteConsumer(ctx context.Context, stream, name string) error {
 		return nil
 	}
 	return err
+}
+
+// Unqueued returns those of a run's attempts that are in no queue: they were lost, or a worker has finished them.
+func (b *Bus) Unqueued(ctx context.Context, attempts []*forayv1.Address) ([]*forayv1.Address, error) {
+	if len(attempts) == 0 {
+		return nil, nil
+	}
+	state, err := b.streamState(ctx, taskStream, runTasks(attempts[0].Pool, attempts[0].RunKey))
+	queued := func(a *forayv1.Address) bool { return state.Subjects[taskSubject(a)] > 0 }
+	return slices.DeleteFunc(slices.Clone(attempts), queued), err
 }

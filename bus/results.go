@@ -58,10 +58,24 @@ func (b *Bus) applyResults(
 				if err == nil {
 					_ = msg.Ack()
 				} else {
-					_ = msg.NakWithDelay(time.Second)
+					_ = msg.NakWithDelay(redeliveryPause(msg, time.Second))
 				}
 			}
 		})
 	}
 	runs.Wait()
+}
+
+// ResultsWaiting returns the positions of a pool's first and last result that have not been applied, or zeros.
+// Positions rise, so a result has been applied once the first is past it.
+func (b *Bus) ResultsWaiting(ctx context.Context, pool string) (first, last uint64, err error) {
+	newest, err := b.getLast(ctx, resultStream, resultSubject(pool, "*"))
+	if newest == nil {
+		return 0, 0, err
+	}
+	oldest, err := b.get(ctx, resultStream, resultSubject(pool, "*"), 1)
+	if oldest == nil {
+		return 0, 0, err
+	}
+	return oldest.Sequence, newest.Sequence, nil
 }

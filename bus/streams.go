@@ -193,6 +193,26 @@ func (b *Bus) lookUp(
 	return msg, err
 }
 
+// streamState returns a stream's state with those of its subjects that match a filter. A missing stream is empty.
+func (b *Bus) streamState(ctx context.Context, stream, filter string) (state jetstream.StreamState, err error) {
+	err = b.try(ctx, func(ctx context.Context) error {
+		// A handle of its own, since Info writes to the one that it is called on.
+		s, err := b.js.Stream(ctx, stream)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		info, err := s.Info(ctx, jetstream.WithSubjectFilter(filter))
+		if err == nil {
+			state = info.State
+		}
+		return err
+	})
+	return state, err
+}
+
 func isConflict(err error) bool {
 	var api *jetstream.APIError
 	return errors.As(err, &api) && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence

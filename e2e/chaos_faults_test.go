@@ -55,6 +55,12 @@ func (c *chaos) faults() []fault {
 			_, mend := kill(c.pick(c.nats))
 			return c.workers(), func() { mend(); c.awaitCluster() }
 		}},
+		{"fill Redis", "summarize", func(*daemon) ([]*daemon, func()) { return nil, fillRedis(c.redis) }},
+		{"fill NATS", "summarize", func(*daemon) ([]*daemon, func()) {
+			// A stream's leader steps down when it refuses a write.
+			free := fillNATS(c.nats)
+			return c.workers(), func() { free(); c.awaitCluster() }
+		}},
 		{freezing, "summarize", c.freeze},
 		{"cut a worker off", "summarize", func(d *daemon) ([]*daemon, func()) { return []*daemon{d}, deafen(d) }},
 		{"cut an orchestrator off", "search", func(*daemon) ([]*daemon, func()) {

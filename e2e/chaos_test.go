@@ -44,10 +44,12 @@ func TestChaos(t *testing.T) {
 	m := newModel(t, when(func(llmtest.Request) bool { return away.Load() }, always(llmtest.Response{Status: 503}),
 		when(isProbe, probe, book.script(demomodel.Reader(), seed))))
 	c := &chaos{
-		deployment: planDeployment(newDesk(t), 3,
+		deployment: planDeployment(newDesk(t), 0,
 			append(m.flags(), "--allow-private", "--ack-wait", chaosAckWait.String())...),
 		rand: rand.New(rand.NewPCG(seed, 0)), book: book, modelAway: &away,
 	}
+	c.nats = newNATS(c.desk, 3, natsLimit(6+*chaosRuns/8))
+	c.redis = newRedis(c.desk, "redis", "")
 	c.startStores()
 	for range 2 {
 		c.up("serve", "search", "summarize", "report")

@@ -175,8 +175,8 @@ func newNATS(d desk, n int, settings string) (servers []*daemon) {
 		servers, routes = append(servers, s), append(routes, `"nats://`+s.links[0].addr+`"`)
 	}
 	for _, s := range servers {
-		config := fmt.Sprintf(
-			"server_name: %s\nlisten: \"127.0.0.1:-1\"\nhttp: \"127.0.0.1:-1\"\njetstream { store_dir: %q }\n%s\n",
+		config := fmt.Sprintf("server_name: %s\nlisten: \"127.0.0.1:-1\"\nhttp: \"127.0.0.1:-1\"\n"+
+			"STORE: %q\njetstream { store_dir: $STORE }\n%s\n",
 			s.name, filepath.Join(d.dir, "nats", s.name), settings)
 		if n > 1 {
 			config += fmt.Sprintf(

@@ -19,6 +19,7 @@ import (
 
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/config/process"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/runtime/metrics"
 )
 
@@ -185,13 +186,15 @@ func (p *program) serve(ctx context.Context, stderr io.Writer, started func()) e
 func (p *program) answerProbes(
 	stopping context.Context, log *slog.Logger, connected *atomic.Pointer[bus.Bus],
 ) (stop func(), err error) {
-	mux := process.Probes(func(context.Context) string {
-		if stopping.Err() != nil {
+	mux := process.Probes(func(ctx context.Context) string {
+		b := connected.Load()
+		switch {
+		case stopping.Err() != nil:
 			return "stopping"
-		} else if b := connected.Load(); b == nil || b.Ready() != nil {
-			return "waiting for NATS"
+		case b == nil:
+			return process.Unready(health.NATSAway)
 		}
-		return ""
+		return process.Unready(b.CheckWrite(ctx))
 	})
 	meters, scrape, err := metrics.New()
 	if err != nil {

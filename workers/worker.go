@@ -16,6 +16,7 @@ import (
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/domain/budget"
 	"github.com/foray/foray/internal/runtime/build"
+	"github.com/foray/foray/internal/runtime/health"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -108,6 +109,7 @@ func New(spec Spec, cfg Config) (*Worker, error) {
 func (w *Worker) Run(ctx context.Context) error {
 	work, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer cut()
+	work = health.Patient(work)
 	var helpers sync.WaitGroup
 	var err error
 	helpers.Go(func() { err = w.cfg.Bus.Announce(ctx, w.cfg.Pool, w.Announcement()) })

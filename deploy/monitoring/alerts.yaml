@@ -39,6 +39,42 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The orchestrators cannot read or write the logs. Check Redis.
+      - alert: ForayStoreNotWritable
+        expr: |
+          min by (pool, store) (foray_store_writable) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The store {{ $labels.store }} is full or away, so runs wait.
+      - alert: ForayStoreFilling
+        expr: |
+          max by (pool, store) (foray_store_used_bytes / foray_store_limit_bytes) > 0.8
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The store {{ $labels.store }} is over 80% full.
+      - alert: ForayRunStalled
+        expr: |
+          max by (pool) (foray_run_quiet_seconds) > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A run has tasks out, and none has ended for 20 minutes.
+      - alert: ForayBreakerOpen
+        expr: |
+          max by (pool, model) (foray_breaker_open_runs) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Runs have waited 5 minutes for {{ $labels.model }}.
+      - alert: ForayRunsPartial
+        expr: |
+          sum by (pool) (increase(foray_runs_ended_total{status="partial"}[6h]))
+            / sum by (pool) (increase(foray_runs_ended_total[6h])) > 0.5
+          and sum by (pool) (increase(foray_runs_ended_total{status="partial"}[6h])) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: Over half of the last six hours' runs ended with gaps.
       - alert: ForayTasksFailing
         expr: |
           sum by (pool, kind) (increase(foray_tasks_total{outcome="failed"}[15m]))

@@ -147,3 +147,66 @@ tests:
           - exp_labels: {severity: warning, pool: default}
             exp_annotations:
               summary: The pool spent over $20 within an hour.
+  - interval: 1m
+    input_series:
+      - {series: 'foray_store_writable{pool="default",store="nats",instance="a"}', values: 1x10 0x10}
+      - {series: 'foray_store_writable{pool="default",store="nats",instance="b"}', values: 1x20}
+      - {series: 'foray_store_writable{pool="default",store="redis"}', values: 1x4 0 1x15}
+    alert_rule_test:
+      - {alertname: ForayStoreNotWritable, eval_time: 7m}
+      - alertname: ForayStoreNotWritable
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, pool: default, store: nats}
+            exp_annotations:
+              summary: The store nats is full or away, so runs wait.
+  - interval: 1m
+    input_series:
+      - {series: 'foray_store_used_bytes{pool="default",store="redis"}', values: 700+10x30}
+      - {series: 'foray_store_limit_bytes{pool="default",store="redis"}', values: 1000x30}
+      - {series: 'foray_store_used_bytes{pool="default",store="nats"}', values: 9000x30}
+    alert_rule_test:
+      - {alertname: ForayStoreFilling, eval_time: 15m}
+      - alertname: ForayStoreFilling
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: default, store: redis}
+            exp_annotations:
+              summary: The store redis is over 80% full.
+  - interval: 1m
+    input_series:
+      - {series: 'foray_run_quiet_seconds{pool="default"}', values: 0+60x30}
+    alert_rule_test:
+      - {alertname: ForayRunStalled, eval_time: 18m}
+      - alertname: ForayRunStalled
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: default}
+            exp_annotations:
+              summary: A run has tasks out, and none has ended for 20 minutes.
+  - interval: 1m
+    input_series:
+      - {series: 'foray_breaker_open_runs{pool="default",model="openai/large"}', values: 0x10 2x20}
+      - {series: 'foray_breaker_open_runs{pool="default",model="openai/small"}', values: 0x17 1 1 0x10}
+    alert_rule_test:
+      - {alertname: ForayBreakerOpen, eval_time: 14m}
+      - alertname: ForayBreakerOpen
+        eval_time: 19m
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: default, model: openai/large}
+            exp_annotations:
+              summary: Runs have waited 5 minutes for openai/large.
+  - interval: 1m
+    input_series:
+      - {series: 'foray_runs_ended_total{pool="default",status="partial"}', values: 0x10 1x10 5x10}
+      - {series: 'foray_runs_ended_total{pool="default",status="complete"}', values: 0x20 1x10}
+      - {series: 'foray_runs_ended_total{pool="busy",status="partial"}', values: 0x20 5x10}
+      - {series: 'foray_runs_ended_total{pool="busy",status="complete"}', values: 0+9x30}
+    alert_rule_test:
+      - {alertname: ForayRunsPartial, eval_time: 15m}
+      - alertname: ForayRunsPartial
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, pool: default}
+            exp_annotations:
+              summary: Over half of the last six hours' runs ended with gaps.

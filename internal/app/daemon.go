@@ -12,6 +12,7 @@ import (
 	"github.com/foray/foray/internal/app/node"
 	"github.com/foray/foray/internal/config/process"
 	"github.com/foray/foray/internal/domain/plan"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/runtime/metrics"
 )
 
@@ -26,7 +27,7 @@ type Daemon struct {
 	stopping context.Context
 	// bus is set once NATS has been reached.
 	bus atomic.Pointer[bus.Bus]
-	// checkStore tells whether the store answers. It is nil while the process starts.
+	// checkStore tells whether the stores take a write. It is nil while the process starts.
 	checkStore atomic.Pointer[func(context.Context) error]
 }
 
@@ -68,14 +69,14 @@ func (d *Daemon) unready(ctx context.Context) string {
 	switch {
 	case d.stopping.Err() != nil:
 		return "stopping"
-	case b == nil || b.Ready() != nil:
-		return "waiting for NATS"
+	case b == nil:
+		return process.Unready(health.NATSAway)
+	case b.Ready() != nil:
+		return process.Unready(b.Ready())
 	case checkStore == nil:
 		return "starting"
-	case (*checkStore)(ctx) != nil:
-		return "waiting for Redis"
 	}
-	return ""
+	return process.Unready((*checkStore)(ctx))
 }
 
 // checkRoots warns of a root that is not there, which may yet be mounted.
@@ -129,7 +130,7 @@ func (p *Process) OpenWorker(ctx context.Context, kind string) (run func() error
 		return nil, err
 	}
 	return func() error {
-		d.checkStore.Store(new(func(context.Context) error { return nil })) // a worker has no store
+		d.checkStore.Store(new(d.cfg.Orchestrator.Bus.CheckWrite))
 		d.Log.Info("ready", "pool", s.Fleet.Pool, "kind", kind, "slots", s.Capacity.Slots)
 		go process.ShrinkWhenIdle(ctx)
 		return w.Run(ctx)

@@ -19,8 +19,8 @@ import (
 	"github.com/foray/foray/internal/config/process"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/study"
-	"github.com/foray/foray/internal/engine/store"
 	"github.com/foray/foray/internal/kinds/deliver"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/runtime/sleep"
 	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -30,6 +30,7 @@ import (
 // embedded NATS it runs every worker too.
 func (p *Process) NewServer(ctx context.Context) (*Daemon, error) {
 	s := p.Settings
+	s.Bus.MaxStore = s.Serve.NATSMaxStore << 30
 	workersElsewhere := s.Bus.URL != ""
 	if workersElsewhere {
 		s.OnlyKind = plan.KindPlan
@@ -100,7 +101,9 @@ func (d *Daemon) Serve(ctx context.Context, front Front) error {
 	if err != nil {
 		return err
 	}
-	cfg := service.Config{Stopping: ctx, Logger: d.Log, Address: studyAddresses(s), Tell: d.tellAdmins}
+	cfg := service.Config{
+		Stopping: ctx, Impatient: true, Logger: d.Log, Address: studyAddresses(s), Tell: d.tellAdmins,
+	}
 	// Workers elsewhere may have roots of their own.
 	if !d.cfg.HostedOnly || len(s.Search.Roots) > 0 {
 		cfg.CheckFolder = underRoots(s.Search.Roots)
@@ -164,10 +167,10 @@ func (l *lateHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // awaitNode opens the node once Redis is there.
 func (d *Daemon) awaitNode(ctx context.Context) (*node.Node, error) {
-	const triesPerWarning = 30
+	const triesPerWarning = 10
 	for try := 0; ; try++ {
 		n, err := d.process.openNode(ctx, d.cfg)
-		if !errors.Is(err, store.ErrUnreachable) {
+		if !errors.Is(err, health.RedisAway) {
 			d.checkStore.Store(nil)
 			return n, err
 		}
@@ -175,7 +178,7 @@ func (d *Daemon) awaitNode(ctx context.Context) (*node.Node, error) {
 		if try%triesPerWarning == 0 {
 			d.Log.Warn("waiting for Redis", "error", err)
 		}
-		if err := sleep.For(ctx, time.Second); err != nil {
+		if err := sleep.For(ctx, sleep.Backoff(try+1, 250*time.Millisecond, 4*time.Second)); err != nil {
 			return nil, err
 		}
 	}

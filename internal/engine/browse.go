@@ -92,14 +92,14 @@ func (o *Orchestrator) Forget(ctx context.Context, known memory.Subject) error {
 
 // Queues returns the backlog of each kind that the pool has or waits for.
 func (o *Orchestrator) Queues(ctx context.Context) (queues []*forayv1.Queue, err error) {
-	held := o.heldTasks(o.loads())
+	held := o.heldTasks(o.poolLoad())
 	for _, kind := range slices.Sorted(maps.Keys(held)) {
 		q, err := o.bus.Backlog(ctx, o.cfg.Pool, kind)
 		if err != nil {
 			return nil, err
 		}
 		queues = append(queues, &forayv1.Queue{
-			Kind: kind, Held: int32(held[kind]), Queued: int32(q.Queued), InFlight: int32(q.InFlight),
+			Kind: kind, Held: held[kind], Queued: int32(q.Queued), InFlight: int32(q.InFlight),
 			Oldest: durationpb.New(q.Oldest),
 		})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/sleep"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -18,7 +19,11 @@ type run struct {
 	id string
 	// users is guarded by Orchestrator.mu, and what follows mu by mu.
 	users int
-	load  atomic.Pointer[load]
+	load  atomic.Pointer[forayv1.Presence_Load]
+	// failures counts the sweeps that have failed in a row, and retryAt is when
+	// the next may come. Only the sweep uses them.
+	failures int
+	retryAt  time.Time
 
 	mu     sync.Mutex
 	state  *plan.State
@@ -29,6 +34,7 @@ type run struct {
 	// sharedAt is when another process was last seen to write to the log.
 	sharedAt time.Time
 	held     holding
+	unqueued unqueued
 }
 
 var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -89,6 +95,17 @@ func (r *run) reset() {
 	r.held = holding{}
 }
 
+// undo takes back the events of a batch, which the log may lack.
+func (r *run) undo(b *plan.Batch) {
+	if len(b.Events) == 0 {
+		return
+	}
+	r.held = holding{}
+	if undone := b.Undo(); !undone {
+		r.reset()
+	}
+}
+
 // with calls f on a run that has caught up with its log, while holding its lock.
 func (o *Orchestrator) with(ctx context.Context, id string, f func(*run) error) error {
 	return o.withCached(ctx, id, func(*run) bool { return false }, f)
@@ -104,18 +121,33 @@ func (o *Orchestrator) withCached(ctx context.Context, id string, useCache func(
 	defer release()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for cached := useCache(r); ; cached = false {
+	current := useCache(r)
+	var lostAt *store.Cursor
+	for conflicts := 0; ; current = false {
 		var err error
-		if !cached {
+		if !current {
 			err = o.catchUp(ctx, r)
+		}
+		// A log that refuses an append, and shows nothing new, is not the one that was read.
+		if err == nil && lostAt != nil && *lostAt == r.cursor && r.cursor != (store.Cursor{}) {
+			err = store.ErrRewound
 		}
 		if err == nil {
 			err = f(r)
 		}
-		if !errors.Is(err, store.ErrRewound) && !errors.Is(err, store.ErrConflict) {
+		switch {
+		case errors.Is(err, store.ErrRewound):
+			r.reset()
+			lostAt = nil
+		case errors.Is(err, store.ErrConflict):
+			lostAt = new(r.cursor)
+			conflicts++
+		default:
 			return err
 		}
-		r.reset()
+		if conflicts > 1 {
+			_ = sleep.For(ctx, sleep.Backoff(conflicts-1, time.Millisecond, 50*time.Millisecond)) // the read checks ctx
+		}
 	}
 }
 

@@ -13,6 +13,10 @@ const rollCall = 500 * time.Millisecond
 
 // Workers returns the pool's live workers, by kind.
 func (o *Orchestrator) Workers(ctx context.Context) ([]*forayv1.Announcement, error) {
+	// Without a connection, the roster only holds who was there before.
+	if err := o.bus.Ready(); err != nil && o.Running() {
+		return nil, err
+	}
 	if !o.listening.Load() {
 		ctx, cancel := context.WithTimeout(ctx, rollCall)
 		defer cancel()

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/runtime/metrics"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -19,21 +19,6 @@ const scrapeTimeout = 4 * time.Second
 
 func (o *Orchestrator) meter() metrics.Meter { return metrics.For(o.bus.Metrics(), o.cfg.Pool) }
 
-// load is an open run as the last sweep saw it. A scrape reads this, so that it
-// never waits for the store.
-type load struct {
-	paused bool
-	held   map[string]int
-}
-
-func (r *run) noteLoad() {
-	if s := r.state; s.Created() == nil || s.Finished() {
-		r.load.Store(nil)
-	} else {
-		r.load.Store(&load{s.Paused(), s.Held(time.Now())})
-	}
-}
-
 // watchPool starts the orchestrator's series, and reports the pool's gauges
 // until stop is called.
 func (o *Orchestrator) watchPool(ctx context.Context) (stop func()) {
@@ -42,25 +27,32 @@ func (o *Orchestrator) watchPool(ctx context.Context) (stop func()) {
 	for _, status := range []string{"complete", "partial", "failed", "cancelled"} {
 		m.Add(ctx, metrics.RunsEnded, 0, status)
 	}
-	return m.Watch(o.readGauges, metrics.Backlog, metrics.OldestWait, metrics.Workers, metrics.OpenRuns)
+	return m.Watch(o.readGauges, metrics.Backlog, metrics.OldestWait, metrics.Workers, metrics.OpenRuns,
+		metrics.Quiet, metrics.BreakerOpen, metrics.StoreWritable, metrics.StoreUsed, metrics.StoreLimit)
 }
 
 func (o *Orchestrator) readGauges(ctx context.Context, set metrics.Set) {
-	loads := o.loads()
-	paused := map[bool]float64{}
-	for _, l := range loads {
-		paused[l.paused]++
+	load := o.poolLoad()
+	set(metrics.OpenRuns, float64(load.Running), "running")
+	set(metrics.OpenRuns, float64(load.Paused), "paused")
+	set(metrics.Quiet, load.QuietSeconds)
+	for _, kind := range o.roster.kinds() {
+		for _, m := range kind.Models {
+			load.Deferred[m.Name] += 0 // so that its series exists
+		}
 	}
-	set(metrics.OpenRuns, paused[false], "running")
-	set(metrics.OpenRuns, paused[true], "paused")
+	for model, runs := range load.Deferred {
+		set(metrics.BreakerOpen, float64(runs), model)
+	}
 
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
+	ctx = health.Impatient(ctx)
 	live := map[string]int{}
 	for _, w := range o.roster.live() {
 		live[w.Kind]++
 	}
-	for kind, n := range o.heldTasks(loads, plan.KindPlan) {
+	for kind, n := range o.heldTasks(load, plan.KindPlan) {
 		set(metrics.Workers, float64(live[kind]), kind)
 		set(metrics.Backlog, float64(n), kind, "held")
 		// An unknown backlog is left out: zero would scale the workers down.
@@ -70,34 +62,30 @@ func (o *Orchestrator) readGauges(ctx context.Context, set metrics.Set) {
 			set(metrics.OldestWait, q.Oldest.Seconds(), kind)
 		}
 	}
+	o.readStore(ctx, set, "nats", o.bus.Capacity)
+	if o.cfg.Redis != "" {
+		o.readStore(ctx, set, "redis", func(ctx context.Context) (used, limit uint64, err error) {
+			return store.Capacity(ctx, o.unmetered)
+		})
+	}
 }
 
-func (o *Orchestrator) loads() (loads []*load) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for id := range o.open {
-		if r := o.runs[id]; r != nil {
-			if l := r.load.Load(); l != nil {
-				loads = append(loads, l)
-			}
-		}
+func (o *Orchestrator) readStore(
+	ctx context.Context, set metrics.Set, name string, capacity func(context.Context) (used, limit uint64, err error),
+) {
+	writable := 1.0
+	if slices.ContainsFunc(o.Faults(), func(f *health.Fault) bool { return f.Store == name }) {
+		writable = 0
 	}
-	return loads
-}
-
-// heldTasks counts the tasks that are ready but not dispatched. It lists the
-// built-in specialists, the announced kinds and any more, even if they have none.
-func (o *Orchestrator) heldTasks(loads []*load, more ...string) map[string]int {
-	held := map[string]int{plan.KindSearch: 0, plan.KindSummarize: 0, plan.KindReport: 0}
-	for _, kind := range slices.AppendSeq(more, maps.Keys(o.roster.kinds())) {
-		held[kind] = 0
+	set(metrics.StoreWritable, writable, name)
+	used, limit, err := capacity(ctx)
+	if err != nil {
+		return
 	}
-	for _, l := range loads {
-		for kind, n := range l.held {
-			held[kind] += n
-		}
+	set(metrics.StoreUsed, float64(used), name)
+	if limit > 0 {
+		set(metrics.StoreLimit, float64(limit), name)
 	}
-	return held
 }
 
 // meteredStore counts the faults of a store.

@@ -18,6 +18,7 @@ import (
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/engine/people"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/health"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -69,12 +70,15 @@ type Orchestrator struct {
 	bus    *bus.Bus
 	store  store.Store
 	roster *roster
-	// unmetered is store without its wrapper, which would hide its type from Ping.
+	// unmetered is store without its wrapper, which would hide its type from the checks of package store.
 	unmetered store.Store
 	// listening is set once the roster follows the pool.
 	listening atomic.Bool
-	// name is sent with each notification of a change, so that this process can ignore its own.
-	name string
+	// name tells this process from other replicas. It is sent with each notification of a change too.
+	name     string
+	replicas replicas
+	// faults are those that the last check of the stores found.
+	faults atomic.Pointer[[]*health.Fault]
 	// triggers are those of Config.StudyPool, and otherTriggers has those of further pools, by name.
 	triggers      triggers
 	otherTriggers sync.Map
@@ -137,11 +141,6 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 	return o, nil
 }
 
-// Ready returns why the orchestrator cannot serve at this moment, or nil.
-func (o *Orchestrator) Ready(ctx context.Context) error {
-	return cmp.Or(o.bus.Ready(), store.Ping(ctx, o.unmetered))
-}
-
 // Running reports whether Run has been called, so that this process advances its pool's runs.
 func (o *Orchestrator) Running() bool { return o.listening.Load() }
 
@@ -163,28 +162,27 @@ func (o *Orchestrator) Run(ctx context.Context) error {
 		return fmt.Errorf("listen for workers: %w", err)
 	}
 	o.listening.Store(true)
+	// The loops hold runs' locks, which readers wait for. What they give up, the sweep finds again.
+	ctx = health.Impatient(ctx)
 	defer o.watchPool(ctx)()
 	var loops sync.WaitGroup
 	loops.Go(func() { o.expireHourly(ctx) })
+	loops.Go(func() { o.watchStores(ctx) })
+	loops.Go(func() { o.joinReplicas(ctx) })
 	loops.Go(func() { o.sweep(ctx) })
 	loops.Go(func() { o.fireSchedules(ctx) })
 	loops.Go(func() { o.prepareKinds(ctx) })
 	loops.Go(func() { o.retryStrayHolds(ctx) })
 	o.bus.Results(ctx, o.cfg.Pool, func(id string, results []*forayv1.Result) error {
-		err := o.report(ctx, id, results)
-		if errors.As(err, &Refusal{}) {
-			return nil
-		}
-		o.warn(ctx, id, err)
-		return err
+		return o.routeResults(ctx, id, results)
 	})
 	loops.Wait()
 	return nil
 }
 
-// warn logs a fault that a redelivery or the next sweep will meet again.
+// warn logs a fault that a redelivery or the next sweep will meet again. One of a store is left to watchStores.
 func (o *Orchestrator) warn(ctx context.Context, id string, err error) {
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && health.FaultOf(err) == nil {
 		o.bus.Logger().Warn("cannot advance a run; will try again", "run_id", id, "error", err)
 	}
 }

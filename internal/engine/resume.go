@@ -111,5 +111,5 @@ func (o *Orchestrator) reopen(ctx context.Context, r *run, next plan.Resumption,
 	if err != nil {
 		return err
 	}
-	return o.dispatch(ctx, o.begin(r.state), taskIDs(r.state.Running(time.Now())))
+	return o.requeue(ctx, r, time.Now())
 }

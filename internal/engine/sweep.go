@@ -11,12 +11,16 @@ import (
 
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/sleep"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // resendEvery is how many sweeps pass between checks that the queues still
 // hold every running attempt.
 const resendEvery = 5
+
+// maxBackoffSweeps is the most sweeps that pass over a run which keeps failing.
+const maxBackoffSweeps = 10
 
 // runsLog lists every run, oldest first.
 const runsLog = "runs"
@@ -56,8 +60,8 @@ func (o *Orchestrator) noteMark(e *forayv1.Event_Indexed) {
 	}
 }
 
-// sweep applies the dispatch rule to the pool's open runs, on load and then
-// periodically, so that the queues can always be rebuilt from the logs.
+// sweep applies the dispatch rule to the open runs whose home this is, on load
+// and then periodically, so that the queues can always be rebuilt from the logs.
 func (o *Orchestrator) sweep(ctx context.Context) {
 	tick := time.NewTicker(o.cfg.Sweep)
 	defer tick.Stop()
@@ -106,23 +110,37 @@ func (o *Orchestrator) openRuns(ctx context.Context, cursor *store.Cursor) []str
 	return slices.Collect(maps.Keys(o.open))
 }
 
-// reconcile advances a run, and queues again its attempts from before resend.
+// reconcile advances a run whose home this is, and queues again its lost attempts from before resend.
 func (o *Orchestrator) reconcile(ctx context.Context, id string, resend time.Time) {
-	o.warn(ctx, id, o.with(ctx, id, func(r *run) error {
-		defer r.noteLoad()
-		o.mu.Lock()
-		epoch, open := o.open[id]
-		o.mu.Unlock()
-		switch {
-		// The index is written first, so the log may not have caught up.
-		case !open || r.state.Created().GetPool() != o.cfg.Pool || r.state.Epoch() < epoch:
-			return nil
-		case r.state.Finished():
-			return o.wrapUp(ctx, r.state)
-		}
-		if err := o.commit(ctx, r, func(*plan.Batch, *plan.State) error { return nil }); err != nil {
-			return err
-		}
-		return o.dispatch(ctx, o.begin(r.state), taskIDs(r.state.Running(resend)))
-	}))
+	r, release := o.acquire(id)
+	defer release()
+	if o.home(id) != o.name || time.Now().Before(r.retryAt) {
+		return
+	}
+	err := o.with(ctx, id, func(r *run) error { return o.advance(ctx, r, resend) })
+	if err == nil {
+		r.failures = 0
+		return
+	}
+	o.warn(ctx, id, err)
+	r.failures++
+	r.retryAt = time.Now().Add(sleep.Backoff(r.failures, o.cfg.Sweep, maxBackoffSweeps*o.cfg.Sweep))
+}
+
+func (o *Orchestrator) advance(ctx context.Context, r *run, resend time.Time) error {
+	defer r.noteLoad()
+	o.mu.Lock()
+	epoch, open := o.open[r.id]
+	o.mu.Unlock()
+	switch {
+	// The index is written first, so the log may not have caught up.
+	case !open || r.state.Created().GetPool() != o.cfg.Pool || r.state.Epoch() < epoch:
+		return nil
+	case r.state.Finished():
+		return o.wrapUp(ctx, r.state)
+	}
+	if err := o.commit(ctx, r, func(*plan.Batch, *plan.State) error { return nil }); err != nil {
+		return err
+	}
+	return o.requeue(ctx, r, resend)
 }

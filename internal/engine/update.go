@@ -14,9 +14,19 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// sharedFor is how long a run's cached state is distrusted after another process has appended
-// to its log. A conflict costs a whole fold, which is far more than the read that the cache saves.
-const sharedFor = time.Minute
+// sharedFor is how long after another process has appended to a log that it is read before each
+// decision. A conflict costs more than the read that the cache saves.
+const sharedFor = 10 * time.Second
+
+// applyResults returns an error if the results are to be delivered again.
+func (o *Orchestrator) applyResults(ctx context.Context, id string, results []*forayv1.Result) error {
+	err := o.report(ctx, id, results)
+	if errors.As(err, &Refusal{}) {
+		return nil
+	}
+	o.warn(ctx, id, err)
+	return err
+}
 
 // report applies results to their run.
 func (o *Orchestrator) report(ctx context.Context, id string, results []*forayv1.Result) error {
@@ -81,9 +91,7 @@ func (o *Orchestrator) commit(ctx context.Context, r *run, f change) error {
 		err = o.append(ctx, r, entryOf(s, b.Now(), b.Events...))
 	}
 	if err != nil {
-		if len(b.Events) > 0 { // the state has applied events that the log may lack
-			r.reset()
-		}
+		r.undo(b)
 		return err
 	}
 	o.setTimer(r)

@@ -9,6 +9,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/foray/foray/internal/engine"
+	"github.com/foray/foray/internal/runtime/health"
 )
 
 func errorf(code connect.Code, format string, args ...any) error {
@@ -44,6 +45,10 @@ func (s *operations) coded(err error) error {
 		return s.fault(connect.CodeDataLoss, err, "that data is damaged in the store (the server's log has the cause)")
 	case errors.As(err, &bug{}):
 		return s.fault(connect.CodeInternal, err, "the server met a bug in foray (report it, with the server's log)")
+	}
+	// The engine logs such a fault once.
+	if fault := health.FaultOf(err); fault != nil && !s.cfg.ShowCauses {
+		return errorf(connect.CodeUnavailable, "%s (try again later)", fault.Summary)
 	}
 	// All else that the engine returns comes from NATS or Redis.
 	return s.fault(connect.CodeUnavailable, err, "the server cannot reach its store (try again; its log has the cause)")

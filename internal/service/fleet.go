@@ -26,6 +26,15 @@ func (s *operations) ListQueues(
 	return &forayv1.ListQueuesResponse{Queues: queues}, err
 }
 
+func (s *operations) GetHealth(context.Context, *forayv1.GetHealthRequest) (*forayv1.GetHealthResponse, error) {
+	res := &forayv1.GetHealthResponse{}
+	for _, f := range s.engine.Faults() {
+		res.Faults = append(res.Faults,
+			&forayv1.StoreFault{Store: f.Store, Full: f.Full, Summary: f.Summary, Advice: f.Advice})
+	}
+	return res, nil
+}
+
 // poolName matches shared and private pools. The name becomes one token of a NATS subject.
 var poolName = regexp.MustCompile(`^[\w-]{1,80}$`)
 

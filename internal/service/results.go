@@ -2,6 +2,8 @@ package service
 
 import (
 	"bufio"
+	"bytes"
+	"compress/flate"
 	"context"
 	"errors"
 	"slices"
@@ -14,28 +16,47 @@ import (
 )
 
 const (
-	pieceBytes    = 256 << 10
+	pieceBytes    = 32 << 10
 	recordsAtOnce = 200
 )
 
 func (s *operations) DownloadOutput(
 	ctx context.Context, req *forayv1.DownloadOutputRequest, stream *connect.ServerStream[forayv1.DownloadOutputResponse],
 ) error {
-	run, err := s.engine.Get(ctx, req.RunId)
+	packed, err := s.renderPacked(ctx, req.RunId, req.Name)
 	if err != nil {
 		return err
 	}
 	w := bufio.NewWriterSize(pieceWriter{stream}, pieceBytes)
-	err = render.File(w, req.Name, run)
-	switch {
-	case err == nil:
-		return w.Flush()
-	case errors.Is(err, render.ErrNoFile):
-		return connect.NewError(connect.CodeNotFound, err)
-	case ctx.Err() != nil:
-		return ctx.Err()
+	if _, err := w.ReadFrom(flate.NewReader(packed)); err != nil {
+		return err
 	}
-	return bug{err}
+	return w.Flush()
+}
+
+// renderPacked renders a file when its turn comes, and compresses it. A render holds the whole run several
+// times over, so only one goes on at once, and a slow reader keeps neither the turn nor much memory.
+func (s *operations) renderPacked(ctx context.Context, runID, name string) (*bytes.Buffer, error) {
+	select {
+	case s.rendering <- struct{}{}:
+		defer func() { <-s.rendering }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	run, err := s.engine.Get(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestSpeed) // the level is valid
+	err = errors.Join(render.File(w, name, run), w.Close())
+	switch {
+	case errors.Is(err, render.ErrNoFile):
+		return nil, connect.NewError(connect.CodeNotFound, err)
+	case err != nil:
+		return nil, bug{err}
+	}
+	return &packed, nil
 }
 
 // pieceWriter sends what is written to it as messages of at most pieceBytes.

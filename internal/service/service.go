@@ -15,6 +15,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/foray/foray/internal/engine"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/proto/foray/v1/forayv1connect"
 )
 
@@ -33,6 +34,8 @@ type Config struct {
 	Tell func(ctx context.Context, title string, lines []string)
 	// Stopping ends the watches when it ends, so that their clients move to another replica. Nil means never.
 	Stopping context.Context
+	// Impatient has operations fail at once while NATS is away, for callers who can come back.
+	Impatient bool
 	// ShowCauses tells callers the cause of a fault, which may hold addresses.
 	// Otherwise only the log has it.
 	ShowCauses bool
@@ -51,12 +54,14 @@ type operations struct {
 	engine   *engine.Orchestrator
 	cfg      Config
 	accounts *Accounts
+	// rendering is full while a file is being rendered.
+	rendering chan struct{}
 }
 
 // New returns the service of an orchestrator.
 func New(o *engine.Orchestrator, cfg Config) *Service {
 	cfg.Stopping = cmp.Or(cfg.Stopping, context.Background())
-	s := &Service{ops: &operations{engine: o, cfg: cfg}}
+	s := &Service{ops: &operations{engine: o, cfg: cfg, rendering: make(chan struct{}, 1)}}
 	s.ops.accounts = &Accounts{ops: s.ops}
 	_, handler := s.Handler()
 	s.client = NewClient(inProcess{handler}, inProcessURL)
@@ -86,6 +91,7 @@ type guard struct{ ops *operations }
 func (g guard) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 	return func(ctx context.Context, req connect.AnyRequest) (res connect.AnyResponse, err error) {
 		defer g.finish(req.Spec(), &err)
+		ctx = g.patience(ctx)
 		if err := g.ops.authorize(ctx, req.Spec(), req.Any()); err != nil {
 			return nil, err
 		}
@@ -100,6 +106,7 @@ func (g guard) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
 func (g guard) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
 	return func(ctx context.Context, conn connect.StreamingHandlerConn) (err error) {
 		defer g.finish(conn.Spec(), &err)
+		ctx = g.patience(ctx)
 		authorize := func(req any) error { return g.ops.authorize(ctx, conn.Spec(), req) }
 		return next(ctx, guardedStream{conn, authorize})
 	}
@@ -107,6 +114,13 @@ func (g guard) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.S
 
 func (guard) WrapStreamingClient(next connect.StreamingClientFunc) connect.StreamingClientFunc {
 	return next
+}
+
+func (g guard) patience(ctx context.Context) context.Context {
+	if g.ops.cfg.Impatient {
+		return health.Impatient(ctx)
+	}
+	return ctx
 }
 
 // finish must be deferred.

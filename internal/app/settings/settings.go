@@ -59,6 +59,7 @@ type Serve struct {
 	APIRate         float64
 	Retention       string
 	RetryWaits      string
+	NATSMaxStore    uint64
 	HookSecrets     Secrets
 	HookSecretsFile string
 	TrustedProxies  []string

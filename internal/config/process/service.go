@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/runtime/health"
 )
 
 // PrivatePool starts the name of a pool that serves one run in one process.
@@ -85,6 +86,22 @@ func Probes(unready func(context.Context) string) *http.ServeMux {
 		_, _ = io.WriteString(w, "ok\n")
 	})
 	return mux
+}
+
+// Unready says why a store that gave an error cannot be used, without the addresses that the log has.
+func Unready(err error) string {
+	switch fault := health.FaultOf(err); {
+	case err == nil:
+		return ""
+	case fault == health.NATSAway:
+		return "waiting for NATS"
+	case fault == health.RedisAway:
+		return "waiting for Redis"
+	case fault == nil:
+		return "a store refuses to be written to"
+	default:
+		return fault.Summary
+	}
 }
 
 // Listen serves HTTP/1 and HTTP/2 until the server is closed. what names its purpose in the log.

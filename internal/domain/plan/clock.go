@@ -36,6 +36,14 @@ func mayComeLate(e *forayv1.Event) bool {
 // ticking reports whether the run's clock runs: only while research is handed out or waits for a model.
 func (s *State) ticking() bool { return s.status == runRunning && s.working+s.deferred > 0 }
 
+// Quiet returns how long a run that has tasks handed out has gone without an event that moves it on.
+func (s *State) Quiet(now time.Time) time.Duration {
+	if len(s.active) == 0 {
+		return 0
+	}
+	return max(0, now.Sub(s.last))
+}
+
 // deadline is when the run's time cap is reached, if its clock runs from now on.
 func (s *State) deadline(now time.Time) time.Time {
 	if s.ticking() {

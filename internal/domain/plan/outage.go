@@ -151,8 +151,8 @@ func (b *Batch) probeOutages() {
 	}
 }
 
-// shownOutages returns those that tasks wait for, or waited for until the time ran out.
-func (s *State) shownOutages() (shown []*forayv1.Outage) {
+// Outages returns those that tasks wait for, or waited for until the time ran out.
+func (s *State) Outages() (shown []*forayv1.Outage) {
 	timedOut := s.finished.GetStopReason() == "time"
 	for _, o := range s.outages {
 		waited := slices.ContainsFunc(o.tasks, func(t *task) bool { return t.outage == o })

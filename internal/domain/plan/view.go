@@ -46,7 +46,7 @@ func (s *State) Summary() *forayv1.Run {
 		Charges:         s.sortedCharges(),
 		AskedCostMicros: s.askedCost,
 		Notices:         slices.Clip(s.notices),
-		Outages:         s.shownOutages(),
+		Outages:         s.Outages(),
 		Discovery:       discovery.Summary(s.found, s.over()),
 		Progress: &forayv1.Progress{
 			Total: int32(len(s.order)), Running: s.counts[running], Done: s.counts[done],

@@ -20,6 +20,7 @@ import (
 
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/testenv"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -166,7 +167,7 @@ func (d *deployment) open(url string) (s store.Store) {
 	d.t.Helper()
 	d.until("Redis is reachable", func(ctx context.Context) (err error) {
 		s, err = store.Open(ctx, d.bus, url)
-		if err != nil && !errors.Is(err, store.ErrUnreachable) {
+		if err != nil && !errors.Is(err, health.RedisAway) {
 			d.t.Fatal(err)
 		}
 		return err
@@ -200,7 +201,7 @@ func (d *deployment) says(p *redisProcess, want string, command ...any) {
 func (d *deployment) wantRefused(url, want string) {
 	d.t.Helper()
 	_, err := store.Open(d.t.Context(), d.bus, url)
-	if err == nil || errors.Is(err, store.ErrUnreachable) || !strings.Contains(err.Error(), want) ||
+	if err == nil || errors.Is(err, health.RedisAway) || !strings.Contains(err.Error(), want) ||
 		strings.Contains(err.Error(), "hunter") ||
 		strings.Contains(err.Error(), "\n") {
 		d.t.Errorf("error %v; want one line that is final, with %q and no password", err, want)
@@ -221,7 +222,7 @@ func (d *deployment) exercise(s store.Store) {
 		name, first := fmt.Sprint("run.r", i), granting(1)
 		at, err := s.Append(ctx, name, store.Cursor{}, first)
 		_, repeated := s.Append(ctx, name, store.Cursor{}, first)
-		if err = errors.Join(err, repeated, s.Add(ctx, name, granting(0)), store.Ping(ctx, s)); err != nil {
+		if err = errors.Join(err, repeated, s.Add(ctx, name, granting(0)), store.CheckWrite(ctx, s)); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := s.Append(ctx, name, at, granting(1)); !errors.Is(err, store.ErrConflict) {
@@ -264,7 +265,7 @@ func (d *deployment) failOver(s store.Store, primary *redisProcess) {
 	next := granting(1)
 	d.until("the new primary takes the next entry", func(ctx context.Context) error {
 		_, err := s.Append(ctx, "run.kept", at, next)
-		if err != nil && !errors.Is(err, store.ErrUnreachable) {
+		if err != nil && !errors.Is(err, health.RedisAway) {
 			t.Fatalf("after the failover: %v", err)
 		}
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/runtime/health"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -93,6 +94,10 @@ func (s redisStore) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
+	// With MISCONF, Redis says that it cannot write its own file.
+	if redis.IsOOMError(err) || strings.Contains(err.Error(), "MISCONF") {
+		return fmt.Errorf("%w at %s: %w", health.RedisFull, s.where, oneLine{err})
+	}
 	_, answered := errors.AsType[redis.Error](err)
 	busy := redis.IsLoadingError(err) || redis.IsClusterDownError(err) || redis.IsMasterDownError(err) ||
 		redis.IsReadOnlyError(err) || redis.IsTryAgainError(err) || redis.IsMaxClientsError(err) ||
@@ -100,7 +105,7 @@ func (s redisStore) explain(err error) error {
 	if answered && !busy || strings.Contains(err.Error(), "tls: ") {
 		return fmt.Errorf("use Redis at %s: %w", s.where, oneLine{err})
 	}
-	return fmt.Errorf("%w at %s: %w", ErrUnreachable, s.where, oneLine{err})
+	return fmt.Errorf("%w at %s: %w", health.RedisAway, s.where, oneLine{err})
 }
 
 // oneLine keeps the first of the errors that several sentinels gave.
@@ -116,7 +121,7 @@ func (e oneLine) Error() string {
 func advice(err error) string {
 	_, moved := redis.IsMovedError(err)
 	switch {
-	case errors.Is(err, ErrUnreachable):
+	case errors.Is(err, health.RedisAway):
 		return "start it, or leave out --redis to use the embedded store"
 	case moved:
 		return "it is a cluster, so use redis+cluster://"

@@ -18,9 +18,6 @@ import (
 var (
 	// ErrConflict means that the log does not end at the cursor; read, and decide again.
 	ErrConflict = bus.ErrConflict
-	// ErrUnreachable means that Redis is down, starting or without a primary,
-	// so that waiting may help. Open and Ping wrap it.
-	ErrUnreachable = errors.New("cannot reach Redis")
 	// ErrRewound means that the log has lost what the cursor names, as after a
 	// Redis failover; read it from the start.
 	ErrRewound = errors.New("the log has lost entries")
@@ -61,17 +58,6 @@ func Open(ctx context.Context, b *bus.Bus, redisURL string) (Store, error) {
 		return stream{b}, nil
 	}
 	return openRedis(ctx, redisURL, b.Logger())
-}
-
-// Ping checks that a store answers. One on the bus is as ready as the bus.
-func Ping(ctx context.Context, s Store) error {
-	switch s := s.(type) {
-	case redisStore:
-		return s.ping(ctx)
-	case stream:
-		return s.bus.Ready()
-	}
-	return nil
 }
 
 // Entry wraps events for one append.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/testenv"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -39,7 +40,7 @@ func TestRedisWithTLSAndTheDocumentedACL(t *testing.T) {
 
 	_ = p.process.Kill()
 	d.until("Ping fails", func(ctx context.Context) error {
-		if err := store.Ping(ctx, s); !errors.Is(err, store.ErrUnreachable) {
+		if err := store.CheckWrite(ctx, s); !errors.Is(err, health.RedisAway) {
 			return fmt.Errorf("ping: %w", err)
 		}
 		return nil
@@ -48,7 +49,7 @@ func TestRedisWithTLSAndTheDocumentedACL(t *testing.T) {
 		t.Context(),
 		d.bus,
 		url,
-	); !errors.Is(err, store.ErrUnreachable) ||
+	); !errors.Is(err, health.RedisAway) ||
 		strings.Contains(err.Error(), "hunter") {
 		t.Errorf("open with Redis down: %v", err)
 	}

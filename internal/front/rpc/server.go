@@ -3,7 +3,6 @@
 package rpc
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"mime"
@@ -38,17 +37,27 @@ func Mount(mux *http.ServeMux, s *service.Service, gate *Gate) {
 
 // Download answers with one of a run's files. If it fails, it has written nothing.
 func Download(ctx context.Context, c service.Client, w http.ResponseWriter, id, name string) error {
-	var file bytes.Buffer
-	for piece, err := range service.Stream(ctx, c.DownloadOutput, &forayv1.DownloadOutputRequest{RunId: id, Name: name}) {
-		if err != nil {
-			return err
-		}
-		file.Write(piece.Data)
+	begun := false
+	begin := func() {
+		w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		begun = true
 	}
-	w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	_, _ = file.WriteTo(w)
+	for piece, err := range service.Stream(ctx, c.DownloadOutput, &forayv1.DownloadOutputRequest{RunId: id, Name: name}) {
+		switch {
+		case err != nil && begun:
+			panic(http.ErrAbortHandler) // so that half a file does not pass for the whole
+		case err != nil:
+			return err
+		case !begun:
+			begin()
+		}
+		_, _ = w.Write(piece.Data) // if the reader has left, ctx ends
+	}
+	if !begun {
+		begin()
+	}
 	return nil
 }
 

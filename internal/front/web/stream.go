@@ -146,7 +146,7 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 			return u, err
 		}
 	}
-	names := []string{"run-head", "run-notes", "run-spend"}
+	names := []string{"run-head", "run-notes", "run-spend", "faults"}
 	if p.Researching() {
 		names = append(names, "run-tally")
 	}

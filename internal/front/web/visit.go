@@ -112,6 +112,15 @@ func (v *visit) Serving() bool { return v.site.cfg.Run == "" }
 // MaySignOut reports whether the caller signed in under a name of their own.
 func (v *visit) MaySignOut() bool { return v.Serving() && v.site.cfg.Sessions.Required() }
 
+// Faults says what is wrong with the server's stores, in a line each.
+func (v *visit) Faults() (lines []string) {
+	res, _ := v.ops.GetHealth(v.ctx, &forayv1.GetHealthRequest{}) // it fails only if the visitor has left
+	for _, f := range res.GetFaults() {
+		lines = append(lines, sentence(f.Summary)+" "+f.Advice)
+	}
+	return lines
+}
+
 // Version names the assets.
 func (v *visit) Version() string { return v.site.version }
 

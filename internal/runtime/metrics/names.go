@@ -27,7 +27,7 @@ var (
 		"foray_cost_dollars_total", "US dollars charged; paid tools have no model.", []string{"kind", "model"},
 	}
 	RunsEnded   = Counter{"foray_runs_ended_total", "Runs that ended.", []string{"status"}}
-	StoreErrors = Counter{"foray_store_errors_total", "Operations on the logs that failed.", nil}
+	StoreErrors = Counter{"foray_store_errors_total", "Operations on the logs, and checks of the stores, that failed.", nil}
 
 	Slots     = Gauge{"foray_slots", "Tasks that this process can run at once.", []string{"kind"}}
 	BusySlots = Gauge{"foray_slots_busy", "Tasks that this process is running.", []string{"kind"}}
@@ -41,6 +41,14 @@ var (
 	}
 	Workers  = Gauge{"foray_workers", "Workers that have announced themselves lately.", []string{"kind"}}
 	OpenRuns = Gauge{"foray_runs_open", "Runs that have not ended.", []string{"status"}}
+	Quiet    = Gauge{
+		"foray_run_quiet_seconds", "The longest that a run with tasks handed out has gone without progress.", nil,
+	}
+	BreakerOpen = Gauge{"foray_breaker_open_runs", "Runs that wait for a model whose breaker is open.", []string{"model"}}
+
+	StoreWritable = Gauge{"foray_store_writable", "1 if a store takes writes, else 0.", []string{"store"}}
+	StoreUsed     = Gauge{"foray_store_used_bytes", "What a store holds.", []string{"store"}}
+	StoreLimit    = Gauge{"foray_store_limit_bytes", "What a store can hold, if that is known.", []string{"store"}}
 )
 
 var seconds = []float64{.01, .05, .25, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800, 3600}

@@ -32,7 +32,7 @@ func connect(t *testing.T, url string) process {
 	if url == "" {
 		url = testenv.NATS(t)
 	}
-	b, err := bus.Open(t.Context(), bus.Config{URL: url, Metrics: provider})
+	b, err := bus.Open(t.Context(), bus.Config{URL: url, Metrics: provider, MaxStore: 1 << 30})
 	must(t, err)
 	t.Cleanup(b.Close)
 	return process{b, t, handler}

@@ -3636,6 +3636,158 @@ func (x *GetUsageResponse) GetByRun() map[string]*Usage {
 	return nil
 }
 
+type GetHealthRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetHealthRequest) Reset() {
+	*x = GetHealthRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[67]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetHealthRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetHealthRequest) ProtoMessage() {}
+
+func (x *GetHealthRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[67]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetHealthRequest.ProtoReflect.Descriptor instead.
+func (*GetHealthRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{67}
+}
+
+type GetHealthResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if all is well.
+	Faults        []*StoreFault `protobuf:"bytes,1,rep,name=faults,proto3" json:"faults,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetHealthResponse) Reset() {
+	*x = GetHealthResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[68]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetHealthResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetHealthResponse) ProtoMessage() {}
+
+func (x *GetHealthResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[68]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetHealthResponse.ProtoReflect.Descriptor instead.
+func (*GetHealthResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{68}
+}
+
+func (x *GetHealthResponse) GetFaults() []*StoreFault {
+	if x != nil {
+		return x.Faults
+	}
+	return nil
+}
+
+type StoreFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "nats", which may be the embedded server, or "redis".
+	Store string `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
+	// If not, it is away.
+	Full bool `protobuf:"varint,2,opt,name=full,proto3" json:"full,omitempty"`
+	// For people: what is wrong, and what follows from it.
+	Summary       string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	Advice        string `protobuf:"bytes,4,opt,name=advice,proto3" json:"advice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoreFault) Reset() {
+	*x = StoreFault{}
+	mi := &file_foray_v1_api_proto_msgTypes[69]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoreFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoreFault) ProtoMessage() {}
+
+func (x *StoreFault) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[69]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoreFault.ProtoReflect.Descriptor instead.
+func (*StoreFault) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{69}
+}
+
+func (x *StoreFault) GetStore() string {
+	if x != nil {
+		return x.Store
+	}
+	return ""
+}
+
+func (x *StoreFault) GetFull() bool {
+	if x != nil {
+		return x.Full
+	}
+	return false
+}
+
+func (x *StoreFault) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *StoreFault) GetAdvice() string {
+	if x != nil {
+		return x.Advice
+	}
+	return ""
+}
+
 type GetPoolRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty means the pool whose runs this server starts.
@@ -3646,7 +3798,7 @@ type GetPoolRequest struct {
 
 func (x *GetPoolRequest) Reset() {
 	*x = GetPoolRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[67]
+	mi := &file_foray_v1_api_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3658,7 +3810,7 @@ func (x *GetPoolRequest) String() string {
 func (*GetPoolRequest) ProtoMessage() {}
 
 func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[67]
+	mi := &file_foray_v1_api_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3671,7 +3823,7 @@ func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolRequest.ProtoReflect.Descriptor instead.
 func (*GetPoolRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{67}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *GetPoolRequest) GetPool() string {
@@ -3691,7 +3843,7 @@ type GetPoolResponse struct {
 
 func (x *GetPoolResponse) Reset() {
 	*x = GetPoolResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[68]
+	mi := &file_foray_v1_api_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3703,7 +3855,7 @@ func (x *GetPoolResponse) String() string {
 func (*GetPoolResponse) ProtoMessage() {}
 
 func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[68]
+	mi := &file_foray_v1_api_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3716,7 +3868,7 @@ func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolResponse.ProtoReflect.Descriptor instead.
 func (*GetPoolResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{68}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *GetPoolResponse) GetServed() bool {
@@ -3736,7 +3888,7 @@ type ListMemoryRequest struct {
 
 func (x *ListMemoryRequest) Reset() {
 	*x = ListMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[69]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3748,7 +3900,7 @@ func (x *ListMemoryRequest) String() string {
 func (*ListMemoryRequest) ProtoMessage() {}
 
 func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[69]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3761,7 +3913,7 @@ func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ListMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{69}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *ListMemoryRequest) GetSubject() string {
@@ -3781,7 +3933,7 @@ type ListMemoryResponse struct {
 
 func (x *ListMemoryResponse) Reset() {
 	*x = ListMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[70]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3793,7 +3945,7 @@ func (x *ListMemoryResponse) String() string {
 func (*ListMemoryResponse) ProtoMessage() {}
 
 func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[70]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3806,7 +3958,7 @@ func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *ListMemoryResponse) GetEntries() []*ListMemoryResponse_Entry {
@@ -3826,7 +3978,7 @@ type GetMemoryRequest struct {
 
 func (x *GetMemoryRequest) Reset() {
 	*x = GetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3838,7 +3990,7 @@ func (x *GetMemoryRequest) String() string {
 func (*GetMemoryRequest) ProtoMessage() {}
 
 func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3851,7 +4003,7 @@ func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*GetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *GetMemoryRequest) GetSubject() string {
@@ -3874,7 +4026,7 @@ type GetMemoryResponse struct {
 
 func (x *GetMemoryResponse) Reset() {
 	*x = GetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3886,7 +4038,7 @@ func (x *GetMemoryResponse) String() string {
 func (*GetMemoryResponse) ProtoMessage() {}
 
 func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3899,7 +4051,7 @@ func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *GetMemoryResponse) GetPins() []*Pin {
@@ -3935,7 +4087,7 @@ type ForgetMemoryRequest struct {
 
 func (x *ForgetMemoryRequest) Reset() {
 	*x = ForgetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3947,7 +4099,7 @@ func (x *ForgetMemoryRequest) String() string {
 func (*ForgetMemoryRequest) ProtoMessage() {}
 
 func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3960,7 +4112,7 @@ func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *ForgetMemoryRequest) GetSubjects() []string {
@@ -3986,7 +4138,7 @@ type ForgetMemoryResponse struct {
 
 func (x *ForgetMemoryResponse) Reset() {
 	*x = ForgetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3998,7 +4150,7 @@ func (x *ForgetMemoryResponse) String() string {
 func (*ForgetMemoryResponse) ProtoMessage() {}
 
 func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4011,7 +4163,7 @@ func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *ForgetMemoryResponse) GetSubjects() []string {
@@ -4029,7 +4181,7 @@ type ListPeopleRequest struct {
 
 func (x *ListPeopleRequest) Reset() {
 	*x = ListPeopleRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4041,7 +4193,7 @@ func (x *ListPeopleRequest) String() string {
 func (*ListPeopleRequest) ProtoMessage() {}
 
 func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4054,7 +4206,7 @@ func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeopleRequest.ProtoReflect.Descriptor instead.
 func (*ListPeopleRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
 }
 
 type ListPeopleResponse struct {
@@ -4067,7 +4219,7 @@ type ListPeopleResponse struct {
 
 func (x *ListPeopleResponse) Reset() {
 	*x = ListPeopleResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[76]
+	mi := &file_foray_v1_api_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4079,7 +4231,7 @@ func (x *ListPeopleResponse) String() string {
 func (*ListPeopleResponse) ProtoMessage() {}
 
 func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[76]
+	mi := &file_foray_v1_api_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4092,7 +4244,7 @@ func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeopleResponse.ProtoReflect.Descriptor instead.
 func (*ListPeopleResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *ListPeopleResponse) GetPeople() []*Person {
@@ -4114,7 +4266,7 @@ type EndSessionsRequest struct {
 
 func (x *EndSessionsRequest) Reset() {
 	*x = EndSessionsRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[77]
+	mi := &file_foray_v1_api_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4126,7 +4278,7 @@ func (x *EndSessionsRequest) String() string {
 func (*EndSessionsRequest) ProtoMessage() {}
 
 func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[77]
+	mi := &file_foray_v1_api_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4139,7 +4291,7 @@ func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSessionsRequest.ProtoReflect.Descriptor instead.
 func (*EndSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *EndSessionsRequest) GetName() string {
@@ -4165,7 +4317,7 @@ type EndSessionsResponse struct {
 
 func (x *EndSessionsResponse) Reset() {
 	*x = EndSessionsResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[78]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4177,7 +4329,7 @@ func (x *EndSessionsResponse) String() string {
 func (*EndSessionsResponse) ProtoMessage() {}
 
 func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[78]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4190,7 +4342,7 @@ func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSessionsResponse.ProtoReflect.Descriptor instead.
 func (*EndSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *EndSessionsResponse) GetEnded() int32 {
@@ -4209,7 +4361,7 @@ type RemovePersonRequest struct {
 
 func (x *RemovePersonRequest) Reset() {
 	*x = RemovePersonRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[79]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4221,7 +4373,7 @@ func (x *RemovePersonRequest) String() string {
 func (*RemovePersonRequest) ProtoMessage() {}
 
 func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[79]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4234,7 +4386,7 @@ func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemovePersonRequest.ProtoReflect.Descriptor instead.
 func (*RemovePersonRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *RemovePersonRequest) GetName() string {
@@ -4254,7 +4406,7 @@ type RemovePersonResponse struct {
 
 func (x *RemovePersonResponse) Reset() {
 	*x = RemovePersonResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[80]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4266,7 +4418,7 @@ func (x *RemovePersonResponse) String() string {
 func (*RemovePersonResponse) ProtoMessage() {}
 
 func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[80]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4279,7 +4431,7 @@ func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemovePersonResponse.ProtoReflect.Descriptor instead.
 func (*RemovePersonResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *RemovePersonResponse) GetPaused() []string {
@@ -4297,7 +4449,7 @@ type GetAccessAuditRequest struct {
 
 func (x *GetAccessAuditRequest) Reset() {
 	*x = GetAccessAuditRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4309,7 +4461,7 @@ func (x *GetAccessAuditRequest) String() string {
 func (*GetAccessAuditRequest) ProtoMessage() {}
 
 func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4322,7 +4474,7 @@ func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccessAuditRequest.ProtoReflect.Descriptor instead.
 func (*GetAccessAuditRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
 }
 
 type GetAccessAuditResponse struct {
@@ -4334,7 +4486,7 @@ type GetAccessAuditResponse struct {
 
 func (x *GetAccessAuditResponse) Reset() {
 	*x = GetAccessAuditResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4346,7 +4498,7 @@ func (x *GetAccessAuditResponse) String() string {
 func (*GetAccessAuditResponse) ProtoMessage() {}
 
 func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4359,7 +4511,7 @@ func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccessAuditResponse.ProtoReflect.Descriptor instead.
 func (*GetAccessAuditResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *GetAccessAuditResponse) GetRecords() []*AuditRecord {
@@ -4380,7 +4532,7 @@ type SetStudyAddressRequest struct {
 
 func (x *SetStudyAddressRequest) Reset() {
 	*x = SetStudyAddressRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[83]
+	mi := &file_foray_v1_api_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4392,7 +4544,7 @@ func (x *SetStudyAddressRequest) String() string {
 func (*SetStudyAddressRequest) ProtoMessage() {}
 
 func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[83]
+	mi := &file_foray_v1_api_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4405,7 +4557,7 @@ func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStudyAddressRequest.ProtoReflect.Descriptor instead.
 func (*SetStudyAddressRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *SetStudyAddressRequest) GetName() string {
@@ -4432,7 +4584,7 @@ type SetStudyAddressResponse struct {
 
 func (x *SetStudyAddressResponse) Reset() {
 	*x = SetStudyAddressResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[84]
+	mi := &file_foray_v1_api_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4444,7 +4596,7 @@ func (x *SetStudyAddressResponse) String() string {
 func (*SetStudyAddressResponse) ProtoMessage() {}
 
 func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[84]
+	mi := &file_foray_v1_api_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4457,7 +4609,7 @@ func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStudyAddressResponse.ProtoReflect.Descriptor instead.
 func (*SetStudyAddressResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *SetStudyAddressResponse) GetAddress() string {
@@ -4481,7 +4633,7 @@ type ReceiveWebhookRequest struct {
 
 func (x *ReceiveWebhookRequest) Reset() {
 	*x = ReceiveWebhookRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[85]
+	mi := &file_foray_v1_api_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4493,7 +4645,7 @@ func (x *ReceiveWebhookRequest) String() string {
 func (*ReceiveWebhookRequest) ProtoMessage() {}
 
 func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[85]
+	mi := &file_foray_v1_api_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4506,7 +4658,7 @@ func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookRequest.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{85}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *ReceiveWebhookRequest) GetWebhookId() string {
@@ -4571,7 +4723,7 @@ type ReceiveWebhookResponse struct {
 
 func (x *ReceiveWebhookResponse) Reset() {
 	*x = ReceiveWebhookResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[86]
+	mi := &file_foray_v1_api_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4583,7 +4735,7 @@ func (x *ReceiveWebhookResponse) String() string {
 func (*ReceiveWebhookResponse) ProtoMessage() {}
 
 func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[86]
+	mi := &file_foray_v1_api_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4596,7 +4748,7 @@ func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookResponse.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{86}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *ReceiveWebhookResponse) GetRunId() string {
@@ -4632,7 +4784,7 @@ type GetCellHistoryResponse_Entry struct {
 
 func (x *GetCellHistoryResponse_Entry) Reset() {
 	*x = GetCellHistoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[87]
+	mi := &file_foray_v1_api_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4644,7 +4796,7 @@ func (x *GetCellHistoryResponse_Entry) String() string {
 func (*GetCellHistoryResponse_Entry) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[87]
+	mi := &file_foray_v1_api_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4697,7 +4849,7 @@ type ListMemoryResponse_Entry struct {
 
 func (x *ListMemoryResponse_Entry) Reset() {
 	*x = ListMemoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[93]
+	mi := &file_foray_v1_api_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4709,7 +4861,7 @@ func (x *ListMemoryResponse_Entry) String() string {
 func (*ListMemoryResponse_Entry) ProtoMessage() {}
 
 func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[93]
+	mi := &file_foray_v1_api_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4722,7 +4874,7 @@ func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse_Entry.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{70, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{73, 0}
 }
 
 func (x *ListMemoryResponse_Entry) GetSubject() string {
@@ -4782,7 +4934,7 @@ type GetMemoryResponse_Lesson struct {
 
 func (x *GetMemoryResponse_Lesson) Reset() {
 	*x = GetMemoryResponse_Lesson{}
-	mi := &file_foray_v1_api_proto_msgTypes[94]
+	mi := &file_foray_v1_api_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4794,7 +4946,7 @@ func (x *GetMemoryResponse_Lesson) String() string {
 func (*GetMemoryResponse_Lesson) ProtoMessage() {}
 
 func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[94]
+	mi := &file_foray_v1_api_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4807,7 +4959,7 @@ func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse_Lesson.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse_Lesson) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{72, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{75, 0}
 }
 
 func (x *GetMemoryResponse_Lesson) GetRunId() string {
@@ -5084,7 +5236,16 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\n" +
 	"ByRunEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12%\n" +
-	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x01\"$\n" +
+	"\x05value\x18\x02 \x01(\v2\x0f.foray.v1.UsageR\x05value:\x028\x01\"\x12\n" +
+	"\x10GetHealthRequest\"A\n" +
+	"\x11GetHealthResponse\x12,\n" +
+	"\x06faults\x18\x01 \x03(\v2\x14.foray.v1.StoreFaultR\x06faults\"h\n" +
+	"\n" +
+	"StoreFault\x12\x14\n" +
+	"\x05store\x18\x01 \x01(\tR\x05store\x12\x12\n" +
+	"\x04full\x18\x02 \x01(\bR\x04full\x12\x18\n" +
+	"\asummary\x18\x03 \x01(\tR\asummary\x12\x16\n" +
+	"\x06advice\x18\x04 \x01(\tR\x06advice\"$\n" +
 	"\x0eGetPoolRequest\x12\x12\n" +
 	"\x04pool\x18\x01 \x01(\tR\x04pool\")\n" +
 	"\x0fGetPoolResponse\x12\x16\n" +
@@ -5150,7 +5311,7 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x16ReceiveWebhookResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12\x1a\n" +
-	"\brepeated\x18\x03 \x01(\bR\brepeated2\xdf\x19\n" +
+	"\brepeated\x18\x03 \x01(\bR\brepeated2\xaa\x1a\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -5190,7 +5351,8 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\n" +
 	"ListQueues\x12\x1b.foray.v1.ListQueuesRequest\x1a\x1c.foray.v1.ListQueuesResponse\"\x03\x90\x02\x01\x12F\n" +
 	"\bGetUsage\x12\x19.foray.v1.GetUsageRequest\x1a\x1a.foray.v1.GetUsageResponse\"\x03\x90\x02\x01\x12C\n" +
-	"\aGetPool\x12\x18.foray.v1.GetPoolRequest\x1a\x19.foray.v1.GetPoolResponse\"\x03\x90\x02\x01\x12L\n" +
+	"\aGetPool\x12\x18.foray.v1.GetPoolRequest\x1a\x19.foray.v1.GetPoolResponse\"\x03\x90\x02\x01\x12I\n" +
+	"\tGetHealth\x12\x1a.foray.v1.GetHealthRequest\x1a\x1b.foray.v1.GetHealthResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\n" +
 	"ListMemory\x12\x1b.foray.v1.ListMemoryRequest\x1a\x1c.foray.v1.ListMemoryResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\tGetMemory\x12\x1a.foray.v1.GetMemoryRequest\x1a\x1b.foray.v1.GetMemoryResponse\"\x03\x90\x02\x01\x12M\n" +
@@ -5215,7 +5377,7 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 95)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 98)
 var file_foray_v1_api_proto_goTypes = []any{
 	(*SubmitRunRequest)(nil),             // 0: foray.v1.SubmitRunRequest
 	(*SubmitRunResponse)(nil),            // 1: foray.v1.SubmitRunResponse
@@ -5284,216 +5446,222 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*Queue)(nil),                        // 64: foray.v1.Queue
 	(*GetUsageRequest)(nil),              // 65: foray.v1.GetUsageRequest
 	(*GetUsageResponse)(nil),             // 66: foray.v1.GetUsageResponse
-	(*GetPoolRequest)(nil),               // 67: foray.v1.GetPoolRequest
-	(*GetPoolResponse)(nil),              // 68: foray.v1.GetPoolResponse
-	(*ListMemoryRequest)(nil),            // 69: foray.v1.ListMemoryRequest
-	(*ListMemoryResponse)(nil),           // 70: foray.v1.ListMemoryResponse
-	(*GetMemoryRequest)(nil),             // 71: foray.v1.GetMemoryRequest
-	(*GetMemoryResponse)(nil),            // 72: foray.v1.GetMemoryResponse
-	(*ForgetMemoryRequest)(nil),          // 73: foray.v1.ForgetMemoryRequest
-	(*ForgetMemoryResponse)(nil),         // 74: foray.v1.ForgetMemoryResponse
-	(*ListPeopleRequest)(nil),            // 75: foray.v1.ListPeopleRequest
-	(*ListPeopleResponse)(nil),           // 76: foray.v1.ListPeopleResponse
-	(*EndSessionsRequest)(nil),           // 77: foray.v1.EndSessionsRequest
-	(*EndSessionsResponse)(nil),          // 78: foray.v1.EndSessionsResponse
-	(*RemovePersonRequest)(nil),          // 79: foray.v1.RemovePersonRequest
-	(*RemovePersonResponse)(nil),         // 80: foray.v1.RemovePersonResponse
-	(*GetAccessAuditRequest)(nil),        // 81: foray.v1.GetAccessAuditRequest
-	(*GetAccessAuditResponse)(nil),       // 82: foray.v1.GetAccessAuditResponse
-	(*SetStudyAddressRequest)(nil),       // 83: foray.v1.SetStudyAddressRequest
-	(*SetStudyAddressResponse)(nil),      // 84: foray.v1.SetStudyAddressResponse
-	(*ReceiveWebhookRequest)(nil),        // 85: foray.v1.ReceiveWebhookRequest
-	(*ReceiveWebhookResponse)(nil),       // 86: foray.v1.ReceiveWebhookResponse
-	(*GetCellHistoryResponse_Entry)(nil), // 87: foray.v1.GetCellHistoryResponse.Entry
-	nil,                                  // 88: foray.v1.GetUsageResponse.ByDayEntry
-	nil,                                  // 89: foray.v1.GetUsageResponse.ByUserEntry
-	nil,                                  // 90: foray.v1.GetUsageResponse.ByModelEntry
-	nil,                                  // 91: foray.v1.GetUsageResponse.ByKindEntry
-	nil,                                  // 92: foray.v1.GetUsageResponse.ByRunEntry
-	(*ListMemoryResponse_Entry)(nil),     // 93: foray.v1.ListMemoryResponse.Entry
-	(*GetMemoryResponse_Lesson)(nil),     // 94: foray.v1.GetMemoryResponse.Lesson
-	(*Study)(nil),                        // 95: foray.v1.Study
-	(*Run)(nil),                          // 96: foray.v1.Run
-	(*Usage)(nil),                        // 97: foray.v1.Usage
-	(RunStatus)(0),                       // 98: foray.v1.RunStatus
-	(*TaskState)(nil),                    // 99: foray.v1.TaskState
-	(*Limits)(nil),                       // 100: foray.v1.Limits
-	(*Pin)(nil),                          // 101: foray.v1.Pin
-	(*Change)(nil),                       // 102: foray.v1.Change
-	(*PageChange)(nil),                   // 103: foray.v1.PageChange
-	(*PageCheck)(nil),                    // 104: foray.v1.PageCheck
-	(*JournalEntry)(nil),                 // 105: foray.v1.JournalEntry
-	(*Announcement)(nil),                 // 106: foray.v1.Announcement
-	(*Wait)(nil),                         // 107: foray.v1.Wait
-	(Verdict)(0),                         // 108: foray.v1.Verdict
-	(*AuditRecord)(nil),                  // 109: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                   // 110: foray.v1.SavedStudy
-	(*StudyRun)(nil),                     // 111: foray.v1.StudyRun
-	(*StudyUpdate)(nil),                  // 112: foray.v1.StudyUpdate
-	(*CellHistory)(nil),                  // 113: foray.v1.CellHistory
-	(*durationpb.Duration)(nil),          // 114: google.protobuf.Duration
-	(*Person)(nil),                       // 115: foray.v1.Person
-	(*timestamppb.Timestamp)(nil),        // 116: google.protobuf.Timestamp
-	(*Finding)(nil),                      // 117: foray.v1.Finding
-	(*Hint)(nil),                         // 118: foray.v1.Hint
-	(*Proposal)(nil),                     // 119: foray.v1.Proposal
+	(*GetHealthRequest)(nil),             // 67: foray.v1.GetHealthRequest
+	(*GetHealthResponse)(nil),            // 68: foray.v1.GetHealthResponse
+	(*StoreFault)(nil),                   // 69: foray.v1.StoreFault
+	(*GetPoolRequest)(nil),               // 70: foray.v1.GetPoolRequest
+	(*GetPoolResponse)(nil),              // 71: foray.v1.GetPoolResponse
+	(*ListMemoryRequest)(nil),            // 72: foray.v1.ListMemoryRequest
+	(*ListMemoryResponse)(nil),           // 73: foray.v1.ListMemoryResponse
+	(*GetMemoryRequest)(nil),             // 74: foray.v1.GetMemoryRequest
+	(*GetMemoryResponse)(nil),            // 75: foray.v1.GetMemoryResponse
+	(*ForgetMemoryRequest)(nil),          // 76: foray.v1.ForgetMemoryRequest
+	(*ForgetMemoryResponse)(nil),         // 77: foray.v1.ForgetMemoryResponse
+	(*ListPeopleRequest)(nil),            // 78: foray.v1.ListPeopleRequest
+	(*ListPeopleResponse)(nil),           // 79: foray.v1.ListPeopleResponse
+	(*EndSessionsRequest)(nil),           // 80: foray.v1.EndSessionsRequest
+	(*EndSessionsResponse)(nil),          // 81: foray.v1.EndSessionsResponse
+	(*RemovePersonRequest)(nil),          // 82: foray.v1.RemovePersonRequest
+	(*RemovePersonResponse)(nil),         // 83: foray.v1.RemovePersonResponse
+	(*GetAccessAuditRequest)(nil),        // 84: foray.v1.GetAccessAuditRequest
+	(*GetAccessAuditResponse)(nil),       // 85: foray.v1.GetAccessAuditResponse
+	(*SetStudyAddressRequest)(nil),       // 86: foray.v1.SetStudyAddressRequest
+	(*SetStudyAddressResponse)(nil),      // 87: foray.v1.SetStudyAddressResponse
+	(*ReceiveWebhookRequest)(nil),        // 88: foray.v1.ReceiveWebhookRequest
+	(*ReceiveWebhookResponse)(nil),       // 89: foray.v1.ReceiveWebhookResponse
+	(*GetCellHistoryResponse_Entry)(nil), // 90: foray.v1.GetCellHistoryResponse.Entry
+	nil,                                  // 91: foray.v1.GetUsageResponse.ByDayEntry
+	nil,                                  // 92: foray.v1.GetUsageResponse.ByUserEntry
+	nil,                                  // 93: foray.v1.GetUsageResponse.ByModelEntry
+	nil,                                  // 94: foray.v1.GetUsageResponse.ByKindEntry
+	nil,                                  // 95: foray.v1.GetUsageResponse.ByRunEntry
+	(*ListMemoryResponse_Entry)(nil),     // 96: foray.v1.ListMemoryResponse.Entry
+	(*GetMemoryResponse_Lesson)(nil),     // 97: foray.v1.GetMemoryResponse.Lesson
+	(*Study)(nil),                        // 98: foray.v1.Study
+	(*Run)(nil),                          // 99: foray.v1.Run
+	(*Usage)(nil),                        // 100: foray.v1.Usage
+	(RunStatus)(0),                       // 101: foray.v1.RunStatus
+	(*TaskState)(nil),                    // 102: foray.v1.TaskState
+	(*Limits)(nil),                       // 103: foray.v1.Limits
+	(*Pin)(nil),                          // 104: foray.v1.Pin
+	(*Change)(nil),                       // 105: foray.v1.Change
+	(*PageChange)(nil),                   // 106: foray.v1.PageChange
+	(*PageCheck)(nil),                    // 107: foray.v1.PageCheck
+	(*JournalEntry)(nil),                 // 108: foray.v1.JournalEntry
+	(*Announcement)(nil),                 // 109: foray.v1.Announcement
+	(*Wait)(nil),                         // 110: foray.v1.Wait
+	(Verdict)(0),                         // 111: foray.v1.Verdict
+	(*AuditRecord)(nil),                  // 112: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                   // 113: foray.v1.SavedStudy
+	(*StudyRun)(nil),                     // 114: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                  // 115: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                  // 116: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),          // 117: google.protobuf.Duration
+	(*Person)(nil),                       // 118: foray.v1.Person
+	(*timestamppb.Timestamp)(nil),        // 119: google.protobuf.Timestamp
+	(*Finding)(nil),                      // 120: foray.v1.Finding
+	(*Hint)(nil),                         // 121: foray.v1.Hint
+	(*Proposal)(nil),                     // 122: foray.v1.Proposal
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	95,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	96,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	97,  // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	96,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	98,  // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
-	96,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	96,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	99,  // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	100, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	101, // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	102, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	103, // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
-	104, // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
-	105, // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	106, // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	95,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	96,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	97,  // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	107, // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	108, // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	95,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	107, // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	109, // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	110, // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	110, // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	110, // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	110, // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	111, // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
-	97,  // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	109, // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	100, // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
-	96,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	110, // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	112, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	113, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	96,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	87,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	101, // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	98,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	99,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	100, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	99,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	101, // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
+	99,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	99,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	102, // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	103, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	104, // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	105, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	106, // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
+	107, // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
+	108, // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	109, // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	98,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	99,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	100, // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	110, // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	111, // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	98,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	110, // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	112, // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	113, // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	113, // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	113, // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	113, // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	114, // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	100, // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	112, // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	103, // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
+	99,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	113, // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	115, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	116, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	99,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	90,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	104, // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
 	64,  // 38: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	114, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	97,  // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	88,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	89,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	90,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	91,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	92,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	93,  // 46: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	101, // 47: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	87,  // 48: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	94,  // 49: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	115, // 50: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
-	109, // 51: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
-	34,  // 52: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	116, // 53: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	117, // 54: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	97,  // 55: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	97,  // 56: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	97,  // 57: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	97,  // 58: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	97,  // 59: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	116, // 60: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	116, // 61: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	118, // 62: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	119, // 63: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 64: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 65: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 66: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 67: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 68: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 69: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
-	12,  // 70: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	14,  // 71: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	28,  // 72: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	30,  // 73: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	32,  // 74: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	34,  // 75: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	16,  // 76: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	18,  // 77: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	20,  // 78: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	22,  // 79: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	24,  // 80: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	26,  // 81: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	36,  // 82: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	38,  // 83: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	40,  // 84: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	42,  // 85: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	44,  // 86: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	46,  // 87: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	48,  // 88: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	50,  // 89: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	52,  // 90: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	54,  // 91: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	56,  // 92: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	58,  // 93: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	60,  // 94: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	62,  // 95: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	65,  // 96: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	67,  // 97: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	69,  // 98: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	71,  // 99: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	73,  // 100: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	85,  // 101: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	75,  // 102: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
-	77,  // 103: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
-	79,  // 104: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
-	81,  // 105: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
-	83,  // 106: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
-	1,   // 107: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 108: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 109: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 110: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 111: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 112: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
-	13,  // 113: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	15,  // 114: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	29,  // 115: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	31,  // 116: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	33,  // 117: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	35,  // 118: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	17,  // 119: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	19,  // 120: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	21,  // 121: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	23,  // 122: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	25,  // 123: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	27,  // 124: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	37,  // 125: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	39,  // 126: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	41,  // 127: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	43,  // 128: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	45,  // 129: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	47,  // 130: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	49,  // 131: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	51,  // 132: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	53,  // 133: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	55,  // 134: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	57,  // 135: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	59,  // 136: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	61,  // 137: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	63,  // 138: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	66,  // 139: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	68,  // 140: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	70,  // 141: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	72,  // 142: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	74,  // 143: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	86,  // 144: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	76,  // 145: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
-	78,  // 146: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
-	80,  // 147: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
-	82,  // 148: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
-	84,  // 149: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
-	107, // [107:150] is the sub-list for method output_type
-	64,  // [64:107] is the sub-list for method input_type
-	64,  // [64:64] is the sub-list for extension type_name
-	64,  // [64:64] is the sub-list for extension extendee
-	0,   // [0:64] is the sub-list for field type_name
+	117, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	100, // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	91,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	92,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	93,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	94,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	95,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	69,  // 46: foray.v1.GetHealthResponse.faults:type_name -> foray.v1.StoreFault
+	96,  // 47: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	104, // 48: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	90,  // 49: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	97,  // 50: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	118, // 51: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
+	112, // 52: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
+	34,  // 53: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	119, // 54: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	120, // 55: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	100, // 56: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	100, // 57: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	100, // 58: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	100, // 59: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	100, // 60: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	119, // 61: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	119, // 62: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	121, // 63: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	122, // 64: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 65: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 66: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 67: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 68: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 69: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 70: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
+	12,  // 71: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	14,  // 72: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	28,  // 73: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	30,  // 74: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	32,  // 75: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	34,  // 76: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	16,  // 77: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	18,  // 78: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	20,  // 79: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	22,  // 80: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	24,  // 81: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	26,  // 82: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	36,  // 83: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	38,  // 84: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	40,  // 85: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	42,  // 86: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	44,  // 87: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	46,  // 88: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	48,  // 89: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	50,  // 90: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	52,  // 91: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	54,  // 92: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	56,  // 93: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	58,  // 94: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	60,  // 95: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	62,  // 96: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	65,  // 97: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	70,  // 98: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 99: foray.v1.ForayService.GetHealth:input_type -> foray.v1.GetHealthRequest
+	72,  // 100: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	74,  // 101: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	76,  // 102: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	88,  // 103: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	78,  // 104: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
+	80,  // 105: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
+	82,  // 106: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
+	84,  // 107: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
+	86,  // 108: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
+	1,   // 109: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 110: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 111: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 112: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 113: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 114: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
+	13,  // 115: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	15,  // 116: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	29,  // 117: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	31,  // 118: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	33,  // 119: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	35,  // 120: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	17,  // 121: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	19,  // 122: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	21,  // 123: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	23,  // 124: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	25,  // 125: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	27,  // 126: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	37,  // 127: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	39,  // 128: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	41,  // 129: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	43,  // 130: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	45,  // 131: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	47,  // 132: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	49,  // 133: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	51,  // 134: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	53,  // 135: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	55,  // 136: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	57,  // 137: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	59,  // 138: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	61,  // 139: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	63,  // 140: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	66,  // 141: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	71,  // 142: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 143: foray.v1.ForayService.GetHealth:output_type -> foray.v1.GetHealthResponse
+	73,  // 144: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	75,  // 145: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	77,  // 146: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	89,  // 147: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	79,  // 148: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
+	81,  // 149: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
+	83,  // 150: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
+	85,  // 151: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
+	87,  // 152: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
+	109, // [109:153] is the sub-list for method output_type
+	65,  // [65:109] is the sub-list for method input_type
+	65,  // [65:65] is the sub-list for extension type_name
+	65,  // [65:65] is the sub-list for extension extendee
+	0,   // [0:65] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
@@ -5511,7 +5679,7 @@ func file_foray_v1_api_proto_init() {
 	file_foray_v1_task_proto_init()
 	file_foray_v1_trigger_proto_init()
 	file_foray_v1_wait_proto_init()
-	file_foray_v1_api_proto_msgTypes[85].OneofWrappers = []any{
+	file_foray_v1_api_proto_msgTypes[88].OneofWrappers = []any{
 		(*ReceiveWebhookRequest_StartStudy)(nil),
 		(*ReceiveWebhookRequest_Answer)(nil),
 	}
@@ -5521,7 +5689,7 @@ func file_foray_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   95,
+			NumMessages:   98,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -27,6 +27,8 @@ RENEWAL = timedelta(hours=12)
 NO_MESSAGE, STREAM_EXISTS, NO_STREAM, WRONG_SEQUENCE = 10037, 10058, 10059, 10071
 # No peers, not assigned, unavailable, not the leader, Raft, offline twice, and a write still being replicated twice.
 _PASSING = {10005, 10007, 10008, 10009, 10041, 10118, 10119, 10163, 10164}
+# The account's limit, and the server's twice.
+_FULL = {10002, 10023, 10047}
 
 
 class Refused(BusError):
@@ -62,7 +64,7 @@ class Bus:
         status, code, text = error.get("code", 0), error.get("err_code", 0), error.get("description", "")
         # A server that is stopping or stepping down passes its inner error on.
         stopping = status >= 500 and re.search("closed|raft:|stream not valid|shutting down", text)
-        raise Away(text) if code in _PASSING or status == 429 or stopping else Refused(code, text)
+        raise Away(text) if code in _PASSING | _FULL or status == 429 or stopping else Refused(code, text)
 
     async def persist(self, operation: Callable[[float], Awaitable[T]]) -> T:
         """Repeats an operation, which is given a timeout, while the server is away."""

@@ -29,11 +29,16 @@ def _nak(seconds: float) -> bytes:
     return b'-NAK {"delay": %d}' % _nanos(seconds)
 
 
+def _backoff(msg: Msg) -> float:
+    """Returns how long a task that is handed back stays in its queue: twice as long with each delivery."""
+    return min(0.1 * 2.0 ** min(msg.metadata.num_delivered - 1, 7), 10)
+
+
 class Verdict(enum.Enum):
     """What becomes of a delivered task, as the reply to its message."""
 
     FINISHED = b"+ACK"
-    HANDED_BACK = _nak(0.1)
+    HANDED_BACK = b"-NAK"
     # The message belongs to another worker now, and any reply would act on that one's delivery.
     FENCED = b""
 
@@ -198,7 +203,8 @@ class Queue:
             task = await self._bus.unpack(Task, msg.data, msg.headers)
             if not task.HasField("address"):
                 raise Unreadable("a task without an address")
-            reply = (await self._work(task, header(msg.headers, "traceparent"))).value
+            verdict = await self._work(task, header(msg.headers, "traceparent"))
+            reply = _nak(_backoff(msg)) if verdict is Verdict.HANDED_BACK else verdict.value
         except Exception as e:
             # What nobody can read is dropped. Any other is left for a newer build or a better moment.
             log.error("cannot take the message on %s: %s", msg.subject, e, exc_info=not isinstance(e, BusError))

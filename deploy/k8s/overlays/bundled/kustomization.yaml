@@ -25,3 +25,6 @@ patches:
       - op: add
         path: /spec/template/spec/containers/0/env/-
         value: {name: FORAY_REDIS, value: "redis://foray:$(REDIS_PASSWORD)@redis-0.redis:6379"}
+      - op: add
+        path: /spec/template/spec/containers/0/env/-
+        value: {name: FORAY_NATS_MAX_STORE, value: "16"}

@@ -109,6 +109,8 @@ const (
 	ForayServiceGetUsageProcedure = "/foray.v1.ForayService/GetUsage"
 	// ForayServiceGetPoolProcedure is the fully-qualified name of the ForayService's GetPool RPC.
 	ForayServiceGetPoolProcedure = "/foray.v1.ForayService/GetPool"
+	// ForayServiceGetHealthProcedure is the fully-qualified name of the ForayService's GetHealth RPC.
+	ForayServiceGetHealthProcedure = "/foray.v1.ForayService/GetHealth"
 	// ForayServiceListMemoryProcedure is the fully-qualified name of the ForayService's ListMemory RPC.
 	ForayServiceListMemoryProcedure = "/foray.v1.ForayService/ListMemory"
 	// ForayServiceGetMemoryProcedure is the fully-qualified name of the ForayService's GetMemory RPC.
@@ -199,6 +201,8 @@ type ForayServiceClient interface {
 	GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error)
 	// GetPool says whether any process serves a pool.
 	GetPool(context.Context, *v1.GetPoolRequest) (*v1.GetPoolResponse, error)
+	// GetHealth says which stores are away or full. It answers at once even then.
+	GetHealth(context.Context, *v1.GetHealthRequest) (*v1.GetHealthResponse, error)
 	// ListMemory returns the subjects of which anything is remembered.
 	ListMemory(context.Context, *v1.ListMemoryRequest) (*v1.ListMemoryResponse, error)
 	// GetMemory returns what is remembered of one subject.
@@ -457,6 +461,13 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		getHealth: connect.NewClient[v1.GetHealthRequest, v1.GetHealthResponse](
+			httpClient,
+			baseURL+ForayServiceGetHealthProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("GetHealth")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		listMemory: connect.NewClient[v1.ListMemoryRequest, v1.ListMemoryResponse](
 			httpClient,
 			baseURL+ForayServiceListMemoryProcedure,
@@ -554,6 +565,7 @@ type forayServiceClient struct {
 	listQueues       *connect.Client[v1.ListQueuesRequest, v1.ListQueuesResponse]
 	getUsage         *connect.Client[v1.GetUsageRequest, v1.GetUsageResponse]
 	getPool          *connect.Client[v1.GetPoolRequest, v1.GetPoolResponse]
+	getHealth        *connect.Client[v1.GetHealthRequest, v1.GetHealthResponse]
 	listMemory       *connect.Client[v1.ListMemoryRequest, v1.ListMemoryResponse]
 	getMemory        *connect.Client[v1.GetMemoryRequest, v1.GetMemoryResponse]
 	forgetMemory     *connect.Client[v1.ForgetMemoryRequest, v1.ForgetMemoryResponse]
@@ -859,6 +871,15 @@ func (c *forayServiceClient) GetPool(ctx context.Context, req *v1.GetPoolRequest
 	return nil, err
 }
 
+// GetHealth calls foray.v1.ForayService.GetHealth.
+func (c *forayServiceClient) GetHealth(ctx context.Context, req *v1.GetHealthRequest) (*v1.GetHealthResponse, error) {
+	response, err := c.getHealth.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // ListMemory calls foray.v1.ForayService.ListMemory.
 func (c *forayServiceClient) ListMemory(ctx context.Context, req *v1.ListMemoryRequest) (*v1.ListMemoryResponse, error) {
 	response, err := c.listMemory.CallUnary(ctx, connect.NewRequest(req))
@@ -1000,6 +1021,8 @@ type ForayServiceHandler interface {
 	GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error)
 	// GetPool says whether any process serves a pool.
 	GetPool(context.Context, *v1.GetPoolRequest) (*v1.GetPoolResponse, error)
+	// GetHealth says which stores are away or full. It answers at once even then.
+	GetHealth(context.Context, *v1.GetHealthRequest) (*v1.GetHealthResponse, error)
 	// ListMemory returns the subjects of which anything is remembered.
 	ListMemory(context.Context, *v1.ListMemoryRequest) (*v1.ListMemoryResponse, error)
 	// GetMemory returns what is remembered of one subject.
@@ -1254,6 +1277,13 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServiceGetHealthHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceGetHealthProcedure,
+		svc.GetHealth,
+		connect.WithSchema(forayServiceMethods.ByName("GetHealth")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	forayServiceListMemoryHandler := connect.NewUnaryHandlerSimple(
 		ForayServiceListMemoryProcedure,
 		svc.ListMemory,
@@ -1382,6 +1412,8 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceGetUsageHandler.ServeHTTP(w, r)
 		case ForayServiceGetPoolProcedure:
 			forayServiceGetPoolHandler.ServeHTTP(w, r)
+		case ForayServiceGetHealthProcedure:
+			forayServiceGetHealthHandler.ServeHTTP(w, r)
 		case ForayServiceListMemoryProcedure:
 			forayServiceListMemoryHandler.ServeHTTP(w, r)
 		case ForayServiceGetMemoryProcedure:
@@ -1543,6 +1575,10 @@ func (UnimplementedForayServiceHandler) GetUsage(context.Context, *v1.GetUsageRe
 
 func (UnimplementedForayServiceHandler) GetPool(context.Context, *v1.GetPoolRequest) (*v1.GetPoolResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetPool is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) GetHealth(context.Context, *v1.GetHealthRequest) (*v1.GetHealthResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetHealth is not implemented"))
 }
 
 func (UnimplementedForayServiceHandler) ListMemory(context.Context, *v1.ListMemoryRequest) (*v1.ListMemoryResponse, error) {
