@@ -99,7 +99,9 @@ func (u *undoLog) saveEvent(s *State, e *forayv1.Event) {
 		w := s.waitByID[e.Answered.WaitId]
 		saveValue(u, w)
 		u.saveTask(s, w.task)
-		s.unanswered = slices.Clone(s.unanswered) // the wait is taken out in place
+		// These are shortened in place.
+		s.unanswered = slices.Clone(s.unanswered)
+		s.objections = slices.Clone(s.objections)
 	case *forayv1.Event_Pinned:
 		key := keyOf(e.Pinned.Subject, e.Pinned.Aspect)
 		saveEntry(u, s.recalled.pins, key)
