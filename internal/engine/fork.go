@@ -35,7 +35,7 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 	err := o.read(ctx, sub.From, func(s *plan.State) {
 		sub.Study = s.Study()
 		found = s.Discovery()
-		sub.inheritObjection(s, s.Objector())
+		sub.inheritObjection(s, s.Objectors())
 		sub.NoMemory = sub.NoMemory || s.Created().NoMemory
 	})
 	if err != nil {
@@ -58,10 +58,10 @@ func (o *Orchestrator) forked(ctx context.Context, sub Submission) (Submission, 
 	return sub, nil
 }
 
-// inheritObjection carries a rejection in an earlier run over to a submission, unless that is the objector's own.
-func (sub *Submission) inheritObjection(earlier *plan.State, objector string) {
-	if objector != "" && objector != sub.User {
-		sub.rejectedBy = objector
+// inheritObjection carries the rejections in an earlier run over to a submission, unless all are its owner's.
+func (sub *Submission) inheritObjection(earlier *plan.State, objectors []string) {
+	if plan.Overrules(sub.User, objectors) {
+		sub.rejectedBy = objectors
 		sub.authors = append(sub.authors, earlier.Summary().Authors...)
 	}
 }

@@ -98,7 +98,7 @@ func (o *Orchestrator) submitSaved(
 		// Editing the study and starting it again must not get round the rejection of its last plan.
 		err := o.read(ctx, earlier[n-1].id, func(s *plan.State) {
 			if s.Home().GetName() == study.Name {
-				sub.inheritObjection(s, s.PlanObjector())
+				sub.inheritObjection(s, s.PlanObjectors())
 			}
 		})
 		if err != nil && !errors.Is(err, ErrNotFound) {

@@ -45,7 +45,7 @@ type Submission struct {
 
 	// authors and rejectedBy are as in the run's first event.
 	authors    []string
-	rejectedBy string
+	rejectedBy []string
 }
 
 // NewID returns a run id that is unlikely to be taken, and sorts by time.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -21,21 +22,23 @@ func (c Caller) checkOf(verdict forayv1.Verdict) engine.WaitCheck {
 
 // mayApprove returns nil unless a wait needs a second person, and c is none.
 func (c Caller) mayApprove(run *forayv1.Run, w *forayv1.Wait) error {
-	const wayOut = "(ask someone else with the role review or admin)"
-	needsSecond := w.Required || w.RejectedBy != "" && w.RejectedBy != c.Name
+	const wayOut = "(ask someone else with the role review or admin; for a team of one, serve has --self-review)"
+	needsSecond := w.Required || plan.Overrules(c.Name, w.RejectedBy)
+	// Sign-in puts an address in lower case, and the name of the same person's token may not be.
+	isCaller := func(author string) bool { return strings.EqualFold(author, c.Name) }
 	switch {
 	case !needsSecond || c.SelfReview:
 		return nil
 	case c.Studies != nil:
 		// Such a secret is handed to the study's own people.
 		return denied("%s needs a second person, so a secret that is limited to some studies cannot approve it", w.Id)
-	case !slices.Contains(run.Authors, c.Name):
+	case !slices.ContainsFunc(run.Authors, isCaller):
 		return nil
 	case w.Required:
 		return denied("the operator requires this review, and you cannot give it, having had a hand in the run %s", wayOut)
 	}
 	return denied("%s rejected this before, and you cannot overrule that, having had a hand in the run %s",
-		w.RejectedBy, wayOut)
+		strings.Join(w.RejectedBy, " and "), wayOut)
 }
 
 // MayAnswer reports whether the context's caller may close the waits of a run.

@@ -90,7 +90,7 @@ func (b *Batch) dispatch() {
 		b.addTasks(spec)
 		return
 	}
-	if (s.study.Review.GetPlan() || s.created.RejectedBy != "") && !s.planApproved {
+	if (s.study.Review.GetPlan() || len(s.created.RejectedBy) > 0) && !s.planApproved {
 		if s.planWait == nil {
 			b.ask(nil, &forayv1.Wait{Kind: waitPlan, Text: "Go ahead with this plan?", Estimate: b.Estimate()})
 		}

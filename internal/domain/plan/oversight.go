@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -20,8 +19,8 @@ func (s *State) oversee(event *forayv1.Event) {
 	case *forayv1.Event_Created_:
 		s.addAuthors(e.Created.User, e.Created.Labels[LabelStartedBy])
 		s.addAuthors(e.Created.Authors...)
-		if by := e.Created.RejectedBy; by != "" {
-			s.objections = []*forayv1.Wait{{Kind: waitPlan, Answer: &forayv1.Answer{User: by}}}
+		for _, by := range e.Created.RejectedBy {
+			s.objections = append(s.objections, &forayv1.Wait{Kind: waitPlan, Answer: &forayv1.Answer{User: by}})
 		}
 	case *forayv1.Event_Steered_:
 		s.addAuthors(e.Steered.User)
@@ -48,7 +47,7 @@ func (s *State) overseeAnswer(w *forayv1.Wait) {
 	switch {
 	case a.Verdict == rejected && a.User != "" && a.User != s.created.User:
 		s.objections = append(s.objections, w)
-	case a.Verdict == approved && w.RejectedBy != "":
+	case a.Verdict == approved && len(w.RejectedBy) > 0:
 		s.objections = slices.DeleteFunc(s.objections, func(o *forayv1.Wait) bool {
 			return alike(o, w) && o.TaskId == w.TaskId
 		})
@@ -58,27 +57,33 @@ func (s *State) overseeAnswer(w *forayv1.Wait) {
 // alike reports whether two waits ask for the same sort of consent. It ignores their tasks, which a new plan renames.
 func alike(a, b *forayv1.Wait) bool { return a.Kind == b.Kind && a.Tool == b.Tool }
 
-func (s *State) latestObjector(match func(*forayv1.Wait) bool) string {
-	for _, o := range slices.Backward(s.objections) {
-		if match(o) {
-			return o.Answer.User
+// objectors returns whose rejections match. It lists all, or an author could hide another's behind their own.
+func (s *State) objectors(match func(*forayv1.Wait) bool) (names []string) {
+	for _, o := range s.objections {
+		if match(o) && !slices.Contains(names, o.Answer.User) {
+			names = append(names, o.Answer.User)
 		}
 	}
-	return ""
+	return names
 }
 
-// objector returns who has rejected the like of a new wait, or "".
-func (s *State) objector(w *forayv1.Wait) string {
-	return s.latestObjector(func(o *forayv1.Wait) bool { return alike(o, w) })
+// objectorsTo returns who has rejected the like of a new wait.
+func (s *State) objectorsTo(w *forayv1.Wait) []string {
+	return s.objectors(func(o *forayv1.Wait) bool { return alike(o, w) })
 }
 
-// PlanObjector returns whose rejection of the plan stands, or "".
-func (s *State) PlanObjector() string { return s.objector(&forayv1.Wait{Kind: waitPlan}) }
+// PlanObjectors returns whose rejections of the plan stand.
+func (s *State) PlanObjectors() []string { return s.objectorsTo(&forayv1.Wait{Kind: waitPlan}) }
 
-// Objector returns whose rejection a fork could get round, or "". It could not get
+// Objectors returns whose rejections a fork could get round. It could not get
 // round one of a review that the operator requires, which the fork meets again.
-func (s *State) Objector() string {
-	return cmp.Or(s.PlanObjector(), s.latestObjector(func(o *forayv1.Wait) bool { return !o.Required }))
+func (s *State) Objectors() []string {
+	return s.objectors(func(o *forayv1.Wait) bool { return !o.Required })
+}
+
+// Overrules reports whether going on as user would set aside the rejection of someone else.
+func Overrules(user string, objectors []string) bool {
+	return slices.ContainsFunc(objectors, func(objector string) bool { return objector != user })
 }
 
 // Meant returns the open waits that a request would close. For one that Answer refuses, it returns none.

@@ -35,11 +35,12 @@ func TestExpiryDoesNotOverruleARejection(t *testing.T) {
 	d.say("w1", rejected, "not that site")
 	d.finish()
 	d.step(func(b *Batch) { b.Resume(Resumption{User: "ann", Model: "m", Limits: d.limits}) })
-	if w := d.View().Waits[0]; w.RejectedBy != "kim" || w.OnExpiry != rejected || d.Objector() != "kim" {
-		t.Fatalf("after the resume it waits for %v, and the objector is %q", w, d.Objector())
+	w, kim := d.View().Waits[0], []string{"kim"}
+	if !slices.Equal(w.RejectedBy, kim) || w.OnExpiry != rejected || !slices.Equal(d.Objectors(), kim) {
+		t.Fatalf("after the resume it waits for %v, and the objectors are %q", w, d.Objectors())
 	}
 	d.say("w2", approved, "")
-	if got := d.Objector(); got != "" {
-		t.Errorf("after the approval, the objector is %q", got)
+	if got := d.Objectors(); got != nil {
+		t.Errorf("after the approval, the objectors are %q", got)
 	}
 }

@@ -143,7 +143,7 @@ func (b *Batch) ask(t *task, w *forayv1.Wait) {
 		w.Subject = t.spec.Subject
 	}
 	w.AskedAgain = s.whyAgain(t)
-	w.RejectedBy = s.objector(w)
+	w.RejectedBy = s.objectorsTo(w)
 	life, verdict := expiry(s.study.Review, w)
 	if life > 0 {
 		w.ExpiresAt = timestamppb.New(b.env.Now.Add(life))
@@ -158,7 +158,7 @@ func expiry(review *forayv1.Review, w *forayv1.Wait) (time.Duration, forayv1.Ver
 	switch {
 	case w.Kind == waitQuestion:
 		return cmp.Or(life, questionLife), answered
-	case review.GetApproveOnExpiry() && !w.Required && w.RejectedBy == "":
+	case review.GetApproveOnExpiry() && !w.Required && len(w.RejectedBy) == 0:
 		return life, approved
 	}
 	return life, rejected

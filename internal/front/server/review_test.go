@@ -28,7 +28,7 @@ func TestAnAuthorCannotGetRoundARejection(t *testing.T) {
 	}
 	barred := func(token, run string, edit *forayv1.Study) {
 		t.Helper()
-		r.refused(answer(token, run, approved, edit), connect.CodePermissionDenied, "bo rejected this before")
+		r.refused(answer(token, run, approved, edit), connect.CodePermissionDenied, "rejected this before")
 	}
 	fork := func(token, from, id string) {
 		t.Helper()
@@ -49,6 +49,15 @@ func TestAnAuthorCannotGetRoundARejection(t *testing.T) {
 	fork("cy", "f", "by-a-friend")
 	barred("cy", "by-a-friend", nil)
 	barred("ann", "by-a-friend", nil)
+
+	// An author's own rejection, which they could lift, does not take the place of another's.
+	r.must(answer("ann", "by-a-friend", rejected, nil))
+	r.Await("by-a-friend")
+	fork("ann", "by-a-friend", "past-both")
+	barred("ann", "past-both", nil)
+	r.must(errOf(ann.ResumeRun(ctx, &forayv1.ResumeRunRequest{RunId: "by-a-friend"})))
+	r.refused(answer("ann", "by-a-friend", approved, nil), connect.CodePermissionDenied, "bo and ann rejected")
+
 	fork("bo", "r", "by-the-objector")
 	if waits := r.Deployment.Run("by-the-objector").Waits; len(waits) > 0 {
 		t.Errorf("the objector's own fork waits for %v", waits)

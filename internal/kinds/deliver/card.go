@@ -62,7 +62,7 @@ func waitHeading(w *forayv1.Wait) string {
 	if w.Subject != "" {
 		parts = append(parts, "about "+display.Clip(w.Subject, 40))
 	}
-	if w.Required || w.RejectedBy != "" {
+	if w.Required || len(w.RejectedBy) > 0 {
 		parts = append(parts, "for someone other than its authors")
 	}
 	if w.ExpiresAt != nil {

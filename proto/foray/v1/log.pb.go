@@ -876,7 +876,7 @@ type Event_Created struct {
 	// Who had a hand in the study besides its owner.
 	Authors []string `protobuf:"bytes,100,rep,name=authors,proto3" json:"authors,omitempty"`
 	// Who rejected what this run takes up again. Its plan then waits for someone who is not an author.
-	RejectedBy    string `protobuf:"bytes,101,opt,name=rejected_by,json=rejectedBy,proto3" json:"rejected_by,omitempty"`
+	RejectedBy    []string `protobuf:"bytes,101,rep,name=rejected_by,json=rejectedBy,proto3" json:"rejected_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1107,11 +1107,11 @@ func (x *Event_Created) GetAuthors() []string {
 	return nil
 }
 
-func (x *Event_Created) GetRejectedBy() string {
+func (x *Event_Created) GetRejectedBy() []string {
 	if x != nil {
 		return x.RejectedBy
 	}
-	return ""
+	return nil
 }
 
 // Joined makes the run one of a saved study's.
@@ -2631,7 +2631,7 @@ const file_foray_v1_log_proto_rawDesc = "" +
 	"\awritten\x18U \x03(\v2\x15.foray.v1.WrittenPartR\awritten\x121\n" +
 	"\tdiscovery\x18Z \x01(\v2\x13.foray.v1.DiscoveryR\tdiscovery\x12\x18\n" +
 	"\aauthors\x18d \x03(\tR\aauthors\x12\x1f\n" +
-	"\vrejected_by\x18e \x01(\tR\n" +
+	"\vrejected_by\x18e \x03(\tR\n" +
 	"rejectedBy\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

@@ -173,8 +173,8 @@ type Wait struct {
 	AskedAgain string `protobuf:"bytes,110,opt,name=asked_again,json=askedAgain,proto3" json:"asked_again,omitempty"`
 	// Set if the call sends a message to one of the operator's destinations.
 	Send *Send `protobuf:"bytes,111,opt,name=send,proto3" json:"send,omitempty"`
-	// Who rejected the like of this before. Neither the run's authors nor expiry can approve it.
-	RejectedBy    string `protobuf:"bytes,100,opt,name=rejected_by,json=rejectedBy,proto3" json:"rejected_by,omitempty"`
+	// Who rejected the like of this before. Expiry cannot approve it, nor can an author who would overrule another.
+	RejectedBy    []string `protobuf:"bytes,100,rep,name=rejected_by,json=rejectedBy,proto3" json:"rejected_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -342,11 +342,11 @@ func (x *Wait) GetSend() *Send {
 	return nil
 }
 
-func (x *Wait) GetRejectedBy() string {
+func (x *Wait) GetRejectedBy() []string {
 	if x != nil {
 		return x.RejectedBy
 	}
-	return ""
+	return nil
 }
 
 // Answer closes a wait.
@@ -483,7 +483,7 @@ const file_foray_v1_wait_proto_rawDesc = "" +
 	"\vasked_again\x18n \x01(\tR\n" +
 	"askedAgain\x12\"\n" +
 	"\x04send\x18o \x01(\v2\x0e.foray.v1.SendR\x04send\x12\x1f\n" +
-	"\vrejected_by\x18d \x01(\tR\n" +
+	"\vrejected_by\x18d \x03(\tR\n" +
 	"rejectedBy\"\xfa\x01\n" +
 	"\x06Answer\x12+\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x11.foray.v1.VerdictR\averdict\x12\x12\n" +

@@ -75,8 +75,8 @@ class Wait(_message.Message):
     answer: Answer
     asked_again: str
     send: _study_pb2.Send
-    rejected_by: str
-    def __init__(self, id: _Optional[str] = ..., run_id: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., task_id: _Optional[str] = ..., subject: _Optional[str] = ..., action_id: _Optional[str] = ..., text: _Optional[str] = ..., tool: _Optional[str] = ..., arguments: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ..., default_answer: _Optional[str] = ..., required: bool = ..., estimate: _Optional[_Union[_study_pb2.Usage, _Mapping]] = ..., opened_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., on_expiry: _Optional[_Union[Verdict, str]] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ..., asked_again: _Optional[str] = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., rejected_by: _Optional[str] = ...) -> None: ...
+    rejected_by: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., run_id: _Optional[str] = ..., kind: _Optional[_Union[WaitKind, str]] = ..., task_id: _Optional[str] = ..., subject: _Optional[str] = ..., action_id: _Optional[str] = ..., text: _Optional[str] = ..., tool: _Optional[str] = ..., arguments: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ..., default_answer: _Optional[str] = ..., required: bool = ..., estimate: _Optional[_Union[_study_pb2.Usage, _Mapping]] = ..., opened_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., expires_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., on_expiry: _Optional[_Union[Verdict, str]] = ..., answer: _Optional[_Union[Answer, _Mapping]] = ..., asked_again: _Optional[str] = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., rejected_by: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Answer(_message.Message):
     __slots__ = ("verdict", "text", "user", "time", "expired", "edited", "idempotency_key", "via")
