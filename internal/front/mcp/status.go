@@ -184,7 +184,7 @@ func (s Server) answer(ctx context.Context, in answerArgs) (status, error) {
 	// This verdict fits no review, so the API too refuses it for one.
 	_, err = s.API.AnswerWait(ctx, &forayv1.AnswerWaitRequest{
 		RunId: in.RunID, WaitId: in.QuestionID, Verdict: forayv1.Verdict_VERDICT_ANSWERED, Text: in.Answer,
-		IdempotencyKey: fmt.Sprintf("mcp-%.16x", sha256.Sum256([]byte(in.Answer))),
+		IdempotencyKey: fmt.Sprintf("mcp-%.16x", sha256.Sum256([]byte(in.QuestionID+" "+in.Answer))),
 	})
 	if err != nil {
 		return status{}, err
