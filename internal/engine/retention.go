@@ -46,6 +46,8 @@ func (o *Orchestrator) expire(ctx context.Context, now time.Time, collect bool) 
 		}))
 	}
 	faults = append(faults, o.recordRemovals(ctx, removed), o.shortenTriggers(ctx, cutoff))
+	// The mailbox is read a week back, so its requests must be remembered as long as webhooks are.
+	faults = append(faults, o.people.Shorten(ctx, cutoff.Add(-triggersLinger)))
 	if err := errors.Join(faults...); err != nil {
 		return len(removed), fmt.Errorf("delete old runs: %w", err)
 	}

@@ -164,6 +164,8 @@ func (log triggerLog) spare(position int, event *forayv1.TriggerEvent) (runID st
 		return "", position < log.removed[e.Saved.Name]
 	case *forayv1.TriggerEvent_Paused_:
 		return "", position < log.removed[e.Paused.Name]
+	case *forayv1.TriggerEvent_Addressed_:
+		return "", position < log.removed[e.Addressed.Name]
 	case *forayv1.TriggerEvent_Joined_:
 		if position < log.removed[e.Joined.Study.GetName()] {
 			return "", true
