@@ -53,7 +53,7 @@ func (r *Reader) Run(ctx context.Context) {
 	const warnEvery = 10 * time.Minute
 	var warned time.Time
 	for {
-		switch err := r.Look(ctx); {
+		switch err := r.look(ctx); {
 		case ctx.Err() != nil:
 		case err != nil && time.Since(warned) > warnEvery:
 			r.Logger.Warn("cannot read the mailbox; will try again", "server", r.Team.Mailbox.Server, "error", err)
@@ -68,8 +68,8 @@ func (r *Reader) Run(ctx context.Context) {
 	}
 }
 
-// Look handles the messages that are new. One that fails is left for the next look, and holds up no other.
-func (r *Reader) Look(ctx context.Context) (faults error) {
+// look handles the messages that are new. One that fails is left for the next look, and holds up no other.
+func (r *Reader) look(ctx context.Context) (faults error) {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	c, err := r.connect(ctx)

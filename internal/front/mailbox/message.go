@@ -43,7 +43,7 @@ func parse(raw []byte) (letter, error) {
 	l.subject, _ = h.Subject() // one that cannot be decoded comes as it is
 	l.identity = strings.TrimSpace(h.Get("Message-Id"))
 	if l.identity == "" {
-		l.identity = fmt.Sprintf("%x", sha256.Sum256(raw))
+		l.identity = digestOf(raw, h)
 	}
 	if id, err := h.MessageID(); err == nil && len(id) <= 250 {
 		l.id = id
@@ -63,7 +63,19 @@ func parse(raw []byte) (letter, error) {
 	return l, nil
 }
 
+// digestOf leaves out the headers that servers add, which differ between two deliveries of one message.
+// Without a date, only those tell two messages apart.
+func digestOf(raw []byte, h mail.Header) string {
+	if _, body, found := bytes.Cut(raw, []byte("\r\n\r\n")); found && h.Has("Date") {
+		raw = fmt.Appendf(nil, "%q %q %q %s", h.Get("Date"), h.Get("From"), h.Get("Subject"), body)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(raw))
+}
+
 var (
+	robotHeaders = []string{
+		"X-Autoreply", "X-Autorespond", "X-Failed-Recipients", "List-Id", "X-MS-Exchange-Generated-Message-Source",
+	}
 	robot = regexp.MustCompile(`^(mailer-daemon|postmaster)@`)
 	// awaySubject is for responders that set no header.
 	awaySubject = regexp.MustCompile(`(?i)^\W*(auto(matic|mated)?[ -]?(reply|response)|auto:|out of (the )?office|` +
@@ -78,11 +90,10 @@ func isAutomatic(h mail.Header, l letter) bool {
 		value, _, _ = strings.Cut(value, "(")
 		return strings.TrimSpace(value)
 	}
-	marked := slices.ContainsFunc([]string{"X-Autoreply", "X-Autorespond", "X-Failed-Recipients", "List-Id"}, h.Has)
-	return marked || h.Has("Auto-Submitted") && word("Auto-Submitted") != "no" ||
-		slices.Contains([]string{"bulk", "junk", "list", "auto_reply"}, word("Precedence")) ||
-		word("Return-Path") == "<>" || word("Content-Type") == "multipart/report" ||
-		robot.MatchString(l.from) || awaySubject.MatchString(l.subject)
+	declared := h.Has("Auto-Submitted") && word("Auto-Submitted") != "no"
+	bulk := slices.Contains([]string{"bulk", "junk", "list", "auto_reply"}, word("Precedence"))
+	bounce := word("Return-Path") == "<>" || word("Content-Type") == "multipart/report" || robot.MatchString(l.from)
+	return declared || bulk || bounce || slices.ContainsFunc(robotHeaders, h.Has) || awaySubject.MatchString(l.subject)
 }
 
 // textOf returns the first plain text of a message, or else that of its first HTML.

@@ -1,10 +1,8 @@
 package mailbox
 
 import (
-	"errors"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -12,7 +10,6 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/foray/foray/internal/config/team"
-	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 var (
@@ -66,14 +63,24 @@ var (
 	attribution = regexp.MustCompile(`(?i)(\d.*(wrote|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|写道)|` +
 		`\d.*<[^ ]+@[^ ]+ ?>|@.*(wrote|writes)).*[:：]$`)
 	opensAttribution = regexp.MustCompile(`(?i)^(on|am|le|el|em|il|op) .*\d\d?[:h.]\d\d`)
+	datedLeadIn      = regexp.MustCompile(`[\d@].*[:：]$`)
 	greeting         = regexp.MustCompile(`(?i)^(hi|hello|hey|dear|hallo|bonjour|hola)\b[^,.!?]{0,20}[,!.]?$`)
 	signOff          = regexp.MustCompile(`(?i)^((many )?thanks|thank you|thx|cheers|((best|kind|warm) )?regards|best|` +
 		`sincerely|viele grüße|cordialement|saludos)[,.!]?$`)
 )
 
-// written returns the first paragraph that a reply's sender wrote, as lines. Whatever follows that
-// cannot be told from a signature. name is the sender's, with which they may have signed.
-func written(text, name string) (paragraph []string) {
+// written returns the paragraphs that a reply's sender wrote. All but the first may
+// be a signature. name is the sender's, with which they may have signed.
+func written(text, name string) (paragraphs []string) {
+	for paragraph := range strings.SplitSeq(strings.Join(writtenLines(text, name), "\n"), "\n\n") {
+		if words := strings.Fields(paragraph); len(words) > 0 {
+			paragraphs = append(paragraphs, strings.Join(words, " "))
+		}
+	}
+	return paragraphs
+}
+
+func writtenLines(text, name string) (kept []string) {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = strings.Join(strings.FieldsFunc(line, isBlank), " ")
@@ -81,22 +88,22 @@ func written(text, name string) (paragraph []string) {
 	for i := 0; i < len(lines); i++ {
 		line := lines[i]
 		skip := attributionAt(lines[i:])
-		begun := len(paragraph) > 0
+		begun := len(kept) > 0
 		switch {
-		case line == "" || strings.HasPrefix(line, ">") || skip > 0:
+		case strings.HasPrefix(line, ">") || skip > 0:
 			if begun {
-				return paragraph
+				return kept
 			}
 			i += max(0, skip-1) // the reply may be below the quotation
 		case strings.Contains(line, team.ReplyMarker) || endOfReply.MatchString(line) || signOff.MatchString(line):
-			return paragraph
+			return kept
 		case begun && isName(line, name):
-			return paragraph
-		case begun || !greeting.MatchString(line):
-			paragraph = append(paragraph, line)
+			return kept
+		case begun || line != "" && !greeting.MatchString(line):
+			kept = append(kept, line)
 		}
 	}
-	return paragraph
+	return kept
 }
 
 func isBlank(r rune) bool {
@@ -113,6 +120,13 @@ func attributionAt(lines []string) int {
 			break
 		}
 	}
+	// In any language, they have a date or an address, and end in a colon.
+	if datedLeadIn.MatchString(lines[0]) {
+		next := slices.IndexFunc(lines[1:], func(line string) bool { return line != "" })
+		if next >= 0 && strings.HasPrefix(lines[1+next], ">") {
+			return 1
+		}
+	}
 	return 0
 }
 
@@ -123,32 +137,4 @@ func isName(line, name string) bool {
 	}
 	own, said := words(name), words(line)
 	return len(said) > 0 && !slices.ContainsFunc(said, func(word string) bool { return !slices.Contains(own, word) })
-}
-
-var (
-	// An approval stands alone, since any further word may be a condition.
-	approval  = regexp.MustCompile(`(?i)^["“*]?(approved?|i approve|yes)["”*]?([,.!]? (thanks|thank you))?[.!]*$`)
-	rejection = regexp.MustCompile(`(?i)^["“*]?(?:(?:reject(?:ed)?|i reject)["”*]?(?:$|[ ,.:;!–—-]+)|no(?:$|[,.:;!]+ ?))(.*)$`)
-)
-
-// answerOf returns what a reply says to a wait. shownWhole says that its notice had all that an approval allows.
-func answerOf(l letter, w *forayv1.Wait, shownWhole bool) (verdict forayv1.Verdict, text string, _ error) {
-	text = strings.Join(written(l.text, l.fromName), " ")
-	switch {
-	case text == "":
-		return 0, "", errors.New("it has no text of yours (write above the quoted notice)")
-	case w.Kind == forayv1.WaitKind_WAIT_KIND_QUESTION:
-		n, err := strconv.Atoi(strings.TrimSuffix(text, "."))
-		if err == nil && shownWhole && n >= 1 && n <= len(w.Choices) && !slices.Contains(w.Choices, text) {
-			text = w.Choices[n-1]
-		}
-		return forayv1.Verdict_VERDICT_ANSWERED, text, nil
-	case approval.MatchString(text) && shownWhole:
-		return forayv1.Verdict_VERDICT_APPROVED, "", nil
-	case approval.MatchString(text):
-		return 0, "", errors.New("the notice could not show all that you would approve (open it in foray)")
-	case rejection.MatchString(text):
-		return forayv1.Verdict_VERDICT_REJECTED, rejection.FindStringSubmatch(text)[1], nil
-	}
-	return 0, "", errors.New(`it is neither the one word "approve", with a blank line after it, nor "reject" and a reason`)
 }

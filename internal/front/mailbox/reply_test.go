@@ -31,6 +31,12 @@ var replies = map[string]string{
 	"\nthe bank\n________________________________\nFrom: Foray <foray@example.com>\n\n" + notice:      "the bank",
 	"\nthe bank\n-----Original Message-----\n" + notice:                                               "the bank",
 	"\n\nFrom: Foray <foray@example.com>\nSent: Monday\n\n" + notice:                                  "",
+	"\nW dniu 5.01.2026 o 09:00, Foray pisze:\n" + quoted + "\n\nthe bank":                            "the bank",
+	"\nDen 2026-01-05 kl. 09:00, skrev Foray:\n\n" + quoted:                                           "",
+	"\nThe 2 of them:\nthe bank\n" + quoted:                                                           "The 2 of them: the bank",
+	"\n👍\n\nAnn Lee reacted via Gmail\n\n" + quoted:                                                   "",
+	"\n[like] Ann Lee reacted to your message:\n________________________________\n" + notice:          "",
+
 	"\n" + notice: "",
 	"\n" + quoted: "",
 	"\nHi,\n\nthe bank in\nZürich\n\nAnn Lee\nHead of Risk":          "the bank in Zürich",
@@ -81,7 +87,11 @@ func TestAVerdictIsNeverGuessed(t *testing.T) {
 		"Yes, thanks!": {approved, ""}, "reject": {rejected, ""}, "No": {rejected, ""},
 		"Reject: leave out\nBirch": {rejected, "leave out Birch"}, "No, too dear": {rejected, "too dear"},
 		"approve if Bo agrees": {}, "Approve\nbut only under $5": {}, "Approve?": {}, "I do not approve": {},
-		"No problem": {}, "Rejection would be unfair": {}, "yesterday's was better": {},
+		"Approve\n\nBut only under $5": {}, "Yes\n\nif Bo agrees": {},
+		"Approve\n\nIf you are not the intended recipient, delete this.": {approved, ""},
+		"Reject\n\nLeave out\nBirch\n\nHead of Risk":                     {rejected, "Leave out Birch"},
+		"Reject\n\nAnn Lee\nHead of Risk":                                {rejected, ""},
+		"No problem":                                                     {}, "Rejection would be unfair": {}, "yesterday's was better": {},
 	} {
 		verdict, reason, err := answerOf(letterOf(t, "\n"+text+"\n\n"+quoted), review, true)
 		if verdict != want.verdict || reason != want.reason || (err != nil) != (verdict == 0) {
@@ -104,6 +114,7 @@ func TestAutomaticMessagesAreKnown(t *testing.T) {
 		"auto-submitted: Auto-Generated; x=y":                         true,
 		"Precedence: auto_reply":                                      true,
 		"X-Autoreply: yes":                                            true,
+		"X-MS-Exchange-Generated-Message-Source: Mailbox Rules Agent": true,
 		"Return-Path: <>":                                             true,
 		"List-Id: <all.example.com>":                                  true,
 		"From: Mail System <MAILER-DAEMON@example.com>":               true,
@@ -117,6 +128,18 @@ func TestAutomaticMessagesAreKnown(t *testing.T) {
 		if l, err := parse([]byte(header + "\n\napprove")); err != nil || l.automatic != want {
 			t.Errorf("with %q, it is automatic: %t (%v)", header, l.automatic, err)
 		}
+	}
+}
+
+func TestAMessageWithoutAnIDIsKnownWhenItComesAgain(t *testing.T) {
+	identity := func(via, date string) string {
+		return letterOf(t, "Received: by "+via+"\nDate: "+date+" Jan 2026 09:00:00 +0000\n\nstart").identity
+	}
+	if identity("a", "5") != identity("b", "5") {
+		t.Error("a second delivery is taken for a new message")
+	}
+	if identity("a", "5") == identity("a", "12") {
+		t.Error("next week's message is taken for a repeat")
 	}
 }
 
