@@ -98,7 +98,7 @@ func parseLength(s string) (time.Duration, error) {
 // Slack is the Slack app whose commands and buttons foray takes.
 type Slack struct {
 	SigningSecret Variable
-	// Workspace is the id of the only one that is heard.
+	// Workspace is the id of the only one that is heard, or of an Enterprise Grid organisation.
 	Workspace string
 	// ReportTo names the destination that gets the report of a goal started from Slack.
 	ReportTo string

@@ -62,10 +62,7 @@ func (h Handler) studies(ctx context.Context, req request) *response {
 	if err != nil {
 		return refusal(err.Error())
 	}
-	list := display.Count(len(res.Saved), "saved study")
-	if len(res.Saved) != 1 {
-		list = display.Number(len(res.Saved)) + " saved studies"
-	}
+	list := "Saved studies: " + display.Number(len(res.Saved))
 	for i, saved := range res.Saved {
 		about := display.Join(" · ", display.Clip(render.Title(saved.Study), 80), display.Clip(saved.User, 64))
 		line := fmt.Sprintf("\n• `%s` %s", saved.Name, blockkit.Escape(about))

@@ -19,6 +19,7 @@ type press struct {
 	TriggerID   string `json:"trigger_id"`
 	ResponseURL string `json:"response_url"`
 	Team        struct{ ID string }
+	Enterprise  struct{ ID string }
 	User        struct {
 		ID     string `json:"id"`
 		TeamID string `json:"team_id"`

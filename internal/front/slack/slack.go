@@ -2,7 +2,6 @@
 package slack
 
 import (
-	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -13,7 +12,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -57,25 +55,11 @@ type Handler struct {
 
 // request is what a command and a press have in common.
 type request struct {
-	workspace, user, responseURL string
+	// organisation is the Enterprise Grid that the workspace is part of, if any.
+	workspace, organisation string
+	user, responseURL       string
 	// key is the same each time that the request arrives.
 	key string
-}
-
-// response is a message to the user alone, unless it replaces the one whose button they pressed.
-type response struct {
-	Type    string `json:"response_type,omitempty"`
-	Replace bool   `json:"replace_original"`
-	Text    string `json:"text"`
-	Blocks  []any  `json:"blocks,omitempty"`
-}
-
-func private(markup string) *response {
-	return &response{Type: "ephemeral", Text: markup, Blocks: []any{blockkit.Section(markup)}}
-}
-
-func refusal(why string) *response {
-	return private("Not done: " + blockkit.Escape(display.Clip(why, 500)) + ".")
 }
 
 func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -100,12 +84,18 @@ func (h Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var p press
 	switch {
 	case malformed == nil && form.Has("command"):
-		req := request{form.Get("team_id"), form.Get("user_id"), form.Get("response_url"), keyOf(form.Get("trigger_id"), body)}
+		req := request{
+			workspace: form.Get("team_id"), organisation: form.Get("enterprise_id"),
+			user: form.Get("user_id"), responseURL: form.Get("response_url"), key: keyOf(form.Get("trigger_id"), body),
+		}
 		h.answer(w, r, req, true, func(ctx context.Context) *response {
 			return h.command(ctx, req, form.Get("command"), blockkit.Typed(form.Get("text")))
 		})
 	case malformed == nil && json.Unmarshal([]byte(form.Get("payload")), &p) == nil:
-		req := request{p.workspace(), p.User.ID, p.ResponseURL, keyOf(p.TriggerID, body)}
+		req := request{
+			workspace: p.workspace(), organisation: p.Enterprise.ID,
+			user: p.User.ID, responseURL: p.ResponseURL, key: keyOf(p.TriggerID, body),
+		}
 		h.answer(w, r, req, false, func(ctx context.Context) *response { return h.press(ctx, req, p) })
 	default:
 		http.Error(w, "the body is neither a command nor an interaction", http.StatusBadRequest)
@@ -141,7 +131,7 @@ func (h Handler) answer(
 ) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), workTimeout)
 	defer cancel()
-	if req.workspace != h.Team.Slack.Workspace {
+	if ours := h.Team.Slack.Workspace; req.workspace != ours && req.organisation != ours {
 		h.Logger.Warn("refused a request from another Slack workspace", "workspace", req.workspace)
 		http.Error(w, "this server belongs to another workspace", http.StatusForbidden)
 		return
@@ -172,33 +162,6 @@ func (h Handler) answer(
 	if err := h.respond(context.WithoutCancel(ctx), req.responseURL, res); err != nil {
 		h.Logger.Warn("cannot tell a Slack user what came of their request", "slack_user", req.user, "error", err)
 	}
-}
-
-var (
-	slackOrigins = []string{"https://hooks.slack.com", "https://hooks.slack-gov.com"}
-	client       = &http.Client{
-		Timeout:       15 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-)
-
-// respond posts to a response URL. No error holds that, since it lets anyone post.
-func (h Handler) respond(ctx context.Context, address string, res *response) error {
-	body, _ := json.Marshal(res) // plain fields, and blocks that were decoded from JSON
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil || !slices.Contains(slices.Concat(slackOrigins, h.Origins), post.URL.Scheme+"://"+post.URL.Host) {
-		return errors.New("the response URL is neither Slack's nor at a Slack destination's host")
-	}
-	post.Header.Set("Content-Type", "application/json")
-	reply, err := client.Do(post)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %d", post.URL.Host, reply.StatusCode)
-	}
-	return nil
 }
 
 // as returns the context in which the service acts for a Slack user.

@@ -3,6 +3,7 @@ package deliver_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestOnlyWhatSlackShowsWholeCanBeApprovedThere(t *testing.T) {
 	note := func(text string) string { return `{"note": "` + text + `"}` }
 	arguments := []string{
 		note("<!channel> \u202eup"), note("phone +44 20 7946 0958"), note(strings.Repeat("x", 9000)),
-		note(strings.Repeat("é&", 900)), note(strings.Repeat("y", 2000)),
+		note(strings.Repeat("é&", 400)), note(strings.Repeat("y", 3000)),
 	}
 	for range 20 {
 		arguments = append(arguments, note("short"))
@@ -52,11 +53,27 @@ func TestOnlyWhatSlackShowsWholeCanBeApprovedThere(t *testing.T) {
 			approvable = append(approvable, w.ID)
 		}
 	}
-	if got := strings.Join(approvable, " "); got != "w1 w4 w6 w7 w8 w9 w10" {
+	if got := strings.Join(approvable, " "); got != "w1 w4 w6 w7" {
 		t.Errorf("these can be approved: %s", got)
 	}
-	holds(t, shown.String(), `<!channel> \u202eup`, strings.Repeat("é&", 900), "too long to show", "masked", "w25: Call")
+	holds(t, shown.String(), `<!channel> \u202eup`, strings.Repeat("é&", 400), "too long to show", "masked", "w8: Call", "w25: Call")
 	lacks(t, got.body, "7946", `\u003c!channel`)
+}
+
+func TestANoticeStaysWithinWhatSlackTakesInAll(t *testing.T) {
+	t.Parallel()
+	questions := task(1, waits, prices())
+	for i := range 30 {
+		questions.Brief.Outgoing.Waits = append(questions.Brief.Outgoing.Waits, &forayv1.Wait{
+			Id: fmt.Sprint("w", i+1), Kind: forayv1.WaitKind_WAIT_KIND_QUESTION, Text: strings.Repeat("Which one? ", 20),
+			Choices: slices.Repeat([]string{strings.Repeat("the bank ", 7)}, 8),
+		})
+	}
+	got, _ := newRig(t, destination.Slack, answerable).send(questions)
+	if len(got.body) > 12_500 {
+		t.Errorf("the message has %d bytes", len(got.body))
+	}
+	holds(t, got.body, `"action_id":"answer8"`, "More waits", "left out of this message")
 }
 
 func TestANoticeThatReachedSomeoneIsNotSentAgain(t *testing.T) {

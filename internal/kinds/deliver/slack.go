@@ -46,6 +46,8 @@ func postSlack(ctx context.Context, d *destination.Destination, body slackBody) 
 }
 
 func (m *message) slack() slackBody {
+	cards, n := slackCards(m.answerable)
+	m.answerable = m.answerable[:n] // the digest lists the others
 	d := m.digest()
 	body := slackBody{Text: blockkit.Escape(d.title)}
 	add := func(head string, lines []string) {
@@ -53,7 +55,7 @@ func (m *message) slack() slackBody {
 		body.Blocks = append(body.Blocks, blockkit.Section(text))
 	}
 	add("*"+body.Text+"*", mapText(d.intro, blockkit.Escape))
-	body.Blocks = append(body.Blocks, slackCards(m.answerable)...)
+	body.Blocks = append(body.Blocks, cards...)
 	for i, lines := range d.shown(slackBytes, func(line string) string { return "• " + blockkit.Escape(line) }) {
 		add("*"+blockkit.Escape(d.sections[i].heading)+"*", lines)
 	}

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -10,34 +11,52 @@ import (
 )
 
 // Slack takes 50 blocks a message, 3,000 characters a section, 25 buttons a row, 75 characters a label and 2,000 a value.
-// A card has three blocks besides those of its details, of which all cards together have slackCardBytes.
+// It also refuses a message whose blocks come to about 13,000 characters, which its reference does not say. So
+// slackCardBytes bounds the JSON of all cards together, and leaves room for a list of the other waits.
 const (
-	slackCardBytes = 3 * slackBytes
+	slackCardBytes = 8500
 	maxButtons     = 10
 	maxLabel       = 70
 	maxTyped       = 2000
 )
 
-// slackCards returns the blocks of the waits that can be answered.
-func slackCards(cards []card) (blocks []blockkit.Block) {
+// slackCards returns the blocks of the first n cards, which are as many as fit.
+func slackCards(cards []card) (all []blockkit.Block, n int) {
 	room := slackCardBytes
 	for _, c := range cards {
-		c.details = mapText(c.details, blockkit.Escape)
-		lines, whole := c.fit(room)
-		if !whole && !c.question {
-			lines = append(lines, "To approve it, open it in foray.")
+		blocks := c.slackBlocks(room)
+		if encodedSize(blocks) > room {
+			blocks = c.slackBlocks(0)
 		}
-		text := strings.Join(lines, "\n")
-		room -= len(text)
-		blocks = append(blocks, blockkit.Section("*"+blockkit.Escape(c.heading)+"*"))
-		for text != "" {
-			piece := sectionOf(text)
-			blocks = append(blocks, blockkit.Block{Type: "section", Text: blockkit.Plain(piece)})
-			text = strings.TrimLeft(text[len(piece):], "\n")
+		room -= encodedSize(blocks)
+		if room < 0 {
+			break
 		}
-		blocks = append(blocks, c.slackInputs(whole)...)
+		all = append(all, blocks...)
+		n++
 	}
-	return blocks
+	return all, n
+}
+
+func encodedSize(blocks []blockkit.Block) int {
+	encoded, _ := json.Marshal(blocks) // plain fields
+	return len(display.JSON(string(encoded)))
+}
+
+// slackBlocks shows the card's details only if they take at most room bytes.
+func (c card) slackBlocks(room int) []blockkit.Block {
+	lines, whole := c.fit(room)
+	text := blockkit.Escape(strings.Join(lines, "\n"))
+	if !whole && !c.question {
+		text += "\nTo approve it, open it in foray."
+	}
+	blocks := []blockkit.Block{blockkit.Section("*" + blockkit.Escape(c.heading) + "*")}
+	for text != "" {
+		piece := sectionOf(text)
+		blocks = append(blocks, blockkit.Block{Type: "section", Text: blockkit.Plain(piece)})
+		text = strings.TrimLeft(text[len(piece):], "\n")
+	}
+	return append(blocks, c.slackInputs(whole)...)
 }
 
 // sectionOf returns as much of the start of escaped text as one section takes.
