@@ -41,7 +41,7 @@ func (a *Accounts) Once(
 		return &forayv1.AccessEvent{Event: &forayv1.AccessEvent_Received{Received: in}}, nil
 	})
 	if err != nil || handled != nil {
-		return Outcome{handled.GetRunId(), handled.GetError(), true}, a.coded(err)
+		return Outcome{RunID: handled.GetRunId(), Refusal: handled.GetError(), Repeated: true}, a.coded(err)
 	}
 	handled = &forayv1.AccessEvent_Handled{Key: in.Key}
 	handled.RunId, err = do(first)
@@ -58,7 +58,7 @@ func (a *Accounts) Once(
 		}
 		return &forayv1.AccessEvent{Event: &forayv1.AccessEvent_Handled_{Handled: handled}}, nil
 	})
-	return Outcome{handled.RunId, handled.Error, !recorded}, a.coded(err)
+	return Outcome{RunID: handled.RunId, Refusal: handled.Error, Repeated: !recorded}, a.coded(err)
 }
 
 // StudyAt returns the name of the saved study whose e-mail address has a tag, or "".

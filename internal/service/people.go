@@ -115,6 +115,3 @@ func (s *operations) GetAccessAudit(
 	}
 	return nil
 }
-
-// IsAdmin reports whether the context's caller may act for everyone.
-func IsAdmin(ctx context.Context) bool { return callerOf(ctx).has(toChangeAny) }

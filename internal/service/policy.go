@@ -130,6 +130,9 @@ func (c Caller) mayRunStudy(owner string) error {
 // owner, or with no owner, make something new. A page asks before it shows a button.
 func MayChange(ctx context.Context, owner string) bool { return callerOf(ctx).mayChange(owner) == nil }
 
+// IsAdmin reports whether the context's caller may act for everyone.
+func IsAdmin(ctx context.Context) bool { return callerOf(ctx).has(toChangeAny) }
+
 func denied(format string, args ...any) error {
 	return errorf(connect.CodePermissionDenied, format, args...)
 }

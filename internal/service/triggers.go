@@ -100,6 +100,10 @@ func (s *operations) ReceiveWebhook(
 			return nil, err
 		}
 		res.RunId, err = s.engine.StartSaved(ctx, action.StartStudy, req.WebhookId)
+		// Senders share the ids, so what passes for a repeat may be another's run.
+		if errors.Is(err, engine.ErrExists) && Refused(s.checkScope(ctx, c, res.RunId)) {
+			return nil, denied("this webhook-id has started a run that is deleted, or of another study (use a new id)")
+		}
 	case *forayv1.ReceiveWebhookRequest_Answer:
 		res.RunId = action.Answer.RunId
 		if err := s.checkScope(ctx, c, res.RunId); err != nil {

@@ -114,6 +114,8 @@ func TestALimitedSecretReachesOnlyItsStudies(t *testing.T) {
 	approve := func(run string) string { return `{"type": "wait.approve", "data": {"run_id": "` + run + `"}}` }
 	r.send(delivery{id: "1", key: "d", body: startWeekly}, http.StatusForbidden)
 	run := r.send(delivery{id: "1", key: "w", body: startWeekly}, http.StatusAccepted).RunID
+	r.send(delivery{id: "1", key: "w", body: startWeekly}, http.StatusOK)
+	r.send(delivery{id: "1", key: "d", body: strings.Replace(startWeekly, "weekly", "daily", 1)}, http.StatusForbidden)
 	r.send(delivery{id: "2", key: "d", body: approve(run)}, http.StatusForbidden)
 	r.send(delivery{id: "2", key: "w", body: approve("no-study")}, http.StatusForbidden)
 	r.send(delivery{id: "2", key: "w", body: approve("no-run")}, http.StatusForbidden)

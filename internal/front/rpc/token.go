@@ -33,7 +33,7 @@ var (
 		`|(^|[,;|])["']?(read|run|review|admin)["']?([,;|]|$)|[/\\=+,;|](read|run|review|admin)[/\\=+,;|]`)
 	// doubtful matches a bare line that reads as an address, or as a name with a secret.
 	doubtful = regexp.MustCompile(`(?i)^[\w.+-]+@[\w-]+\.[\w.-]+$|^[a-z][\w.@-]*[,;|=][^=]|^[a-z]+\.[a-z.-]+$` +
-		`|[a-z]\.(read|run|review|admin)\.`)
+		`|^[a-z]+([_-][a-z]+){1,2}$|[a-z]\.(read|run|review|admin)\.|^[a-z]+[_-](read|run|review)[_-]`)
 )
 
 // ParseToken reads NAME:ROLE:SECRET, or a bare secret for an admin named

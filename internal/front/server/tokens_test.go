@@ -30,6 +30,8 @@ func TestSlipsInTheTokensFile(t *testing.T) {
 		"bob":                                   warned,
 		"robert.s3cret@example.com":             warned,
 		"bartholomew.featherstonehaugh":         warned,
+		"bartholomew_featherstonehaugh":         warned,
+		"bob-read-s3cret39281706f5e4d3c2":       warned,
 		"bob,s3cret-39281706f5e4d3c2":           warned,
 		"bob=s3cret-39281706f5e4d3c2":           warned,
 		"bob:read:s3cret,":                      warned,
