@@ -84,7 +84,8 @@ func newDovecot(t *testing.T) dovecot {
 	settings := strings.NewReplacer(
 		"DIR", dir, "USER", owner.Username, "GROUP", group.Name, "PLAIN_PORT", plain, "TLS_PORT", secure,
 	).Replace(dovecotSettings)
-	for name, text := range map[string]string{"conf": settings, "cert": fileText(t, certs.Cert), "key": fileText(t, certs.Key)} {
+	files := map[string]string{"conf": settings, "cert": fileText(t, certs.Cert), "key": fileText(t, certs.Key)}
+	for name, text := range files {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))
@@ -161,7 +162,8 @@ func mailOf(from, to, text string, headers ...string) string {
 
 // replyFrom is a reply as a mail program would write it.
 func (m arrivedMail) replyFrom(from, text string, headers ...string) string {
-	text += "\n\nOn Mon, 5 Jan 2026 at 09:00, Foray <foray@example.com> wrote:\n> " + strings.ReplaceAll(m.Text, "\n", "\n> ")
+	text += "\n\nOn Mon, 5 Jan 2026 at 09:00, Foray <foray@example.com> wrote:\n"
+	text += "> " + strings.ReplaceAll(m.Text, "\n", "\n> ")
 	return mailOf(from, m.Headers["reply-to"], text, headers...)
 }
 

@@ -61,7 +61,8 @@ func TestATeam(t *testing.T) {
 	doubts := always(llmtest.Response{
 		Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`,
 	})
-	model := newModel(t, when(asks(demomodel.Other, "answered: "), proposes(1), when(planning, doubts, demomodel.Reader())))
+	asksFirst := when(planning, doubts, demomodel.Reader())
+	model := newModel(t, when(asks(demomodel.Other, "answered: "), proposes(1), asksFirst))
 	d.write("authorities", fileText(t, m.smtp.ca)+fileText(t, m.imap.ca))
 	d.write("tokens", "ann:run:ann\nvic:read:vic\nops:admin:ops\n")
 	m.desk = d.with("SSL_CERT_FILE=authorities", "CLIENT_SECRET="+idp.ClientSecret, "SLACK_SECRET="+slackSecret,
@@ -137,7 +138,8 @@ func (m *team) inSlack() slackRequest {
 	m.as("ops", "audit", run).says("by slack", bosMail, "not <yet>")
 
 	s.command("U0ANN", "ask Is R&amp;D at <http://acme.example|Acme> fit?").gets("Started", m.b)
-	s.press("U0ANN", s.await("Is R&amp;D at Acme fit?", "Fit in what way?"), "security", "").gets("answered: security", m.a)
+	question := s.await("Is R&amp;D at Acme fit?", "Fit in what way?")
+	s.press("U0ANN", question, "security", "").gets("answered: security", m.a)
 	s.await("Report", "Is R&amp;D at Acme fit?")
 	return start
 }
@@ -211,7 +213,8 @@ func (m *team) signIn(address string, done slackRequest) {
 	done.send(m.b).is(http.StatusOK)
 	ann := m.a.as("ann")
 	ann.base = m.b.url
-	ann.cookie = regexp.MustCompile(`^[^=]*`).ReplaceAllString(ann.cookie, "foray-"+m.b.url[strings.LastIndex(m.b.url, ":")+1:])
+	port := m.b.url[strings.LastIndex(m.b.url, ":")+1:]
+	ann.cookie = regexp.MustCompile(`^[^=]*`).ReplaceAllString(ann.cookie, "foray-"+port)
 	ann.get("/runs").is(http.StatusOK)
 	m.as("ops", "people", "sign-out", "ann").says("Ended 1 session")
 	ann.get("/runs").is(http.StatusSeeOther)

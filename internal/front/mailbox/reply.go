@@ -132,9 +132,8 @@ func attributionAt(lines []string) int {
 
 // isName reports whether all of a line's words are among those of a name.
 func isName(line, name string) bool {
-	words := func(s string) []string {
-		return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	}
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := func(s string) []string { return strings.FieldsFunc(strings.ToLower(s), separates) }
 	own, said := words(name), words(line)
 	return len(said) > 0 && !slices.ContainsFunc(said, func(word string) bool { return !slices.Contains(own, word) })
 }

@@ -33,7 +33,7 @@ var replies = map[string]string{
 	"\n\nFrom: Foray <foray@example.com>\nSent: Monday\n\n" + notice:                                  "",
 	"\nW dniu 5.01.2026 o 09:00, Foray pisze:\n" + quoted + "\n\nthe bank":                            "the bank",
 	"\nDen 2026-01-05 kl. 09:00, skrev Foray:\n\n" + quoted:                                           "",
-	"\nThe 2 of them:\nthe bank\n" + quoted:                                                           "The 2 of them: the bank",
+	"\nOf 2:\nthe bank\n" + quoted:                                                                    "Of 2: the bank",
 	"\n👍\n\nAnn Lee reacted via Gmail\n\n" + quoted:                                                   "",
 	"\n[like] Ann Lee reacted to your message:\n________________________________\n" + notice:          "",
 
@@ -91,7 +91,8 @@ func TestAVerdictIsNeverGuessed(t *testing.T) {
 		"Approve\n\nIf you are not the intended recipient, delete this.": {approved, ""},
 		"Reject\n\nLeave out\nBirch\n\nHead of Risk":                     {rejected, "Leave out Birch"},
 		"Reject\n\nAnn Lee\nHead of Risk":                                {rejected, ""},
-		"No problem":                                                     {}, "Rejection would be unfair": {}, "yesterday's was better": {},
+
+		"No problem": {}, "Rejection would be unfair": {}, "yesterday's was better": {},
 	} {
 		verdict, reason, err := answerOf(letterOf(t, "\n"+text+"\n\n"+quoted), review, true)
 		if verdict != want.verdict || reason != want.reason || (err != nil) != (verdict == 0) {

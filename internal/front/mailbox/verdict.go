@@ -14,7 +14,8 @@ import (
 var (
 	// An approval stands alone, since any further word may be a condition.
 	approval  = regexp.MustCompile(`(?i)^["“*]?(approved?|i approve|yes)["”*]?([,.!]? (thanks|thank you))?[.!]*$`)
-	rejection = regexp.MustCompile(`(?i)^["“*]?(?:(?:reject(?:ed)?|i reject)["”*]?(?:$|[ ,.:;!–—-]+)|no(?:$|[,.:;!]+ ?))(.*)$`)
+	rejection = regexp.MustCompile(`(?i)^["“*]?(?:(?:reject(?:ed)?|i reject)["”*]?(?:$|[ ,.:;!–—-]+)` +
+		`|no(?:$|[,.:;!]+ ?))(.*)$`)
 	// condition matches a paragraph that limits the one before. Legal footers begin with "If you".
 	condition = regexp.MustCompile(`(?i)^\W*(but|only|except|unless|provided|however|as long as|on condition|if)\b`)
 	footer    = regexp.MustCompile(`(?i)^\W*if you (are not|have received|received)`)

@@ -56,7 +56,8 @@ func TestOnlyWhatSlackShowsWholeCanBeApprovedThere(t *testing.T) {
 	if got := strings.Join(approvable, " "); got != "w1 w4 w6 w7" {
 		t.Errorf("these can be approved: %s", got)
 	}
-	holds(t, shown.String(), `<!channel> \u202eup`, strings.Repeat("é&", 400), "too long to show", "masked", "w8: Call", "w25: Call")
+	holds(t, shown.String(), `<!channel> \u202eup`, strings.Repeat("é&", 400), "too long to show", "masked")
+	holds(t, shown.String(), "w8: Call", "w25: Call")
 	lacks(t, got.body, "7946", `\u003c!channel`)
 }
 

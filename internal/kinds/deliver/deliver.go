@@ -151,7 +151,8 @@ func (s sender) run(ctx context.Context, t *workers.Task) (workers.Result, error
 		t.Notice(fmt.Sprintf(text, name, strings.Join(done.Refused, ", ")))
 	}
 	if len(done.Missed) > 0 {
-		t.Notice(fmt.Sprintf("Some notices to %s did not go out: %s", name, display.Clip(strings.Join(done.Missed, "; "), 1000)))
+		missed := display.Clip(strings.Join(done.Missed, "; "), 1000)
+		t.Notice(fmt.Sprintf("Some notices to %s did not go out: %s", name, missed))
 	}
 	return workers.Result{Text: done.ActionID}, taskError(err)
 }

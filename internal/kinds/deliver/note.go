@@ -44,8 +44,10 @@ func Tell(ctx context.Context, d *destination.Destination, n Note) error {
 		})
 		return postSigned(ctx, d, id, body)
 	}
-	call := emailCall{From: formatAddress(d.From), To: mapText(d.To, formatAddress), Subject: subjectOf(title), Text: lines}
-	call.inReplyTo = n.InReplyTo
+	call := emailCall{
+		From: formatAddress(d.From), To: mapText(d.To, formatAddress),
+		Subject: subjectOf(title), Text: lines, inReplyTo: n.InReplyTo,
+	}
 	_, err := call.send(ctx, d, id)
 	return err
 }

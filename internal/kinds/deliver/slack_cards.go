@@ -10,9 +10,9 @@ import (
 	"github.com/foray/foray/internal/text/cut"
 )
 
-// Slack takes 50 blocks a message, 3,000 characters a section, 25 buttons a row, 75 characters a label and 2,000 a value.
-// It also refuses a message whose blocks come to about 13,000 characters, which its reference does not say. So
-// slackCardBytes bounds the JSON of all cards together, and leaves room for a list of the other waits.
+// Slack takes 50 blocks a message, 3,000 characters a section, 25 buttons a row, 75 characters a label and 2,000
+// a value. It also refuses a message whose blocks come to about 13,000 characters, which its reference does not
+// say. So slackCardBytes bounds the JSON of all cards together, and leaves room for a list of the other waits.
 const (
 	slackCardBytes = 8500
 	maxButtons     = 10
