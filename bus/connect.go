@@ -94,7 +94,7 @@ func (b *Bus) dial(ctx context.Context, opts []nats.Option) (err error) {
 	case errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
 		return fmt.Errorf("NATS at %s has JetStream turned off (start it with --jetstream)", where)
 	case errors.Is(err, errDenied):
-		return fmt.Errorf("NATS at %s: %w (docs/nats.md lists the permissions)", where, err)
+		return fmt.Errorf("NATS at %s: %w (docs/operator/nats.md lists the permissions)", where, err)
 	case err != nil:
 		return fmt.Errorf("JetStream at %s does not answer: %w "+
 			"(start most of the cluster's servers, and let this user subscribe to %s.>)", where, err, b.cfg.inbox())

@@ -21,7 +21,7 @@ import (
 // documentedServer has the users of the manual.
 func documentedServer(t *testing.T) *natsNode {
 	t.Helper()
-	page, err := os.ReadFile("../docs/nats.md")
+	page, err := os.ReadFile("../docs/operator/nats.md")
 	if err != nil {
 		t.Fatal(err)
 	}

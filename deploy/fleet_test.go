@@ -19,7 +19,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// ownOverlay renders an overlay with a user's settings, as docs/kubernetes.md says to.
+// ownOverlay renders an overlay with a user's settings, as docs/operator/kubernetes.md says to.
 // One with the bundled NATS also gets a kind of their own.
 func ownOverlay(t *testing.T, w *world, overlay string) objects {
 	dir, more := t.TempDir(), ""

@@ -222,7 +222,7 @@ func TestBundledNATSIsTheDocumentedOne(t *testing.T) {
 	}
 	users := regexp.MustCompile(`(?s)\{ user: (\w+).*?\} \}`)
 	documented := map[string]string{}
-	for _, m := range users.FindAllStringSubmatch(read(t, "../docs/nats.md"), -1) {
+	for _, m := range users.FindAllStringSubmatch(read(t, "../docs/operator/nats.md"), -1) {
 		documented[m[1]] = m[0]
 	}
 	want := []string{documented["orchestrator"]}
@@ -233,6 +233,6 @@ func TestBundledNATSIsTheDocumentedOne(t *testing.T) {
 		)
 	}
 	if got := users.FindAllString(read(t, "k8s/overlays/bundled/nats-users.conf"), -1); !slices.Equal(got, want) {
-		t.Errorf("by docs/nats.md, the users in nats-users.conf should be:\n    %s", strings.Join(want, "\n    "))
+		t.Errorf("by docs/operator/nats.md, the users in nats-users.conf must be:\n    %s", strings.Join(want, "\n    "))
 	}
 }

@@ -45,7 +45,7 @@ func usersScript(t *testing.T, kinds ...string) *exec.Cmd {
 	return exec.Command(testenv.Program(t, "sh"), append([]string{"k8s/users.sh"}, kinds...)...)
 }
 
-// withOwnKind returns what docs/kubernetes.md adds to an overlay in dir for a kind of one's own:
+// withOwnKind returns what docs/operator/kubernetes.md adds to an overlay in dir for a kind of one's own:
 // the last entry of its configMapGenerator, and its components.
 func withOwnKind(t *testing.T, dir string) string {
 	write(t, dir+"/nats-users.conf", string(output(t, usersScript(t, ownKind))))

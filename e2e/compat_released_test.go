@@ -119,7 +119,7 @@ func (p premises) wantAsPrinted(command, now string) {
 		return all
 	}
 	if lost := difference("", documents(p.read(printedBy(command))), documents(now)); lost != "" {
-		p.t.Errorf("foray %s: %s\nStored data must read as it did (docs/compatibility.md). "+
+		p.t.Errorf("foray %s: %s\nStored data must read as it did (docs/operator/compatibility.md). "+
 			"If that version is not tagged yet, record it again with compat/freeze.sh.", command, lost)
 	}
 }

@@ -1,4 +1,4 @@
-// Package internal_test holds the imports to the layers of docs/architecture.md.
+// Package internal_test holds the imports to the layers of docs/contributor/architecture.md.
 package internal_test
 
 import (

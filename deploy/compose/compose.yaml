@@ -1,4 +1,4 @@
-# The fleet on one machine, with Jaeger for its traces. See docs/kubernetes.md.
+# The fleet on one machine, with Jaeger for its traces. See docs/operator/kubernetes.md.
 name: foray
 
 x-foray: &foray

@@ -1,4 +1,4 @@
-# Prometheus alert rules. docs/monitoring.md explains them.
+# Prometheus alert rules. docs/operator/monitoring.md explains them.
 groups:
   - name: foray
     rules:

@@ -1,4 +1,4 @@
-"""A specialist that says whether each subject is a customer. See docs/python.md."""
+"""A specialist that says whether each subject is a customer. See docs/extender/python.md."""
 
 import foray_worker as foray
 

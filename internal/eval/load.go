@@ -34,7 +34,7 @@ func Load(path string) (*Suite, error) {
 		err = s.check()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a suite: %w (see the format in docs/quality.md)", path, err)
+		return nil, fmt.Errorf("%s is not a suite: %w (see the format in docs/analyst/quality.md)", path, err)
 	}
 	return s, nil
 }

@@ -62,7 +62,7 @@ def test_flags_come_before_variables(monkeypatch):
 
 
 async def test_the_documented_permissions_suffice(rig, monkeypatch, caplog):
-    block = re.search(r"```conf\n(.*?)```", (ROOT / "docs/nats.md").read_text(), re.DOTALL)[1]
+    block = re.search(r"```conf\n(.*?)```", (ROOT / "docs/operator/nats.md").read_text(), re.DOTALL)[1]
     block = block.replace("search", "crm").replace('subscribe: ["_INBOX_orchestrator.>"', 'subscribe: [">"')
     await rig.start(re.sub(r"\$\w+_PASSWORD", "opensesame", block), nats_user="orchestrator", password="opensesame")
     monkeypatch.setenv("FORAY_NATS_PASSWORD", "opensesame")

@@ -13,7 +13,7 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// The limits that docs/study.md states.
+// The limits that docs/analyst/study.md states.
 const (
 	maxColumns       = 1_000
 	maxLineBytes     = 256 << 10

@@ -17,7 +17,7 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// The limits that docs/study.md states. Those of plain fields, such as the goal, are in studyfield.All.
+// The limits that docs/analyst/study.md states. Those of plain fields, such as the goal, are in studyfield.All.
 const (
 	MaxSubjects      = 10_000
 	maxAspects       = 100

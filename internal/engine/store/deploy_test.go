@@ -71,7 +71,7 @@ type redisProcess struct {
 func (d *deployment) start(conf string) *redisProcess {
 	t := d.t
 	t.Helper()
-	page, err := os.ReadFile("../../../docs/redis.md")
+	page, err := os.ReadFile("../../../docs/operator/redis.md")
 	if err != nil {
 		t.Fatal(err)
 	}

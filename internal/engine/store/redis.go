@@ -128,7 +128,7 @@ func advice(err error) string {
 	case errors.Is(err, redis.Nil):
 		return "the sentinels know no primary of that name"
 	}
-	return "check the URL's user, password and TLS files against docs/redis.md"
+	return "check the URL's user, password and TLS files against docs/operator/redis.md"
 }
 
 // Risks names the settings under which a store can lose logs. A Redis that

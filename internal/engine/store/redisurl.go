@@ -87,7 +87,7 @@ func (u redisURL) client() (redis.UniversalClient, error) {
 	plain := func(db string) string {
 		return (&url.URL{Scheme: "redis", Host: u.addrs[0], Path: "/" + db, RawQuery: u.query.Encode()}).String()
 	}
-	badParameter := badURL("a parameter or the database's number is wrong; see docs/redis.md")
+	badParameter := badURL("a parameter or the database's number is wrong; see docs/operator/redis.md")
 	switch u.mode {
 	case "sentinel":
 		master, db, _ := strings.Cut(u.path, "/")

@@ -244,7 +244,7 @@ func auditDetail(r *forayv1.AuditRecord) string {
 	return display.Join("; ", parts...)
 }
 
-// auditJSON is a record in the public format of docs/audit.md.
+// auditJSON is a record in the public format of docs/operator/audit.md.
 type auditJSON struct {
 	Format    int               `json:"format"`
 	Time      time.Time         `json:"time"`

@@ -23,7 +23,7 @@ var freeze = flag.String("freeze", "", "record the surface as that of this `rele
 
 const (
 	repository = "../../.."
-	keepIt     = "Programs rely on it: bring it back, and add the new form beside it (docs/compatibility.md). " +
+	keepIt     = "Programs rely on it: bring it back, with the new form beside it (docs/operator/compatibility.md). " +
 		"If that version is not tagged yet, record it again with compat/freeze.sh."
 )
 

@@ -16,7 +16,7 @@ import (
 const (
 	dashboard = "../../../deploy/monitoring/dashboard.json"
 	alerts    = "../../../deploy/monitoring/alerts.yaml"
-	manual    = "../../../docs/monitoring.md"
+	manual    = "../../../docs/operator/monitoring.md"
 )
 
 func read(t *testing.T, path string) string {

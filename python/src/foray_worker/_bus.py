@@ -94,7 +94,7 @@ class Bus:
 
     async def create_stream(self, name: str, timeout: float) -> None:
         """Leaves alone one that exists. One that this user may not create is waited for."""
-        missing = f"the stream {name} does not exist, and this user may not create it (see docs/nats.md)"
+        missing = f"the stream {name} does not exist, and this user may not create it (see docs/operator/nats.md)"
         # The server logs each refusal, so one is believed for a while.
         if name in self._refused_at and time.monotonic() - self._refused_at[name] < PATIENCE:
             raise Away(missing)

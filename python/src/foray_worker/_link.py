@@ -122,7 +122,7 @@ class Link:
                 faults.append(e)
             elif refused:
                 if not self._fail(Denied(f"this user may not publish to {refused[1]}"), refused[1]):
-                    log.warning("this user may not publish to %s (docs/nats.md lists the permissions)", refused[1])
+                    log.warning("this user may not publish to %s (see docs/operator/nats.md)", refused[1])
             elif not isinstance(e, nats.errors.StaleConnectionError):
                 log.warning("NATS reported an error: %s", e)
 

@@ -1,4 +1,4 @@
-"""The names and encodings that every kit must agree on. See docs/protocol.md."""
+"""The names and encodings that every kit must agree on. See docs/extender/protocol.md."""
 
 import hashlib
 import json
