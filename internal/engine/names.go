@@ -50,6 +50,14 @@ func (o *Orchestrator) checkKnown(what string, wanted, known []string) (notices 
 	return notices, nil
 }
 
+// Destinations returns the places that a study may send to.
+func (o *Orchestrator) Destinations() (all []*forayv1.ListDestinationsResponse_Destination) {
+	for _, d := range o.cfg.Destinations {
+		all = append(all, &forayv1.ListDestinationsResponse_Destination{Name: d.Name, Trusted: d.Trusted})
+	}
+	return all
+}
+
 // checkSends holds a study's sends to the operator's destinations, and returns
 // those that the operator adds.
 func (o *Orchestrator) checkSends(sends []*forayv1.Send) (added []*forayv1.Send, err error) {

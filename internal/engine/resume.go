@@ -20,6 +20,10 @@ type Resumption struct {
 	Limits *forayv1.Limits
 	// Retry also redoes blocked subjects, and leaves what a cap cut short unless the limits change.
 	Retry bool
+	// Add is added to the run's limits. AddTo, if set, is what the caller took those to be.
+	Add, AddTo *forayv1.Limits
+	// Aspect, if set, names with Subject the one cell to research again.
+	Subject, Aspect string
 }
 
 // Resume goes on with a run of this pool that was paused or whose process died,
@@ -37,9 +41,18 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 			return o.unpause(ctx, r, req)
 		}
 		run := s.Summary()
-		next, err := o.resumption(run, req)
-		if err != nil || !s.Resumable(next) {
+		req, err := toppedUp(askedLimits(run), req)
+		if err != nil {
 			return err
+		}
+		next, err := o.resumption(run, req)
+		if err != nil || req.Aspect == "" && !s.Resumable(next) {
+			return err
+		}
+		if req.Aspect != "" {
+			if _, err := s.Redoable(req.Subject, req.Aspect); err != nil {
+				return refusing(id, err)
+			}
 		}
 		if err := o.checkPrices(run.Study.Model, req.Limits, s.Created().Study.Limits); err != nil {
 			return err
@@ -56,7 +69,7 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 			}
 			next.AskedCost = hold.asked
 		}
-		return o.reopen(ctx, r, next, hold)
+		return o.reopen(ctx, r, req, next, hold)
 	})
 	if err != nil && holder != nil {
 		o.undoHold(ctx, holder)
@@ -67,7 +80,7 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 // unpause lifts the pause of another pool's run.
 func (o *Orchestrator) unpause(ctx context.Context, r *run, req Resumption) error {
 	run := r.state.Summary()
-	if !r.state.Paused() || proto.Size(req.Limits) > 0 {
+	if !r.state.Paused() || proto.Size(req.Limits)+proto.Size(req.Add) > 0 || req.Aspect != "" {
 		return refuse("run %s belongs to pool %s, whose processes must resume it", r.id, run.Pool)
 	}
 	return o.commit(ctx, r, func(b *plan.Batch, _ *plan.State) error {
@@ -78,18 +91,14 @@ func (o *Orchestrator) unpause(ctx context.Context, r *run, req Resumption) erro
 
 // resumption returns the limits and the model with which a run would go on.
 func (o *Orchestrator) resumption(run *forayv1.Run, req Resumption) (plan.Resumption, error) {
-	base := run.Study.Limits
-	if run.AskedCostMicros > 0 {
-		base = overlay(base, &forayv1.Limits{CostMicros: &run.AskedCostMicros})
-	}
-	limits, err := o.limit(base, req.Limits)
+	limits, err := o.limit(askedLimits(run), req.Limits)
 	model, _ := o.models(run.Study.Model)
 	model = provider.Kept(model, o.modelChoices(), run.ModelChoices)
 	return plan.Resumption{User: req.User, Retry: req.Retry, Limits: limits, Model: model}, err
 }
 
 // reopen records a resumption, and queues the run's running tasks again.
-func (o *Orchestrator) reopen(ctx context.Context, r *run, next plan.Resumption, hold dayHold) error {
+func (o *Orchestrator) reopen(ctx context.Context, r *run, req Resumption, next plan.Resumption, hold dayHold) error {
 	reopening := &forayv1.Event_Indexed{RunId: r.id, Epoch: r.state.Epoch()}
 	if r.state.Finished() {
 		reopening.Epoch++
@@ -101,7 +110,11 @@ func (o *Orchestrator) reopen(ctx context.Context, r *run, next plan.Resumption,
 		if err := o.correctUsage(ctx, b, s); err != nil {
 			return err
 		}
-		b.Resume(next)
+		if req.Aspect == "" {
+			b.Resume(next)
+		} else if err := b.Redo(next, req.Subject, req.Aspect); err != nil {
+			return refusing(r.id, err)
+		}
 		hold.tell(b)
 		if _, lacks := budget.Cap(next.Limits).Lacks(s.Committed()); lacks {
 			return o.revoke(ctx, b, s, "the run's cap was lowered")

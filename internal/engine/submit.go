@@ -249,6 +249,15 @@ func (o *Orchestrator) Preview(ctx context.Context, sub Submission) (*forayv1.Ru
 	if err != nil {
 		return nil, nil, err
 	}
+	err = o.with(ctx, sub.ID, func(r *run) error {
+		if err := compare(r.state.Created(), c); errors.As(err, &Refusal{}) {
+			notices = append(notices, "This would be refused: "+err.Error()+".")
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
 	s := &plan.State{}
 	b := o.begin(s)
 	b.Fork(c, inherited, strings.TrimSpace(sub.Steer))

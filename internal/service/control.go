@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 
+	"connectrpc.com/connect"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/domain/study"
@@ -32,15 +33,29 @@ func (s *operations) ResumeRun(ctx context.Context, req *forayv1.ResumeRunReques
 	if err != nil {
 		return nil, err
 	}
+	if req.RedoSubject != "" && req.RedoAspect == "" {
+		return nil, errorf(connect.CodeInvalidArgument, "give the question of the cell to research again")
+	}
+	asksMore := proto.Size(req.Limits)+proto.Size(req.Add) > 0 || req.RedoAspect != ""
 	// An engine that is not yet running is about to take the run over from a process that died.
-	if s.engine.Running() && run.Status == forayv1.RunStatus_RUN_STATUS_RUNNING && proto.Size(req.Limits) == 0 {
+	if s.engine.Running() && run.Status == forayv1.RunStatus_RUN_STATUS_RUNNING && !asksMore {
 		return &forayv1.ResumeRunResponse{}, nil
 	}
-	if _, err := study.Normalize(&forayv1.Study{Goal: "limits", Limits: req.Limits}); err != nil {
-		return nil, invalid(err)
+	for _, limits := range []*forayv1.Limits{req.Limits, req.Add, req.AddTo} {
+		if _, err := study.Normalize(&forayv1.Study{Goal: "limits", Limits: limits}); err != nil {
+			return nil, invalid(err)
+		}
 	}
-	resumption := engine.Resumption{User: callerOf(ctx).Name, Limits: req.Limits, Retry: req.Retry}
-	return &forayv1.ResumeRunResponse{}, s.engine.Resume(ctx, run.Id, resumption)
+	return &forayv1.ResumeRunResponse{}, s.engine.Resume(ctx, run.Id, engine.Resumption{
+		User: callerOf(ctx).Name, Limits: req.Limits, Retry: req.Retry, Add: req.Add, AddTo: req.AddTo,
+		Subject: req.RedoSubject, Aspect: req.RedoAspect,
+	})
+}
+
+func (s *operations) ListDestinations(
+	context.Context, *forayv1.ListDestinationsRequest,
+) (*forayv1.ListDestinationsResponse, error) {
+	return &forayv1.ListDestinationsResponse{Destinations: s.engine.Destinations()}, nil
 }
 
 func (s *operations) ListWaits(ctx context.Context, _ *forayv1.ListWaitsRequest) (*forayv1.ListWaitsResponse, error) {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -68,6 +69,7 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 	case *forayv1.Event_Steered_:
 		s.wakeups++
 		s.study.Goal += "\n" + e.Steered.Text
+		s.study.AddedToGoal = strings.TrimPrefix(s.study.AddedToGoal+"\n"+e.Steered.Text, "\n")
 	case *forayv1.Event_Equipped_:
 		s.model = e.Equipped.Model
 		s.choices = e.Equipped.ModelChoices
@@ -283,6 +285,7 @@ func (t *task) endAttempt(at time.Time, r *forayv1.Result) {
 func (t *task) clearOutcome() {
 	t.err, t.code, t.cap, t.stopReason = "", "", "", ""
 	t.retryAt = time.Time{}
+	t.cancelled = false
 }
 
 // charge adds what an attempt that ended at a time used of one model.
@@ -361,6 +364,7 @@ func (s *State) resume(r *forayv1.Event_Resumed) {
 
 // reopenRun undoes the end of a run, some of whose tasks are to be done again.
 func (s *State) reopenRun(tasks []string) {
+	s.setBriefAside()
 	s.epoch++
 	s.stopping = nil
 	s.finished = nil
@@ -428,6 +432,7 @@ func (s *State) skipThrough(last Stage, at time.Time, f *forayv1.Event_Finished)
 	for _, t := range s.order {
 		if t.status == pending && t.stage <= last {
 			t.err = s.stopping.GetReason()
+			t.cancelled = s.stopping.GetStatus() == runCancelled
 			if s.stopping.GetStatus() == runPartial {
 				t.cap = f.StopReason
 			}

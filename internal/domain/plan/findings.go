@@ -178,6 +178,7 @@ func (t *task) gap(over bool) *forayv1.Finding {
 		f.Status, f.Reason = notDone, fmt.Sprintf("task %s gave no finding for it", t.spec.Id)
 	default:
 		f.Status, f.Reason = notDone, cmp.Or(t.err, "the work was not finished")
+		f.Cancelled = t.cancelled
 	}
 	return f
 }

@@ -39,12 +39,19 @@ func (s *State) Resumable(r Resumption) bool {
 // Resume goes on with a run that is Resumable. The time that it has waited for
 // models is given back, or a run that an outage ended would end again at once.
 func (b *Batch) Resume(r Resumption) {
-	e := &forayv1.Event_Resumed{User: r.User, Limits: r.Limits, Model: r.Model, AskedCostMicros: r.AskedCost}
+	var reopened []string
+	if b.s.finished != nil {
+		reopened = b.s.unfinished(r)
+	}
+	b.resume(r, reopened)
+}
+
+func (b *Batch) resume(r Resumption, reopened []string) {
+	e := &forayv1.Event_Resumed{
+		User: r.User, Limits: r.Limits, Model: r.Model, AskedCostMicros: r.AskedCost, Reopened: reopened,
+	}
 	if b.s.waited > 0 {
 		e.Excused = durationpb.New(b.s.waited)
-	}
-	if b.s.finished != nil {
-		e.Reopened = b.s.unfinished(r)
 	}
 	if change := b.s.changeOfTerms(r); change != "" {
 		b.renewReview(r.User, change)
@@ -121,7 +128,7 @@ func (s *State) unfinished(r Resumption) []string {
 			again.add(t)
 		}
 		lackedBudget := t.found(outOfBudget) && (topUp || t.outOfQuota())
-		if lackedBudget || t.found(notDone) || t.found(blocked) && r.Retry {
+		if lackedBudget || t.found(notDone) || t.lackedSources() && r.Retry {
 			again.addWithInputs(s, t)
 		}
 	}

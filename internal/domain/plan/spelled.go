@@ -100,7 +100,8 @@ func (x *expander) check(t *forayv1.StudyTask) error {
 		return errors.New("it needs a brief, since the study has no goal")
 	}
 	for _, question := range t.Aspects {
-		if len(x.aspects) > 0 && !slices.Contains(questions(x.aspects), question) {
+		ownBrief := len(x.subjects) == 0 && asksBrief(t)
+		if len(x.aspects) > 0 && !ownBrief && !slices.Contains(questions(x.aspects), question) {
 			return fmt.Errorf("the study has no aspect %q: spell it as under aspects", cut.Line(question, 60))
 		}
 	}

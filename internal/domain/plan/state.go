@@ -98,6 +98,8 @@ type State struct {
 	lastPin int64
 	// formerBrief holds what was written for outlines that have been replaced, the latest first.
 	formerBrief []*forayv1.WrittenPart
+	// lastBrief is the brief that the run had when it was last reopened with one.
+	lastBrief *writing
 	// sectionsPlanned counts the sections of all outlines so far.
 	sectionsPlanned      int
 	researchedForOutline bool

@@ -40,6 +40,8 @@ type task struct {
 	// cap names the run's cap that cut the task short or had it skipped.
 	cap                 string
 	replaced, inherited bool
+	// cancelled says that it was skipped because the run was.
+	cancelled bool
 	// asked holds the waits that were opened for the task.
 	asked []*wait
 	// reasons are why a Planning task was added. The first plan has none.

@@ -12,6 +12,7 @@ import (
 // All has a row for each field of forayv1.Study, in the order in which a study file is written.
 var All = []Field{
 	{Name: "goal", Repeat: Same, Other: "another goal", Max: 10_000},
+	{Name: "added_to_goal", Repeat: MayDiffer, Traits: NotInFile},
 	{Name: "find", Repeat: Same, Other: "other subjects to find"},
 	{Name: "subjects", Repeat: Same, Other: "other subjects", Traits: Editable},
 	{Name: "us", Repeat: Same, Other: "another own product (us)", Max: 200},

@@ -10,6 +10,7 @@ import (
 	"github.com/foray/foray/internal/app/node"
 	"github.com/foray/foray/internal/app/settings"
 	"github.com/foray/foray/internal/config/studyfile"
+	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -131,16 +132,29 @@ func configForStudy(ctx context.Context, inv *invocation, st *forayv1.Study) (no
 func resumeCommand(inv *invocation) *cobra.Command {
 	var limits settings.Limits
 	var output outputFlags
+	var addCost string
 	req := &forayv1.ResumeRunRequest{Limits: &forayv1.Limits{}}
 	cmd := &cobra.Command{
 		Use: "resume RUN", Short: "Go on with a run, or top it up and redo what is unfinished", Args: takes(1, 1),
 		Long: "Go on with a run that was interrupted, or redo the unfinished work of one that has ended.\n" +
 			"No recorded call is made again. Caps count from the start of the run.\n" +
 			"Settings about models, addresses and folders belong to the process: give them again.",
-		PreRunE: func(*cobra.Command, []string) error { return bad(limits.Apply(req.Limits)) },
+		PreRunE: func(*cobra.Command, []string) error {
+			if addCost != "" {
+				micros, err := study.ParseUSD(addCost)
+				if err != nil {
+					return badf("--add-cost: %v", err)
+				}
+				req.Add = &forayv1.Limits{CostMicros: &micros}
+			}
+			return bad(limits.Apply(req.Limits))
+		},
 	}
 	limits.Flags(cmd.Flags())
+	cmd.Flags().StringVar(&addCost, "add-cost", "", "`dollars` to add to the run's cap")
 	cmd.Flags().BoolVar(&req.Retry, "retry", false, "redo only failed and blocked subjects")
+	cmd.Flags().StringVar(&req.RedoAspect, "redo", "", "research only the cell of this `question` again")
+	cmd.Flags().StringVar(&req.RedoSubject, "of", "", "with --redo, the cell's `subject`")
 	output.register(cmd.Flags())
 	return inv.working(cmd, 1, func(ctx context.Context, d door, args []string) error {
 		req.RunId = args[0]

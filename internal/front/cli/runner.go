@@ -99,7 +99,7 @@ func (r runner) resumeHere(ctx context.Context, d door, req *forayv1.ResumeRunRe
 	switch {
 	case before.Model == "" || r.settings.Models.Chosen:
 		_, err = d.ResumeRun(ctx, req)
-	case before.Status != forayv1.RunStatus_RUN_STATUS_COMPLETE || before.StopReason != "":
+	case before.Status != forayv1.RunStatus_RUN_STATUS_COMPLETE || before.StopReason != "" || req.RedoAspect != "":
 		err = needsModel(before)
 	}
 	if err != nil || before.FinishedAt == nil {

@@ -120,6 +120,9 @@ func (r *report) tag(key string) tag {
 	return tag{key, r.labels.get(key), r.labels[key+"_help"]}
 }
 
+// notResearched is the key of a cell that its run was cancelled before. Data files have it as failed.
+const notResearched = "not_researched"
+
 // tagKeys returns a finding's status for readers, and then its marks. No page states a user's
 // value or a derived one, and a partial one is not the whole answer, so none of them is ever called supported.
 func tagKeys(f *forayv1.Finding) []string {
@@ -127,6 +130,9 @@ func tagKeys(f *forayv1.Finding) []string {
 	derived := f.GetOrigin() == forayv1.Origin_ORIGIN_DERIVED && (status == "supported" || status == "conflicting")
 	if f.GetOrigin() == forayv1.Origin_ORIGIN_PINNED {
 		status = "pinned"
+	}
+	if status == "failed" && f.GetCancelled() {
+		status = notResearched
 	}
 	var keys []string
 	for _, t := range []struct {

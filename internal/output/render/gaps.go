@@ -19,6 +19,8 @@ type gap struct {
 	Aspect  string `json:"aspect"`
 	Status  string `json:"status"`
 	Reason  string `json:"reason"`
+
+	cancelled bool
 }
 
 // gaps lists unfinished findings in the report's order, then unfinished tasks.
@@ -28,7 +30,7 @@ func gaps(run *forayv1.Run) []gap {
 		if status := coverage.Gap(f, run.GetModel()); status != "" {
 			out = append(out, gap{
 				Finding: f.GetId(), Subject: f.GetSubject(), Aspect: f.GetAspect(),
-				Status: status, Reason: f.GetReason(),
+				Status: status, Reason: f.GetReason(), cancelled: f.GetCancelled(),
 			})
 		}
 	}
@@ -59,6 +61,9 @@ type gapGroup struct {
 
 func (r *report) gapRow(g gap) gapGroup {
 	t := r.tag(g.Status)
+	if g.cancelled && g.Status == "failed" {
+		t = r.tag(notResearched)
+	}
 	return gapGroup{
 		Subject: display.Line(g.Subject),
 		What:    cmp.Or(r.labels.pair("task", display.Line(g.Task)), display.Line(g.Aspect)),

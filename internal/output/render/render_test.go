@@ -144,7 +144,7 @@ func TestReportsSayTheSame(t *testing.T) {
 		want []string
 	}{
 		"rerun": {weeklyRun(), []string{
-			"Partial", "is fictional", "cheapest", "Inference", "30 of 40",
+			"Partial", "is fictional", "cheapest", "Inference", "29 of 40",
 			"weekly-06", "Team costs $12", "2026-01-05", "2026-01-12", "Assumed site: birch.example",
 			"Not found", "Pinned", "Source changed",
 			"Stale", "Dune", "All aspects", "robots.txt", "search-5", "3 attempts", "were merged", "$0.04",
@@ -156,7 +156,7 @@ func TestReportsSayTheSame(t *testing.T) {
 			"has not finished", "limit: Cost", "8 of 16", "Not compared: ", "Pending",
 			"Other findings", "Nobody", "Gaps", "At least $0.04",
 		}},
-		"German": {german, []string{"30 von 40", "Änderungen", "Team costs $12", "Nicht gefunden", "22.300"}},
+		"German": {german, []string{"29 von 40", "Änderungen", "Team costs $12", "Nicht gefunden", "22.300"}},
 	} {
 		for _, file := range []string{"report.md", "report.html"} {
 			t.Run(name+" "+file, func(t *testing.T) { wantInOrder(t, read(t, written(t, c.run, file)), c.want...) })

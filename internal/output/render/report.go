@@ -195,7 +195,9 @@ func (r *report) demo() bool { return r.run.GetLabels()["demo"] != "" }
 func (l labels) title(study *forayv1.Study) string {
 	const named = 4
 	subjects := study.GetSubjects()
-	if goal := display.Line(study.GetGoal()); goal != "" || len(subjects) == 0 || len(study.GetAspects()) == 0 {
+	goal := strings.TrimSuffix(display.Line(study.GetGoal()), display.Line(study.GetAddedToGoal()))
+	goal = strings.TrimSpace(goal)
+	if goal != "" || len(subjects) == 0 || len(study.GetAspects()) == 0 {
 		return cmp.Or(goal, display.Line(study.GetFind().GetWhat()), l["report"])
 	}
 	name := func(s *forayv1.Subject) string { return display.Line(s.GetName()) }

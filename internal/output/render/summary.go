@@ -23,7 +23,7 @@ type share struct {
 var (
 	statusKeys = []string{
 		"supported", "derived", "pinned", "conflicting", "partial", "excerpt",
-		"not_found", "blocked", "out_of_budget", "failed", "pending",
+		"not_found", "blocked", "out_of_budget", "failed", notResearched, "pending",
 	}
 	markKeys = []string{"refused", "changed", "stale", "source_changed"}
 )
@@ -96,7 +96,12 @@ func (r *report) addCoverage() {
 	counts := map[string]int{}
 	marked := map[string]bool{}
 	for _, c := range cells {
-		counts[c.Status()]++
+		// A stale value is an earlier run's answer, and this run has none.
+		if c.finding.GetStale() {
+			counts["stale"]++
+		} else {
+			counts[c.Status()]++
+		}
 		for _, t := range c.Tags {
 			marked[t.Key] = true
 		}
@@ -106,7 +111,7 @@ func (r *report) addCoverage() {
 
 	var filters []tag
 	done := 0
-	for _, key := range statusKeys {
+	for _, key := range append(slices.Clip(statusKeys), "stale") {
 		if n := counts[key]; n > 0 {
 			total := float64(len(cells))
 			r.Shares = append(r.Shares, share{

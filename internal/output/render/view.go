@@ -2,6 +2,7 @@ package render
 
 import (
 	"html/template"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -17,6 +18,9 @@ var english = sync.OnceValue(func() labels {
 	if err != nil {
 		panic(err) // the file is built in
 	}
+	l = maps.Clone(l)
+	l["aspect"] = "Question"
+	l["all_aspects"] = "All questions"
 	return l
 })
 

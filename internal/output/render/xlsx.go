@@ -177,7 +177,7 @@ func cellLook(c *cell) look {
 		switch t.Key {
 		case "not_found", "pending":
 			l.color = "5A6270"
-		case "blocked", "failed", "out_of_budget":
+		case "blocked", "failed", "out_of_budget", notResearched:
 			l.fill = "FBE9E7"
 		case "conflicting", "partial", "refused", "stale", "source_changed":
 			l.fill = "FDF2DC"

@@ -683,7 +683,15 @@ type ResumeRunRequest struct {
 	// These replace the run's, field by field, and count from its start.
 	Limits *Limits `protobuf:"bytes,2,opt,name=limits,proto3" json:"limits,omitempty"`
 	// Redo only failed and blocked subjects.
-	Retry         bool `protobuf:"varint,3,opt,name=retry,proto3" json:"retry,omitempty"`
+	Retry bool `protobuf:"varint,3,opt,name=retry,proto3" json:"retry,omitempty"`
+	// These are added to the run's limits. Each must be above zero.
+	Add *Limits `protobuf:"bytes,110,opt,name=add,proto3" json:"add,omitempty"`
+	// With add: the limits that the caller saw. If they have been raised by just that
+	// since, nothing more is added; if they have changed otherwise, the call is refused.
+	AddTo *Limits `protobuf:"bytes,111,opt,name=add_to,json=addTo,proto3" json:"add_to,omitempty"`
+	// Research only this cell of a run that has ended again. A plain goal's has no subject.
+	RedoSubject   string `protobuf:"bytes,112,opt,name=redo_subject,json=redoSubject,proto3" json:"redo_subject,omitempty"`
+	RedoAspect    string `protobuf:"bytes,113,opt,name=redo_aspect,json=redoAspect,proto3" json:"redo_aspect,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -737,6 +745,34 @@ func (x *ResumeRunRequest) GetRetry() bool {
 		return x.Retry
 	}
 	return false
+}
+
+func (x *ResumeRunRequest) GetAdd() *Limits {
+	if x != nil {
+		return x.Add
+	}
+	return nil
+}
+
+func (x *ResumeRunRequest) GetAddTo() *Limits {
+	if x != nil {
+		return x.AddTo
+	}
+	return nil
+}
+
+func (x *ResumeRunRequest) GetRedoSubject() string {
+	if x != nil {
+		return x.RedoSubject
+	}
+	return ""
+}
+
+func (x *ResumeRunRequest) GetRedoAspect() string {
+	if x != nil {
+		return x.RedoAspect
+	}
+	return ""
 }
 
 type ResumeRunResponse struct {
@@ -3788,6 +3824,86 @@ func (x *StoreFault) GetAdvice() string {
 	return ""
 }
 
+type ListDestinationsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDestinationsRequest) Reset() {
+	*x = ListDestinationsRequest{}
+	mi := &file_foray_v1_api_proto_msgTypes[70]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDestinationsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDestinationsRequest) ProtoMessage() {}
+
+func (x *ListDestinationsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[70]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDestinationsRequest.ProtoReflect.Descriptor instead.
+func (*ListDestinationsRequest) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
+}
+
+type ListDestinationsResponse struct {
+	state         protoimpl.MessageState                  `protogen:"open.v1"`
+	Destinations  []*ListDestinationsResponse_Destination `protobuf:"bytes,1,rep,name=destinations,proto3" json:"destinations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDestinationsResponse) Reset() {
+	*x = ListDestinationsResponse{}
+	mi := &file_foray_v1_api_proto_msgTypes[71]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDestinationsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDestinationsResponse) ProtoMessage() {}
+
+func (x *ListDestinationsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[71]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDestinationsResponse.ProtoReflect.Descriptor instead.
+func (*ListDestinationsResponse) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
+}
+
+func (x *ListDestinationsResponse) GetDestinations() []*ListDestinationsResponse_Destination {
+	if x != nil {
+		return x.Destinations
+	}
+	return nil
+}
+
 type GetPoolRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty means the pool whose runs this server starts.
@@ -3798,7 +3914,7 @@ type GetPoolRequest struct {
 
 func (x *GetPoolRequest) Reset() {
 	*x = GetPoolRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[70]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3810,7 +3926,7 @@ func (x *GetPoolRequest) String() string {
 func (*GetPoolRequest) ProtoMessage() {}
 
 func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[70]
+	mi := &file_foray_v1_api_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3823,7 +3939,7 @@ func (x *GetPoolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolRequest.ProtoReflect.Descriptor instead.
 func (*GetPoolRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{70}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *GetPoolRequest) GetPool() string {
@@ -3843,7 +3959,7 @@ type GetPoolResponse struct {
 
 func (x *GetPoolResponse) Reset() {
 	*x = GetPoolResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3855,7 +3971,7 @@ func (x *GetPoolResponse) String() string {
 func (*GetPoolResponse) ProtoMessage() {}
 
 func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[71]
+	mi := &file_foray_v1_api_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3868,7 +3984,7 @@ func (x *GetPoolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPoolResponse.ProtoReflect.Descriptor instead.
 func (*GetPoolResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{71}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
 }
 
 func (x *GetPoolResponse) GetServed() bool {
@@ -3888,7 +4004,7 @@ type ListMemoryRequest struct {
 
 func (x *ListMemoryRequest) Reset() {
 	*x = ListMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3900,7 +4016,7 @@ func (x *ListMemoryRequest) String() string {
 func (*ListMemoryRequest) ProtoMessage() {}
 
 func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[72]
+	mi := &file_foray_v1_api_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3913,7 +4029,7 @@ func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ListMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{72}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
 }
 
 func (x *ListMemoryRequest) GetSubject() string {
@@ -3933,7 +4049,7 @@ type ListMemoryResponse struct {
 
 func (x *ListMemoryResponse) Reset() {
 	*x = ListMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3945,7 +4061,7 @@ func (x *ListMemoryResponse) String() string {
 func (*ListMemoryResponse) ProtoMessage() {}
 
 func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[73]
+	mi := &file_foray_v1_api_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3958,7 +4074,7 @@ func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{73}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *ListMemoryResponse) GetEntries() []*ListMemoryResponse_Entry {
@@ -3978,7 +4094,7 @@ type GetMemoryRequest struct {
 
 func (x *GetMemoryRequest) Reset() {
 	*x = GetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3990,7 +4106,7 @@ func (x *GetMemoryRequest) String() string {
 func (*GetMemoryRequest) ProtoMessage() {}
 
 func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[74]
+	mi := &file_foray_v1_api_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4003,7 +4119,7 @@ func (x *GetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*GetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{74}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *GetMemoryRequest) GetSubject() string {
@@ -4026,7 +4142,7 @@ type GetMemoryResponse struct {
 
 func (x *GetMemoryResponse) Reset() {
 	*x = GetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4038,7 +4154,7 @@ func (x *GetMemoryResponse) String() string {
 func (*GetMemoryResponse) ProtoMessage() {}
 
 func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[75]
+	mi := &file_foray_v1_api_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4051,7 +4167,7 @@ func (x *GetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{75}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *GetMemoryResponse) GetPins() []*Pin {
@@ -4087,7 +4203,7 @@ type ForgetMemoryRequest struct {
 
 func (x *ForgetMemoryRequest) Reset() {
 	*x = ForgetMemoryRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[76]
+	mi := &file_foray_v1_api_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4099,7 +4215,7 @@ func (x *ForgetMemoryRequest) String() string {
 func (*ForgetMemoryRequest) ProtoMessage() {}
 
 func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[76]
+	mi := &file_foray_v1_api_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4112,7 +4228,7 @@ func (x *ForgetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{76}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *ForgetMemoryRequest) GetSubjects() []string {
@@ -4138,7 +4254,7 @@ type ForgetMemoryResponse struct {
 
 func (x *ForgetMemoryResponse) Reset() {
 	*x = ForgetMemoryResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[77]
+	mi := &file_foray_v1_api_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4150,7 +4266,7 @@ func (x *ForgetMemoryResponse) String() string {
 func (*ForgetMemoryResponse) ProtoMessage() {}
 
 func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[77]
+	mi := &file_foray_v1_api_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4163,7 +4279,7 @@ func (x *ForgetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ForgetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{77}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *ForgetMemoryResponse) GetSubjects() []string {
@@ -4181,7 +4297,7 @@ type ListPeopleRequest struct {
 
 func (x *ListPeopleRequest) Reset() {
 	*x = ListPeopleRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[78]
+	mi := &file_foray_v1_api_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4193,7 +4309,7 @@ func (x *ListPeopleRequest) String() string {
 func (*ListPeopleRequest) ProtoMessage() {}
 
 func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[78]
+	mi := &file_foray_v1_api_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4206,7 +4322,7 @@ func (x *ListPeopleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeopleRequest.ProtoReflect.Descriptor instead.
 func (*ListPeopleRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{78}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
 }
 
 type ListPeopleResponse struct {
@@ -4219,7 +4335,7 @@ type ListPeopleResponse struct {
 
 func (x *ListPeopleResponse) Reset() {
 	*x = ListPeopleResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[79]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4231,7 +4347,7 @@ func (x *ListPeopleResponse) String() string {
 func (*ListPeopleResponse) ProtoMessage() {}
 
 func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[79]
+	mi := &file_foray_v1_api_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4244,7 +4360,7 @@ func (x *ListPeopleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeopleResponse.ProtoReflect.Descriptor instead.
 func (*ListPeopleResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{79}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *ListPeopleResponse) GetPeople() []*Person {
@@ -4266,7 +4382,7 @@ type EndSessionsRequest struct {
 
 func (x *EndSessionsRequest) Reset() {
 	*x = EndSessionsRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[80]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4278,7 +4394,7 @@ func (x *EndSessionsRequest) String() string {
 func (*EndSessionsRequest) ProtoMessage() {}
 
 func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[80]
+	mi := &file_foray_v1_api_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4291,7 +4407,7 @@ func (x *EndSessionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSessionsRequest.ProtoReflect.Descriptor instead.
 func (*EndSessionsRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{80}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *EndSessionsRequest) GetName() string {
@@ -4317,7 +4433,7 @@ type EndSessionsResponse struct {
 
 func (x *EndSessionsResponse) Reset() {
 	*x = EndSessionsResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4329,7 +4445,7 @@ func (x *EndSessionsResponse) String() string {
 func (*EndSessionsResponse) ProtoMessage() {}
 
 func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[81]
+	mi := &file_foray_v1_api_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4342,7 +4458,7 @@ func (x *EndSessionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndSessionsResponse.ProtoReflect.Descriptor instead.
 func (*EndSessionsResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{81}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *EndSessionsResponse) GetEnded() int32 {
@@ -4361,7 +4477,7 @@ type RemovePersonRequest struct {
 
 func (x *RemovePersonRequest) Reset() {
 	*x = RemovePersonRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4373,7 +4489,7 @@ func (x *RemovePersonRequest) String() string {
 func (*RemovePersonRequest) ProtoMessage() {}
 
 func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[82]
+	mi := &file_foray_v1_api_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4386,7 +4502,7 @@ func (x *RemovePersonRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemovePersonRequest.ProtoReflect.Descriptor instead.
 func (*RemovePersonRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{82}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *RemovePersonRequest) GetName() string {
@@ -4406,7 +4522,7 @@ type RemovePersonResponse struct {
 
 func (x *RemovePersonResponse) Reset() {
 	*x = RemovePersonResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[83]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4418,7 +4534,7 @@ func (x *RemovePersonResponse) String() string {
 func (*RemovePersonResponse) ProtoMessage() {}
 
 func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[83]
+	mi := &file_foray_v1_api_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4431,7 +4547,7 @@ func (x *RemovePersonResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemovePersonResponse.ProtoReflect.Descriptor instead.
 func (*RemovePersonResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{83}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *RemovePersonResponse) GetPaused() []string {
@@ -4449,7 +4565,7 @@ type GetAccessAuditRequest struct {
 
 func (x *GetAccessAuditRequest) Reset() {
 	*x = GetAccessAuditRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[84]
+	mi := &file_foray_v1_api_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4461,7 +4577,7 @@ func (x *GetAccessAuditRequest) String() string {
 func (*GetAccessAuditRequest) ProtoMessage() {}
 
 func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[84]
+	mi := &file_foray_v1_api_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4474,7 +4590,7 @@ func (x *GetAccessAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccessAuditRequest.ProtoReflect.Descriptor instead.
 func (*GetAccessAuditRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{84}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{86}
 }
 
 type GetAccessAuditResponse struct {
@@ -4486,7 +4602,7 @@ type GetAccessAuditResponse struct {
 
 func (x *GetAccessAuditResponse) Reset() {
 	*x = GetAccessAuditResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[85]
+	mi := &file_foray_v1_api_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4498,7 +4614,7 @@ func (x *GetAccessAuditResponse) String() string {
 func (*GetAccessAuditResponse) ProtoMessage() {}
 
 func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[85]
+	mi := &file_foray_v1_api_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4511,7 +4627,7 @@ func (x *GetAccessAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetAccessAuditResponse.ProtoReflect.Descriptor instead.
 func (*GetAccessAuditResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{85}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *GetAccessAuditResponse) GetRecords() []*AuditRecord {
@@ -4532,7 +4648,7 @@ type SetStudyAddressRequest struct {
 
 func (x *SetStudyAddressRequest) Reset() {
 	*x = SetStudyAddressRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[86]
+	mi := &file_foray_v1_api_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4544,7 +4660,7 @@ func (x *SetStudyAddressRequest) String() string {
 func (*SetStudyAddressRequest) ProtoMessage() {}
 
 func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[86]
+	mi := &file_foray_v1_api_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4557,7 +4673,7 @@ func (x *SetStudyAddressRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStudyAddressRequest.ProtoReflect.Descriptor instead.
 func (*SetStudyAddressRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{86}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *SetStudyAddressRequest) GetName() string {
@@ -4584,7 +4700,7 @@ type SetStudyAddressResponse struct {
 
 func (x *SetStudyAddressResponse) Reset() {
 	*x = SetStudyAddressResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[87]
+	mi := &file_foray_v1_api_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4596,7 +4712,7 @@ func (x *SetStudyAddressResponse) String() string {
 func (*SetStudyAddressResponse) ProtoMessage() {}
 
 func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[87]
+	mi := &file_foray_v1_api_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4609,7 +4725,7 @@ func (x *SetStudyAddressResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStudyAddressResponse.ProtoReflect.Descriptor instead.
 func (*SetStudyAddressResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{87}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *SetStudyAddressResponse) GetAddress() string {
@@ -4633,7 +4749,7 @@ type ReceiveWebhookRequest struct {
 
 func (x *ReceiveWebhookRequest) Reset() {
 	*x = ReceiveWebhookRequest{}
-	mi := &file_foray_v1_api_proto_msgTypes[88]
+	mi := &file_foray_v1_api_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4645,7 +4761,7 @@ func (x *ReceiveWebhookRequest) String() string {
 func (*ReceiveWebhookRequest) ProtoMessage() {}
 
 func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[88]
+	mi := &file_foray_v1_api_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4658,7 +4774,7 @@ func (x *ReceiveWebhookRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookRequest.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookRequest) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{88}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *ReceiveWebhookRequest) GetWebhookId() string {
@@ -4723,7 +4839,7 @@ type ReceiveWebhookResponse struct {
 
 func (x *ReceiveWebhookResponse) Reset() {
 	*x = ReceiveWebhookResponse{}
-	mi := &file_foray_v1_api_proto_msgTypes[89]
+	mi := &file_foray_v1_api_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4735,7 +4851,7 @@ func (x *ReceiveWebhookResponse) String() string {
 func (*ReceiveWebhookResponse) ProtoMessage() {}
 
 func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[89]
+	mi := &file_foray_v1_api_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4748,7 +4864,7 @@ func (x *ReceiveWebhookResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReceiveWebhookResponse.ProtoReflect.Descriptor instead.
 func (*ReceiveWebhookResponse) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{89}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *ReceiveWebhookResponse) GetRunId() string {
@@ -4784,7 +4900,7 @@ type GetCellHistoryResponse_Entry struct {
 
 func (x *GetCellHistoryResponse_Entry) Reset() {
 	*x = GetCellHistoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[90]
+	mi := &file_foray_v1_api_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4796,7 +4912,7 @@ func (x *GetCellHistoryResponse_Entry) String() string {
 func (*GetCellHistoryResponse_Entry) ProtoMessage() {}
 
 func (x *GetCellHistoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[90]
+	mi := &file_foray_v1_api_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4833,6 +4949,59 @@ func (x *GetCellHistoryResponse_Entry) GetFinding() *Finding {
 	return nil
 }
 
+type ListDestinationsResponse_Destination struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What is sent to it needs no approval.
+	Trusted       bool `protobuf:"varint,2,opt,name=trusted,proto3" json:"trusted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListDestinationsResponse_Destination) Reset() {
+	*x = ListDestinationsResponse_Destination{}
+	mi := &file_foray_v1_api_proto_msgTypes[98]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListDestinationsResponse_Destination) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListDestinationsResponse_Destination) ProtoMessage() {}
+
+func (x *ListDestinationsResponse_Destination) ProtoReflect() protoreflect.Message {
+	mi := &file_foray_v1_api_proto_msgTypes[98]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListDestinationsResponse_Destination.ProtoReflect.Descriptor instead.
+func (*ListDestinationsResponse_Destination) Descriptor() ([]byte, []int) {
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{71, 0}
+}
+
+func (x *ListDestinationsResponse_Destination) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListDestinationsResponse_Destination) GetTrusted() bool {
+	if x != nil {
+		return x.Trusted
+	}
+	return false
+}
+
 type ListMemoryResponse_Entry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its name, or NAME=SITE or NAME=FOLDER if it has a namesake. Empty for the memory of plain goals.
@@ -4849,7 +5018,7 @@ type ListMemoryResponse_Entry struct {
 
 func (x *ListMemoryResponse_Entry) Reset() {
 	*x = ListMemoryResponse_Entry{}
-	mi := &file_foray_v1_api_proto_msgTypes[96]
+	mi := &file_foray_v1_api_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4861,7 +5030,7 @@ func (x *ListMemoryResponse_Entry) String() string {
 func (*ListMemoryResponse_Entry) ProtoMessage() {}
 
 func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[96]
+	mi := &file_foray_v1_api_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4874,7 +5043,7 @@ func (x *ListMemoryResponse_Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse_Entry.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse_Entry) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{73, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{75, 0}
 }
 
 func (x *ListMemoryResponse_Entry) GetSubject() string {
@@ -4934,7 +5103,7 @@ type GetMemoryResponse_Lesson struct {
 
 func (x *GetMemoryResponse_Lesson) Reset() {
 	*x = GetMemoryResponse_Lesson{}
-	mi := &file_foray_v1_api_proto_msgTypes[97]
+	mi := &file_foray_v1_api_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4946,7 +5115,7 @@ func (x *GetMemoryResponse_Lesson) String() string {
 func (*GetMemoryResponse_Lesson) ProtoMessage() {}
 
 func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
-	mi := &file_foray_v1_api_proto_msgTypes[97]
+	mi := &file_foray_v1_api_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4959,7 +5128,7 @@ func (x *GetMemoryResponse_Lesson) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetMemoryResponse_Lesson.ProtoReflect.Descriptor instead.
 func (*GetMemoryResponse_Lesson) Descriptor() ([]byte, []int) {
-	return file_foray_v1_api_proto_rawDescGZIP(), []int{75, 0}
+	return file_foray_v1_api_proto_rawDescGZIP(), []int{77, 0}
 }
 
 func (x *GetMemoryResponse_Lesson) GetRunId() string {
@@ -5040,11 +5209,16 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x10DeleteRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"9\n" +
 	"\x11DeleteRunResponse\x12$\n" +
-	"\x0eblobs_in_doubt\x18\x01 \x01(\x05R\fblobsInDoubt\"i\n" +
+	"\x0eblobs_in_doubt\x18\x01 \x01(\x05R\fblobsInDoubt\"\xfa\x01\n" +
 	"\x10ResumeRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12(\n" +
 	"\x06limits\x18\x02 \x01(\v2\x10.foray.v1.LimitsR\x06limits\x12\x14\n" +
-	"\x05retry\x18\x03 \x01(\bR\x05retry\"\x13\n" +
+	"\x05retry\x18\x03 \x01(\bR\x05retry\x12\"\n" +
+	"\x03add\x18n \x01(\v2\x10.foray.v1.LimitsR\x03add\x12'\n" +
+	"\x06add_to\x18o \x01(\v2\x10.foray.v1.LimitsR\x05addTo\x12!\n" +
+	"\fredo_subject\x18p \x01(\tR\vredoSubject\x12\x1f\n" +
+	"\vredo_aspect\x18q \x01(\tR\n" +
+	"redoAspect\"\x13\n" +
 	"\x11ResumeRunResponse\"<\n" +
 	"\x0fSteerRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x12\n" +
@@ -5245,7 +5419,13 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x05store\x18\x01 \x01(\tR\x05store\x12\x12\n" +
 	"\x04full\x18\x02 \x01(\bR\x04full\x12\x18\n" +
 	"\asummary\x18\x03 \x01(\tR\asummary\x12\x16\n" +
-	"\x06advice\x18\x04 \x01(\tR\x06advice\"$\n" +
+	"\x06advice\x18\x04 \x01(\tR\x06advice\"\x19\n" +
+	"\x17ListDestinationsRequest\"\xab\x01\n" +
+	"\x18ListDestinationsResponse\x12R\n" +
+	"\fdestinations\x18\x01 \x03(\v2..foray.v1.ListDestinationsResponse.DestinationR\fdestinations\x1a;\n" +
+	"\vDestination\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\atrusted\x18\x02 \x01(\bR\atrusted\"$\n" +
 	"\x0eGetPoolRequest\x12\x12\n" +
 	"\x04pool\x18\x01 \x01(\tR\x04pool\")\n" +
 	"\x0fGetPoolResponse\x12\x16\n" +
@@ -5311,7 +5491,7 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x16ReceiveWebhookResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
 	"\await_id\x18\x02 \x01(\tR\x06waitId\x12\x1a\n" +
-	"\brepeated\x18\x03 \x01(\bR\brepeated2\xaa\x1a\n" +
+	"\brepeated\x18\x03 \x01(\bR\brepeated2\x8a\x1b\n" +
 	"\fForayService\x12D\n" +
 	"\tSubmitRun\x12\x1a.foray.v1.SubmitRunRequest\x1a\x1b.foray.v1.SubmitRunResponse\x12@\n" +
 	"\x06GetRun\x12\x17.foray.v1.GetRunRequest\x1a\x18.foray.v1.GetRunResponse\"\x03\x90\x02\x01\x12F\n" +
@@ -5350,7 +5530,8 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\x0eGetCellHistory\x12\x1f.foray.v1.GetCellHistoryRequest\x1a .foray.v1.GetCellHistoryResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\n" +
 	"ListQueues\x12\x1b.foray.v1.ListQueuesRequest\x1a\x1c.foray.v1.ListQueuesResponse\"\x03\x90\x02\x01\x12F\n" +
-	"\bGetUsage\x12\x19.foray.v1.GetUsageRequest\x1a\x1a.foray.v1.GetUsageResponse\"\x03\x90\x02\x01\x12C\n" +
+	"\bGetUsage\x12\x19.foray.v1.GetUsageRequest\x1a\x1a.foray.v1.GetUsageResponse\"\x03\x90\x02\x01\x12^\n" +
+	"\x10ListDestinations\x12!.foray.v1.ListDestinationsRequest\x1a\".foray.v1.ListDestinationsResponse\"\x03\x90\x02\x01\x12C\n" +
 	"\aGetPool\x12\x18.foray.v1.GetPoolRequest\x1a\x19.foray.v1.GetPoolResponse\"\x03\x90\x02\x01\x12I\n" +
 	"\tGetHealth\x12\x1a.foray.v1.GetHealthRequest\x1a\x1b.foray.v1.GetHealthResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\n" +
@@ -5377,291 +5558,299 @@ func file_foray_v1_api_proto_rawDescGZIP() []byte {
 	return file_foray_v1_api_proto_rawDescData
 }
 
-var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 98)
+var file_foray_v1_api_proto_msgTypes = make([]protoimpl.MessageInfo, 101)
 var file_foray_v1_api_proto_goTypes = []any{
-	(*SubmitRunRequest)(nil),             // 0: foray.v1.SubmitRunRequest
-	(*SubmitRunResponse)(nil),            // 1: foray.v1.SubmitRunResponse
-	(*GetRunRequest)(nil),                // 2: foray.v1.GetRunRequest
-	(*GetRunResponse)(nil),               // 3: foray.v1.GetRunResponse
-	(*ListRunsRequest)(nil),              // 4: foray.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),             // 5: foray.v1.ListRunsResponse
-	(*WatchRunRequest)(nil),              // 6: foray.v1.WatchRunRequest
-	(*WatchRunResponse)(nil),             // 7: foray.v1.WatchRunResponse
-	(*CancelRunRequest)(nil),             // 8: foray.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),            // 9: foray.v1.CancelRunResponse
-	(*DeleteRunRequest)(nil),             // 10: foray.v1.DeleteRunRequest
-	(*DeleteRunResponse)(nil),            // 11: foray.v1.DeleteRunResponse
-	(*ResumeRunRequest)(nil),             // 12: foray.v1.ResumeRunRequest
-	(*ResumeRunResponse)(nil),            // 13: foray.v1.ResumeRunResponse
-	(*SteerRunRequest)(nil),              // 14: foray.v1.SteerRunRequest
-	(*SteerRunResponse)(nil),             // 15: foray.v1.SteerRunResponse
-	(*PinCellRequest)(nil),               // 16: foray.v1.PinCellRequest
-	(*PinCellResponse)(nil),              // 17: foray.v1.PinCellResponse
-	(*DownloadOutputRequest)(nil),        // 18: foray.v1.DownloadOutputRequest
-	(*DownloadOutputResponse)(nil),       // 19: foray.v1.DownloadOutputResponse
-	(*DiffRunsRequest)(nil),              // 20: foray.v1.DiffRunsRequest
-	(*DiffRunsResponse)(nil),             // 21: foray.v1.DiffRunsResponse
-	(*VerifyRunRequest)(nil),             // 22: foray.v1.VerifyRunRequest
-	(*VerifyRunResponse)(nil),            // 23: foray.v1.VerifyRunResponse
-	(*GetJournalRequest)(nil),            // 24: foray.v1.GetJournalRequest
-	(*GetJournalResponse)(nil),           // 25: foray.v1.GetJournalResponse
-	(*ListWorkersRequest)(nil),           // 26: foray.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),          // 27: foray.v1.ListWorkersResponse
-	(*PauseRunRequest)(nil),              // 28: foray.v1.PauseRunRequest
-	(*PauseRunResponse)(nil),             // 29: foray.v1.PauseRunResponse
-	(*ForkRunRequest)(nil),               // 30: foray.v1.ForkRunRequest
-	(*ForkRunResponse)(nil),              // 31: foray.v1.ForkRunResponse
-	(*ListWaitsRequest)(nil),             // 32: foray.v1.ListWaitsRequest
-	(*ListWaitsResponse)(nil),            // 33: foray.v1.ListWaitsResponse
-	(*AnswerWaitRequest)(nil),            // 34: foray.v1.AnswerWaitRequest
-	(*AnswerWaitResponse)(nil),           // 35: foray.v1.AnswerWaitResponse
-	(*GetAuditRequest)(nil),              // 36: foray.v1.GetAuditRequest
-	(*GetAuditResponse)(nil),             // 37: foray.v1.GetAuditResponse
-	(*SaveStudyRequest)(nil),             // 38: foray.v1.SaveStudyRequest
-	(*SaveStudyResponse)(nil),            // 39: foray.v1.SaveStudyResponse
-	(*ListStudiesRequest)(nil),           // 40: foray.v1.ListStudiesRequest
-	(*ListStudiesResponse)(nil),          // 41: foray.v1.ListStudiesResponse
-	(*DeleteStudyRequest)(nil),           // 42: foray.v1.DeleteStudyRequest
-	(*DeleteStudyResponse)(nil),          // 43: foray.v1.DeleteStudyResponse
-	(*GetStudyRequest)(nil),              // 44: foray.v1.GetStudyRequest
-	(*GetStudyResponse)(nil),             // 45: foray.v1.GetStudyResponse
-	(*RunStudyRequest)(nil),              // 46: foray.v1.RunStudyRequest
-	(*RunStudyResponse)(nil),             // 47: foray.v1.RunStudyResponse
-	(*PauseStudyRequest)(nil),            // 48: foray.v1.PauseStudyRequest
-	(*PauseStudyResponse)(nil),           // 49: foray.v1.PauseStudyResponse
-	(*ListStudyUpdatesRequest)(nil),      // 50: foray.v1.ListStudyUpdatesRequest
-	(*ListStudyUpdatesResponse)(nil),     // 51: foray.v1.ListStudyUpdatesResponse
-	(*GetStudyHistoryRequest)(nil),       // 52: foray.v1.GetStudyHistoryRequest
-	(*GetStudyHistoryResponse)(nil),      // 53: foray.v1.GetStudyHistoryResponse
-	(*GetCallerRequest)(nil),             // 54: foray.v1.GetCallerRequest
-	(*GetCallerResponse)(nil),            // 55: foray.v1.GetCallerResponse
-	(*GetRunPartRequest)(nil),            // 56: foray.v1.GetRunPartRequest
-	(*GetRunPartResponse)(nil),           // 57: foray.v1.GetRunPartResponse
-	(*GetStoredPageRequest)(nil),         // 58: foray.v1.GetStoredPageRequest
-	(*GetStoredPageResponse)(nil),        // 59: foray.v1.GetStoredPageResponse
-	(*GetCellHistoryRequest)(nil),        // 60: foray.v1.GetCellHistoryRequest
-	(*GetCellHistoryResponse)(nil),       // 61: foray.v1.GetCellHistoryResponse
-	(*ListQueuesRequest)(nil),            // 62: foray.v1.ListQueuesRequest
-	(*ListQueuesResponse)(nil),           // 63: foray.v1.ListQueuesResponse
-	(*Queue)(nil),                        // 64: foray.v1.Queue
-	(*GetUsageRequest)(nil),              // 65: foray.v1.GetUsageRequest
-	(*GetUsageResponse)(nil),             // 66: foray.v1.GetUsageResponse
-	(*GetHealthRequest)(nil),             // 67: foray.v1.GetHealthRequest
-	(*GetHealthResponse)(nil),            // 68: foray.v1.GetHealthResponse
-	(*StoreFault)(nil),                   // 69: foray.v1.StoreFault
-	(*GetPoolRequest)(nil),               // 70: foray.v1.GetPoolRequest
-	(*GetPoolResponse)(nil),              // 71: foray.v1.GetPoolResponse
-	(*ListMemoryRequest)(nil),            // 72: foray.v1.ListMemoryRequest
-	(*ListMemoryResponse)(nil),           // 73: foray.v1.ListMemoryResponse
-	(*GetMemoryRequest)(nil),             // 74: foray.v1.GetMemoryRequest
-	(*GetMemoryResponse)(nil),            // 75: foray.v1.GetMemoryResponse
-	(*ForgetMemoryRequest)(nil),          // 76: foray.v1.ForgetMemoryRequest
-	(*ForgetMemoryResponse)(nil),         // 77: foray.v1.ForgetMemoryResponse
-	(*ListPeopleRequest)(nil),            // 78: foray.v1.ListPeopleRequest
-	(*ListPeopleResponse)(nil),           // 79: foray.v1.ListPeopleResponse
-	(*EndSessionsRequest)(nil),           // 80: foray.v1.EndSessionsRequest
-	(*EndSessionsResponse)(nil),          // 81: foray.v1.EndSessionsResponse
-	(*RemovePersonRequest)(nil),          // 82: foray.v1.RemovePersonRequest
-	(*RemovePersonResponse)(nil),         // 83: foray.v1.RemovePersonResponse
-	(*GetAccessAuditRequest)(nil),        // 84: foray.v1.GetAccessAuditRequest
-	(*GetAccessAuditResponse)(nil),       // 85: foray.v1.GetAccessAuditResponse
-	(*SetStudyAddressRequest)(nil),       // 86: foray.v1.SetStudyAddressRequest
-	(*SetStudyAddressResponse)(nil),      // 87: foray.v1.SetStudyAddressResponse
-	(*ReceiveWebhookRequest)(nil),        // 88: foray.v1.ReceiveWebhookRequest
-	(*ReceiveWebhookResponse)(nil),       // 89: foray.v1.ReceiveWebhookResponse
-	(*GetCellHistoryResponse_Entry)(nil), // 90: foray.v1.GetCellHistoryResponse.Entry
-	nil,                                  // 91: foray.v1.GetUsageResponse.ByDayEntry
-	nil,                                  // 92: foray.v1.GetUsageResponse.ByUserEntry
-	nil,                                  // 93: foray.v1.GetUsageResponse.ByModelEntry
-	nil,                                  // 94: foray.v1.GetUsageResponse.ByKindEntry
-	nil,                                  // 95: foray.v1.GetUsageResponse.ByRunEntry
-	(*ListMemoryResponse_Entry)(nil),     // 96: foray.v1.ListMemoryResponse.Entry
-	(*GetMemoryResponse_Lesson)(nil),     // 97: foray.v1.GetMemoryResponse.Lesson
-	(*Study)(nil),                        // 98: foray.v1.Study
-	(*Run)(nil),                          // 99: foray.v1.Run
-	(*Usage)(nil),                        // 100: foray.v1.Usage
-	(RunStatus)(0),                       // 101: foray.v1.RunStatus
-	(*TaskState)(nil),                    // 102: foray.v1.TaskState
-	(*Limits)(nil),                       // 103: foray.v1.Limits
-	(*Pin)(nil),                          // 104: foray.v1.Pin
-	(*Change)(nil),                       // 105: foray.v1.Change
-	(*PageChange)(nil),                   // 106: foray.v1.PageChange
-	(*PageCheck)(nil),                    // 107: foray.v1.PageCheck
-	(*JournalEntry)(nil),                 // 108: foray.v1.JournalEntry
-	(*Announcement)(nil),                 // 109: foray.v1.Announcement
-	(*Wait)(nil),                         // 110: foray.v1.Wait
-	(Verdict)(0),                         // 111: foray.v1.Verdict
-	(*AuditRecord)(nil),                  // 112: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                   // 113: foray.v1.SavedStudy
-	(*StudyRun)(nil),                     // 114: foray.v1.StudyRun
-	(*StudyUpdate)(nil),                  // 115: foray.v1.StudyUpdate
-	(*CellHistory)(nil),                  // 116: foray.v1.CellHistory
-	(*durationpb.Duration)(nil),          // 117: google.protobuf.Duration
-	(*Person)(nil),                       // 118: foray.v1.Person
-	(*timestamppb.Timestamp)(nil),        // 119: google.protobuf.Timestamp
-	(*Finding)(nil),                      // 120: foray.v1.Finding
-	(*Hint)(nil),                         // 121: foray.v1.Hint
-	(*Proposal)(nil),                     // 122: foray.v1.Proposal
+	(*SubmitRunRequest)(nil),                     // 0: foray.v1.SubmitRunRequest
+	(*SubmitRunResponse)(nil),                    // 1: foray.v1.SubmitRunResponse
+	(*GetRunRequest)(nil),                        // 2: foray.v1.GetRunRequest
+	(*GetRunResponse)(nil),                       // 3: foray.v1.GetRunResponse
+	(*ListRunsRequest)(nil),                      // 4: foray.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),                     // 5: foray.v1.ListRunsResponse
+	(*WatchRunRequest)(nil),                      // 6: foray.v1.WatchRunRequest
+	(*WatchRunResponse)(nil),                     // 7: foray.v1.WatchRunResponse
+	(*CancelRunRequest)(nil),                     // 8: foray.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),                    // 9: foray.v1.CancelRunResponse
+	(*DeleteRunRequest)(nil),                     // 10: foray.v1.DeleteRunRequest
+	(*DeleteRunResponse)(nil),                    // 11: foray.v1.DeleteRunResponse
+	(*ResumeRunRequest)(nil),                     // 12: foray.v1.ResumeRunRequest
+	(*ResumeRunResponse)(nil),                    // 13: foray.v1.ResumeRunResponse
+	(*SteerRunRequest)(nil),                      // 14: foray.v1.SteerRunRequest
+	(*SteerRunResponse)(nil),                     // 15: foray.v1.SteerRunResponse
+	(*PinCellRequest)(nil),                       // 16: foray.v1.PinCellRequest
+	(*PinCellResponse)(nil),                      // 17: foray.v1.PinCellResponse
+	(*DownloadOutputRequest)(nil),                // 18: foray.v1.DownloadOutputRequest
+	(*DownloadOutputResponse)(nil),               // 19: foray.v1.DownloadOutputResponse
+	(*DiffRunsRequest)(nil),                      // 20: foray.v1.DiffRunsRequest
+	(*DiffRunsResponse)(nil),                     // 21: foray.v1.DiffRunsResponse
+	(*VerifyRunRequest)(nil),                     // 22: foray.v1.VerifyRunRequest
+	(*VerifyRunResponse)(nil),                    // 23: foray.v1.VerifyRunResponse
+	(*GetJournalRequest)(nil),                    // 24: foray.v1.GetJournalRequest
+	(*GetJournalResponse)(nil),                   // 25: foray.v1.GetJournalResponse
+	(*ListWorkersRequest)(nil),                   // 26: foray.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),                  // 27: foray.v1.ListWorkersResponse
+	(*PauseRunRequest)(nil),                      // 28: foray.v1.PauseRunRequest
+	(*PauseRunResponse)(nil),                     // 29: foray.v1.PauseRunResponse
+	(*ForkRunRequest)(nil),                       // 30: foray.v1.ForkRunRequest
+	(*ForkRunResponse)(nil),                      // 31: foray.v1.ForkRunResponse
+	(*ListWaitsRequest)(nil),                     // 32: foray.v1.ListWaitsRequest
+	(*ListWaitsResponse)(nil),                    // 33: foray.v1.ListWaitsResponse
+	(*AnswerWaitRequest)(nil),                    // 34: foray.v1.AnswerWaitRequest
+	(*AnswerWaitResponse)(nil),                   // 35: foray.v1.AnswerWaitResponse
+	(*GetAuditRequest)(nil),                      // 36: foray.v1.GetAuditRequest
+	(*GetAuditResponse)(nil),                     // 37: foray.v1.GetAuditResponse
+	(*SaveStudyRequest)(nil),                     // 38: foray.v1.SaveStudyRequest
+	(*SaveStudyResponse)(nil),                    // 39: foray.v1.SaveStudyResponse
+	(*ListStudiesRequest)(nil),                   // 40: foray.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),                  // 41: foray.v1.ListStudiesResponse
+	(*DeleteStudyRequest)(nil),                   // 42: foray.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),                  // 43: foray.v1.DeleteStudyResponse
+	(*GetStudyRequest)(nil),                      // 44: foray.v1.GetStudyRequest
+	(*GetStudyResponse)(nil),                     // 45: foray.v1.GetStudyResponse
+	(*RunStudyRequest)(nil),                      // 46: foray.v1.RunStudyRequest
+	(*RunStudyResponse)(nil),                     // 47: foray.v1.RunStudyResponse
+	(*PauseStudyRequest)(nil),                    // 48: foray.v1.PauseStudyRequest
+	(*PauseStudyResponse)(nil),                   // 49: foray.v1.PauseStudyResponse
+	(*ListStudyUpdatesRequest)(nil),              // 50: foray.v1.ListStudyUpdatesRequest
+	(*ListStudyUpdatesResponse)(nil),             // 51: foray.v1.ListStudyUpdatesResponse
+	(*GetStudyHistoryRequest)(nil),               // 52: foray.v1.GetStudyHistoryRequest
+	(*GetStudyHistoryResponse)(nil),              // 53: foray.v1.GetStudyHistoryResponse
+	(*GetCallerRequest)(nil),                     // 54: foray.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),                    // 55: foray.v1.GetCallerResponse
+	(*GetRunPartRequest)(nil),                    // 56: foray.v1.GetRunPartRequest
+	(*GetRunPartResponse)(nil),                   // 57: foray.v1.GetRunPartResponse
+	(*GetStoredPageRequest)(nil),                 // 58: foray.v1.GetStoredPageRequest
+	(*GetStoredPageResponse)(nil),                // 59: foray.v1.GetStoredPageResponse
+	(*GetCellHistoryRequest)(nil),                // 60: foray.v1.GetCellHistoryRequest
+	(*GetCellHistoryResponse)(nil),               // 61: foray.v1.GetCellHistoryResponse
+	(*ListQueuesRequest)(nil),                    // 62: foray.v1.ListQueuesRequest
+	(*ListQueuesResponse)(nil),                   // 63: foray.v1.ListQueuesResponse
+	(*Queue)(nil),                                // 64: foray.v1.Queue
+	(*GetUsageRequest)(nil),                      // 65: foray.v1.GetUsageRequest
+	(*GetUsageResponse)(nil),                     // 66: foray.v1.GetUsageResponse
+	(*GetHealthRequest)(nil),                     // 67: foray.v1.GetHealthRequest
+	(*GetHealthResponse)(nil),                    // 68: foray.v1.GetHealthResponse
+	(*StoreFault)(nil),                           // 69: foray.v1.StoreFault
+	(*ListDestinationsRequest)(nil),              // 70: foray.v1.ListDestinationsRequest
+	(*ListDestinationsResponse)(nil),             // 71: foray.v1.ListDestinationsResponse
+	(*GetPoolRequest)(nil),                       // 72: foray.v1.GetPoolRequest
+	(*GetPoolResponse)(nil),                      // 73: foray.v1.GetPoolResponse
+	(*ListMemoryRequest)(nil),                    // 74: foray.v1.ListMemoryRequest
+	(*ListMemoryResponse)(nil),                   // 75: foray.v1.ListMemoryResponse
+	(*GetMemoryRequest)(nil),                     // 76: foray.v1.GetMemoryRequest
+	(*GetMemoryResponse)(nil),                    // 77: foray.v1.GetMemoryResponse
+	(*ForgetMemoryRequest)(nil),                  // 78: foray.v1.ForgetMemoryRequest
+	(*ForgetMemoryResponse)(nil),                 // 79: foray.v1.ForgetMemoryResponse
+	(*ListPeopleRequest)(nil),                    // 80: foray.v1.ListPeopleRequest
+	(*ListPeopleResponse)(nil),                   // 81: foray.v1.ListPeopleResponse
+	(*EndSessionsRequest)(nil),                   // 82: foray.v1.EndSessionsRequest
+	(*EndSessionsResponse)(nil),                  // 83: foray.v1.EndSessionsResponse
+	(*RemovePersonRequest)(nil),                  // 84: foray.v1.RemovePersonRequest
+	(*RemovePersonResponse)(nil),                 // 85: foray.v1.RemovePersonResponse
+	(*GetAccessAuditRequest)(nil),                // 86: foray.v1.GetAccessAuditRequest
+	(*GetAccessAuditResponse)(nil),               // 87: foray.v1.GetAccessAuditResponse
+	(*SetStudyAddressRequest)(nil),               // 88: foray.v1.SetStudyAddressRequest
+	(*SetStudyAddressResponse)(nil),              // 89: foray.v1.SetStudyAddressResponse
+	(*ReceiveWebhookRequest)(nil),                // 90: foray.v1.ReceiveWebhookRequest
+	(*ReceiveWebhookResponse)(nil),               // 91: foray.v1.ReceiveWebhookResponse
+	(*GetCellHistoryResponse_Entry)(nil),         // 92: foray.v1.GetCellHistoryResponse.Entry
+	nil,                                          // 93: foray.v1.GetUsageResponse.ByDayEntry
+	nil,                                          // 94: foray.v1.GetUsageResponse.ByUserEntry
+	nil,                                          // 95: foray.v1.GetUsageResponse.ByModelEntry
+	nil,                                          // 96: foray.v1.GetUsageResponse.ByKindEntry
+	nil,                                          // 97: foray.v1.GetUsageResponse.ByRunEntry
+	(*ListDestinationsResponse_Destination)(nil), // 98: foray.v1.ListDestinationsResponse.Destination
+	(*ListMemoryResponse_Entry)(nil),             // 99: foray.v1.ListMemoryResponse.Entry
+	(*GetMemoryResponse_Lesson)(nil),             // 100: foray.v1.GetMemoryResponse.Lesson
+	(*Study)(nil),                                // 101: foray.v1.Study
+	(*Run)(nil),                                  // 102: foray.v1.Run
+	(*Usage)(nil),                                // 103: foray.v1.Usage
+	(RunStatus)(0),                               // 104: foray.v1.RunStatus
+	(*TaskState)(nil),                            // 105: foray.v1.TaskState
+	(*Limits)(nil),                               // 106: foray.v1.Limits
+	(*Pin)(nil),                                  // 107: foray.v1.Pin
+	(*Change)(nil),                               // 108: foray.v1.Change
+	(*PageChange)(nil),                           // 109: foray.v1.PageChange
+	(*PageCheck)(nil),                            // 110: foray.v1.PageCheck
+	(*JournalEntry)(nil),                         // 111: foray.v1.JournalEntry
+	(*Announcement)(nil),                         // 112: foray.v1.Announcement
+	(*Wait)(nil),                                 // 113: foray.v1.Wait
+	(Verdict)(0),                                 // 114: foray.v1.Verdict
+	(*AuditRecord)(nil),                          // 115: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                           // 116: foray.v1.SavedStudy
+	(*StudyRun)(nil),                             // 117: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                          // 118: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                          // 119: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),                  // 120: google.protobuf.Duration
+	(*Person)(nil),                               // 121: foray.v1.Person
+	(*timestamppb.Timestamp)(nil),                // 122: google.protobuf.Timestamp
+	(*Finding)(nil),                              // 123: foray.v1.Finding
+	(*Hint)(nil),                                 // 124: foray.v1.Hint
+	(*Proposal)(nil),                             // 125: foray.v1.Proposal
 }
 var file_foray_v1_api_proto_depIdxs = []int32{
-	98,  // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
-	99,  // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
-	100, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
-	99,  // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
-	101, // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
-	99,  // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	99,  // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	102, // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	103, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	104, // 9: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	105, // 10: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	106, // 11: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
-	107, // 12: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
-	108, // 13: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	109, // 14: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	98,  // 15: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	99,  // 16: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	100, // 17: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	110, // 18: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	111, // 19: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	98,  // 20: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	110, // 21: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	112, // 22: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	113, // 23: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	113, // 24: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	113, // 25: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	113, // 26: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	114, // 27: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
-	100, // 28: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	112, // 29: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	103, // 30: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
-	99,  // 31: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	113, // 32: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	115, // 33: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	116, // 34: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	99,  // 35: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	90,  // 36: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	104, // 37: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	64,  // 38: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	117, // 39: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	100, // 40: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	91,  // 41: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	92,  // 42: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	93,  // 43: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	94,  // 44: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	95,  // 45: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	69,  // 46: foray.v1.GetHealthResponse.faults:type_name -> foray.v1.StoreFault
-	96,  // 47: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	104, // 48: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	90,  // 49: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	97,  // 50: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	118, // 51: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
-	112, // 52: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
-	34,  // 53: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	119, // 54: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	120, // 55: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	100, // 56: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	100, // 57: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	100, // 58: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	100, // 59: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	100, // 60: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	119, // 61: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	119, // 62: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	121, // 63: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	122, // 64: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 65: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 66: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 67: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 68: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 69: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 70: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
-	12,  // 71: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	14,  // 72: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	28,  // 73: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	30,  // 74: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	32,  // 75: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	34,  // 76: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	16,  // 77: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	18,  // 78: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	20,  // 79: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	22,  // 80: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	24,  // 81: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	26,  // 82: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	36,  // 83: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	38,  // 84: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	40,  // 85: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	42,  // 86: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	44,  // 87: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	46,  // 88: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	48,  // 89: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	50,  // 90: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	52,  // 91: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	54,  // 92: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	56,  // 93: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	58,  // 94: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	60,  // 95: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	62,  // 96: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	65,  // 97: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	70,  // 98: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 99: foray.v1.ForayService.GetHealth:input_type -> foray.v1.GetHealthRequest
-	72,  // 100: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	74,  // 101: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	76,  // 102: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	88,  // 103: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	78,  // 104: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
-	80,  // 105: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
-	82,  // 106: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
-	84,  // 107: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
-	86,  // 108: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
-	1,   // 109: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 110: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 111: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 112: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 113: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 114: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
-	13,  // 115: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	15,  // 116: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	29,  // 117: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	31,  // 118: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	33,  // 119: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	35,  // 120: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	17,  // 121: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	19,  // 122: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	21,  // 123: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	23,  // 124: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	25,  // 125: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	27,  // 126: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	37,  // 127: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	39,  // 128: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	41,  // 129: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	43,  // 130: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	45,  // 131: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	47,  // 132: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	49,  // 133: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	51,  // 134: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	53,  // 135: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	55,  // 136: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	57,  // 137: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	59,  // 138: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	61,  // 139: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	63,  // 140: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	66,  // 141: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	71,  // 142: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 143: foray.v1.ForayService.GetHealth:output_type -> foray.v1.GetHealthResponse
-	73,  // 144: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	75,  // 145: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	77,  // 146: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	89,  // 147: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	79,  // 148: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
-	81,  // 149: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
-	83,  // 150: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
-	85,  // 151: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
-	87,  // 152: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
-	109, // [109:153] is the sub-list for method output_type
-	65,  // [65:109] is the sub-list for method input_type
-	65,  // [65:65] is the sub-list for extension type_name
-	65,  // [65:65] is the sub-list for extension extendee
-	0,   // [0:65] is the sub-list for field type_name
+	101, // 0: foray.v1.SubmitRunRequest.study:type_name -> foray.v1.Study
+	102, // 1: foray.v1.SubmitRunResponse.run:type_name -> foray.v1.Run
+	103, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
+	102, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
+	104, // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
+	102, // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	102, // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	105, // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	106, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	106, // 9: foray.v1.ResumeRunRequest.add:type_name -> foray.v1.Limits
+	106, // 10: foray.v1.ResumeRunRequest.add_to:type_name -> foray.v1.Limits
+	107, // 11: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	108, // 12: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	109, // 13: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
+	110, // 14: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
+	111, // 15: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	112, // 16: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	101, // 17: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	102, // 18: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	103, // 19: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	113, // 20: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	114, // 21: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	101, // 22: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	113, // 23: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	115, // 24: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	116, // 25: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	116, // 26: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	116, // 27: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	116, // 28: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	117, // 29: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	103, // 30: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	115, // 31: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	106, // 32: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
+	102, // 33: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	116, // 34: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	118, // 35: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	119, // 36: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	102, // 37: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	92,  // 38: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	107, // 39: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	64,  // 40: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	120, // 41: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	103, // 42: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	93,  // 43: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	94,  // 44: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	95,  // 45: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	96,  // 46: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	97,  // 47: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	69,  // 48: foray.v1.GetHealthResponse.faults:type_name -> foray.v1.StoreFault
+	98,  // 49: foray.v1.ListDestinationsResponse.destinations:type_name -> foray.v1.ListDestinationsResponse.Destination
+	99,  // 50: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	107, // 51: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	92,  // 52: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	100, // 53: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	121, // 54: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
+	115, // 55: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
+	34,  // 56: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	122, // 57: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	123, // 58: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	103, // 59: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	103, // 60: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	103, // 61: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	103, // 62: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	103, // 63: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	122, // 64: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	122, // 65: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	124, // 66: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	125, // 67: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 68: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 69: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 70: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 71: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 72: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 73: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
+	12,  // 74: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	14,  // 75: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	28,  // 76: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	30,  // 77: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	32,  // 78: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	34,  // 79: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	16,  // 80: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	18,  // 81: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	20,  // 82: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	22,  // 83: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	24,  // 84: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	26,  // 85: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	36,  // 86: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	38,  // 87: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	40,  // 88: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	42,  // 89: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	44,  // 90: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	46,  // 91: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	48,  // 92: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	50,  // 93: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	52,  // 94: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	54,  // 95: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	56,  // 96: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	58,  // 97: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	60,  // 98: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	62,  // 99: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	65,  // 100: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	70,  // 101: foray.v1.ForayService.ListDestinations:input_type -> foray.v1.ListDestinationsRequest
+	72,  // 102: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 103: foray.v1.ForayService.GetHealth:input_type -> foray.v1.GetHealthRequest
+	74,  // 104: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	76,  // 105: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	78,  // 106: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	90,  // 107: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	80,  // 108: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
+	82,  // 109: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
+	84,  // 110: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
+	86,  // 111: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
+	88,  // 112: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
+	1,   // 113: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 114: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 115: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 116: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 117: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 118: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
+	13,  // 119: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	15,  // 120: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	29,  // 121: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	31,  // 122: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	33,  // 123: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	35,  // 124: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	17,  // 125: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	19,  // 126: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	21,  // 127: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	23,  // 128: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	25,  // 129: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	27,  // 130: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	37,  // 131: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	39,  // 132: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	41,  // 133: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	43,  // 134: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	45,  // 135: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	47,  // 136: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	49,  // 137: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	51,  // 138: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	53,  // 139: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	55,  // 140: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	57,  // 141: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	59,  // 142: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	61,  // 143: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	63,  // 144: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	66,  // 145: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	71,  // 146: foray.v1.ForayService.ListDestinations:output_type -> foray.v1.ListDestinationsResponse
+	73,  // 147: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 148: foray.v1.ForayService.GetHealth:output_type -> foray.v1.GetHealthResponse
+	75,  // 149: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	77,  // 150: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	79,  // 151: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	91,  // 152: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	81,  // 153: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
+	83,  // 154: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
+	85,  // 155: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
+	87,  // 156: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
+	89,  // 157: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
+	113, // [113:158] is the sub-list for method output_type
+	68,  // [68:113] is the sub-list for method input_type
+	68,  // [68:68] is the sub-list for extension type_name
+	68,  // [68:68] is the sub-list for extension extendee
+	0,   // [0:68] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }
@@ -5679,7 +5868,7 @@ func file_foray_v1_api_proto_init() {
 	file_foray_v1_task_proto_init()
 	file_foray_v1_trigger_proto_init()
 	file_foray_v1_wait_proto_init()
-	file_foray_v1_api_proto_msgTypes[88].OneofWrappers = []any{
+	file_foray_v1_api_proto_msgTypes[90].OneofWrappers = []any{
 		(*ReceiveWebhookRequest_StartStudy)(nil),
 		(*ReceiveWebhookRequest_Answer)(nil),
 	}
@@ -5689,7 +5878,7 @@ func file_foray_v1_api_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_foray_v1_api_proto_rawDesc), len(file_foray_v1_api_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   98,
+			NumMessages:   101,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

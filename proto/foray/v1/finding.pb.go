@@ -627,7 +627,9 @@ type Finding struct {
 	PinnedBy string `protobuf:"bytes,76,opt,name=pinned_by,json=pinnedBy,proto3" json:"pinned_by,omitempty"`
 	PinNote  string `protobuf:"bytes,77,opt,name=pin_note,json=pinNote,proto3" json:"pin_note,omitempty"`
 	// Why the cell could not be set beside the compared run's, if it could not. It then shows no change.
-	Uncompared    string `protobuf:"bytes,78,opt,name=uncompared,proto3" json:"uncompared,omitempty"`
+	Uncompared string `protobuf:"bytes,78,opt,name=uncompared,proto3" json:"uncompared,omitempty"`
+	// The cell has the status failed only because the run was cancelled before it was researched.
+	Cancelled     bool `protobuf:"varint,110,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -835,6 +837,13 @@ func (x *Finding) GetUncompared() string {
 		return x.Uncompared
 	}
 	return ""
+}
+
+func (x *Finding) GetCancelled() bool {
+	if x != nil {
+		return x.Cancelled
+	}
+	return false
 }
 
 // Comparison is a model's verdict on a finding beside earlier ones. It names
@@ -3304,7 +3313,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x1a/\n" +
 	"\x03Row\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x14\n" +
-	"\x05cells\x18\x02 \x03(\tR\x05cells\"\xc9\x06\n" +
+	"\x05cells\x18\x02 \x03(\tR\x05cells\"\xe7\x06\n" +
 	"\aFinding\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
@@ -3337,7 +3346,8 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\bpin_note\x18M \x01(\tR\apinNote\x12\x1e\n" +
 	"\n" +
 	"uncompared\x18N \x01(\tR\n" +
-	"uncompared\"\x8b\x01\n" +
+	"uncompared\x12\x1c\n" +
+	"\tcancelled\x18n \x01(\bR\tcancelled\"\x8b\x01\n" +
 	"\n" +
 	"Comparison\x12\x18\n" +
 	"\afinding\x18\x01 \x01(\x06R\afinding\x12\x17\n" +

@@ -180,8 +180,10 @@ type Study struct {
 	// What makes a change important to the reader, in words.
 	Watch string `protobuf:"bytes,14,opt,name=watch,proto3" json:"watch,omitempty"`
 	// The name of the subject that is the reader's own product. The report then has a page on each rival.
-	Us            string `protobuf:"bytes,85,opt,name=us,proto3" json:"us,omitempty"`
-	Find          *Find  `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
+	Us   string `protobuf:"bytes,85,opt,name=us,proto3" json:"us,omitempty"`
+	Find *Find  `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
+	// The end of the goal that was added while a run went on. It is no part of the title.
+	AddedToGoal   string `protobuf:"bytes,110,opt,name=added_to_goal,json=addedToGoal,proto3" json:"added_to_goal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -326,6 +328,13 @@ func (x *Study) GetFind() *Find {
 		return x.Find
 	}
 	return nil
+}
+
+func (x *Study) GetAddedToGoal() string {
+	if x != nil {
+		return x.AddedToGoal
+	}
+	return ""
 }
 
 // Find describes subjects that a run is to find before it researches them.
@@ -1398,7 +1407,7 @@ var File_foray_v1_study_proto protoreflect.FileDescriptor
 
 const file_foray_v1_study_proto_rawDesc = "" +
 	"\n" +
-	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\x87\x05\n" +
+	"\x14foray/v1/study.proto\x12\bforay.v1\x1a\x1egoogle/protobuf/duration.proto\"\xab\x05\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04goal\x18\x01 \x01(\tR\x04goal\x12-\n" +
 	"\bsubjects\x18\x02 \x03(\v2\x11.foray.v1.SubjectR\bsubjects\x12*\n" +
@@ -1417,7 +1426,8 @@ const file_foray_v1_study_proto_rawDesc = "" +
 	"\adeliver\x18\r \x03(\v2\x0e.foray.v1.SendR\adeliver\x12\x14\n" +
 	"\x05watch\x18\x0e \x01(\tR\x05watch\x12\x0e\n" +
 	"\x02us\x18U \x01(\tR\x02us\x12\"\n" +
-	"\x04find\x18Z \x01(\v2\x0e.foray.v1.FindR\x04find\x1aL\n" +
+	"\x04find\x18Z \x01(\v2\x0e.foray.v1.FindR\x04find\x12\"\n" +
+	"\radded_to_goal\x18n \x01(\tR\vaddedToGoal\x1aL\n" +
 	"\fWorkersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12&\n" +
 	"\x05value\x18\x02 \x01(\v2\x10.foray.v1.BrakesR\x05value:\x028\x01\"s\n" +

@@ -107,6 +107,9 @@ const (
 	ForayServiceListQueuesProcedure = "/foray.v1.ForayService/ListQueues"
 	// ForayServiceGetUsageProcedure is the fully-qualified name of the ForayService's GetUsage RPC.
 	ForayServiceGetUsageProcedure = "/foray.v1.ForayService/GetUsage"
+	// ForayServiceListDestinationsProcedure is the fully-qualified name of the ForayService's
+	// ListDestinations RPC.
+	ForayServiceListDestinationsProcedure = "/foray.v1.ForayService/ListDestinations"
 	// ForayServiceGetPoolProcedure is the fully-qualified name of the ForayService's GetPool RPC.
 	ForayServiceGetPoolProcedure = "/foray.v1.ForayService/GetPool"
 	// ForayServiceGetHealthProcedure is the fully-qualified name of the ForayService's GetHealth RPC.
@@ -199,6 +202,8 @@ type ForayServiceClient interface {
 	ListQueues(context.Context, *v1.ListQueuesRequest) (*v1.ListQueuesResponse, error)
 	// GetUsage totals what all runs have used.
 	GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error)
+	// ListDestinations returns the places that a study may send to.
+	ListDestinations(context.Context, *v1.ListDestinationsRequest) (*v1.ListDestinationsResponse, error)
 	// GetPool says whether any process serves a pool.
 	GetPool(context.Context, *v1.GetPoolRequest) (*v1.GetPoolResponse, error)
 	// GetHealth says which stores are away or full. It answers at once even then.
@@ -454,6 +459,13 @@ func NewForayServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		listDestinations: connect.NewClient[v1.ListDestinationsRequest, v1.ListDestinationsResponse](
+			httpClient,
+			baseURL+ForayServiceListDestinationsProcedure,
+			connect.WithSchema(forayServiceMethods.ByName("ListDestinations")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		getPool: connect.NewClient[v1.GetPoolRequest, v1.GetPoolResponse](
 			httpClient,
 			baseURL+ForayServiceGetPoolProcedure,
@@ -564,6 +576,7 @@ type forayServiceClient struct {
 	getCellHistory   *connect.Client[v1.GetCellHistoryRequest, v1.GetCellHistoryResponse]
 	listQueues       *connect.Client[v1.ListQueuesRequest, v1.ListQueuesResponse]
 	getUsage         *connect.Client[v1.GetUsageRequest, v1.GetUsageResponse]
+	listDestinations *connect.Client[v1.ListDestinationsRequest, v1.ListDestinationsResponse]
 	getPool          *connect.Client[v1.GetPoolRequest, v1.GetPoolResponse]
 	getHealth        *connect.Client[v1.GetHealthRequest, v1.GetHealthResponse]
 	listMemory       *connect.Client[v1.ListMemoryRequest, v1.ListMemoryResponse]
@@ -862,6 +875,15 @@ func (c *forayServiceClient) GetUsage(ctx context.Context, req *v1.GetUsageReque
 	return nil, err
 }
 
+// ListDestinations calls foray.v1.ForayService.ListDestinations.
+func (c *forayServiceClient) ListDestinations(ctx context.Context, req *v1.ListDestinationsRequest) (*v1.ListDestinationsResponse, error) {
+	response, err := c.listDestinations.CallUnary(ctx, connect.NewRequest(req))
+	if response != nil {
+		return response.Msg, err
+	}
+	return nil, err
+}
+
 // GetPool calls foray.v1.ForayService.GetPool.
 func (c *forayServiceClient) GetPool(ctx context.Context, req *v1.GetPoolRequest) (*v1.GetPoolResponse, error) {
 	response, err := c.getPool.CallUnary(ctx, connect.NewRequest(req))
@@ -1019,6 +1041,8 @@ type ForayServiceHandler interface {
 	ListQueues(context.Context, *v1.ListQueuesRequest) (*v1.ListQueuesResponse, error)
 	// GetUsage totals what all runs have used.
 	GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error)
+	// ListDestinations returns the places that a study may send to.
+	ListDestinations(context.Context, *v1.ListDestinationsRequest) (*v1.ListDestinationsResponse, error)
 	// GetPool says whether any process serves a pool.
 	GetPool(context.Context, *v1.GetPoolRequest) (*v1.GetPoolResponse, error)
 	// GetHealth says which stores are away or full. It answers at once even then.
@@ -1270,6 +1294,13 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	forayServiceListDestinationsHandler := connect.NewUnaryHandlerSimple(
+		ForayServiceListDestinationsProcedure,
+		svc.ListDestinations,
+		connect.WithSchema(forayServiceMethods.ByName("ListDestinations")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	forayServiceGetPoolHandler := connect.NewUnaryHandlerSimple(
 		ForayServiceGetPoolProcedure,
 		svc.GetPool,
@@ -1410,6 +1441,8 @@ func NewForayServiceHandler(svc ForayServiceHandler, opts ...connect.HandlerOpti
 			forayServiceListQueuesHandler.ServeHTTP(w, r)
 		case ForayServiceGetUsageProcedure:
 			forayServiceGetUsageHandler.ServeHTTP(w, r)
+		case ForayServiceListDestinationsProcedure:
+			forayServiceListDestinationsHandler.ServeHTTP(w, r)
 		case ForayServiceGetPoolProcedure:
 			forayServiceGetPoolHandler.ServeHTTP(w, r)
 		case ForayServiceGetHealthProcedure:
@@ -1571,6 +1604,10 @@ func (UnimplementedForayServiceHandler) ListQueues(context.Context, *v1.ListQueu
 
 func (UnimplementedForayServiceHandler) GetUsage(context.Context, *v1.GetUsageRequest) (*v1.GetUsageResponse, error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.GetUsage is not implemented"))
+}
+
+func (UnimplementedForayServiceHandler) ListDestinations(context.Context, *v1.ListDestinationsRequest) (*v1.ListDestinationsResponse, error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("foray.v1.ForayService.ListDestinations is not implemented"))
 }
 
 func (UnimplementedForayServiceHandler) GetPool(context.Context, *v1.GetPoolRequest) (*v1.GetPoolResponse, error) {

@@ -122,7 +122,7 @@ class Place(_message.Message):
     def __init__(self, section: _Optional[_Iterable[str]] = ..., card: _Optional[str] = ..., tabs: _Optional[_Iterable[str]] = ..., lead_in: _Optional[str] = ..., hidden: bool = ..., control: _Optional[str] = ..., embedded: bool = ..., notes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[Place.Column, _Mapping]]] = ..., rows: _Optional[_Iterable[_Union[Place.Row, _Mapping]]] = ...) -> None: ...
 
 class Finding(_message.Message):
-    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed", "key", "likeliest_unread", "partial", "formula", "refused", "parts", "searched", "comparison", "pinned_by", "pin_note", "uncompared")
+    __slots__ = ("id", "subject", "aspect", "status", "reason", "value", "typed_value", "origin", "stale", "pages_read", "evidence", "judged", "reused", "source_changed", "key", "likeliest_unread", "partial", "formula", "refused", "parts", "searched", "comparison", "pinned_by", "pin_note", "uncompared", "cancelled")
     ID_FIELD_NUMBER: _ClassVar[int]
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     ASPECT_FIELD_NUMBER: _ClassVar[int]
@@ -148,6 +148,7 @@ class Finding(_message.Message):
     PINNED_BY_FIELD_NUMBER: _ClassVar[int]
     PIN_NOTE_FIELD_NUMBER: _ClassVar[int]
     UNCOMPARED_FIELD_NUMBER: _ClassVar[int]
+    CANCELLED_FIELD_NUMBER: _ClassVar[int]
     id: str
     subject: str
     aspect: str
@@ -173,7 +174,8 @@ class Finding(_message.Message):
     pinned_by: str
     pin_note: str
     uncompared: str
-    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ..., key: _Optional[str] = ..., likeliest_unread: _Optional[str] = ..., partial: bool = ..., formula: _Optional[str] = ..., refused: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., pinned_by: _Optional[str] = ..., pin_note: _Optional[str] = ..., uncompared: _Optional[str] = ...) -> None: ...
+    cancelled: bool
+    def __init__(self, id: _Optional[str] = ..., subject: _Optional[str] = ..., aspect: _Optional[str] = ..., status: _Optional[_Union[FindingStatus, str]] = ..., reason: _Optional[str] = ..., value: _Optional[str] = ..., typed_value: _Optional[_Union[TypedValue, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., stale: bool = ..., pages_read: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., judged: _Optional[_Iterable[int]] = ..., reused: bool = ..., source_changed: bool = ..., key: _Optional[str] = ..., likeliest_unread: _Optional[str] = ..., partial: bool = ..., formula: _Optional[str] = ..., refused: _Optional[_Iterable[_Union[Refusal, _Mapping]]] = ..., parts: _Optional[_Iterable[_Union[Part, _Mapping]]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., comparison: _Optional[_Union[Comparison, _Mapping]] = ..., pinned_by: _Optional[str] = ..., pin_note: _Optional[str] = ..., uncompared: _Optional[str] = ..., cancelled: bool = ...) -> None: ...
 
 class Comparison(_message.Message):
     __slots__ = ("finding", "same_as", "differs_from", "first")

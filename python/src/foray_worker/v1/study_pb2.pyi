@@ -44,7 +44,7 @@ ASPECT_TYPE_TABLE: AspectType
 ASPECT_TYPE_PLANS: AspectType
 
 class Study(_message.Message):
-    __slots__ = ("goal", "subjects", "aspects", "sources", "limits", "workers", "rules", "language", "max_quotes", "model", "tasks", "review", "deliver", "watch", "us", "find")
+    __slots__ = ("goal", "subjects", "aspects", "sources", "limits", "workers", "rules", "language", "max_quotes", "model", "tasks", "review", "deliver", "watch", "us", "find", "added_to_goal")
     class WorkersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,7 @@ class Study(_message.Message):
     WATCH_FIELD_NUMBER: _ClassVar[int]
     US_FIELD_NUMBER: _ClassVar[int]
     FIND_FIELD_NUMBER: _ClassVar[int]
+    ADDED_TO_GOAL_FIELD_NUMBER: _ClassVar[int]
     goal: str
     subjects: _containers.RepeatedCompositeFieldContainer[Subject]
     aspects: _containers.RepeatedCompositeFieldContainer[Aspect]
@@ -84,7 +85,8 @@ class Study(_message.Message):
     watch: str
     us: str
     find: Find
-    def __init__(self, goal: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[_Mapping[str, Brakes]] = ..., rules: _Optional[_Union[SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., model: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[StudyTask, _Mapping]]] = ..., review: _Optional[_Union[Review, _Mapping]] = ..., deliver: _Optional[_Iterable[_Union[Send, _Mapping]]] = ..., watch: _Optional[str] = ..., us: _Optional[str] = ..., find: _Optional[_Union[Find, _Mapping]] = ...) -> None: ...
+    added_to_goal: str
+    def __init__(self, goal: _Optional[str] = ..., subjects: _Optional[_Iterable[_Union[Subject, _Mapping]]] = ..., aspects: _Optional[_Iterable[_Union[Aspect, _Mapping]]] = ..., sources: _Optional[_Iterable[str]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[_Mapping[str, Brakes]] = ..., rules: _Optional[_Union[SourceRules, _Mapping]] = ..., language: _Optional[str] = ..., max_quotes: _Optional[int] = ..., model: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[StudyTask, _Mapping]]] = ..., review: _Optional[_Union[Review, _Mapping]] = ..., deliver: _Optional[_Iterable[_Union[Send, _Mapping]]] = ..., watch: _Optional[str] = ..., us: _Optional[str] = ..., find: _Optional[_Union[Find, _Mapping]] = ..., added_to_goal: _Optional[str] = ...) -> None: ...
 
 class Find(_message.Message):
     __slots__ = ("what", "criteria", "max_subjects", "exclude")

@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+func (d *driver) redo(name, question string) {
+	d.t.Helper()
+	d.step(func(b *Batch) {
+		if err := b.Redo(Resumption{Model: "m", Limits: d.limits}, name, question); err != nil {
+			d.t.Fatal(err)
+		}
+	})
+}
+
+func TestOneCellIsResearchedAgain(t *testing.T) {
+	d := drive(t, creation(matrixStudy(3, "a", "b"), "m"))
+	if _, err := d.Redoable("S1", "a"); err == nil {
+		t.Error("a cell could be redone while its run goes on")
+	}
+	d.succeed(supported, "search-s1", "search-s2", "search-s3", "summarize-s1")
+	d.succeed(blocked, "summarize-s2", "summarize-s3")
+	d.finish()
+	if _, err := d.Redoable("S1", "c"); err == nil {
+		t.Error("a cell that the run lacks could be redone")
+	}
+
+	d.redo("s2", "A")
+	d.expect("search-s2")
+	want := []forayv1.FindingStatus{supported, supported, supported, supported, blocked, blocked}
+	if got := statuses(d.finish()); !slices.Equal(got, want) {
+		t.Errorf("the cells are %v", got)
+	}
+
+	d.redo("S1", "b")
+	d.expect("search_redo_2")
+	if got := d.finish().Findings; got[0].Value != "by summarize-s1" || got[1].Value != "by summarize_redo_2" {
+		t.Errorf("the cells are %v", got)
+	}
+}
+
+func TestWhatStillHoldsOfABriefOutlivesACancel(t *testing.T) {
+	d := drive(t, creation(matrixStudy(3, "a"), "m"))
+	d.succeed(supported, "search-s1", "search-s2", "search-s3", "summarize-s1", "summarize-s2")
+	d.succeed(blocked, "summarize-s3")
+	d.report("report", &forayv1.Result{Output: &forayv1.Output{Takeaways: []*forayv1.Takeaway{
+		{Text: "one", Findings: []string{"f1"}}, {Text: "two", Findings: []string{"f2"}},
+	}}})
+	cancelled := func() *forayv1.Run {
+		d.step(func(b *Batch) { _ = b.Cancel("kim") })
+		d.report(d.running()[0], &forayv1.Result{Failure: &forayv1.Failure{Code: forayv1.CodeRevoked}})
+		d.expectStatus(runCancelled)
+		return d.View()
+	}
+	d.step(func(b *Batch) { b.Resume(Resumption{Model: "m", Limits: d.limits, Retry: true}) })
+	if run := cancelled(); len(run.Takeaways) != 2 || !strings.Contains(run.Notices[0], "the one from before") {
+		t.Errorf("it has the takeaways %v and the notices %q", run.Takeaways, run.Notices)
+	}
+	d.redo("S2", "a")
+	d.succeed(supported, "search_redo_2", "summarize_redo_2")
+	if run := cancelled(); len(run.Takeaways) != 1 || run.Takeaways[0].Text != "one" {
+		t.Errorf("after the second cell has changed, it has the takeaways %v", run.Takeaways)
+	}
+}
+
+func TestQuestionsAddedToAGoalsPlanAreAnsweredBesideItsOwn(t *testing.T) {
+	d := drive(t, creation(&forayv1.Study{Goal: "g", Review: &forayv1.Review{Plan: true}}, "m"))
+	d.report("plan", &forayv1.Result{Output: &forayv1.Output{Proposal: searches("x", "y")}})
+	for _, change := range []func(*forayv1.Study){
+		func(st *forayv1.Study) { st.Aspects = []*forayv1.Aspect{{Question: "first"}} },
+		func(st *forayv1.Study) {
+			st.Tasks[1].Brief = "z"
+			st.Aspects = []*forayv1.Aspect{{Question: "price", Type: forayv1.AspectType_ASPECT_TYPE_PRICE}}
+		},
+	} {
+		edit := Editable(d.View())
+		change(edit)
+		if err := d.answer(&forayv1.AnswerWaitRequest{Verdict: withdrawn, Edit: edit}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	d.say("w3", approved, "")
+	d.expect("question-1", "x", "y")
+	if got := d.task("question-1").Brief.Aspects; got[0].Type != forayv1.AspectType_ASPECT_TYPE_PRICE {
+		t.Errorf("the added question is asked as %v", got)
+	}
+	var asked []string
+	for _, f := range d.finish().Findings {
+		asked = append(asked, f.Aspect)
+	}
+	if !slices.Equal(asked, []string{"x", "z", "price"}) {
+		t.Errorf("it answers %q", asked)
+	}
+}
