@@ -35,7 +35,7 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 
 	ann.post("/new", "goal", "My own words", "list", "Acme", "cost", "lots").is(400).says(`"lots" is not an amount`,
 		"My own words", ">Acme</textarea>")
-	ann.post("/new", "list", "Acme").is(400).says("Give a goal, or at least one question.")
+	ann.post("/new", "list", "Acme").is(400).says("Goal: Give a goal, or at least one question.")
 	ann.post("/new", "file", "%PDF-1.7", "goal", "g").is(400).says("vendors.csv: this is not a plain text file")
 	ann.post("/new", "file", strings.Repeat("Acme\n", 17<<20/5), "goal", "g").is(400).says("larger than 16 MiB")
 	ann.post("/new", "list", "Acme", "goal", "g").is(200).says("There is no source to read.")
@@ -59,13 +59,15 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	ann.get(run + "/waits/w1").says("Acme," + vendors[0].url)
 	ann.post(run+"/waits/w1", "list", "Name,Folder\nAcme,/etc", "question", price).is(400).says("outside those")
 	ann.post(run+"/waits/w1", "list", "Acme, "+vendors[0].url+"\nBirch, "+vendors[1].url, "question", price).leads()
+	ann.awaitPage(run, "ann edited the plan")
+	ann.post(run+"/answer", "wait", "w2", "verdict", "approve").leads()
 	reloaded := false
 	ann.events(strings.TrimPrefix(run, "/runs/"), from, func(e pageEvent) bool { reloaded = e.Reload; return true })
 	if !reloaded {
 		t.Error("a page with the old rows was not told to load again")
 	}
-	ann.awaitPage(run, "Complete").says("The Team plan of Birch", "Approved with changes")
-	s.as("ops").post(run+"/answer", "wait", "w1", "verdict", "reject").is(409).says("already approved by ann")
+	ann.awaitPage(run, "Complete").says("The Team plan of Birch", "Edited")
+	s.as("ops").post(run+"/answer", "wait", "w2", "verdict", "reject").is(409).says("already approved by ann")
 
 	vendors[0].edit("$12", "$19")
 	review = ann.get(run + "/again").is(200)
@@ -122,7 +124,9 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 	ann.post("/runs/q/answer", "wait", "w1", "verdict", "answer", "text", "the planet").leads()
 	ann.awaitPage("/runs/q", "Go ahead").says("the planet")
 	ann.get("/runs/q/waits/w2").says(`name="keep" value="search"`)
-	ann.post("/runs/q/waits/w2", "steer", topics[1].question).leads()
+	ann.post("/runs/q/waits/w2", "question", topics[1].question).leads()
+	ann.awaitPage("/runs/q", "ann edited the plan")
+	ann.post("/runs/q/answer", "wait", "w3", "verdict", "approve").leads()
 	ann.awaitPage("/runs/q", "Complete").says(topics[1].question, "hosted in Lisbon")
 	ann.get("/runs/q/cells/1").says("<mark>").lacks("Pin a value")
 
@@ -140,15 +144,17 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 	ann.awaitPage("/runs/t", "Top up and resume").says("stopped at a limit", "Out of budget")
 	ann.post("/runs/t/resume", "tool_calls", "many").is(400)
 	ann.post("/runs/t/resume", "tool_calls", "1,000", "time", "2h").leads()
-	ann.awaitPage("/runs/t", "2 of 2").says("of 1,000", "of 2 h")
+	ann.awaitPage("/runs/t", "2 of 2").says("of 1,001", "of 3 h")
 	ann.awaitPage("/runs?q=+t+&status=complete", "2 subjects") // the list has not kept its summary of the partial run
 
 	form := ann.get("/runs/t/fork")
 	list := form.find(`(?s)name="list"[^>]*>(.*?)<`)
 	fields := []string{"name", "f", "list", list, "tool_calls", form.field(
 		"tool_calls"), "question", topics[0].question, "question", topics[1].question}
-	ann.awaitPage(ann.post("/runs/t/fork", fields...).leads(), "4 of 4").says("Forked from t")
-	ann.get(ann.post("/runs/t/fork", fields...).leads()).says("had already been started")
+	estimate := ann.post("/runs/t/fork", fields...).is(200).says("The estimate is for the rest")
+	fields = []string{"study", estimate.field("study"), "id", estimate.field("id")}
+	ann.awaitPage(ann.post("/runs/t/fork/start", fields...).leads(), "4 of 4").says("Forked from t")
+	ann.get(ann.post("/runs/t/fork/start", fields...).leads()).says("had already been started")
 
 	// What is to be approved is not cut short.
 	site := vendors[0].url + "/" + strings.Repeat("long/", 130) + "site"

@@ -303,6 +303,7 @@ func (b browserTab) follow(selector string) {
 
 func (b browserTab) click(selector string) {
 	b.t.Helper()
+	b.await(fmt.Sprintf(`document.querySelector(%q)?.matches(":not(:disabled)")`, selector))
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
@@ -322,8 +323,15 @@ func (b browserTab) eval(js string) string {
 // await outlasts the loading of another page.
 func (b browserTab) await(js string) {
 	b.t.Helper()
+	holds := false
+	defer func() {
+		if !holds {
+			text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+			b.t.Logf("the page says: %s", clip(strings.Join(strings.Fields(text), " "), 2500))
+		}
+	}()
 	eventually(b.t, js, func() bool {
-		holds, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("!!("+js+")"))
+		holds, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("!!("+js+")"))
 		return holds
 	})
 }

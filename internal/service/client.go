@@ -100,8 +100,14 @@ func Stream[Req, Res any](
 
 // Runs yields a summary of every run, the newest first. The first page holds as many as the caller expects to need.
 func Runs(ctx context.Context, c Client, expected int) iter.Seq2[*forayv1.Run, error] {
+	return Search(ctx, c, &forayv1.ListRunsRequest{}, expected)
+}
+
+// Search is Runs for those that a request asks for.
+func Search(ctx context.Context, c Client, search *forayv1.ListRunsRequest, expected int) iter.Seq2[*forayv1.Run, error] {
 	return func(yield func(*forayv1.Run, error) bool) {
-		req := &forayv1.ListRunsRequest{PageSize: int32(min(expected, maxPage))}
+		req := proto.CloneOf(search)
+		req.PageSize = int32(min(expected, maxPage))
 		for {
 			res, err := c.ListRuns(ctx, req)
 			if err != nil {
@@ -116,7 +122,8 @@ func Runs(ctx context.Context, c Client, expected int) iter.Seq2[*forayv1.Run, e
 			if res.NextPageToken == "" {
 				return
 			}
-			req = &forayv1.ListRunsRequest{PageSize: maxPage, PageToken: res.NextPageToken}
+			req.PageSize = maxPage
+			req.PageToken = res.NextPageToken
 		}
 	}
 }

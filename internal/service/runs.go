@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"strings"
 
 	"connectrpc.com/connect"
 
@@ -46,30 +45,6 @@ func (s *operations) ListRuns(ctx context.Context, req *forayv1.ListRunsRequest)
 		res.Runs = append(res.Runs, run)
 	}
 	return res, nil
-}
-
-// matches reports whether a run is one that a search asks for.
-func matches(run *forayv1.Run, req *forayv1.ListRunsRequest) bool {
-	if req.Status != forayv1.RunStatus_RUN_STATUS_UNSPECIFIED && req.Status != run.Status {
-		return false
-	}
-	if req.Query == "" {
-		return true
-	}
-	parts := []string{run.Id, run.User, run.Study.Goal}
-	for _, subject := range run.Study.Subjects {
-		parts = append(parts, subject.Name)
-	}
-	for _, aspect := range run.Study.Aspects {
-		parts = append(parts, aspect.Question)
-	}
-	text := strings.ToLower(strings.Join(parts, "\n"))
-	for word := range strings.FieldsSeq(strings.ToLower(req.Query)) {
-		if !strings.Contains(text, word) {
-			return false
-		}
-	}
-	return true
 }
 
 func (s *operations) WatchRun(

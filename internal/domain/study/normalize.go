@@ -76,6 +76,9 @@ func Tidy(s *forayv1.Study) ([]string, error) {
 	if err := tidyPlainFields(s); err != nil {
 		return nil, err
 	}
+	if !strings.HasSuffix(tidy.Line(s.Goal), tidy.Line(s.AddedToGoal)) { // the goal has been rewritten since
+		s.AddedToGoal = ""
+	}
 	notices, err := tidyMatrix(s)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +20,20 @@ import (
 func listCommand(inv *invocation) *cobra.Command {
 	var limit int
 	var asJSON bool
+	var from, through string
+	search := &forayv1.ListRunsRequest{}
 	cmd := &cobra.Command{Use: "list", Short: "List runs, the newest first", Args: cobra.NoArgs}
 	cmd.Flags().IntVar(&limit, "limit", 20, "most `runs` to list; 0 for all")
+	cmd.Flags().StringVar(&search.Query, "match", "", "only runs with these `words` in their study")
+	cmd.Flags().StringVar(&from, "from", "", "only runs started on this `date` or later")
+	cmd.Flags().StringVar(&through, "to", "", "only runs started on this `date` or earlier")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return inv.reading(cmd, 0, func(ctx context.Context, d door, _ []string) error {
+		if err := service.SetDays(search, from, through, time.Local); err != nil {
+			return bad(err)
+		}
 		var runs []*forayv1.Run
-		for run, err := range service.Runs(ctx, d, limit) {
+		for run, err := range service.Search(ctx, d, search, limit) {
 			if err != nil {
 				return err
 			}
@@ -36,6 +45,8 @@ func listCommand(inv *invocation) *cobra.Command {
 		switch {
 		case asJSON:
 			return inv.printJSON(map[string]any{"format": forayv1.Format, "runs": runsJSON(runs)})
+		case len(runs) == 0 && search.Query+from+through != "":
+			inv.say("No run matches.")
 		case len(runs) == 0:
 			inv.say("There is no run yet. Try: foray demo")
 		default:
@@ -83,7 +94,7 @@ func lacksProcess(ctx context.Context, d door, run *forayv1.Run) bool {
 }
 
 func title(st *forayv1.Study) string {
-	return cmp.Or(st.Goal, matrixSize(st))
+	return cmp.Or(strings.TrimSpace(strings.TrimSuffix(st.Goal, st.AddedToGoal)), matrixSize(st))
 }
 
 func matrixSize(st *forayv1.Study) string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/output/draft"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -71,6 +72,17 @@ func gist(w *forayv1.Wait) string {
 	return strings.TrimSpace(w.Text + " " + w.Arguments)
 }
 
+func writeDraft(b *strings.Builder, m *draft.Message) {
+	for _, header := range [][2]string{{"To", m.To}, {"From", m.From}, {"Subject", m.Subject}} {
+		if header[1] != "" {
+			b.WriteString(header[0] + ": " + header[1] + "\n")
+		}
+	}
+	for _, line := range m.Lines {
+		b.WriteString("  " + strings.ReplaceAll(line.Text, "\n", "\n  ") + "\n")
+	}
+}
+
 // describeWait returns all that a person needs to decide, as lines that are safe to print.
 func describeWait(run *forayv1.Run, w *forayv1.Wait) string {
 	var b strings.Builder
@@ -89,7 +101,9 @@ func describeWait(run *forayv1.Run, w *forayv1.Wait) string {
 	if w.AskedAgain != "" {
 		line("%s", w.AskedAgain)
 	}
-	if w.Arguments != "" {
+	if m := draft.Of(w); m != nil && !m.ForProgram {
+		writeDraft(&b, m)
+	} else if w.Arguments != "" {
 		if !strings.Contains(w.Text, w.Tool) {
 			line("The arguments of %s:", w.Tool)
 		}

@@ -193,7 +193,9 @@ func (s Server) answer(ctx context.Context, in answerArgs) (status, error) {
 }
 
 type listArgs struct {
-	Query     string `json:"query,omitempty" jsonschema:"words that must all be in the id, goal, subjects or aspects"`
+	Query     string `json:"query,omitempty" jsonschema:"words that must all be in the id, goal, subjects, sites or aspects"`
+	From      string `json:"from,omitempty" jsonschema:"the first day, as YYYY-MM-DD in UTC"`
+	To        string `json:"to,omitempty" jsonschema:"the last day"`
 	PageToken string `json:"page_token,omitempty"`
 }
 
@@ -216,7 +218,11 @@ type listed struct {
 }
 
 func (s Server) list(ctx context.Context, in listArgs) (list, error) {
-	res, err := s.API.ListRuns(ctx, &forayv1.ListRunsRequest{Query: in.Query, PageToken: in.PageToken})
+	req := &forayv1.ListRunsRequest{Query: in.Query, PageToken: in.PageToken}
+	if err := service.SetDays(req, in.From, in.To, time.UTC); err != nil {
+		return list{}, err
+	}
+	res, err := s.API.ListRuns(ctx, req)
 	out := list{About: aboutUntrusted, Runs: []listed{}, NextPageToken: res.GetNextPageToken()}
 	for _, run := range res.GetRuns() {
 		l := listed{summary: summaryOf(run), Started: run.CreatedAt.AsTime().Format(time.RFC3339), User: line(run.User)}

@@ -2,11 +2,16 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+	"google.golang.org/protobuf/proto"
+
 	"github.com/foray/foray/internal/config/questionset"
+	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/domain/value"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -24,8 +29,17 @@ func rowOf(a *forayv1.Aspect) aspectRow {
 	}
 }
 
-// items splits a field at its semicolons or, if it has none, at its commas.
+// items splits a field at its semicolons or, if it has none, at its commas. It may be written
+// as a study file would have it, in brackets and with quotes.
 func items(field string) (list []string) {
+	field = strings.TrimSpace(field)
+	if inner, ok := strings.CutPrefix(field, "["); ok && strings.Index(inner, "]") == len(inner)-1 && inner != "" {
+		field = strings.TrimSuffix(inner, "]")
+		if !strings.Contains(field, ";") && yaml.Unmarshal([]byte("["+field+"]"), &list) == nil {
+			return list
+		}
+		list = nil
+	}
 	separator := ","
 	if strings.Contains(field, ";") {
 		separator = ";"
@@ -64,7 +78,8 @@ func (row aspectRow) aspect(base *forayv1.Study) *forayv1.Aspect {
 	return a
 }
 
-func (f *studyForm) readAspects() (aspects []*forayv1.Aspect) {
+// readAspects returns the questions of the rows and of the ticked sets, and the first fault in a row.
+func (f *studyForm) readAspects() (aspects []*forayv1.Aspect, fault error) {
 	types, details := f.r.PostForm["type"], f.r.PostForm["detail"]
 	f.Aspects = nil
 	for i, question := range f.r.PostForm["question"] {
@@ -83,7 +98,14 @@ func (f *studyForm) readAspects() (aspects []*forayv1.Aspect) {
 		f.Aspects = append(f.Aspects, row)
 		aspects = append(aspects, row.aspect(f.Base))
 	}
-	return aspects
+	for i, a := range aspects {
+		if err := study.TidyAspect(proto.CloneOf(a)); err != nil {
+			fault = invalid(fieldError{field: "detail", row: i, cause: cmp.Or(errors.Unwrap(err), err)})
+			break
+		}
+	}
+	aspects, err := f.addSets(aspects)
+	return aspects, cmp.Or(fault, inField("question", err))
 }
 
 // addSets adds those questions of the ticked sets that are not among aspects, and gives each a row.

@@ -29,6 +29,8 @@ type cellPage struct {
 	Before  *render.Cell
 	History []*forayv1.GetCellHistoryResponse_Entry
 	Pin     *forayv1.Pin
+	// Work is the tasks that researched the cell.
+	Work []cellTask
 	// Quote is the index of the quote whose whole page is shown, in Passage.
 	Quote   int
 	Passage passage
@@ -138,6 +140,10 @@ func (v *visit) cell() error {
 	}
 	p.History = history.Entries[:min(len(history.Entries), maxHistory)]
 	p.Pin = history.Pin
+	p.Work, err = p.work()
+	if err != nil {
+		return err
+	}
 	return v.show("cell.html", p)
 }
 

@@ -52,7 +52,7 @@ func readColumn(text string) *forayv1.Aspect_Column {
 	case !known:
 		return &forayv1.Aspect_Column{Name: text}
 	case t.HasChoices:
-		return &forayv1.Aspect_Column{Name: m[1], Type: t.Enum, Choices: strings.Split(m[3], ",")}
+		return &forayv1.Aspect_Column{Name: m[1], Type: t.Enum, Choices: items(m[3])}
 	}
 	return &forayv1.Aspect_Column{Name: m[1], Type: t.Enum, Unit: m[3]}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -20,7 +19,6 @@ import (
 	"github.com/foray/foray/internal/domain/studyfield"
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/output/display"
-	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -34,7 +32,9 @@ type studyForm struct {
 	// Mode is "new", "edit", "fork" or "plan". The last two have a Run.
 	Mode, Action string
 	Run          *forayv1.Run
-	Problem      string
+	// Problem is why the form was refused. Field and Row say where, if that is known.
+	Problem, Field string
+	Row            int
 	// Saved is the study that is edited, When its schedule, and Notices what saving it had to guess.
 	Saved   *forayv1.SavedStudy
 	When    picker
@@ -42,6 +42,7 @@ type studyForm struct {
 
 	Goal, List, Sources, Watch, Us string
 	Find                           findFields
+	Options                        options
 	// Caps holds the limits by the names of their fields.
 	Caps               map[string]string
 	Aspects            []aspectRow
@@ -51,6 +52,8 @@ type studyForm struct {
 	// Base is the study that the form began with. It supplies what has no field.
 	Base    *forayv1.Study
 	notices []string
+	// uploaded is List, if that was read from a file.
+	uploaded string
 }
 
 // taskField is a task of a plan, which a reviewer may reword or drop.
@@ -72,9 +75,6 @@ func (studyForm) Sets() []questionset.Set { return questionset.All() }
 func (f studyForm) Rows() []aspectRow {
 	return append(slices.Clip(f.Aspects), make([]aspectRow, max(1, aspectRows-len(f.Aspects)))...)
 }
-
-// NewID names a fork in advance, so that a second click starts no second run.
-func (studyForm) NewID() string { return service.NewRunID("") }
 
 // Packed is Base for a hidden field.
 func (f studyForm) Packed() string { return pack(f.Base) }
@@ -108,6 +108,7 @@ func (v *visit) formOf(mode string, st *forayv1.Study) *studyForm {
 		Us:      st.Us,
 		List:    subjectlist.Write(st.Subjects),
 		Sources: strings.Join(st.Sources, "\n"),
+		Options: optionsOf(st),
 		Review:  st.Review.GetPlan(),
 		Caps:    capsOf(cmp.Or(st.Limits, &forayv1.Limits{})),
 	}
@@ -138,8 +139,9 @@ func capsOf(l *forayv1.Limits) map[string]string {
 	return caps
 }
 
-// read takes in what was typed, and returns the study that it makes of Base.
-func (f *studyForm) read() (st *forayv1.Study, err error) {
+// read takes in what was typed, and returns the study that it makes of Base. It reads every field
+// before it reports a fault in one, so that the form can be shown again as it was sent.
+func (f *studyForm) read() (*forayv1.Study, error) {
 	unchanged := tidy(f.List) == f.form("list")
 	f.Goal = f.form("goal")
 	f.List = f.form("list")
@@ -147,6 +149,7 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	f.Watch = f.form("watch")
 	f.Find = findFields{f.form("find"), f.form("criteria"), f.form("most"), f.form("exclude")}
 	f.Us = f.form("us")
+	f.Options = f.options()
 	for _, name := range []string{"cost", "tokens", "tool_calls", "time"} {
 		f.Caps[name] = f.form(name)
 	}
@@ -154,41 +157,57 @@ func (f *studyForm) read() (st *forayv1.Study, err error) {
 	f.Since = f.form("since")
 	f.Steer = f.form("steer")
 	f.Review = f.form("review") != ""
-	st = proto.CloneOf(f.Base)
+	st := proto.CloneOf(f.Base)
 	st.Goal = f.Goal
-	st.Aspects, err = f.addSets(f.readAspects())
-	if err != nil {
-		return nil, invalid(err)
-	}
+	st.Sources = filledLines(f.Sources)
 	if f.Mode == "plan" {
 		st.Tasks = f.readTasks()
 	}
-	st.Sources = filledLines(f.Sources)
-	st.Find, err = f.Find.find()
-	if err != nil {
-		return nil, invalid(err)
-	}
-	st.Review = cmp.Or(st.Review, &forayv1.Review{})
+	ofSubjects := f.readSubjects(st, unchanged)
+	f.addLeftOut(st)
+	var ofFind, ofAspects, ofOptions, ofLimits error
+	st.Find, ofFind = f.Find.find()
+	st.Aspects, ofAspects = f.readAspects()
 	if f.Whole() {
+		st.Review = cmp.Or(st.Review, &forayv1.Review{})
 		st.Review.Plan = f.Review
+		if proto.Size(st.Review) == 0 {
+			st.Review = nil
+		}
 		st.Watch = f.Watch
 		st.Us = f.Us
+		ofOptions = f.Options.apply(st)
 	}
-	if proto.Size(st.Review) == 0 {
-		st.Review = nil
-	}
-	if err := f.readSubjects(st, unchanged); err != nil {
-		return nil, invalid(err)
-	}
-	f.addLeftOut(st)
-	if f.Whole() && st.Goal == "" && st.Find == nil && len(st.Aspects)+len(st.Tasks) == 0 {
-		return nil, problem(connect.CodeInvalidArgument, "give a goal, or at least one question")
-	}
-	st.Limits, err = f.limits()
-	return st, err
+	st.Limits, ofLimits = f.limits()
+	return st, cmp.Or(ofSubjects, inField("most", ofFind), ofAspects, f.lacks(st), ofOptions, ofLimits)
 }
 
-// readTasks returns the tasks that were kept, and a search for each question that was added.
+// lacks returns what a study needs before it can be planned, or nil.
+func (f *studyForm) lacks(st *forayv1.Study) error {
+	goal := st.Goal
+	if f.Run != nil {
+		goal = f.Run.Study.Goal
+	}
+	searchesApart := func(t *forayv1.StudyTask) bool {
+		return t.Kind == plan.KindSearch && t.Subject == "" && !t.EachSubject
+	}
+	switch {
+	case f.Whole() && goal == "" && st.Find == nil && len(st.Aspects)+len(st.Tasks) == 0:
+		return inField("goal", errors.New("give a goal, or at least one question"))
+	case f.Mode == "plan" && goal == "" && len(st.Aspects)+len(st.Tasks) == 0:
+		return inField("question", errors.New("keep at least one question, or reject the plan"))
+	case f.Mode == "fork" && len(st.Subjects) == 0 && len(f.Base.Subjects) > 0:
+		return inField("list", errors.New("a fork needs at least one subject"))
+	case f.Mode == "fork" && len(st.Aspects) == 0 && len(f.Base.Aspects) > 0:
+		return inField("question", errors.New("a fork needs at least one question"))
+	case f.Mode == "plan" && len(f.Base.Subjects) == 0 && len(st.Subjects) > 0 && slices.ContainsFunc(st.Tasks, searchesApart):
+		return inField("keep", errors.New("these are about no subject: untick them, and put what to ask "+
+			"of each subject under Questions"))
+	}
+	return nil
+}
+
+// readTasks returns the tasks that were kept.
 func (f *studyForm) readTasks() (tasks []*forayv1.StudyTask) {
 	kept := f.r.PostForm["keep"]
 	for i, field := range f.Tasks {
@@ -199,13 +218,6 @@ func (f *studyForm) readTasks() (tasks []*forayv1.StudyTask) {
 		f.Tasks[i] = taskField{t, slices.Contains(kept, t.Id)}
 		if f.Tasks[i].Keep {
 			tasks = append(tasks, t)
-		}
-	}
-	for question := range strings.Lines(f.Steer) {
-		question = strings.TrimSpace(question)
-		if question != "" {
-			id := fmt.Sprint("added-", len(tasks)+1)
-			tasks = append(tasks, &forayv1.StudyTask{Id: id, Kind: plan.KindSearch, Brief: question})
 		}
 	}
 	return tasks
@@ -220,22 +232,22 @@ func (f *studyForm) readSubjects(st *forayv1.Study, unchanged bool) error {
 			st.Subjects = nil
 		} else if !unchanged {
 			st.Subjects, f.notices, err = subjectlist.Read("Subjects", []byte(f.List))
-			return err
+			return inField("list", err)
 		}
 		return nil
 	case err != nil:
-		return err
+		return inField("file", err)
 	}
 	defer file.Close()
 	data, err := io.ReadAll(file)
-	if err != nil {
-		return err
+	if err == nil {
+		st.Subjects, f.notices, err = subjectlist.Read(tidy(header.Filename), data)
 	}
-	st.Subjects, f.notices, err = subjectlist.Read(tidy(header.Filename), data)
 	if err == nil {
 		f.List = subjectlist.Write(st.Subjects)
+		f.uploaded = f.List
 	}
-	return err
+	return inField("file", err)
 }
 
 func (f *studyForm) draw(status int) error {
@@ -243,15 +255,6 @@ func (f *studyForm) draw(status int) error {
 		"new": "New study", "edit": "Edit " + f.Saved.GetName(), "fork": "Fork a run", "plan": "Edit the plan",
 	}[f.Mode]
 	return f.showAs(status, "study.html", f)
-}
-
-// refuse shows the form again, if the fault is in what was typed.
-func (f *studyForm) refuse(err error) error {
-	if connect.CodeOf(err) != connect.CodeInvalidArgument {
-		return err
-	}
-	f.Problem = f.explain(err)
-	return f.draw(http.StatusBadRequest)
 }
 
 var errReadOnly = problem(connect.CodePermissionDenied,
@@ -264,12 +267,12 @@ func (v *visit) runForm(mode string) (*studyForm, error) {
 		return nil, err
 	}
 	st := repeatOf(run)
-	owner := ""
+	allowed := v.May("")
 	if mode == "plan" {
 		st = plan.Editable(run)
-		owner = run.User
+		allowed = runPage{v, run}.MayAnswer()
 	}
-	if !v.May(owner) {
+	if !allowed {
 		return nil, errReadOnly
 	}
 	f := v.formOf(mode, st)
@@ -286,21 +289,40 @@ func (v *visit) forkForm() error {
 	return f.draw(http.StatusOK)
 }
 
+// fork shows what a fork would do and cost.
 func (v *visit) fork() error {
 	f, err := v.runForm("fork")
 	if err != nil {
 		return err
 	}
 	st, err := f.read()
-	if err != nil {
+	if err := cmp.Or(err, v.checkName(f.Name)); err != nil {
 		return f.refuse(err)
 	}
+	changes := &forayv1.Study{Subjects: st.Subjects, Aspects: st.Aspects, Find: st.Find, Limits: st.Limits}
 	res, err := v.ops.ForkRun(v.ctx, &forayv1.ForkRunRequest{
-		RunId: f.Run.Id, NewRunId: cmp.Or(f.Name, v.form("id")), Steer: f.Steer,
-		Changes: &forayv1.Study{Subjects: st.Subjects, Aspects: st.Aspects, Find: st.Find, Limits: st.Limits},
+		RunId: f.Run.Id, NewRunId: f.Name, Steer: f.Steer, Changes: changes, Notices: f.notices, DryRun: true,
 	})
 	if err != nil {
-		return f.refuse(err)
+		return f.refuse(v.locate(changes, err))
+	}
+	v.Title = "Review the fork"
+	return v.show("review.html", reviewPage{
+		runPage: runPage{v, res.Run}, Estimate: res.Estimate, Notices: f.notices, Packed: pack(changes),
+		Steer: f.Steer, Uploaded: f.uploaded,
+	})
+}
+
+func (v *visit) startFork() error {
+	changes, err := v.unpack()
+	if err != nil {
+		return err
+	}
+	res, err := v.ops.ForkRun(v.ctx, &forayv1.ForkRunRequest{
+		RunId: v.r.PathValue("run"), NewRunId: v.form("id"), Steer: v.form("steer"), Changes: changes, Notices: v.notices(),
+	})
+	if err != nil {
+		return err
 	}
 	return v.started(res.Run, res.Existed)
 }
@@ -316,22 +338,38 @@ func (v *visit) editPlanForm() error {
 	return f.draw(http.StatusOK)
 }
 
+// editPlan approves nothing. The edited plan waits in the place of the one that the form was of.
 func (v *visit) editPlan() error {
 	f, err := v.runForm("plan")
 	if err != nil {
 		return err
 	}
 	st, err := f.read()
-	if err == nil {
-		req := &forayv1.AnswerWaitRequest{
-			RunId: f.Run.Id, WaitId: v.r.PathValue("wait"), Verdict: forayv1.Verdict_VERDICT_APPROVED,
-			Edit: studyfield.With(st, studyfield.Editable),
-		}
-		req.IdempotencyKey = v.answerKey(req)
-		_, err = v.ops.AnswerWait(v.ctx, req)
-	}
 	if err != nil {
 		return f.refuse(err)
 	}
-	return v.redirect(runPath(f.Run.Id) + "?done=approved")
+	req := &forayv1.AnswerWaitRequest{
+		RunId: f.Run.Id, WaitId: v.r.PathValue("wait"), Verdict: forayv1.Verdict_VERDICT_WITHDRAWN,
+		Edit: studyfield.With(st, studyfield.Editable),
+	}
+	req.IdempotencyKey = v.answerKey(req)
+	_, err = v.ops.AnswerWait(v.ctx, req)
+	if connect.CodeOf(err) == connect.CodeAborted {
+		return f.outdated(err)
+	}
+	if err != nil {
+		return f.refuse(v.locate(req.Edit, err))
+	}
+	return v.redirect(runPath(f.Run.Id) + "?done=edited")
+}
+
+// outdated keeps what was typed into the form of a plan that has been asked about again, and aims it at the new wait.
+func (f *studyForm) outdated(refusal error) error {
+	i := slices.IndexFunc(f.Run.Waits, func(w *forayv1.Wait) bool { return w.Kind == forayv1.WaitKind_WAIT_KIND_PLAN })
+	if i < 0 {
+		return refusal
+	}
+	f.Action = runPath(f.Run.Id) + "/waits/" + f.Run.Waits[i].Id
+	return f.refuse(problem(connect.CodeInvalidArgument, "the plan changed after you opened this form. %s "+
+		"Send the form again to put what is below in its place", sentence(f.Run.Waits[i].AskedAgain)))
 }

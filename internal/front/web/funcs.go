@@ -15,6 +15,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/output/draft"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -31,6 +32,10 @@ var templateFuncs = template.FuncMap{
 	"sentence":    sentence,
 	"label":       label,
 	"pretty":      display.Exact,
+	"data":        dataOf,
+	"draft":       draft.Of,
+	"content":     contentWords,
+	"advice":      advice,
 	"join":        strings.Join,
 	"run":         runPath,
 	"study":       studyPath,
@@ -41,6 +46,9 @@ var templateFuncs = template.FuncMap{
 	"many":        func(n any, noun string) string { return display.Count(whole(n), noun) },
 	"share":       func(part, all any) string { return share(float64(whole(part)), float64(whole(all))) },
 	"less":        func(a, b any) int64 { return whole(a) - whole(b) },
+	"age":         ageText,
+	"language":    languageName,
+	"some":        someOf,
 	"starter":     starter,
 	"sum":         func(a, b any) int64 { return whole(a) + whole(b) },
 	// status and when make markup, of what code alone has spelt.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/domain/plan"
+	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -45,8 +47,23 @@ func (c waitCard) Subjects() []*forayv1.Subject {
 	return c.Run.Study.Subjects[:min(len(c.Run.Study.Subjects), planShown)]
 }
 
-// Unnamed counts the subjects after those.
-func (c waitCard) Unnamed() int { return len(c.Run.Study.Subjects) - len(c.Subjects()) }
+// Others are the subjects after those, which start out folded.
+func (c waitCard) Others() []*forayv1.Subject { return c.Run.Study.Subjects[len(c.Subjects()):] }
+
+// Unplaced names the subjects that have neither a site nor a folder.
+func (c waitCard) Unplaced() (names []string) {
+	for _, s := range c.Run.Study.Subjects {
+		if !subject.IsPlaced(s) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// Cap is the most that the run may spend. The day's budget may lower it for now, but not for good.
+func (p runPage) Cap() int64 {
+	return cmp.Or(p.Run.AskedCostMicros, p.Run.Study.Limits.GetCostMicros())
+}
 
 // Replans reports whether a rejection with feedback leads to another plan.
 func (c waitCard) Replans() bool { return plan.TakesFeedback(c.Run.Study, c.Run.Model) }
@@ -151,6 +168,7 @@ func (v *visit) answer() error {
 	verdict := map[string]forayv1.Verdict{
 		"approve": forayv1.Verdict_VERDICT_APPROVED,
 		"reject":  forayv1.Verdict_VERDICT_REJECTED,
+		"end":     forayv1.Verdict_VERDICT_REJECTED,
 		"answer":  forayv1.Verdict_VERDICT_ANSWERED,
 	}[v.form("verdict")]
 	ids := slices.DeleteFunc(v.r.PostForm["wait"], func(id string) bool { return id == "" })
@@ -160,6 +178,7 @@ func (v *visit) answer() error {
 	var lost []error
 	for _, id := range ids {
 		req := &forayv1.AnswerWaitRequest{RunId: v.r.PathValue("run"), WaitId: id, Verdict: verdict, Text: v.form("text")}
+		req.EndRun = v.form("verdict") == "end"
 		req.IdempotencyKey = v.answerKey(req)
 		if _, err := v.ops.AnswerWait(v.ctx, req); connect.CodeOf(err) == connect.CodeAborted {
 			lost = append(lost, err)
@@ -172,7 +191,7 @@ func (v *visit) answer() error {
 		return lost[0]
 	case len(lost) > 0:
 		return problem(connect.CodeInvalidArgument,
-			"%d of the %d had been answered by someone else, and the others are now %s",
+			"%d of the %d had been answered or withdrawn meanwhile, and the others are now %s",
 			len(lost), len(ids), enum.Word(verdict))
 	}
 	return v.redirect(local(v.form("back")) + "?done=" + enum.Word(verdict))

@@ -8,14 +8,19 @@ import (
 	"strings"
 	"time"
 
+	"connectrpc.com/connect"
+
+	"github.com/foray/foray/internal/domain/budget"
+	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 const (
 	runsPerPage = 25
 	costDays    = 30
-	// spendersShown is how many rows each breakdown of the cost has.
-	spendersShown = 10
+	// dearRunsShown is how many runs the cost page names. People, models and kinds are all named.
+	dearRunsShown = 10
 )
 
 type runsPage struct {
@@ -23,6 +28,8 @@ type runsPage struct {
 	Runs          []*forayv1.Run
 	Query, Status string
 	Statuses      []string
+	// From and To are days in Zone, which is the browser's.
+	From, To, Zone string
 	// Newest and Older lead to other pages of the same search, if there are any.
 	Newest, Older string
 }
@@ -30,17 +37,28 @@ type runsPage struct {
 func (v *visit) runs() error {
 	v.Title, v.Tab = "Runs", "runs"
 	p := runsPage{
-		visit: v, Query: v.query("q"), Status: v.query("status"),
+		visit: v, Query: v.query("q"), Status: v.query("status"), From: v.query("from"), To: v.query("to"),
+		Zone:     v.query("zone"),
 		Statuses: []string{"running", "waiting", "paused", "complete", "partial", "failed", "cancelled"},
 	}
-	res, err := v.ops.ListRuns(v.ctx, &forayv1.ListRunsRequest{
+	req := &forayv1.ListRunsRequest{
 		PageSize: runsPerPage, PageToken: v.query("before"), Query: p.Query,
 		Status: forayv1.RunStatus(forayv1.RunStatus_value["RUN_STATUS_"+strings.ToUpper(p.Status)]),
-	})
+	}
+	zone, err := time.LoadLocation(p.Zone)
+	if err != nil {
+		return problem(connect.CodeInvalidArgument, "this server does not know the time zone %.60q", p.Zone)
+	}
+	if err := service.SetDays(req, p.From, p.To, zone); err != nil {
+		return err
+	}
+	res, err := v.ops.ListRuns(v.ctx, req)
 	if err != nil {
 		return err
 	}
-	search := "/runs?" + url.Values{"q": {p.Query}, "status": {p.Status}}.Encode()
+	search := "/runs?" + url.Values{
+		"q": {p.Query}, "status": {p.Status}, "from": {p.From}, "to": {p.To}, "zone": {p.Zone},
+	}.Encode()
 	p.Runs = res.Runs
 	if res.NextPageToken != "" {
 		p.Older = search + "&before=" + url.QueryEscape(res.NextPageToken)
@@ -96,6 +114,8 @@ type spend struct {
 type breakdown struct {
 	By   string
 	Rows []spend
+	// Rest sums up the runs after those, so that each breakdown adds up to the total.
+	Rest *spend
 }
 
 type costPage struct {
@@ -121,7 +141,10 @@ func (v *visit) cost() error {
 		return err
 	}
 	p := costPage{visit: v, Total: u.Total, Breakdowns: []breakdown{
-		{"run", dearest(u.ByRun)}, {"user", dearest(u.ByUser)}, {"model", dearest(u.ByModel)}, {"kind", dearest(u.ByKind)},
+		{By: "person", Rows: dearest(u.ByUser)},
+		byRun(dearest(u.ByRun)),
+		{By: "model", Rows: dearest(u.ByModel)},
+		{By: "kind of work", Rows: dearest(u.ByKind)},
 	}}
 	for ago := costDays - 1; ago >= 0; ago-- {
 		day := time.Now().UTC().AddDate(0, 0, -ago).Format(time.DateOnly)
@@ -136,5 +159,16 @@ func dearest(by map[string]*forayv1.Usage) (rows []spend) {
 		rows = append(rows, spend{name, by[name]})
 	}
 	slices.SortStableFunc(rows, func(a, b spend) int { return cmp.Compare(b.Usage.CostMicros, a.Usage.CostMicros) })
-	return rows[:min(len(rows), spendersShown)]
+	return rows
+}
+
+func byRun(rows []spend) breakdown {
+	if len(rows) <= dearRunsShown {
+		return breakdown{By: "run", Rows: rows}
+	}
+	rest := &spend{Name: display.Count(len(rows)-dearRunsShown, "other run"), Usage: &forayv1.Usage{}}
+	for _, row := range rows[dearRunsShown:] {
+		budget.Add(rest.Usage, row.Usage)
+	}
+	return breakdown{By: "run", Rows: rows[:dearRunsShown], Rest: rest}
 }

@@ -1,15 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"connectrpc.com/connect"
-	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/front/rpc"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -144,6 +140,9 @@ func (v *visit) act() (err error) {
 	id := v.r.PathValue("run")
 	action := v.r.PathValue("action")
 	anchor := ""
+	if n, err := strconv.Atoi(v.form("cell")); err == nil {
+		anchor = "#c" + strconv.Itoa(n)
+	}
 	switch action {
 	case "pause":
 		_, err = v.ops.PauseRun(v.ctx, &forayv1.PauseRunRequest{RunId: id})
@@ -156,8 +155,8 @@ func (v *visit) act() (err error) {
 		return v.redirect("/?done=delete")
 	case "steer":
 		_, err = v.ops.SteerRun(v.ctx, &forayv1.SteerRunRequest{RunId: id, Text: v.form("text")})
-	case "resume":
-		action, err = v.resume()
+	case "resume", "redo":
+		action, err = v.resume(action)
 	case "pin", "unpin":
 		pin := &forayv1.Pin{Subject: v.form("subject"), Aspect: v.form("aspect")}
 		if action == "pin" {
@@ -167,9 +166,6 @@ func (v *visit) act() (err error) {
 				return problem(connect.CodeInvalidArgument, "a pin needs a value")
 			}
 		}
-		if n, err := strconv.Atoi(v.form("cell")); err == nil {
-			anchor = "#c" + strconv.Itoa(n)
-		}
 		_, err = v.ops.PinCell(v.ctx, &forayv1.PinCellRequest{RunId: id, Pin: pin})
 	default:
 		return errNoPage
@@ -177,62 +173,10 @@ func (v *visit) act() (err error) {
 	if err != nil {
 		return err
 	}
+	if action == "redo" { // only the run's own page shows it at work
+		return v.redirect(runPath(id) + "?done=redo" + anchor)
+	}
 	return v.backTo(runPath(id)+anchor, action)
-}
-
-// resume goes on with a run under the form's caps, and returns what to confirm.
-func (v *visit) resume() (string, error) {
-	before, err := v.part()
-	if err != nil {
-		return "", err
-	}
-	if !(runPage{v, before.Run}).Here() {
-		return "", problem(connect.CodeInvalidArgument,
-			"this process does not do the work of run %s (go on with: foray resume %[1]s)", before.Run.Id)
-	}
-	limits, err := v.limits()
-	if err == nil {
-		_, err = v.ops.ResumeRun(v.ctx, &forayv1.ResumeRunRequest{RunId: before.Run.Id, Limits: limits})
-	}
-	if err != nil {
-		return "", err
-	}
-	after, err := v.part()
-	if ended := before.Run.FinishedAt; ended != nil && ended.AsTime().Equal(after.GetRun().GetFinishedAt().AsTime()) {
-		return "nothing", err
-	}
-	return "resume", err
-}
-
-// limits reads the caps of a form. Those left blank are absent.
-func (v *visit) limits() (*forayv1.Limits, error) {
-	l := &forayv1.Limits{}
-	var errs []error
-	read := func(name string, parse func(string) (int64, error)) *int64 {
-		if v.form(name) == "" {
-			return nil
-		}
-		n, err := parse(v.form(name))
-		errs = append(errs, err)
-		return &n
-	}
-	l.CostMicros = read("cost", study.ParseUSD)
-	l.Tokens = read("tokens", parseCount)
-	l.ToolCalls = read("tool_calls", parseCount)
-	if text := v.form("time"); text != "" {
-		d, err := study.ParseDuration(text)
-		errs = append(errs, err)
-		l.Time = durationpb.New(d)
-	}
-	return l, invalid(cmp.Or(errs...))
-}
-
-func parseCount(s string) (int64, error) {
-	n, err := strconv.ParseInt(strings.NewReplacer(",", "", " ", "").Replace(s), 10, 64)
-	if err != nil {
-		return 0, problem(connect.CodeInvalidArgument, "%.40q is not a whole number", s)
-	}
-	return n, nil
 }
 
 // invalid marks an error as the caller's to mend, unless it has a code. It leaves nil alone.

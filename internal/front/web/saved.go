@@ -89,7 +89,7 @@ func (v *visit) studies() error {
 		p.First = search
 	}
 	for _, saved := range res.Saved {
-		if saved.Name < from || !matches(saved, p.Query) {
+		if saved.Name < from || !service.Finds(p.Query, saved.Study, saved.Name, saved.User) {
 			continue
 		}
 		if len(p.Studies) == studiesPerPage {
@@ -106,20 +106,6 @@ func (v *visit) studies() error {
 		p.Studies = append(p.Studies, row)
 	}
 	return v.show("studies.html", p)
-}
-
-// matches reports whether each word of a query is in a study's name, owner, goal or subjects.
-func matches(saved *forayv1.SavedStudy, query string) bool {
-	if query == "" {
-		return true
-	}
-	texts := []string{saved.Name, saved.User, saved.Study.GetGoal()}
-	for _, s := range saved.Study.GetSubjects() {
-		texts = append(texts, s.Name)
-	}
-	text := strings.ToLower(strings.Join(texts, "\n"))
-	lacks := func(word string) bool { return !strings.Contains(text, word) }
-	return !slices.ContainsFunc(strings.Fields(strings.ToLower(query)), lacks)
 }
 
 // schedules keeps the addresses of v0.1.0 working.
@@ -238,7 +224,7 @@ func (v *visit) editStudy() error {
 	saved := proto.CloneOf(f.Saved)
 	saved.Study, err = f.read()
 	if err == nil {
-		err = f.When.apply(saved)
+		err = inField("repeat", f.When.apply(saved))
 	}
 	if err != nil {
 		return f.refuse(err)
@@ -249,7 +235,7 @@ func (v *visit) editStudy() error {
 			"Nothing is saved yet: save again to put what is below in the place of that edit"))
 	}
 	if _, err := v.ops.SaveStudy(v.ctx, &forayv1.SaveStudyRequest{Saved: saved, KeepOwner: true}); err != nil {
-		return f.refuse(err)
+		return f.refuse(v.locate(saved.Study, err))
 	}
 	if f.notices != nil {
 		return f.savedWithNotices()

@@ -146,7 +146,7 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 			return u, err
 		}
 	}
-	names := []string{"run-head", "run-notes", "run-spend", "faults"}
+	names := []string{"run-head", "run-notes", "run-spend", "run-caps", "faults"}
 	if p.Researching() {
 		names = append(names, "run-tally")
 	}
@@ -167,7 +167,7 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 			return u, err
 		}
 		p.View = render.NewView(p.Run, cellsOf(p.Run))
-		names = append(names, "run-brief", "run-tally", "run-jumps", "run-below")
+		names = append(names, "run-why", "run-brief", "run-tally", "run-jumps", "run-below")
 	}
 	for _, name := range names {
 		html, err := s.draw(name, p)

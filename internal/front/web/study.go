@@ -24,6 +24,10 @@ type reviewPage struct {
 	// Packed, Name and Since go into the page's forms. So does the id of the
 	// dry run, so that a second click starts no second run.
 	Packed, Name, Since string
+	// Uploaded is the list that was read from a file, as the form spells it.
+	Uploaded string
+	// Steer is what a fork adds to the goal.
+	Steer string
 	// Home is the saved study that this is, if it is one.
 	Home *studyPage
 	// Outside is the saved study whose run is repeated by a caller who may not start that study.
@@ -65,20 +69,18 @@ func (v *visit) reviewForm() error {
 	f := v.formOf("new", base)
 	st, err := f.read()
 	if err == nil {
-		err = v.review(st, reviewPage{Name: f.Name, Since: f.Since, Notices: f.notices})
+		err = v.review(st, reviewPage{Name: f.Name, Since: f.Since, Notices: f.notices, Uploaded: f.uploaded})
 	}
 	if err != nil {
-		return f.refuse(err)
+		return f.refuse(v.locate(st, err))
 	}
 	return nil
 }
 
 // review completes p with a dry run of a study, and shows it.
 func (v *visit) review(st *forayv1.Study, p reviewPage) error {
-	if p.Name != "" {
-		if err := service.CheckID(p.Name); err != nil {
-			return invalid(err)
-		}
+	if err := v.checkName(p.Name); err != nil {
+		return err
 	}
 	res, err := v.ops.SubmitRun(v.ctx,
 		&forayv1.SubmitRunRequest{Study: st, RunId: p.Name, Notices: p.Notices, DryRun: true})
@@ -133,9 +135,7 @@ func (v *visit) reviewed() error {
 		return v.saveNew(st)
 	case "start":
 		req := &forayv1.SubmitRunRequest{Study: st, RunId: cmp.Or(v.form("name"), v.form("id")), Since: v.form("since")}
-		for _, notice := range v.r.PostForm["notice"] {
-			req.Notices = append(req.Notices, tidy(notice))
-		}
+		req.Notices = v.notices()
 		res, err := v.ops.SubmitRun(v.ctx, req)
 		if err != nil {
 			return err
@@ -143,6 +143,14 @@ func (v *visit) reviewed() error {
 		return v.started(res.Run, res.Existed)
 	}
 	return errNoPage
+}
+
+// notices are what reading a form had to guess, as its review carries them.
+func (v *visit) notices() (all []string) {
+	for _, notice := range v.r.PostForm["notice"] {
+		all = append(all, tidy(notice))
+	}
+	return all
 }
 
 // started leads to a run that a form asked for, and says so if it is not a new one.

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"connectrpc.com/connect"
@@ -135,6 +134,9 @@ var confirmations = map[string]string{
 	"pin":      "Pinned, here and in later runs.",
 	"unpin":    "The pin is lifted.",
 	"existed":  "This study had already been started under this name, so nothing new was.",
+	"topped":   "The cap is raised, and the run goes on.",
+	"redo":     "The cell is being researched again.",
+	"edited":   "The plan is edited. Nothing is approved yet: check its new estimate.",
 	"nothing":  "Nothing was left to do again. If a cap stopped the run, raise it.",
 	"approved": "Approved.",
 	"rejected": "Rejected.",
@@ -195,27 +197,11 @@ var failures = map[connect.Code]struct {
 	connect.CodeNotFound:           {http.StatusNotFound, "Not found"},
 	connect.CodeUnauthenticated:    {http.StatusUnauthorized, "Signed out"},
 	connect.CodePermissionDenied:   {http.StatusForbidden, "Not allowed"},
-	connect.CodeAborted:            {http.StatusConflict, "Someone answered first"},
+	connect.CodeAborted:            {http.StatusConflict, "That no longer waits"},
 	connect.CodeAlreadyExists:      {http.StatusConflict, "That name is taken"},
 	connect.CodeResourceExhausted:  {http.StatusTooManyRequests, "Too many requests"},
 	connect.CodeFailedPrecondition: {http.StatusInternalServerError, "This server is too old"},
 	connect.CodeUnavailable:        {http.StatusServiceUnavailable, "The server is not ready"},
-}
-
-// commandHint matches advice that is of use only at a terminal.
-var commandHint = regexp.MustCompile(` \(see foray [^)]*\)$`)
-
-// pageWords puts the page's names in the place of the command line's.
-var pageWords = strings.NewReplacer(
-	"another --id", "another name", " with --time-zone", " in its own field", "weekday in quotes", "weekday")
-
-// plainly spells an error that is the caller's to mend.
-func plainly(err error) string {
-	message := err.Error()
-	if coded, ok := errors.AsType[*connect.Error](err); ok {
-		message = coded.Message()
-	}
-	return sentence(commandHint.ReplaceAllString(pageWords.Replace(message), ""))
 }
 
 // explain returns an error's words for a person. One without a code is not the caller's doing.

@@ -33,6 +33,8 @@ var (
 	peopleCSS string
 	//go:embed static/page.js
 	pageJS string
+	//go:embed static/form.js
+	formJS string
 	//go:embed static/icon.svg
 	icon string
 )
@@ -74,7 +76,7 @@ type Site struct {
 func New(cfg Config) *Site {
 	shared, style, script := render.Shared()
 	assets := map[string]string{
-		"page.css": style + pageCSS + studyCSS + peopleCSS, "page.js": pageJS + script, "icon.svg": icon,
+		"page.css": style + pageCSS + studyCSS + peopleCSS, "page.js": script + pageJS + formJS, "icon.svg": icon,
 	}
 	s := &Site{cfg: cfg, version: fmt.Sprintf("%.6x", sha256.Sum256(fmt.Append(nil, assets)))}
 	s.templates = template.Must(shared.Funcs(templateFuncs).ParseFS(templateFiles, "templates/*.html"))
@@ -126,14 +128,15 @@ func (s *Site) routes(mux *http.ServeMux) {
 		mux.Handle(pattern, s.guarded(handle))
 	}
 	for pattern, handle := range map[string]func(*visit) error{
-		"GET /new":              (*visit).newStudy,
-		"POST /new":             (*visit).reviewForm,
-		"POST /new/{action}":    (*visit).reviewed,
-		"GET /runs/{run}/again": (*visit).again,
-		"GET /runs/{run}/fork":  (*visit).forkForm,
-		"POST /runs/{run}/fork": (*visit).fork,
-		"GET /fleet":            (*visit).fleet,
-		"GET /cost":             (*visit).cost,
+		"GET /new":                    (*visit).newStudy,
+		"POST /new":                   (*visit).reviewForm,
+		"POST /new/{action}":          (*visit).reviewed,
+		"GET /runs/{run}/again":       (*visit).again,
+		"GET /runs/{run}/fork":        (*visit).forkForm,
+		"POST /runs/{run}/fork":       (*visit).fork,
+		"POST /runs/{run}/fork/start": (*visit).startFork,
+		"GET /fleet":                  (*visit).fleet,
+		"GET /cost":                   (*visit).cost,
 
 		"GET /people":                  (*visit).people,
 		"POST /people/{action}":        (*visit).actOnPerson,

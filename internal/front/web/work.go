@@ -13,7 +13,6 @@ import (
 
 	"github.com/foray/foray/internal/domain/budget"
 	"github.com/foray/foray/internal/domain/enum"
-	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/runtime/journal"
 	"github.com/foray/foray/internal/runtime/llm"
 	"github.com/foray/foray/internal/runtime/telemetry"
@@ -111,7 +110,7 @@ func (t taskRow) Why() string {
 		return "It stopped early, because " + cmp.Or(brakes[t.StopReason], t.StopReason) + "."
 	}
 	return map[string]string{
-		"done":    "It finished its work; no brake or cap stopped it.",
+		"done":    "It finished its work; no limit stopped it.",
 		"running": "It is under way.",
 		"pending": "It has not started.",
 		"waiting": "It waits for a person.",
@@ -187,9 +186,14 @@ type stepRow struct {
 // About is the prompt's name, or a tool's arguments.
 func (s stepRow) About() string {
 	if s.Intent.Kind == forayv1.StepKind_STEP_KIND_TOOL {
-		return display.JSON(string(s.Intent.Request))
+		return dataOf(string(s.Intent.Request)).Gist()
 	}
 	return s.Intent.Attributes[telemetry.PromptName]
+}
+
+// Title names a built-in tool by what it does, and anything else as it calls itself.
+func (s stepRow) Title() string {
+	return cmp.Or(map[string]string{"fetch": "Page", "web_search": "Web search"}[s.Intent.Name], s.Intent.Name)
 }
 
 // Took is how long the call took.
@@ -205,6 +209,7 @@ type taskPage struct {
 	Step    stepRow
 	Request *llm.Request
 	Reply   *llm.Reply
+	Fetched *fetched
 }
 
 // findTask returns the task of the address, with its journal, in which only step is whole.
@@ -274,7 +279,8 @@ func (v *visit) step() error {
 	if p.Step.Step == nil {
 		return problem(connect.CodeNotFound, "task %s has no such step", p.Task.Spec.Id)
 	}
-	// What has another shape, as a worker in another language may give it, is shown as JSON.
+	p.Fetched = fetchedOf(p.Step)
+	// What has another shape, as a worker in another language may give it, is shown field by field.
 	if p.Step.Intent.Kind == forayv1.StepKind_STEP_KIND_CHAT {
 		err := json.Unmarshal(p.Step.Intent.Request, &p.Request)
 		if err != nil || p.Request != nil && len(p.Request.Messages) == 0 {

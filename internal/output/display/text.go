@@ -64,8 +64,13 @@ func Exact(doc string) string {
 	if json.Indent(&indented, []byte(doc), "", "  ") == nil {
 		doc = JSON(indented.String())
 	}
+	return Visible(doc)
+}
+
+// Visible writes whatever a screen would hide or obey as an escape.
+func Visible(text string) string {
 	var out strings.Builder
-	for _, r := range doc {
+	for _, r := range text {
 		if r == '\n' || r == '\t' || visible(r) {
 			out.WriteRune(r)
 			continue

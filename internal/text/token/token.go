@@ -24,7 +24,7 @@ func Split(text string) []string {
 
 // Each calls yield with each word that Split would return.
 func Each(text string, yield func(string)) {
-	text = fold(text)
+	text = Fold(text)
 	for text != "" {
 		size, kind := next(text)
 		switch kind {
@@ -104,7 +104,8 @@ func runLength(text string, in func(rune) bool) int {
 	return len(text)
 }
 
-func fold(text string) string {
+// Fold returns text in lower case and without Latin accents.
+func Fold(text string) string {
 	text = strings.ToLower(text)
 	needsFolding := func(r rune) bool { return r >= utf8.RuneSelf && (inWord(r) || r == softHyphen) }
 	if !strings.ContainsFunc(text, needsFolding) {

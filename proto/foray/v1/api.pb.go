@@ -275,10 +275,14 @@ type ListRunsRequest struct {
 	// Zero means 20; the most is 200.
 	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// Words that must all be in the id, user, goal, subjects or aspects, in any case.
+	// Words that must all be in the id, user, goal, subjects (names, aliases and sites), sources
+	// or aspects, whatever their case and accents.
 	Query string `protobuf:"bytes,3,opt,name=query,proto3" json:"query,omitempty"`
 	// Unspecified means any.
-	Status        RunStatus `protobuf:"varint,4,opt,name=status,proto3,enum=foray.v1.RunStatus" json:"status,omitempty"`
+	Status RunStatus `protobuf:"varint,4,opt,name=status,proto3,enum=foray.v1.RunStatus" json:"status,omitempty"`
+	// Only the runs that were started at or after the one, and before the other.
+	StartedFrom   *timestamppb.Timestamp `protobuf:"bytes,110,opt,name=started_from,json=startedFrom,proto3" json:"started_from,omitempty"`
+	StartedBefore *timestamppb.Timestamp `protobuf:"bytes,111,opt,name=started_before,json=startedBefore,proto3" json:"started_before,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -339,6 +343,20 @@ func (x *ListRunsRequest) GetStatus() RunStatus {
 		return x.Status
 	}
 	return RunStatus_RUN_STATUS_UNSPECIFIED
+}
+
+func (x *ListRunsRequest) GetStartedFrom() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartedFrom
+	}
+	return nil
+}
+
+func (x *ListRunsRequest) GetStartedBefore() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartedBefore
+	}
+	return nil
 }
 
 type ListRunsResponse struct {
@@ -5186,13 +5204,15 @@ const file_foray_v1_api_proto_rawDesc = "" +
 	"\rGetRunRequest\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\"1\n" +
 	"\x0eGetRunResponse\x12\x1f\n" +
-	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"\x90\x01\n" +
+	"\x03run\x18\x01 \x01(\v2\r.foray.v1.RunR\x03run\"\x92\x02\n" +
 	"\x0fListRunsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x14\n" +
 	"\x05query\x18\x03 \x01(\tR\x05query\x12+\n" +
-	"\x06status\x18\x04 \x01(\x0e2\x13.foray.v1.RunStatusR\x06status\"]\n" +
+	"\x06status\x18\x04 \x01(\x0e2\x13.foray.v1.RunStatusR\x06status\x12=\n" +
+	"\fstarted_from\x18n \x01(\v2\x1a.google.protobuf.TimestampR\vstartedFrom\x12A\n" +
+	"\x0estarted_before\x18o \x01(\v2\x1a.google.protobuf.TimestampR\rstartedBefore\"]\n" +
 	"\x10ListRunsResponse\x12!\n" +
 	"\x04runs\x18\x01 \x03(\v2\r.foray.v1.RunR\x04runs\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"@\n" +
@@ -5665,24 +5685,24 @@ var file_foray_v1_api_proto_goTypes = []any{
 	(*Run)(nil),                                  // 102: foray.v1.Run
 	(*Usage)(nil),                                // 103: foray.v1.Usage
 	(RunStatus)(0),                               // 104: foray.v1.RunStatus
-	(*TaskState)(nil),                            // 105: foray.v1.TaskState
-	(*Limits)(nil),                               // 106: foray.v1.Limits
-	(*Pin)(nil),                                  // 107: foray.v1.Pin
-	(*Change)(nil),                               // 108: foray.v1.Change
-	(*PageChange)(nil),                           // 109: foray.v1.PageChange
-	(*PageCheck)(nil),                            // 110: foray.v1.PageCheck
-	(*JournalEntry)(nil),                         // 111: foray.v1.JournalEntry
-	(*Announcement)(nil),                         // 112: foray.v1.Announcement
-	(*Wait)(nil),                                 // 113: foray.v1.Wait
-	(Verdict)(0),                                 // 114: foray.v1.Verdict
-	(*AuditRecord)(nil),                          // 115: foray.v1.AuditRecord
-	(*SavedStudy)(nil),                           // 116: foray.v1.SavedStudy
-	(*StudyRun)(nil),                             // 117: foray.v1.StudyRun
-	(*StudyUpdate)(nil),                          // 118: foray.v1.StudyUpdate
-	(*CellHistory)(nil),                          // 119: foray.v1.CellHistory
-	(*durationpb.Duration)(nil),                  // 120: google.protobuf.Duration
-	(*Person)(nil),                               // 121: foray.v1.Person
-	(*timestamppb.Timestamp)(nil),                // 122: google.protobuf.Timestamp
+	(*timestamppb.Timestamp)(nil),                // 105: google.protobuf.Timestamp
+	(*TaskState)(nil),                            // 106: foray.v1.TaskState
+	(*Limits)(nil),                               // 107: foray.v1.Limits
+	(*Pin)(nil),                                  // 108: foray.v1.Pin
+	(*Change)(nil),                               // 109: foray.v1.Change
+	(*PageChange)(nil),                           // 110: foray.v1.PageChange
+	(*PageCheck)(nil),                            // 111: foray.v1.PageCheck
+	(*JournalEntry)(nil),                         // 112: foray.v1.JournalEntry
+	(*Announcement)(nil),                         // 113: foray.v1.Announcement
+	(*Wait)(nil),                                 // 114: foray.v1.Wait
+	(Verdict)(0),                                 // 115: foray.v1.Verdict
+	(*AuditRecord)(nil),                          // 116: foray.v1.AuditRecord
+	(*SavedStudy)(nil),                           // 117: foray.v1.SavedStudy
+	(*StudyRun)(nil),                             // 118: foray.v1.StudyRun
+	(*StudyUpdate)(nil),                          // 119: foray.v1.StudyUpdate
+	(*CellHistory)(nil),                          // 120: foray.v1.CellHistory
+	(*durationpb.Duration)(nil),                  // 121: google.protobuf.Duration
+	(*Person)(nil),                               // 122: foray.v1.Person
 	(*Finding)(nil),                              // 123: foray.v1.Finding
 	(*Hint)(nil),                                 // 124: foray.v1.Hint
 	(*Proposal)(nil),                             // 125: foray.v1.Proposal
@@ -5693,164 +5713,166 @@ var file_foray_v1_api_proto_depIdxs = []int32{
 	103, // 2: foray.v1.SubmitRunResponse.estimate:type_name -> foray.v1.Usage
 	102, // 3: foray.v1.GetRunResponse.run:type_name -> foray.v1.Run
 	104, // 4: foray.v1.ListRunsRequest.status:type_name -> foray.v1.RunStatus
-	102, // 5: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
-	102, // 6: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
-	105, // 7: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
-	106, // 8: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
-	106, // 9: foray.v1.ResumeRunRequest.add:type_name -> foray.v1.Limits
-	106, // 10: foray.v1.ResumeRunRequest.add_to:type_name -> foray.v1.Limits
-	107, // 11: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
-	108, // 12: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
-	109, // 13: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
-	110, // 14: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
-	111, // 15: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
-	112, // 16: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
-	101, // 17: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
-	102, // 18: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
-	103, // 19: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
-	113, // 20: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
-	114, // 21: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
-	101, // 22: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
-	113, // 23: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
-	115, // 24: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
-	116, // 25: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
-	116, // 26: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	116, // 27: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
-	116, // 28: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	117, // 29: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
-	103, // 30: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
-	115, // 31: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
-	106, // 32: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
-	102, // 33: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
-	116, // 34: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
-	118, // 35: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
-	119, // 36: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
-	102, // 37: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
-	92,  // 38: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	107, // 39: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
-	64,  // 40: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
-	120, // 41: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
-	103, // 42: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
-	93,  // 43: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
-	94,  // 44: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
-	95,  // 45: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
-	96,  // 46: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
-	97,  // 47: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
-	69,  // 48: foray.v1.GetHealthResponse.faults:type_name -> foray.v1.StoreFault
-	98,  // 49: foray.v1.ListDestinationsResponse.destinations:type_name -> foray.v1.ListDestinationsResponse.Destination
-	99,  // 50: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
-	107, // 51: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
-	92,  // 52: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
-	100, // 53: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
-	121, // 54: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
-	115, // 55: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
-	34,  // 56: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
-	122, // 57: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
-	123, // 58: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
-	103, // 59: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
-	103, // 60: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
-	103, // 61: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
-	103, // 62: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
-	103, // 63: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
-	122, // 64: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
-	122, // 65: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
-	124, // 66: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
-	125, // 67: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
-	0,   // 68: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
-	2,   // 69: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
-	4,   // 70: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
-	6,   // 71: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
-	8,   // 72: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
-	10,  // 73: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
-	12,  // 74: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
-	14,  // 75: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
-	28,  // 76: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
-	30,  // 77: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
-	32,  // 78: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
-	34,  // 79: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
-	16,  // 80: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
-	18,  // 81: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
-	20,  // 82: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
-	22,  // 83: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
-	24,  // 84: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
-	26,  // 85: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
-	36,  // 86: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
-	38,  // 87: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
-	40,  // 88: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
-	42,  // 89: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
-	44,  // 90: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
-	46,  // 91: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
-	48,  // 92: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
-	50,  // 93: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
-	52,  // 94: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
-	54,  // 95: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
-	56,  // 96: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
-	58,  // 97: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
-	60,  // 98: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
-	62,  // 99: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
-	65,  // 100: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
-	70,  // 101: foray.v1.ForayService.ListDestinations:input_type -> foray.v1.ListDestinationsRequest
-	72,  // 102: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
-	67,  // 103: foray.v1.ForayService.GetHealth:input_type -> foray.v1.GetHealthRequest
-	74,  // 104: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
-	76,  // 105: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
-	78,  // 106: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
-	90,  // 107: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
-	80,  // 108: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
-	82,  // 109: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
-	84,  // 110: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
-	86,  // 111: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
-	88,  // 112: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
-	1,   // 113: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
-	3,   // 114: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
-	5,   // 115: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
-	7,   // 116: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
-	9,   // 117: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
-	11,  // 118: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
-	13,  // 119: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
-	15,  // 120: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
-	29,  // 121: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
-	31,  // 122: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
-	33,  // 123: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
-	35,  // 124: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
-	17,  // 125: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
-	19,  // 126: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
-	21,  // 127: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
-	23,  // 128: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
-	25,  // 129: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
-	27,  // 130: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
-	37,  // 131: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
-	39,  // 132: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
-	41,  // 133: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
-	43,  // 134: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
-	45,  // 135: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
-	47,  // 136: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
-	49,  // 137: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
-	51,  // 138: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
-	53,  // 139: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
-	55,  // 140: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
-	57,  // 141: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
-	59,  // 142: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
-	61,  // 143: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
-	63,  // 144: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
-	66,  // 145: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
-	71,  // 146: foray.v1.ForayService.ListDestinations:output_type -> foray.v1.ListDestinationsResponse
-	73,  // 147: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
-	68,  // 148: foray.v1.ForayService.GetHealth:output_type -> foray.v1.GetHealthResponse
-	75,  // 149: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
-	77,  // 150: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
-	79,  // 151: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
-	91,  // 152: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
-	81,  // 153: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
-	83,  // 154: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
-	85,  // 155: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
-	87,  // 156: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
-	89,  // 157: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
-	113, // [113:158] is the sub-list for method output_type
-	68,  // [68:113] is the sub-list for method input_type
-	68,  // [68:68] is the sub-list for extension type_name
-	68,  // [68:68] is the sub-list for extension extendee
-	0,   // [0:68] is the sub-list for field type_name
+	105, // 5: foray.v1.ListRunsRequest.started_from:type_name -> google.protobuf.Timestamp
+	105, // 6: foray.v1.ListRunsRequest.started_before:type_name -> google.protobuf.Timestamp
+	102, // 7: foray.v1.ListRunsResponse.runs:type_name -> foray.v1.Run
+	102, // 8: foray.v1.WatchRunResponse.summary:type_name -> foray.v1.Run
+	106, // 9: foray.v1.WatchRunResponse.ended:type_name -> foray.v1.TaskState
+	107, // 10: foray.v1.ResumeRunRequest.limits:type_name -> foray.v1.Limits
+	107, // 11: foray.v1.ResumeRunRequest.add:type_name -> foray.v1.Limits
+	107, // 12: foray.v1.ResumeRunRequest.add_to:type_name -> foray.v1.Limits
+	108, // 13: foray.v1.PinCellRequest.pin:type_name -> foray.v1.Pin
+	109, // 14: foray.v1.DiffRunsResponse.changes:type_name -> foray.v1.Change
+	110, // 15: foray.v1.DiffRunsResponse.page_changes:type_name -> foray.v1.PageChange
+	111, // 16: foray.v1.DiffRunsResponse.page_check:type_name -> foray.v1.PageCheck
+	112, // 17: foray.v1.GetJournalResponse.entries:type_name -> foray.v1.JournalEntry
+	113, // 18: foray.v1.ListWorkersResponse.workers:type_name -> foray.v1.Announcement
+	101, // 19: foray.v1.ForkRunRequest.changes:type_name -> foray.v1.Study
+	102, // 20: foray.v1.ForkRunResponse.run:type_name -> foray.v1.Run
+	103, // 21: foray.v1.ForkRunResponse.estimate:type_name -> foray.v1.Usage
+	114, // 22: foray.v1.ListWaitsResponse.waits:type_name -> foray.v1.Wait
+	115, // 23: foray.v1.AnswerWaitRequest.verdict:type_name -> foray.v1.Verdict
+	101, // 24: foray.v1.AnswerWaitRequest.edit:type_name -> foray.v1.Study
+	114, // 25: foray.v1.AnswerWaitResponse.waits:type_name -> foray.v1.Wait
+	116, // 26: foray.v1.GetAuditResponse.records:type_name -> foray.v1.AuditRecord
+	117, // 27: foray.v1.SaveStudyRequest.saved:type_name -> foray.v1.SavedStudy
+	117, // 28: foray.v1.SaveStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	117, // 29: foray.v1.ListStudiesResponse.saved:type_name -> foray.v1.SavedStudy
+	117, // 30: foray.v1.GetStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	118, // 31: foray.v1.GetStudyResponse.runs:type_name -> foray.v1.StudyRun
+	103, // 32: foray.v1.GetStudyResponse.usage:type_name -> foray.v1.Usage
+	116, // 33: foray.v1.GetStudyResponse.audit:type_name -> foray.v1.AuditRecord
+	107, // 34: foray.v1.RunStudyRequest.limits:type_name -> foray.v1.Limits
+	102, // 35: foray.v1.RunStudyResponse.run:type_name -> foray.v1.Run
+	117, // 36: foray.v1.PauseStudyResponse.saved:type_name -> foray.v1.SavedStudy
+	119, // 37: foray.v1.ListStudyUpdatesResponse.updates:type_name -> foray.v1.StudyUpdate
+	120, // 38: foray.v1.GetStudyHistoryResponse.cells:type_name -> foray.v1.CellHistory
+	102, // 39: foray.v1.GetRunPartResponse.run:type_name -> foray.v1.Run
+	92,  // 40: foray.v1.GetCellHistoryResponse.entries:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	108, // 41: foray.v1.GetCellHistoryResponse.pin:type_name -> foray.v1.Pin
+	64,  // 42: foray.v1.ListQueuesResponse.queues:type_name -> foray.v1.Queue
+	121, // 43: foray.v1.Queue.oldest:type_name -> google.protobuf.Duration
+	103, // 44: foray.v1.GetUsageResponse.total:type_name -> foray.v1.Usage
+	93,  // 45: foray.v1.GetUsageResponse.by_day:type_name -> foray.v1.GetUsageResponse.ByDayEntry
+	94,  // 46: foray.v1.GetUsageResponse.by_user:type_name -> foray.v1.GetUsageResponse.ByUserEntry
+	95,  // 47: foray.v1.GetUsageResponse.by_model:type_name -> foray.v1.GetUsageResponse.ByModelEntry
+	96,  // 48: foray.v1.GetUsageResponse.by_kind:type_name -> foray.v1.GetUsageResponse.ByKindEntry
+	97,  // 49: foray.v1.GetUsageResponse.by_run:type_name -> foray.v1.GetUsageResponse.ByRunEntry
+	69,  // 50: foray.v1.GetHealthResponse.faults:type_name -> foray.v1.StoreFault
+	98,  // 51: foray.v1.ListDestinationsResponse.destinations:type_name -> foray.v1.ListDestinationsResponse.Destination
+	99,  // 52: foray.v1.ListMemoryResponse.entries:type_name -> foray.v1.ListMemoryResponse.Entry
+	108, // 53: foray.v1.GetMemoryResponse.pins:type_name -> foray.v1.Pin
+	92,  // 54: foray.v1.GetMemoryResponse.facts:type_name -> foray.v1.GetCellHistoryResponse.Entry
+	100, // 55: foray.v1.GetMemoryResponse.lessons:type_name -> foray.v1.GetMemoryResponse.Lesson
+	122, // 56: foray.v1.ListPeopleResponse.people:type_name -> foray.v1.Person
+	116, // 57: foray.v1.GetAccessAuditResponse.records:type_name -> foray.v1.AuditRecord
+	34,  // 58: foray.v1.ReceiveWebhookRequest.answer:type_name -> foray.v1.AnswerWaitRequest
+	105, // 59: foray.v1.GetCellHistoryResponse.Entry.time:type_name -> google.protobuf.Timestamp
+	123, // 60: foray.v1.GetCellHistoryResponse.Entry.finding:type_name -> foray.v1.Finding
+	103, // 61: foray.v1.GetUsageResponse.ByDayEntry.value:type_name -> foray.v1.Usage
+	103, // 62: foray.v1.GetUsageResponse.ByUserEntry.value:type_name -> foray.v1.Usage
+	103, // 63: foray.v1.GetUsageResponse.ByModelEntry.value:type_name -> foray.v1.Usage
+	103, // 64: foray.v1.GetUsageResponse.ByKindEntry.value:type_name -> foray.v1.Usage
+	103, // 65: foray.v1.GetUsageResponse.ByRunEntry.value:type_name -> foray.v1.Usage
+	105, // 66: foray.v1.ListMemoryResponse.Entry.last_at:type_name -> google.protobuf.Timestamp
+	105, // 67: foray.v1.GetMemoryResponse.Lesson.time:type_name -> google.protobuf.Timestamp
+	124, // 68: foray.v1.GetMemoryResponse.Lesson.hints:type_name -> foray.v1.Hint
+	125, // 69: foray.v1.GetMemoryResponse.Lesson.plan:type_name -> foray.v1.Proposal
+	0,   // 70: foray.v1.ForayService.SubmitRun:input_type -> foray.v1.SubmitRunRequest
+	2,   // 71: foray.v1.ForayService.GetRun:input_type -> foray.v1.GetRunRequest
+	4,   // 72: foray.v1.ForayService.ListRuns:input_type -> foray.v1.ListRunsRequest
+	6,   // 73: foray.v1.ForayService.WatchRun:input_type -> foray.v1.WatchRunRequest
+	8,   // 74: foray.v1.ForayService.CancelRun:input_type -> foray.v1.CancelRunRequest
+	10,  // 75: foray.v1.ForayService.DeleteRun:input_type -> foray.v1.DeleteRunRequest
+	12,  // 76: foray.v1.ForayService.ResumeRun:input_type -> foray.v1.ResumeRunRequest
+	14,  // 77: foray.v1.ForayService.SteerRun:input_type -> foray.v1.SteerRunRequest
+	28,  // 78: foray.v1.ForayService.PauseRun:input_type -> foray.v1.PauseRunRequest
+	30,  // 79: foray.v1.ForayService.ForkRun:input_type -> foray.v1.ForkRunRequest
+	32,  // 80: foray.v1.ForayService.ListWaits:input_type -> foray.v1.ListWaitsRequest
+	34,  // 81: foray.v1.ForayService.AnswerWait:input_type -> foray.v1.AnswerWaitRequest
+	16,  // 82: foray.v1.ForayService.PinCell:input_type -> foray.v1.PinCellRequest
+	18,  // 83: foray.v1.ForayService.DownloadOutput:input_type -> foray.v1.DownloadOutputRequest
+	20,  // 84: foray.v1.ForayService.DiffRuns:input_type -> foray.v1.DiffRunsRequest
+	22,  // 85: foray.v1.ForayService.VerifyRun:input_type -> foray.v1.VerifyRunRequest
+	24,  // 86: foray.v1.ForayService.GetJournal:input_type -> foray.v1.GetJournalRequest
+	26,  // 87: foray.v1.ForayService.ListWorkers:input_type -> foray.v1.ListWorkersRequest
+	36,  // 88: foray.v1.ForayService.GetAudit:input_type -> foray.v1.GetAuditRequest
+	38,  // 89: foray.v1.ForayService.SaveStudy:input_type -> foray.v1.SaveStudyRequest
+	40,  // 90: foray.v1.ForayService.ListStudies:input_type -> foray.v1.ListStudiesRequest
+	42,  // 91: foray.v1.ForayService.DeleteStudy:input_type -> foray.v1.DeleteStudyRequest
+	44,  // 92: foray.v1.ForayService.GetStudy:input_type -> foray.v1.GetStudyRequest
+	46,  // 93: foray.v1.ForayService.RunStudy:input_type -> foray.v1.RunStudyRequest
+	48,  // 94: foray.v1.ForayService.PauseStudy:input_type -> foray.v1.PauseStudyRequest
+	50,  // 95: foray.v1.ForayService.ListStudyUpdates:input_type -> foray.v1.ListStudyUpdatesRequest
+	52,  // 96: foray.v1.ForayService.GetStudyHistory:input_type -> foray.v1.GetStudyHistoryRequest
+	54,  // 97: foray.v1.ForayService.GetCaller:input_type -> foray.v1.GetCallerRequest
+	56,  // 98: foray.v1.ForayService.GetRunPart:input_type -> foray.v1.GetRunPartRequest
+	58,  // 99: foray.v1.ForayService.GetStoredPage:input_type -> foray.v1.GetStoredPageRequest
+	60,  // 100: foray.v1.ForayService.GetCellHistory:input_type -> foray.v1.GetCellHistoryRequest
+	62,  // 101: foray.v1.ForayService.ListQueues:input_type -> foray.v1.ListQueuesRequest
+	65,  // 102: foray.v1.ForayService.GetUsage:input_type -> foray.v1.GetUsageRequest
+	70,  // 103: foray.v1.ForayService.ListDestinations:input_type -> foray.v1.ListDestinationsRequest
+	72,  // 104: foray.v1.ForayService.GetPool:input_type -> foray.v1.GetPoolRequest
+	67,  // 105: foray.v1.ForayService.GetHealth:input_type -> foray.v1.GetHealthRequest
+	74,  // 106: foray.v1.ForayService.ListMemory:input_type -> foray.v1.ListMemoryRequest
+	76,  // 107: foray.v1.ForayService.GetMemory:input_type -> foray.v1.GetMemoryRequest
+	78,  // 108: foray.v1.ForayService.ForgetMemory:input_type -> foray.v1.ForgetMemoryRequest
+	90,  // 109: foray.v1.ForayService.ReceiveWebhook:input_type -> foray.v1.ReceiveWebhookRequest
+	80,  // 110: foray.v1.ForayService.ListPeople:input_type -> foray.v1.ListPeopleRequest
+	82,  // 111: foray.v1.ForayService.EndSessions:input_type -> foray.v1.EndSessionsRequest
+	84,  // 112: foray.v1.ForayService.RemovePerson:input_type -> foray.v1.RemovePersonRequest
+	86,  // 113: foray.v1.ForayService.GetAccessAudit:input_type -> foray.v1.GetAccessAuditRequest
+	88,  // 114: foray.v1.ForayService.SetStudyAddress:input_type -> foray.v1.SetStudyAddressRequest
+	1,   // 115: foray.v1.ForayService.SubmitRun:output_type -> foray.v1.SubmitRunResponse
+	3,   // 116: foray.v1.ForayService.GetRun:output_type -> foray.v1.GetRunResponse
+	5,   // 117: foray.v1.ForayService.ListRuns:output_type -> foray.v1.ListRunsResponse
+	7,   // 118: foray.v1.ForayService.WatchRun:output_type -> foray.v1.WatchRunResponse
+	9,   // 119: foray.v1.ForayService.CancelRun:output_type -> foray.v1.CancelRunResponse
+	11,  // 120: foray.v1.ForayService.DeleteRun:output_type -> foray.v1.DeleteRunResponse
+	13,  // 121: foray.v1.ForayService.ResumeRun:output_type -> foray.v1.ResumeRunResponse
+	15,  // 122: foray.v1.ForayService.SteerRun:output_type -> foray.v1.SteerRunResponse
+	29,  // 123: foray.v1.ForayService.PauseRun:output_type -> foray.v1.PauseRunResponse
+	31,  // 124: foray.v1.ForayService.ForkRun:output_type -> foray.v1.ForkRunResponse
+	33,  // 125: foray.v1.ForayService.ListWaits:output_type -> foray.v1.ListWaitsResponse
+	35,  // 126: foray.v1.ForayService.AnswerWait:output_type -> foray.v1.AnswerWaitResponse
+	17,  // 127: foray.v1.ForayService.PinCell:output_type -> foray.v1.PinCellResponse
+	19,  // 128: foray.v1.ForayService.DownloadOutput:output_type -> foray.v1.DownloadOutputResponse
+	21,  // 129: foray.v1.ForayService.DiffRuns:output_type -> foray.v1.DiffRunsResponse
+	23,  // 130: foray.v1.ForayService.VerifyRun:output_type -> foray.v1.VerifyRunResponse
+	25,  // 131: foray.v1.ForayService.GetJournal:output_type -> foray.v1.GetJournalResponse
+	27,  // 132: foray.v1.ForayService.ListWorkers:output_type -> foray.v1.ListWorkersResponse
+	37,  // 133: foray.v1.ForayService.GetAudit:output_type -> foray.v1.GetAuditResponse
+	39,  // 134: foray.v1.ForayService.SaveStudy:output_type -> foray.v1.SaveStudyResponse
+	41,  // 135: foray.v1.ForayService.ListStudies:output_type -> foray.v1.ListStudiesResponse
+	43,  // 136: foray.v1.ForayService.DeleteStudy:output_type -> foray.v1.DeleteStudyResponse
+	45,  // 137: foray.v1.ForayService.GetStudy:output_type -> foray.v1.GetStudyResponse
+	47,  // 138: foray.v1.ForayService.RunStudy:output_type -> foray.v1.RunStudyResponse
+	49,  // 139: foray.v1.ForayService.PauseStudy:output_type -> foray.v1.PauseStudyResponse
+	51,  // 140: foray.v1.ForayService.ListStudyUpdates:output_type -> foray.v1.ListStudyUpdatesResponse
+	53,  // 141: foray.v1.ForayService.GetStudyHistory:output_type -> foray.v1.GetStudyHistoryResponse
+	55,  // 142: foray.v1.ForayService.GetCaller:output_type -> foray.v1.GetCallerResponse
+	57,  // 143: foray.v1.ForayService.GetRunPart:output_type -> foray.v1.GetRunPartResponse
+	59,  // 144: foray.v1.ForayService.GetStoredPage:output_type -> foray.v1.GetStoredPageResponse
+	61,  // 145: foray.v1.ForayService.GetCellHistory:output_type -> foray.v1.GetCellHistoryResponse
+	63,  // 146: foray.v1.ForayService.ListQueues:output_type -> foray.v1.ListQueuesResponse
+	66,  // 147: foray.v1.ForayService.GetUsage:output_type -> foray.v1.GetUsageResponse
+	71,  // 148: foray.v1.ForayService.ListDestinations:output_type -> foray.v1.ListDestinationsResponse
+	73,  // 149: foray.v1.ForayService.GetPool:output_type -> foray.v1.GetPoolResponse
+	68,  // 150: foray.v1.ForayService.GetHealth:output_type -> foray.v1.GetHealthResponse
+	75,  // 151: foray.v1.ForayService.ListMemory:output_type -> foray.v1.ListMemoryResponse
+	77,  // 152: foray.v1.ForayService.GetMemory:output_type -> foray.v1.GetMemoryResponse
+	79,  // 153: foray.v1.ForayService.ForgetMemory:output_type -> foray.v1.ForgetMemoryResponse
+	91,  // 154: foray.v1.ForayService.ReceiveWebhook:output_type -> foray.v1.ReceiveWebhookResponse
+	81,  // 155: foray.v1.ForayService.ListPeople:output_type -> foray.v1.ListPeopleResponse
+	83,  // 156: foray.v1.ForayService.EndSessions:output_type -> foray.v1.EndSessionsResponse
+	85,  // 157: foray.v1.ForayService.RemovePerson:output_type -> foray.v1.RemovePersonResponse
+	87,  // 158: foray.v1.ForayService.GetAccessAudit:output_type -> foray.v1.GetAccessAuditResponse
+	89,  // 159: foray.v1.ForayService.SetStudyAddress:output_type -> foray.v1.SetStudyAddressResponse
+	115, // [115:160] is the sub-list for method output_type
+	70,  // [70:115] is the sub-list for method input_type
+	70,  // [70:70] is the sub-list for extension type_name
+	70,  // [70:70] is the sub-list for extension extendee
+	0,   // [0:70] is the sub-list for field type_name
 }
 
 func init() { file_foray_v1_api_proto_init() }

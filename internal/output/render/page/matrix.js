@@ -85,17 +85,26 @@
   function sort(head) {
     const order = { null: "ascending", ascending: "descending" }[head.getAttribute("aria-sort")];
     heads.forEach((h) => h.removeAttribute("aria-sort"));
+    if (order) head.setAttribute("aria-sort", order);
+    arrange();
+    restart();
+  }
+
+  function arrange() {
+    const head = heads.find((h) => h.hasAttribute("aria-sort"));
     let rows = original;
-    if (order) {
-      head.setAttribute("aria-sort", order);
-      const sign = order === "ascending" ? 1 : -1;
+    if (head) {
+      const sign = head.getAttribute("aria-sort") === "ascending" ? 1 : -1;
       rows = original
         .map((row) => ({ row, ...sortKey(row.cells[head.cellIndex]) }))
         .sort((a, b) => a.rank - b.rank || sign * (a.rank === 0 ? a.key - b.key : collator.compare(a.key, b.key)))
         .map((entry) => entry.row);
     }
+    const now = [...body.rows];
+    if (rows.every((row, i) => row === now[i])) return;
+    const focused = body.contains(document.activeElement) && document.activeElement;
     body.replaceChildren(...rows);
-    restart();
+    if (focused) focused.focus({ preventScroll: true });
   }
 
   // target is the cell, or the quotes of one of its parts.
@@ -147,7 +156,7 @@
     else open(cell, target);
   });
 
-  // The web page brings rows as they fill. Cells change in place, so the order and the focus stay.
+  // The web page brings rows as they fill. Cells change in place, so the focus stays.
   root.addEventListener("rows", (event) => {
     for (const row of event.detail) {
       const cells = [...row.cells].slice(1);
@@ -164,7 +173,9 @@
       }
       rowTexts.delete(shown);
     }
-    if (search.value || status.value) filter();
+    const sorted = root.querySelector("[aria-sort]");
+    if (sorted) arrange();
+    if (sorted || search.value || status.value) filter();
   });
 
   // Arrow keys move between cells, so that the keyboard need not tab through whole rows.
