@@ -22,14 +22,15 @@ var (
 )
 
 // TestSimulation drives the real plan and budget code through dropped, repeated
-// and reordered messages, conflicts, crashes, retries, replans, cancels, top-ups, reviews,
-// outlines, sends, ten-minute outages of the model and a lost log tail. It checks the
+// and reordered messages, conflicts, crashes, retries, replans, cancels, top-ups, reviews, pins,
+// redone cells, outlines, sends, ten-minute outages of the model and a lost log tail. It checks the
 // invariants at every step, then stops the faults and requires the run to end.
 func TestSimulation(t *testing.T) {
 	simulate(t, false, *seeds, []string{
 		"lost tail", "replan", "retry", "capped", "revoked", "reopened", "worker crash", "ignored result", "answer",
 		"expiry", "send", "check", "edit", "feedback", "outage waited out", "probe", "correction", "extra pass",
 		"subject retry", "conflict undone", "conflict with a fold", "lost input",
+		"redo", "redo afresh", "rejection that ends", "pin", "renewed draft", "renewed review",
 		"section", "outline research", "outline column", "replaced section",
 	})
 }
@@ -211,6 +212,10 @@ func (w *world) step() {
 		w.orchestrate(w.resume)
 	case w.chance(20) && w.awayUntil.IsZero():
 		w.awayUntil = w.env.Now.Add(10 * time.Minute)
+	case w.chance(25):
+		w.orchestrate(w.redo)
+	case w.chance(30):
+		w.orchestrate(w.pin)
 	}
 	if part, lacks := w.limit.Plus(w.forgotten).Lacks(w.bill); lacks {
 		w.fail("the bill of %v passes the cap on %s: %v, with %v forgotten", w.bill, budget.Name(part), w.limit, w.forgotten)
@@ -297,6 +302,11 @@ func (w *world) check(b *Batch, before budget.Amount) {
 		}
 		if e.GetAnswered().GetAnswer().GetExpired() {
 			w.met["expiry"]++
+		}
+		if a := e.GetAnswered().GetAnswer(); a.GetText() == pinnedSinceDraft {
+			w.met["renewed draft"]++
+		} else if a.GetVerdict() == withdrawn && a.Text != "" {
+			w.met["renewed review"]++
 		}
 		if d := e.GetDispatched(); d != nil {
 			w.checkDispatch(s, d)
@@ -395,35 +405,6 @@ func (w *world) checkOutages(s *State) {
 	}
 }
 
-// answer plays a person, who takes up one open wait.
-func (w *world) answer(b *Batch) {
-	if len(b.s.unanswered) == 0 {
-		return
-	}
-	open := b.s.unanswered[w.rng.IntN(len(b.s.unanswered))]
-	req := &forayv1.AnswerWaitRequest{WaitId: open.Id, Verdict: approved, Text: "because"}
-	switch {
-	case open.Kind == waitQuestion:
-		req.Verdict = answered
-	case w.chance(30):
-		req.Verdict = rejected
-		if open.Kind == waitPlan {
-			w.met["feedback"]++
-		}
-	case open.Kind == waitPlan && w.finds:
-		if w.rng.IntN(2) == 0 {
-			req.Edit = w.editList(b.s)
-		}
-	case open.Kind == waitPlan && w.chance(30):
-		req.Edit = matrixStudy(1+w.rng.IntN(3), "c")
-		w.met["edit"]++
-	}
-	if _, err := b.Answer("u", req); err != nil {
-		w.fail("%v", err)
-	}
-	w.met["answer"]++
-}
-
 func (w *world) sweep() {
 	w.orchestrate(func(b *Batch) {
 		if b.s.Stopping() != "" {
@@ -448,25 +429,6 @@ func (w *world) revoke(b *Batch) {
 			b.Report(proto.CloneOf(r))
 		}
 		w.met["revoked"]++
-	}
-}
-
-func (w *world) resume(b *Batch) {
-	old := b.s.cap()
-	r := Resumption{Model: "m", Retry: w.chance(30)}
-	cost := old[budget.Cost]/2 + w.rng.Int64N(old[budget.Cost]+20_000)
-	r.Limits = limits(cost, old[budget.Tokens], old[budget.ToolCalls]+w.rng.Int64N(20))
-	if !b.s.Resumable(r) {
-		return
-	}
-	if b.s.Finished() {
-		w.met["reopened"]++
-	}
-	b.Resume(r)
-	w.resumed = true
-	w.limit = w.limit.Max(budget.Cap(r.Limits))
-	if _, lacks := budget.Cap(r.Limits).Lacks(b.s.Committed()); lacks {
-		w.revoke(b)
 	}
 }
 

@@ -108,6 +108,7 @@ func (u *undoLog) saveEvent(s *State, e *forayv1.Event) {
 		saveEntry(u, s.repinned, key)
 	case *forayv1.Event_Steered_:
 		saveValue(u, &s.study.Goal)
+		saveValue(u, &s.study.AddedToGoal)
 	case *forayv1.Event_Concerned_, *forayv1.Event_Limited_, *forayv1.Event_Equipped_,
 		*forayv1.Event_Joined_, *forayv1.Event_Paused_, *forayv1.Event_Stopping_:
 	default:
