@@ -184,6 +184,6 @@ func TestThePageShowsSendsAndWhatNothingChecked(t *testing.T) {
 	ann := s.as("ann")
 	ann.awaitPage("/runs/r", "The operator requires this review").
 		says("The research has ended (Complete)", "1 of 1", "memo Unchecked", "hunch", "team Report Waiting").lacks("<i>")
-	ann.post("/runs/r/answer", "wait", "w1", "verdict", "approve").leads()
+	s.as("ops").post("/runs/r/answer", "wait", "w1", "verdict", "approve").leads()
 	ann.awaitPage("/runs/r", "team Report Sent")
 }

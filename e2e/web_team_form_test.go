@@ -17,13 +17,13 @@ import (
 )
 
 // newStudy opens the form, and gives it a subject and a question.
-func (m team) newStudy() {
+func (m office) newStudy() {
 	m.open("/new")
 	m.set("list", "Acme, "+m.vendors[0].url)
 	m.set("question", topics[0].question)
 }
 
-func (m team) estimate() {
+func (m office) estimate() {
 	m.t.Helper()
 	m.click(".study .primary")
 	m.awaitCount(".review", 1)
@@ -31,7 +31,7 @@ func (m team) estimate() {
 
 const typedQuestions = `[...document.querySelectorAll("[name=question]")].filter(e => e.value).length`
 
-func (m team) backAndForward() {
+func (m office) backAndForward() {
 	m.newStudy()
 	for _, topic := range topics[1:6] {
 		m.click(".add-aspect")
@@ -50,7 +50,7 @@ func (m team) backAndForward() {
 	m.await(typedQuestions + " === 6")
 }
 
-func (m team) fortySubjects() {
+func (m office) fortySubjects() {
 	m.newStudy()
 	var list strings.Builder
 	for i := range 39 {
@@ -65,7 +65,7 @@ func (m team) fortySubjects() {
 }
 
 // refused asks for the estimate, and requires a refusal beside a field.
-func (m team) refused(field, text string) {
+func (m office) refused(field, text string) {
 	m.t.Helper()
 	m.click(".study .primary")
 	m.awaitText("#problem", text)
@@ -73,7 +73,7 @@ func (m team) refused(field, text string) {
 	m.isPlain()
 }
 
-func (m team) refusals() {
+func (m office) refusals() {
 	m.submit("taken", m.vendors[:1], reviewedPlan)
 	path := filepath.Join(m.t.TempDir(), "vendors.csv")
 	must(m.t, os.WriteFile(path, []byte("%PDF-1.7"), 0o600))
@@ -100,7 +100,7 @@ func (m team) refusals() {
 	m.shows(".byline", "1 subject × 1 question")
 }
 
-func (m team) bracketedChoices() {
+func (m office) bracketedChoices() {
 	m.newStudy()
 	m.set("type", fmt.Sprint(int(forayv1.AspectType_ASPECT_TYPE_CHOICE)))
 	m.set("detail", "cloud")
@@ -110,7 +110,7 @@ func (m team) bracketedChoices() {
 	m.shows(".plan li", "Choice: a · b")
 }
 
-func (m team) options() {
+func (m office) options() {
 	m.newStudy()
 	m.cancelLater("options")
 	for name, value := range map[string]string{

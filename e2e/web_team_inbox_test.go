@@ -20,12 +20,12 @@ func sendsTo(destinations ...string) map[string]any {
 }
 
 // countPosts has the page count the forms that it sends from now on.
-func (m team) countPosts() {
+func (m office) countPosts() {
 	m.eval(`(window.posts = 0, addEventListener("submit", () => window.posts++, true))`)
 }
 
 // press presses the mouse at a point, as the first click of a series or a later one.
-func (m team) press(x, y float64, nth int64) {
+func (m office) press(x, y float64, nth int64) {
 	m.t.Helper()
 	for _, kind := range []input.DispatchMouseEventType{
 		input.DispatchMouseEventTypeMousePressed, input.DispatchMouseEventTypeMouseReleased,
@@ -37,7 +37,7 @@ func (m team) press(x, y float64, nth int64) {
 	}
 }
 
-func (m team) doubleClick() {
+func (m office) doubleClick() {
 	for _, id := range []string{"send1", "send2", "send3"} {
 		m.submit(id, m.vendors[:1], sendsTo("sales"))
 	}
@@ -66,7 +66,7 @@ func (m team) doubleClick() {
 	m.inbox.want(m.t, 1, 1)
 }
 
-func (m team) staleCard() {
+func (m office) staleCard() {
 	m.submit("stale", m.vendors[:1], reviewedPlan)
 	m.open("/inbox")
 	m.shows(".estimate", "cap $5.00")
@@ -84,7 +84,7 @@ func (m team) staleCard() {
 	m.wantStatus("stale", runCompleted)
 }
 
-func (m team) pinWhileASendWaits() {
+func (m office) pinWhileASendWaits() {
 	m.submit("pinned", m.vendors[:1], sendsTo("crm"))
 	m.open("/runs/pinned")
 	m.shows(".wait .message", "$12 per seat")
@@ -101,7 +101,7 @@ func (m team) pinWhileASendWaits() {
 	}
 }
 
-func (m team) reviewOfASend() {
+func (m office) reviewOfASend() {
 	m.submit("read", m.vendors, sendsTo("board", "sales", "crm"))
 	m.open("/inbox")
 	m.awaitCount(".wait", 3)
@@ -123,13 +123,13 @@ func (m team) reviewOfASend() {
 	m.is(exact+".scrollTop", "40")
 }
 
-func (m team) submitGoal(id string) {
+func (m office) submitGoal(id string) {
 	m.submit(id, nil, map[string]any{
 		"goal": "Tell me about Acme", "aspects": nil, "sources": []string{m.vendors[0].url}, "review": reviewedPlan["review"],
 	})
 }
 
-func (m team) addedQuestion() {
+func (m office) addedQuestion() {
 	m.submitGoal("goal")
 	m.open("/inbox")
 	m.follow(".wait a.button")
@@ -143,7 +143,7 @@ func (m team) addedQuestion() {
 	}
 }
 
-func (m team) editApprovesNothing() {
+func (m office) editApprovesNothing() {
 	m.submit("edited", m.vendors, reviewedPlan)
 	before := m.vendors.requests()
 	m.open("/runs/edited")
@@ -165,7 +165,7 @@ func (m team) editApprovesNothing() {
 	}
 }
 
-func (m team) rejection() {
+func (m office) rejection() {
 	m.submitGoal("rejected")
 	m.open("/runs/rejected")
 	m.fill(".reject input[name=text]", "Ask about backups")

@@ -15,7 +15,7 @@ import (
 )
 
 // submitWithBirchDown returns a run, compared with a whole one, that could not read Birch. The site is back by then.
-func (m team) submitWithBirchDown(id string) *forayv1.Run {
+func (m office) submitWithBirchDown(id string) *forayv1.Run {
 	m.submit(id+"-before", m.vendors, nil)
 	m.vendors[1].refuse(http.StatusForbidden)
 	defer m.vendors[1].refuse(0)
@@ -24,7 +24,7 @@ func (m team) submitWithBirchDown(id string) *forayv1.Run {
 	return m.run(id)
 }
 
-func (m team) vendorIsBack() {
+func (m office) vendorIsBack() {
 	m.submitWithBirchDown("down")
 	m.open("/runs/down")
 	m.shows("#run-why", "This run could not check Birch. It shows an earlier run's value, marked Stale, in 1 cell.")
@@ -42,7 +42,7 @@ func (m team) vendorIsBack() {
 	}
 }
 
-func (m team) topUpAdds() {
+func (m office) topUpAdds() {
 	h := m.holdBirch()
 	m.begin("topped", m.vendors[1:2], nil)
 	m.server.await(h.reached)
@@ -71,7 +71,7 @@ func (m team) topUpAdds() {
 	}
 }
 
-func (m team) topUpThenCancel() {
+func (m office) topUpThenCancel() {
 	m.vendors[1].refuse(http.StatusForbidden)
 	m.submit("kept", m.vendors, nil)
 	m.vendors[1].refuse(0)
@@ -88,7 +88,7 @@ func (m team) topUpThenCancel() {
 	m.awaitText("#answer", "The Team plan of Acme")
 }
 
-func (m team) headSaysWhy() {
+func (m office) headSaysWhy() {
 	m.submit("capped", m.vendors, map[string]any{"limits": map[string]any{"cost_micros": 6000}})
 	m.open("/runs/capped")
 	m.shows("#run-why", "of $0.006. A model is asked only if the longest reply it could give fits under the cap")
@@ -106,7 +106,7 @@ func (m team) headSaysWhy() {
 	m.awaitCount(".wait", 1)
 }
 
-func (m team) emptyCell() {
+func (m office) emptyCell() {
 	acme := market{newSite(m.t, "Acme")}
 	m.submit("empty", acme, map[string]any{"aspects": []any{map[string]string{"question": unanswerable}}})
 	m.open("/runs/empty")
@@ -125,7 +125,7 @@ func (m team) emptyCell() {
 	m.awaitText("#c1", "Acme sells zeppelins")
 }
 
-func (m team) keepsUp() {
+func (m office) keepsUp() {
 	const order = `[...document.querySelectorAll(".matrix tbody tr:not([hidden]) th .value")].map(e => e.textContent)`
 	h := m.holdBirch()
 	m.begin("filling", m.vendors, nil)
@@ -155,7 +155,7 @@ func (m team) keepsUp() {
 	m.is(`document.querySelector(".matrix input").value`, "$12")
 }
 
-func (m team) steeredTitle() {
+func (m office) steeredTitle() {
 	m.submit("steered", m.vendors[:2], reviewedPlan)
 	m.open("/runs/steered")
 	m.click("[data-open=steer]")
@@ -167,7 +167,7 @@ func (m team) steeredTitle() {
 	m.shows("#runs a", "Comparison: Acme, Birch")
 }
 
-func (m team) everyonesCost() {
+func (m office) everyonesCost() {
 	for i := range analysts {
 		name := fmt.Sprint("analyst", i)
 		m.call(name, "SubmitRun", "%s", m.vendors[2:].studyJSON(name, 1, nil))
@@ -187,7 +187,7 @@ func (m team) everyonesCost() {
 	}
 }
 
-func (m team) search() {
+func (m office) search() {
 	run := m.submit("bank", nil, map[string]any{"review": reviewedPlan["review"], "subjects": []any{map[string]any{
 		"name": "Société Générale", "aliases": []string{"SocGen"}, "site": m.vendors[0].url + "/particuliers",
 	}}})
@@ -215,7 +215,7 @@ func (m team) search() {
 	find(0)
 }
 
-func (m team) phone() {
+func (m office) phone() {
 	m.submit("phone", m.vendors, sendsTo("sales"))
 	m.do(chromedp.EmulateViewport(360, 700))
 	defer m.do(chromedp.EmulateViewport(1360, 900))

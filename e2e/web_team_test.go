@@ -20,9 +20,9 @@ import (
 // analysts is how many people have run a study by the time the cost is looked at.
 const analysts = 13
 
-// team is one server and one browser, which all the cases of the page share. The browser
+// office is one server and one browser, which all the cases of the page share. The browser
 // is signed in as an admin. Runs that a case starts by the API are ann's.
-type team struct {
+type office struct {
 	browserTab
 	server  *pageServer
 	model   model
@@ -36,7 +36,7 @@ const unanswerable = "Does it sell zeppelins?"
 
 func TestThePageHasNoDeadEnds(t *testing.T) {
 	t.Parallel()
-	all := team{vendors: newMarket(t, 3), inbox: newReceiver(t, nil), held: &atomic.Pointer[hold]{}}
+	all := office{vendors: newMarket(t, 3), inbox: newReceiver(t, nil), held: &atomic.Pointer[hold]{}}
 	all.vendors[1].edit("$12", "$7")
 	all.model = newModel(t, all.answer)
 	d := newDesk(t)
@@ -55,30 +55,30 @@ func TestThePageHasNoDeadEnds(t *testing.T) {
 
 	for _, c := range []struct {
 		name string
-		try  func(team)
+		try  func(office)
 	}{
-		{"a double click approves one send", team.doubleClick},
-		{"a stale plan cannot be approved", team.staleCard},
-		{"a pin renews the draft", team.pinWhileASendWaits},
-		{"a send is shown as its reader sees it", team.reviewOfASend},
-		{"a question added to a goal is answered too", team.addedQuestion},
-		{"editing a plan approves nothing", team.editApprovesNothing},
-		{"a rejection ends the run or is answered", team.rejection},
-		{"a vendor that is back is redone", team.vendorIsBack},
-		{"a top-up adds", team.topUpAdds},
-		{"takeaways outlive a cancel", team.topUpThenCancel},
-		{"the head explains a cap and a cancel", team.headSaysWhy},
-		{"an empty cell leads on", team.emptyCell},
-		{"an open cell, a sort and a filter keep up", team.keepsUp},
-		{"steering keeps the title", team.steeredTitle},
-		{"Back and Forward keep the form", team.backAndForward},
-		{"all subjects are shown", team.fortySubjects},
-		{"a refusal names its field", team.refusals},
-		{"choices may be in brackets", team.bracketedChoices},
-		{"the form takes what a study file does", team.options},
-		{"the cost names everyone", team.everyonesCost},
-		{"runs are found loosely and by date", team.search},
-		{"a phone with large text", team.phone},
+		{"a double click approves one send", office.doubleClick},
+		{"a stale plan cannot be approved", office.staleCard},
+		{"a pin renews the draft", office.pinWhileASendWaits},
+		{"a send is shown as its reader sees it", office.reviewOfASend},
+		{"a question added to a goal is answered too", office.addedQuestion},
+		{"editing a plan approves nothing", office.editApprovesNothing},
+		{"a rejection ends the run or is answered", office.rejection},
+		{"a vendor that is back is redone", office.vendorIsBack},
+		{"a top-up adds", office.topUpAdds},
+		{"takeaways outlive a cancel", office.topUpThenCancel},
+		{"the head explains a cap and a cancel", office.headSaysWhy},
+		{"an empty cell leads on", office.emptyCell},
+		{"an open cell, a sort and a filter keep up", office.keepsUp},
+		{"steering keeps the title", office.steeredTitle},
+		{"Back and Forward keep the form", office.backAndForward},
+		{"all subjects are shown", office.fortySubjects},
+		{"a refusal names its field", office.refusals},
+		{"choices may be in brackets", office.bracketedChoices},
+		{"the form takes what a study file does", office.options},
+		{"the cost names everyone", office.everyonesCost},
+		{"runs are found loosely and by date", office.search},
+		{"a phone with large text", office.phone},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			one := all
@@ -89,7 +89,7 @@ func TestThePageHasNoDeadEnds(t *testing.T) {
 }
 
 // answer is the model. It plans two searches for any goal, and three once it is asked for more.
-func (m team) answer(r llmtest.Request) llmtest.Response {
+func (m office) answer(r llmtest.Request) llmtest.Response {
 	switch text := r.Text(); {
 	case strings.Contains(text, "Kinds of worker") && strings.Contains(text, "Ask about backups"):
 		return proposes(0, 2, 3)(r)
@@ -105,14 +105,14 @@ func (m team) answer(r llmtest.Request) llmtest.Response {
 }
 
 // holdBirch keeps the model from answering about Birch, until the hold is released or the case ends.
-func (m team) holdBirch() *hold {
+func (m office) holdBirch() *hold {
 	h := newHold(1)
 	m.held.Store(h)
 	m.t.Cleanup(h.release)
 	return h
 }
 
-func (m team) call(token, method, format string, args ...any) string {
+func (m office) call(token, method, format string, args ...any) string {
 	m.t.Helper()
 	s := *m.server
 	s.t = m.t
@@ -120,7 +120,7 @@ func (m team) call(token, method, format string, args ...any) string {
 }
 
 // run returns a run once it has ended, or waits for a person.
-func (m team) run(id string) (run *forayv1.Run) {
+func (m office) run(id string) (run *forayv1.Run) {
 	m.t.Helper()
 	eventually(m.t, "run "+id+" is at rest", func() bool {
 		res := &forayv1.GetRunResponse{}
@@ -132,13 +132,13 @@ func (m team) run(id string) (run *forayv1.Run) {
 }
 
 // begin starts a run that asks one question of some vendors. It is cancelled with the case, to leave the inbox empty.
-func (m team) begin(id string, vendors market, more map[string]any) {
+func (m office) begin(id string, vendors market, more map[string]any) {
 	m.t.Helper()
 	m.call("ann", "SubmitRun", "%s", strings.Replace(vendors.studyJSON(id, 1, more), "{", `{"no_memory": true,`, 1))
 	m.cancelLater(id)
 }
 
-func (m team) cancelLater(id string) {
+func (m office) cancelLater(id string) {
 	m.t.Cleanup(func() {
 		s := *m.server
 		if !strings.Contains(s.call("ann", "GetRunPart", fmt.Sprintf(`{"run_id": %q}`, id)), "finished_at") {
@@ -148,24 +148,24 @@ func (m team) cancelLater(id string) {
 }
 
 // submit is begin, and returns the run at rest.
-func (m team) submit(id string, vendors market, more map[string]any) *forayv1.Run {
+func (m office) submit(id string, vendors market, more map[string]any) *forayv1.Run {
 	m.t.Helper()
 	m.begin(id, vendors, more)
 	return m.run(id)
 }
 
-func (m team) open(path string) {
+func (m office) open(path string) {
 	m.t.Helper()
 	m.do(chromedp.Navigate(m.server.url + path))
 }
 
 // awaitText waits for a text in an element that a selector picks.
-func (m team) awaitText(selector, text string) {
+func (m office) awaitText(selector, text string) {
 	m.t.Helper()
 	m.await(fmt.Sprintf(`[...document.querySelectorAll(%q)].some(e => e.textContent.includes(%q))`, selector, text))
 }
 
-func (m team) is(js, want string) {
+func (m office) is(js, want string) {
 	m.t.Helper()
 	if got := m.eval(js); got != want {
 		m.t.Errorf("%s is %q, want %q", js, got, want)
@@ -175,14 +175,14 @@ func (m team) is(js, want string) {
 var jargon = regexp.MustCompile(`(?i)\b(aspects?|flags?|grants?)\b|\s--[a-z]+|"\w+": `)
 
 // isPlain requires that what is on the screen has no word of the command line's, and no JSON.
-func (m team) isPlain() {
+func (m office) isPlain() {
 	m.t.Helper()
 	if text := m.eval("document.body.innerText"); jargon.MatchString(text) {
 		m.t.Errorf("the page says %q in:\n%s", jargon.FindString(text), text)
 	}
 }
 
-func (m team) wantStatus(id string, want forayv1.RunStatus) *forayv1.Run {
+func (m office) wantStatus(id string, want forayv1.RunStatus) *forayv1.Run {
 	m.t.Helper()
 	run := m.run(id)
 	if run.Status != want {
