@@ -1,8 +1,9 @@
 // The form of a study. Its estimate is shown in its place, under an entry of the history,
 // and what was typed is kept in the tab. So Back, Forward and a reload lose nothing.
-(({ $, all, ask, parse, clock, remember, recall }) => {
+(() => {
   "use strict";
 
+  const { $, all, ask, parse, clock, remember, recall } = page;
   const main = $("main");
   const maxUpload = 16 << 20;
 
@@ -143,4 +144,4 @@
     followHistory();
   }
   prepare();
-})(page);
+})();
