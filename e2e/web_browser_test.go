@@ -42,7 +42,7 @@ func TestThePageFromSignInToTheWorkbook(t *testing.T) {
 	b.do(chromedp.KeyEvent(topics[1].question))
 	b.fill("[name=cost]", "2")
 	b.click("[name=review]")
-	b.follow(".study .primary")
+	b.estimate()
 	b.shows("main", "2 subjects × 2 questions")
 	b.shows(".figures", "Cap: $2.00")
 	b.shows(".plan", name)
@@ -107,7 +107,7 @@ func TestThePageFromSignInToTheWorkbook(t *testing.T) {
 	b.click(".timeline a")
 	b.awaitCount("#drawer[open] h2", 2)
 	b.shows("#drawer .turn", markup)
-	b.shows("#drawer .detail > pre", "<img src=x onerror=")
+	b.shows("#drawer .detail > .message", "<img src=x onerror=")
 	noMarkup()
 
 	b.do(chromedp.EmulateViewport(360, 700))

@@ -26,7 +26,7 @@ func TestAStudyIsSavedEditedRunAndFollowedInThePage(t *testing.T) {
 		b.eval(`[...document.querySelector("[name=type]").options].find(o => /price/i.test(o.text)).selected = true`)
 	}
 	save := func() {
-		b.follow(".study .primary")
+		b.estimate()
 		b.click("[data-open=schedule]")
 		b.fill("[name=saved]", "rivals")
 	}

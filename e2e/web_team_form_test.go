@@ -18,15 +18,16 @@ import (
 
 // newStudy opens the form, and gives it a subject and a question.
 func (m office) newStudy() {
-	m.open("/new")
+	m.open("/runs")
+	m.follow(`.bar [href="/new"]`)
 	m.set("list", "Acme, "+m.vendors[0].url)
 	m.set("question", topics[0].question)
 }
 
-func (m office) estimate() {
-	m.t.Helper()
-	m.click(".study .primary")
-	m.awaitCount(".review", 1)
+func (b browserTab) estimate() {
+	b.t.Helper()
+	b.click(".study .primary")
+	b.awaitCount(".review", 1)
 }
 
 const typedQuestions = `[...document.querySelectorAll("[name=question]")].filter(e => e.value).length`
@@ -48,6 +49,10 @@ func (m office) backAndForward() {
 	m.await(`!window.left && document.querySelector(".review")`)
 	m.click(".review .back")
 	m.await(typedQuestions + " === 6")
+
+	m.estimate()
+	m.follow(`.bar [href="/new"]`)
+	m.is(typedQuestions+` + " of " + document.querySelectorAll(".aspect").length`, "0 of 3")
 }
 
 func (m office) fortySubjects() {

@@ -100,7 +100,7 @@ func (m office) headSaysWhy() {
 	m.call("ann", "CancelRun", `{"run_id": "stopped"}`)
 	m.awaitText("#run-why", "The run was cancelled. It had not researched 3 cells.")
 	m.awaitCount("td .not_researched", 3)
-	m.awaitCount("main .tag.failed", 0)
+	m.awaitCount(":is(td, .gaps, #run-tally) .failed", 0)
 	m.isPlain()
 	m.follow("#run-why button")
 	m.awaitCount(".wait", 1)

@@ -113,7 +113,7 @@ func (v *visit) checkName(name string) error {
 	_, err := v.ops.GetRunPart(v.ctx, &forayv1.GetRunPartRequest{RunId: name})
 	switch {
 	case err == nil:
-		return inField("name", fmt.Errorf("there is already a run named %q: choose another name, or none", name))
+		return inField("name", fmt.Errorf("there is already a run named %q. Choose another name, or none", name))
 	case connect.CodeOf(err) == connect.CodeNotFound:
 		return nil
 	}

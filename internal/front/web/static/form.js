@@ -136,6 +136,8 @@
   // A saved study and a plan are shown as they now stand, since others may have changed them.
   const form = $("form.study:is([data-mode=new], [data-mode=fork])");
   if (form) {
+    // A link to the same address keeps the entry's state, though it asks for a new form.
+    if (performance.getEntriesByType("navigation")[0]?.type === "navigate") history.replaceState(null, "");
     const draft = history.state?.draft && recall(history.state.draft);
     if (draft) restore(form, draft);
     history.replaceState({ draft: `draft ${Date.now()} ${Math.random()}`, ...history.state }, "");
