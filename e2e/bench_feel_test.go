@@ -29,6 +29,9 @@ func BenchmarkFeel(b *testing.B) {
 	b.Run("behind", s.behind)
 	b.Run("large", s.large)
 	b.Run("finished", s.finished)
+	b.Run("shares", s.shares)
+	b.Run("usage", s.usage)
+	b.Run("downloads", s.downloads)
 }
 
 // seconds runs foray to its end, on an empty data folder that holds a file of vendors.
@@ -144,7 +147,7 @@ func (s *sheet) behind(b *testing.B) {
 // of memory is that run's.
 func (s *sheet) large(b *testing.B) {
 	type size struct{ tasks, orchestrators int }
-	small, big, shared := size{2000, 1}, size{20_000, 1}, size{20_000, 2}
+	small, big, shared := size{2000, 1}, size{20_000, 1}, size{20_000, 3}
 	times, growth, cpu, natsCPU := map[size]sample{}, map[size]sample{}, map[size]sample{}, map[size]sample{}
 	var rest sample
 	for range *repeats {
@@ -166,8 +169,8 @@ func (s *sheet) large(b *testing.B) {
 	s.ratio("NATS's CPU time for them", natsCPU[big], natsCPU[small], "s", 0)
 	s.ratio(fmt.Sprintf("The orchestrator's peak memory for them, above the %.0f MB at rest", rest.median()), growth[big],
 		growth[small], "MB", 10)
-	s.ratio("Time of 20,000 tasks with two orchestrators against one", times[shared], times[big], "s", 0)
-	s.ratio("CPU time of those two against the one", cpu[shared], cpu[big], "s", 0)
+	s.ratio("Time of 20,000 tasks with three orchestrators against one", times[shared], times[big], "s", 1.2)
+	s.ratio("CPU time of those three against the one", cpu[shared], cpu[big], "s", 1.5)
 }
 
 // finished reads the orchestrator's memory after each of 10,000 runs of a task

@@ -119,7 +119,9 @@ type rig struct {
 	flags []string
 	// client calls the first orchestrator.
 	client service.Client
-	stops  []func()
+	// api is that orchestrator's address.
+	api   string
+	stops []func()
 }
 
 func (s *sheet) newRig(b *testing.B, flags ...string) *rig {
@@ -152,12 +154,18 @@ func (r *rig) up(roles ...string) (started []*process) {
 	for i, p := range started {
 		p.awaitSaying("msg=ready")
 		if roles[i] == "serve" && r.client == nil {
-			var err error
-			r.client, err = rpc.NewClient(rpc.ClientConfig{Address: p.address("for=api address=")})
-			must(r.t, err)
+			r.connect(p)
 		}
 	}
 	return started
+}
+
+// connect points the client at an orchestrator.
+func (r *rig) connect(serve *process) {
+	var err error
+	r.api = serve.address("for=api address=")
+	r.client, err = rpc.NewClient(rpc.ClientConfig{Address: r.api})
+	must(r.t, err)
 }
 
 const idleKind = "idle"

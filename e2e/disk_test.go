@@ -34,7 +34,8 @@ func newSmallDisk(t *testing.T) smallDisk {
 func (d smallDisk) fill(user *process) (free func()) {
 	if !d.mounted {
 		limit := func(size uint64) {
-			must(d.t, unix.Prlimit(user.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil))
+			most := unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}
+			must(d.t, unix.Prlimit(user.cmd.Process.Pid, unix.RLIMIT_FSIZE, &most, nil))
 		}
 		limit(0)
 		return func() { limit(unix.RLIM_INFINITY) }
