@@ -66,7 +66,7 @@ func TestAFullDiskIsNamedAndWaitedOut(t *testing.T) {
 	served.release()
 	serve.awaitSaying(words + "; work waits")
 	serve.awaitUnready(words)
-	f.page("/runs").is(http.StatusServiceUnavailable).says("The disk of the data folder is full.")
+	f.page("/runs").is(http.StatusServiceUnavailable).says("The disk of the data folder is full")
 	if disk.mounted {
 		d.run(2, "list").says(words)
 	}

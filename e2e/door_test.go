@@ -82,9 +82,14 @@ func serverSteps(study []string, site string) []serverStep {
 		{"study pause", []any{"rivals"}, 0, "Paused"},
 		{"study list", nil, 0, "paused"},
 		{"study resume", []any{"rivals"}, 0, "next time"},
+		{"study address", []any{"rivals", "--off"}, 0, "no address"},
 		{"study show", []any{"rivals"}, 0, "six"},
 		{"history", []any{"rivals", "acme"}, 0, topics[0].question},
 		{"study remove", []any{"rivals"}, 0, "Removed rivals"},
+
+		{"people", []any{"--token", "ops-secret"}, 0, "ann"},
+		{"people sign-out", []any{"ann"}, 0, "session"},
+		{"people remove", []any{"ops"}, 2, "only an admin"},
 		// With no input it only connects. TestMCPOfADeploymentActsForTheToken calls its tools.
 		{"mcp", nil, 0, ""},
 	}
@@ -108,8 +113,8 @@ func TestEachCommandIsTriedWithAServerOrExcused(t *testing.T) {
 }
 
 var (
-	commandSection = regexp.MustCompile(`(?m)^[A-Z][\w ]*:\n(?:  [a-z]+ +[A-Z].*\n)+`)
-	commandLine    = regexp.MustCompile(`(?m)^  ([a-z]+) `)
+	commandSection = regexp.MustCompile(`(?m)^[A-Z][\w ]*:\n(?:  [a-z-]+ +[A-Z].*\n)+`)
+	commandLine    = regexp.MustCompile(`(?m)^  ([a-z][a-z-]*) `)
 )
 
 // listCommands returns the commands that the help lists below a path, and theirs in turn.

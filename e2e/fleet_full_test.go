@@ -138,7 +138,7 @@ func TestAFleetSaysWhichStoreIsIllAndLosesNoWork(t *testing.T) {
 	eventually(t, "the words and every search are done", func() bool { return f.get("three").Progress.Done == 1+2 })
 	f.nats[0].kill()
 	serve.awaitUnready("waiting for NATS")
-	f.page("/fleet").is(http.StatusServiceUnavailable).says("NATS is away.").lacks("search-")
+	f.page("/fleet").is(http.StatusServiceUnavailable).says("NATS is away").lacks("search-")
 	f.page("/runs/one").is(http.StatusOK).says("NATS is away.", "Acme one")
 	must(t, os.RemoveAll(filepath.Join(f.dir, "nats")))
 	f.nats[0].start()

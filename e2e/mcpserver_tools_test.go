@@ -159,7 +159,8 @@ func TestMCPOfADeploymentActsForTheToken(t *testing.T) {
 			`"optional":false}]}`,
 	}), demomodel.Reader()))
 	serve := d.start("serve", "--listen", "127.0.0.1:0", "--data-dir", "data", m.flags(),
-		"--token", "ann:run:ann-secret", "--token", "bob:read:bob-secret", "--token", "cy:run:cy-secret")
+		"--token", "ann:run:ann-secret", "--token", "bob:read:bob-secret", "--token", "cy:run:cy-secret",
+		"--token", "di:review:di-secret")
 	url := "http://" + serve.address("for=api address=")
 	serve.awaitSaying("msg=ready")
 	joinAsker(t, filepath.Join(d.dir, "data"))
@@ -197,7 +198,7 @@ func TestMCPOfADeploymentActsForTheToken(t *testing.T) {
 	answer["question_id"], _, _ = strings.Cut(r.Untrusted.Reviews[0], ":")
 	answer["answer"] = "approved"
 	ann.refused("answer_question", answer, "only a person")
-	person.run(0, "approve", "mercury")
+	person.run(0, "approve", "mercury", "--token", "di-secret")
 	eventually(t, "the run ends", func() bool { return ann.call("get_status", toolArgs{"run_id": "mercury"}).Done })
 	if runs := bob.call("list_runs", toolArgs{"query": "mercury"}).Runs; len(runs) != 1 || runs[0].User != "ann" {
 		t.Errorf("the runs are %+v", runs)

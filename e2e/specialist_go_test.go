@@ -46,8 +46,10 @@ func buildOutside(t *testing.T) (binary string) {
 // outsideBuildFlags match this binary's, so that the build cache has every package.
 var outsideBuildFlags = func() (flags []string) {
 	info, ok := debug.ReadBuildInfo()
-	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		flags = append(flags, "-race")
+	for _, flag := range []string{"-race", "-trimpath"} {
+		if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: flag, Value: "true"}) {
+			flags = append(flags, flag)
+		}
 	}
 	return flags
 }()

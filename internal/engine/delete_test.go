@@ -90,7 +90,8 @@ func TestDeleteTakesOnlyWhatNoOtherRunNeeds(t *testing.T) {
 		idle := a.replica("idle", 0)
 		a.must(idle.Submit(a.Context(), vendorRun("open", "", "acme")))
 		a.must(a.bus.Dispatch(a.Context(), &forayv1.Task{
-			Format: forayv1.Format, Address: &forayv1.Address{Pool: "idle", Kind: "search", RunKey: "k", TaskId: "t", Attempt: 1},
+			Format:  forayv1.Format,
+			Address: &forayv1.Address{Pool: "idle", Kind: "search", RunKey: "k", TaskId: "t", Attempt: 1},
 		}))
 		if _, err := deleter.Delete(a.Context(), "open", "ann"); !errors.As(err, &engine.Refusal{}) {
 			a.Errorf("deleting an open run: %v", err)

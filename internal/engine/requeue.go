@@ -8,7 +8,7 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// resultsPatience bounds the wait for results that may answer an attempt, since one that cannot be applied stays queued.
+// resultsPatience bounds the wait for queued results, since one that cannot be applied stays queued.
 const resultsPatience = time.Minute
 
 // unqueued holds running attempts that were in no queue. Each was lost, or else has finished, and a worker

@@ -22,7 +22,7 @@ func (c Caller) checkOf(verdict forayv1.Verdict) engine.WaitCheck {
 
 // mayApprove returns nil unless a wait needs a second person, and c is none.
 func (c Caller) mayApprove(run *forayv1.Run, w *forayv1.Wait) error {
-	const wayOut = "(ask someone else with the role review or admin; for a team of one, serve has --self-review)"
+	const wayOut = "(ask someone else with the role review or admin, or have serve run with --self-review)"
 	needsSecond := w.Required || plan.Overrules(c.Name, w.RejectedBy)
 	// Sign-in puts an address in lower case, and the name of the same person's token may not be.
 	isCaller := func(author string) bool { return strings.EqualFold(author, c.Name) }

@@ -50,6 +50,8 @@ type GateConfig struct {
 	Proxies []netip.Prefix
 	// SelfReview is given to every caller.
 	SelfReview bool
+	// OthersNamed says that the settings give roles to people who may have no token.
+	OthersNamed bool
 	// Logger takes the failed sign-ins. Nil means none does.
 	Logger *slog.Logger
 }
@@ -91,11 +93,13 @@ func (g *Gate) SetTokens(tokens []Token) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	accounts := map[[sha256.Size]byte]*account{}
+	// With nobody else to ask, a required review would wait for ever.
+	selfReview := g.cfg.SelfReview || !g.cfg.SignIn && !g.cfg.OthersNamed && ofOneAdmin(tokens)
 	for _, t := range tokens {
 		hash := sha256.Sum256([]byte(t.Secret))
 		a := g.accounts[hash]
-		if a == nil || a.Name != t.Name || a.Role != t.Role {
-			a = g.newAccount(service.Caller{Name: t.Name, Role: t.Role, SelfReview: g.cfg.SelfReview})
+		if a == nil || a.Name != t.Name || a.Role != t.Role || a.SelfReview != selfReview {
+			a = g.newAccount(service.Caller{Name: t.Name, Role: t.Role, SelfReview: selfReview})
 		}
 		accounts[hash] = a
 	}
@@ -106,6 +110,13 @@ func (g *Gate) SetTokens(tokens []Token) error {
 	}
 	g.accounts = accounts
 	return nil
+}
+
+// ofOneAdmin reports whether all tokens are one person's, who is an admin.
+func ofOneAdmin(tokens []Token) bool {
+	isAdmin := func(t Token) bool { return t.Role == service.Admin }
+	isAnother := func(t Token) bool { return t.Name != tokens[0].Name }
+	return slices.ContainsFunc(tokens, isAdmin) && !slices.ContainsFunc(tokens, isAnother)
 }
 
 // Guard admits requests before their bodies are read, and names their callers in their contexts.

@@ -14,7 +14,7 @@ import (
 func newGate(s *settings.Settings, tokens []rpc.Token, log *slog.Logger) (*rpc.Gate, error) {
 	cfg := rpc.GateConfig{
 		Tokens: tokens, SignIn: s.File.Team.SignIn != nil, PerSecond: s.Serve.APIRate,
-		SelfReview: s.Serve.SelfReview, Logger: log,
+		SelfReview: s.Serve.SelfReview, OthersNamed: len(s.File.Team.Names()) > 0, Logger: log,
 	}
 	switch {
 	case len(tokens) == 0 && !cfg.SignIn && !rpc.Loopback(s.Serve.Listen):

@@ -82,3 +82,24 @@ func TestAnAuthorCannotGetRoundARejection(t *testing.T) {
 		t.Errorf("a fork of the approved plan waits for %v", waits)
 	}
 }
+
+func TestAnAdminNeedsASecondPersonOnlyOnceThereIsOne(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, service.Config{})
+	r.open("ann:admin:ann\nbo:review:bo", "", settings.Serve{})
+	ctx := t.Context()
+	answer := func(token string, verdict forayv1.Verdict) error {
+		return errOf(r.as(token).AnswerWait(ctx, &forayv1.AnswerWaitRequest{RunId: "r", Verdict: verdict}))
+	}
+	r.Study.Review = &forayv1.Review{Plan: true}
+	r.must(errOf(r.as("ann").SubmitRun(ctx, &forayv1.SubmitRunRequest{RunId: "r", Study: r.Study})))
+	r.must(answer("bo", rejected))
+	r.Await("r")
+	r.must(errOf(r.as("ann").ResumeRun(ctx, &forayv1.ResumeRunRequest{RunId: "r"})))
+	r.refused(answer("ann", approved), connect.CodePermissionDenied, "rejected this before")
+
+	r.changeTokens("ann:run:ann")
+	r.refused(answer("ann", approved), connect.CodePermissionDenied, "rejected this before")
+	r.changeTokens("ann:admin:ann\nann:read:for-scripts")
+	r.must(answer("ann", approved))
+}
