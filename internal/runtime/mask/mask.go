@@ -11,18 +11,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Mark replaces a secret.
 const Mark = "[masked]"
 
 // A rule masks its pattern's last group. The pattern is tried only on text
-// that holds one of its cues, which is many times faster.
+// that holds one of its cues.
 type rule struct {
-	cues    []string
+	cues []string
+	// fits, if set, must also be true of the text on both sides of the cue.
+	fits    func(before, after string) bool
 	pattern *regexp.Regexp
 	// random demands letters and digits, to spare prose and placeholders.
 	random bool
+	// multiline says that a match may hold a line break.
+	multiline bool
 }
 
 const secretName = `(?:password|passwd|passphrase|secret|api[_-]?key|access[_-]?key|token)`
@@ -34,12 +39,14 @@ var (
 
 var rules = []rule{
 	{
-		cues: []string{"private key-----"},
+		cues:      []string{"private key-----"},
+		multiline: true,
 		pattern: regexp.MustCompile(
 			`-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([A-Za-z0-9+/=][A-Za-z0-9+/=\s]{40,}[A-Za-z0-9+/=])`),
 	},
 	{
 		cues:    []string{"sk-", "sk_", "rk_", "tvly-", "whsec_"},
+		fits:    startsToken,
 		pattern: regexp.MustCompile(`\b((?:sk-|[sr]k_(?:live|test)_|tvly-)[\w-]{16,}|whsec_[\w+/=-]{16,})`),
 		random:  true,
 	},
@@ -50,17 +57,29 @@ var rules = []rule{
 	},
 	{
 		cues:    []string{"akia", "asia", "aiza"},
+		fits:    startsToken,
 		pattern: regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`),
 	},
 	{
 		cues:    []string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox"},
+		fits:    startsToken,
 		pattern: regexp.MustCompile(`\b((?:gh[posu]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,})`),
 	},
-	{cues: []string{"eyj"}, pattern: regexp.MustCompile(`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`)},
-	{cues: []string{"bearer "}, pattern: regexp.MustCompile(`(?i)\bbearer ([\w.~+/=-]{16,})`), random: true},
-	{cues: []string{"@"}, pattern: regexp.MustCompile(`://[^\s/:@]*:([^\s/@\[]{4,})@`), random: true},
+	{
+		cues:    []string{"eyj"},
+		fits:    startsToken,
+		pattern: regexp.MustCompile(`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`),
+	},
+	{
+		cues:    []string{"bearer "},
+		fits:    startsToken,
+		pattern: regexp.MustCompile(`(?i)\bbearer ([\w.~+/=-]{16,})`),
+		random:  true,
+	},
+	{cues: []string{"@"}, fits: endsUserInfo, pattern: regexp.MustCompile(`://[^\s/:@]*:([^\s/@\[]{4,})@`), random: true},
 	{
 		cues: nameCues,
+		fits: isAssigned,
 		pattern: regexp.MustCompile(
 			`(?i)` + secretName + `["']? ?[:=] ?["']?([^\s"'&;,<>()\[\]{}]{7,}[^\s"'&;,.<>()\[\]{}])`),
 		random: true,
@@ -70,6 +89,9 @@ var rules = []rule{
 // Known masks each of secrets wherever it stands, also as a URL spells it, and
 // nothing else.
 func Known(s string, secrets ...string) string {
+	if !slices.ContainsFunc(secrets, func(secret string) bool { return len(strings.TrimSpace(secret)) <= len(s) }) {
+		return s
+	}
 	var found []string
 	for _, secret := range secrets {
 		secret = strings.TrimSpace(secret)
@@ -89,13 +111,31 @@ func Known(s string, secrets ...string) string {
 // Text masks what looks like a secret, and each of known wherever it stands.
 func Text(s string, known ...string) string {
 	s = Known(s, known...)
-	lower := strings.ToLower(s)
-	for _, r := range rules {
-		if slices.ContainsFunc(r.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
-			s = r.apply(s)
+	bits := cued(s)
+	for i := range rules {
+		if bits&(1<<i) == 0 {
+			continue
+		}
+		if masked := applyByLine(i, s); masked != s {
+			s = masked
+			bits = cued(s)
 		}
 	}
 	return s
+}
+
+// applyByLine tries the ith rule only on the lines that have its cue, since a page has many others.
+func applyByLine(i int, s string) string {
+	if rules[i].multiline {
+		return rules[i].apply(s)
+	}
+	lines := strings.Split(s, "\n")
+	for n, line := range lines {
+		if cued(line)&(1<<i) != 0 {
+			lines[n] = rules[i].apply(line)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (r rule) apply(s string) string {
@@ -121,11 +161,19 @@ func looksRandom(s string) bool {
 // JSON masks secrets in every string of a document, and the whole value of fields named as
 // secrets. A document with nothing to mask is returned as it is.
 func JSON(doc []byte, known ...string) []byte {
+	return JSONFunc(doc, func(s string) string { return Text(s, known...) })
+}
+
+// JSONFunc is JSON with another function in the place of Text.
+func JSONFunc(doc []byte, text func(string) string) []byte {
+	if json.Valid(doc) && !mayChange(doc, text) {
+		return doc
+	}
 	dec := json.NewDecoder(bytes.NewReader(doc))
 	dec.UseNumber()
 	var root any
 	if dec.Decode(&root) != nil {
-		return []byte(Text(string(doc), known...))
+		return []byte(text(string(doc)))
 	}
 	changed := false
 	var walk func(name string, v any) any
@@ -133,8 +181,8 @@ func JSON(doc []byte, known ...string) []byte {
 		switch v := v.(type) {
 		case string:
 			masked := Mark
-			if v == "" || len(name) < len("token") || !nameOnly.MatchString(name) {
-				masked = Text(v, known...)
+			if v == "" || !isSecretName(name) {
+				masked = text(v)
 			}
 			changed = changed || masked != v
 			return masked
@@ -145,7 +193,7 @@ func JSON(doc []byte, known ...string) []byte {
 		case map[string]any:
 			fields := make(map[string]any, len(v))
 			for _, key := range slices.Sorted(maps.Keys(v)) {
-				masked := Text(key, known...)
+				masked := text(key)
 				changed = changed || masked != key
 				fields[masked] = walk(key, v[key])
 			}
@@ -159,4 +207,37 @@ func JSON(doc []byte, known ...string) []byte {
 	}
 	out, _ := json.Marshal(root) // it was decoded from JSON
 	return out
+}
+
+func isSecretName(name string) bool {
+	// Only the end can match, and most names are too short or end in another letter.
+	end := name[max(0, len(name)-2*len("passphrase")):]
+	return len(name) >= len("token") && strings.ContainsAny(name[len(name)-1:], "detynDETYN") && nameOnly.MatchString(end)
+}
+
+// mayChange reports whether a valid document has a string to mask or a field named as a secret.
+// Most have neither, and it spares them being decoded.
+func mayChange(doc []byte, text func(string) string) bool {
+	for rest := string(doc); ; {
+		start := strings.IndexByte(rest, '"')
+		if start < 0 {
+			return false
+		}
+		end := start + 1
+		for ; rest[end] != '"'; end++ {
+			if rest[end] == '\\' {
+				end++
+			}
+		}
+		s := rest[start+1 : end]
+		if strings.Contains(s, `\`) || !utf8.ValidString(s) {
+			var decoded string
+			_ = json.Unmarshal([]byte(rest[start:end+1]), &decoded) // the document is valid
+			s = decoded
+		}
+		rest = strings.TrimLeft(rest[end+1:], " \t\r\n")
+		if text(s) != s || strings.HasPrefix(rest, ":") && isSecretName(s) {
+			return true
+		}
+	}
 }
