@@ -174,7 +174,7 @@ func (a *agent) facts(ctx context.Context) string {
 	}
 	a.listed = map[*candidate]bool{}
 	subject := a.task.Brief.GetSubject().GetName()
-	b.WriteString(a.list(prioritize(ctx, a.unlisted(), subject, a.wordings(a.open), firstLinks)))
+	b.WriteString(a.list(a.frontier.prioritize(ctx, a.unlisted(), subject, a.wordings(a.open), firstLinks)))
 	return b.String()
 }
 
@@ -199,7 +199,7 @@ func (a *agent) unlisted() []*candidate {
 
 // links lists a few more unread pages, if there are any whose links match the wordings well.
 func (a *agent) links(ctx context.Context, wordings []passage.Query) string {
-	lists := matchLinks(ctx, a.unlisted(), a.task.Brief.GetSubject().GetName(), wordings, false)
+	lists := a.frontier.matchLinks(ctx, a.unlisted(), a.task.Brief.GetSubject().GetName(), wordings, false)
 	return a.list(head(tidy.Distinct(interleave(lists...)), moreLinks))
 }
 

@@ -71,7 +71,7 @@ func (r *research) crawl(ctx context.Context, spare int, aspects []*aspect) erro
 	for emptyWaves := 0; !r.stopped && r.left(toolFetch) > spare && emptyWaves < maxEmptyWaves; {
 		open, room := r.nextCandidates()
 		size := min(waveSize, room, r.left(toolFetch)-spare)
-		wave := prioritize(ctx, open, r.task.Brief.GetSubject().GetName(), r.wordings(aspects), size)
+		wave := r.frontier.prioritize(ctx, open, r.task.Brief.GetSubject().GetName(), r.wordings(aspects), size)
 		if len(wave) == 0 {
 			break
 		}

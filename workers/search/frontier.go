@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/domain/passage"
 	"github.com/foray/foray/internal/text/cut"
 	"github.com/foray/foray/internal/text/tidy"
@@ -39,6 +38,13 @@ type candidate struct {
 	// page is what it led to, and gone says that the site has no such page.
 	page *readPage
 	gone bool
+
+	// link holds its words, until it gets another anchor. pathID is set if its address has a query.
+	link   *passage.Link
+	pathID string
+	// underStart is site.under(url), for the start that the site had then.
+	under      bool
+	underStart *url.URL
 }
 
 func (c *candidate) isStart() bool { return c.site != nil && c.id == identity(c.site.start) }
@@ -49,10 +55,11 @@ type frontier struct {
 	byID       map[string]*candidate
 	// variants is by pathID.
 	variants map[string]*variants
+	links    *passage.Links
 }
 
 func newFrontier() frontier {
-	return frontier{byID: map[string]*candidate{}, variants: map[string]*variants{}}
+	return frontier{byID: map[string]*candidate{}, variants: map[string]*variants{}, links: &passage.Links{}}
 }
 
 // add returns the candidate for u, or nil if there is no room for a new one.
@@ -64,12 +71,16 @@ func (f *frontier) add(u *url.URL, s *site, anchor string) *candidate {
 			return nil
 		}
 		c = &candidate{url: untracked(u), id: id, site: s}
+		if c.url.RawQuery != "" {
+			c.pathID = pathID(c.url)
+		}
 		f.candidates = append(f.candidates, c)
 		f.byID[id] = c
 	}
 	anchor = cut.Chars(anchor, 200)
 	if anchor != "" && len(c.anchors) < maxAnchors && !slices.Contains(c.anchors, anchor) {
 		c.anchors = append(c.anchors, anchor)
+		c.link = nil
 	}
 	return c
 }
@@ -86,12 +97,22 @@ func (f *frontier) find(address string) *candidate {
 // open returns the untried candidates that keep accepts, the most prominent first, without copies.
 func (f *frontier) open(keep func(*candidate) bool) (open []*candidate) {
 	f.mergeVariants()
-	for _, c := range f.candidates {
+	type ranked struct {
+		prominence float64
+		place      int
+	}
+	var ranks []ranked
+	for i, c := range f.candidates {
 		if !c.tried && keep(c) {
-			open = append(open, c)
+			ranks = append(ranks, ranked{c.prominence(), i})
 		}
 	}
-	slices.SortStableFunc(open, func(a, b *candidate) int { return cmp.Compare(b.prominence(), a.prominence()) })
+	slices.SortFunc(ranks, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(b.prominence, a.prominence), a.place-b.place)
+	})
+	for _, r := range ranks {
+		open = append(open, f.candidates[r.place])
+	}
 	return f.thin(open)
 }
 
@@ -100,7 +121,11 @@ func (c *candidate) prominence() float64 {
 	if c.url.RawQuery != "" { // mostly another view of a page
 		weight /= 4
 	}
-	if c.site != nil && !c.site.under(c.url) {
+	if c.site != nil && c.underStart != c.site.start {
+		c.underStart = c.site.start
+		c.under = c.site.under(c.url)
+	}
+	if c.site != nil && !c.under {
 		weight /= 4
 	}
 	return weight
@@ -137,39 +162,45 @@ func readable(address string) string {
 // prioritize orders open candidates, which come most prominent first, and returns the
 // first n. Three in five are pages whose link text matches a question. The rest
 // are the most prominent, since a question is often not put in the site's words.
-func prioritize(ctx context.Context, open []*candidate, subject string, queries []passage.Query, n int) []*candidate {
+func (f *frontier) prioritize(
+	ctx context.Context, open []*candidate, subject string, queries []passage.Query, n int,
+) []*candidate {
 	if len(open) <= n {
 		return open
 	}
-	lists := matchLinks(ctx, open, subject, queries, true)
+	lists := f.matchLinks(ctx, open, subject, queries, true)
 	chosen := head(tidy.Distinct(interleave(lists...)), (3*n+4)/5)
 	return head(tidy.Distinct(slices.Concat(chosen, head(open, n))), n)
 }
 
 // matchLinks returns, for each query, the candidates whose link text matches it, the best first.
 // If weak is false, a word or two in common is not enough.
-func matchLinks(
+func (f *frontier) matchLinks(
 	ctx context.Context, open []*candidate, subject string, queries []passage.Query, weak bool,
 ) (lists [][]*candidate) {
-	stubs := make([]*page.Page, len(open))
-	candidates := map[*page.Page]*candidate{}
+	links := make([]*passage.Link, len(open))
 	for i, c := range open {
-		stubs[i] = &page.Page{URL: "link", Blocks: []page.Block{{Text: c.words()}}}
-		candidates[stubs[i]] = c
+		if c.link == nil {
+			c.link = f.links.Read(c.words())
+		}
+		links[i] = c.link
 	}
-	index := passage.NewIndex(stubs)
+	queries = slices.Clone(queries)
+	for i := range queries {
+		queries[i].Subject = subject
+		queries[i].Limit = 12
+	}
+	index, places := f.links.Index(links, queries)
 	for _, query := range queries {
-		query.Subject = subject
-		query.Limit = 12
 		// It fails only if ctx has ended, which the next fetch reports.
 		hits, _ := index.Search(ctx, query)
 		// Prominence decides between links that match about equally.
-		score := func(h passage.Hit) float64 { return h.Score * math.Pow(candidates[h.Page].prominence()+1e-9, 0.1) }
+		score := func(h passage.Hit) float64 { return h.Score * math.Pow(open[places[h.Page]].prominence()+1e-9, 0.1) }
 		slices.SortStableFunc(hits, func(a, b passage.Hit) int { return cmp.Compare(score(b), score(a)) })
 		var list []*candidate
 		for _, hit := range hits {
 			if weak || !hit.Weak {
-				list = append(list, candidates[hit.Page])
+				list = append(list, open[places[hit.Page]])
 			}
 		}
 		lists = append(lists, list)

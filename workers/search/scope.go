@@ -34,6 +34,9 @@ func identity(u *url.URL) string {
 		p = strings.TrimSuffix(p, name)
 	}
 	id := fetch.Domain(u.Host) + strings.TrimSuffix(p, "/")
+	if u.RawQuery == "" {
+		return id
+	}
 	if query := untracked(u).Query(); len(query) > 0 {
 		id += "?" + query.Encode()
 	}

@@ -30,7 +30,12 @@ func without(u *url.URL, drop func(name string) bool) *url.URL {
 	return &less
 }
 
-func untracked(u *url.URL) *url.URL { return without(u, trackingParameter.MatchString) }
+func untracked(u *url.URL) *url.URL {
+	if u.RawQuery == "" && !u.ForceQuery {
+		return u
+	}
+	return without(u, trackingParameter.MatchString)
+}
 
 // pathID is the identity of an address without its query.
 func pathID(u *url.URL) string { return identity(without(u, func(string) bool { return true })) }
@@ -88,7 +93,7 @@ func (f *frontier) mergeVariants() {
 			continue
 		}
 		plain := c.url
-		if v := f.variants[pathID(plain)]; v != nil {
+		if v := f.variants[c.pathID]; v != nil {
 			plain = without(plain, func(name string) bool { return v.inert[name] })
 		}
 		if unreferred := without(plain, referralParameter.MatchString); f.byID[identity(unreferred)] != nil {
@@ -114,7 +119,7 @@ func (f *frontier) thin(open []*candidate) []*candidate {
 		if c.url.RawQuery == "" {
 			return false
 		}
-		id := pathID(c.url)
+		id := c.pathID
 		repeat := taken[id]
 		taken[id] = true
 		return repeat && (f.variants[id] == nil || !f.variants[id].distinct)

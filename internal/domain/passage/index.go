@@ -28,6 +28,8 @@ type Index struct {
 	byStem, pagesByStem [][]posting
 	// passageFrequency counts, by stem, the passages that have it in their own text.
 	passageFrequency []int32
+	// population is the number of passages that those counts are of.
+	population int
 }
 
 type entry struct {
@@ -50,7 +52,13 @@ type pageEntry struct {
 
 // NewIndex splits and indexes pages, which must not change afterwards. Text
 // that occurs more than once is kept on the most prominent page that has it.
-func NewIndex(pages []*page.Page) *Index {
+func NewIndex(pages []*page.Page) *Index { return newIndex(pages, averages{}) }
+
+// averages are the lengths that BM25 measures against: a passage's in words, and a page's in passages.
+type averages struct{ words, passages float64 }
+
+// newIndex takes the averages from these pages, if they are given as zero.
+func newIndex(pages []*page.Page, given averages) *Index {
 	ix := &Index{vocabulary: vocabulary{words: map[string]int32{}, stems: map[string]int32{}}, pages: ratePages(pages)}
 	slices.SortStableFunc(ix.pages, func(x, y pageEntry) int {
 		return cmp.Or(cmp.Compare(y.prominence, x.prominence), strings.Compare(x.URL, y.URL))
@@ -74,8 +82,9 @@ func NewIndex(pages []*page.Page) *Index {
 		}
 		p.end = len(ix.passages)
 	}
-	ix.indexPassages()
-	ix.indexPages()
+	ix.population = len(ix.passages)
+	ix.indexPassages(cmp.Or(given.words, ix.averageLength()))
+	ix.indexPages(cmp.Or(given.passages, float64(len(ix.passages))/float64(len(ix.pages))))
 	return ix
 }
 
@@ -95,7 +104,7 @@ func (ix *Index) averageLength() float64 {
 	return float64(total) / float64(max(len(ix.passages), 1))
 }
 
-func (ix *Index) indexPassages() {
+func (ix *Index) indexPassages(average float64) {
 	fields := map[string][]int32{}
 	field := func(unit int, text string, weight float64) {
 		words, ok := fields[text]
@@ -106,7 +115,6 @@ func (ix *Index) indexPassages() {
 		// A long heading says less of each of its words.
 		ix.post(unit, words, weight/(0.5+0.5*max(1, float64(len(words))/5)))
 	}
-	average := ix.averageLength()
 	ix.passageFrequency = make([]int32, len(ix.stems))
 	// counted holds, by stem, the last passage that had it, from 1.
 	counted := make([]int, len(ix.stems))
@@ -149,7 +157,7 @@ func (ix *Index) post(unit int, words []int32, count float64) {
 	}
 }
 
-func (ix *Index) indexPages() {
+func (ix *Index) indexPages(average float64) {
 	post := func(unit int, words []int32, count float64) {
 		ix.pagesByStem = grow(ix.pagesByStem, len(ix.stems))
 		for _, word := range words {
@@ -157,7 +165,6 @@ func (ix *Index) indexPages() {
 			ix.pagesByStem[s] = addPosting(ix.pagesByStem[s], unit, float32(count))
 		}
 	}
-	average := float64(len(ix.passages)) / float64(len(ix.pages))
 	for i, p := range ix.pages {
 		for _, e := range ix.passages[p.first:p.end] {
 			post(i, e.words, e.quality/(1-b+b*float64(p.end-p.first)/average)/2)

@@ -64,16 +64,12 @@ func SpeaksTo(question, subject, text string) bool {
 	asked := contentStems(question, subject)
 	found := token.Stems(text)
 	if pricing.isAskedIn(asked) {
-		if !hasMoney(text) {
+		if !value.HasMoney(text) {
 			return false
 		}
 		found = append(found, pricing.asked...)
 	}
 	return 2*shared(asked, found) > len(asked)
-}
-
-func hasMoney(text string) bool {
-	return slices.ContainsFunc(value.Figures(text), func(f value.Figure) bool { return value.IsCurrency(f.Unit) })
 }
 
 // contentStems returns the distinct stems of the words that carry a text's meaning. Numbers are mostly dates and ids.

@@ -47,9 +47,9 @@ func (ix *Index) score(terms []term) []float64 {
 
 func (ix *Index) rarity(t term) float64 {
 	if t.stem < 0 {
-		return idf(0, len(ix.passages))
+		return idf(0, ix.population)
 	}
-	return idf(int(ix.passageFrequency[t.stem]), len(ix.passages))
+	return idf(int(ix.passageFrequency[t.stem]), ix.population)
 }
 
 // coverage is the share of terms, by rarity, that a passage or its headings have.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/foray/foray/internal/domain/studyfield"
+	"github.com/foray/foray/internal/domain/value"
 )
 
 // Embedder returns one vector for each text, in order.
@@ -53,6 +54,9 @@ const (
 	questionShare = 0.5
 	repeatShare   = 0.5
 
+	// candidatesPerHit is how many of the best passages pick weighs for each that it takes.
+	candidatesPerHit = 10
+
 	moneyBoost       = 1.5
 	namedBoost       = 1.3
 	samePageDiscount = 0.92
@@ -65,10 +69,7 @@ func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 	if err := ctx.Err(); err != nil || len(ix.passages) == 0 {
 		return nil, err
 	}
-	wordings := [][]term{ix.terms(q.Question, q.Subject)}
-	for _, extra := range q.Extra[:min(len(q.Extra), maxExtra)] {
-		wordings = append(wordings, ix.terms(extra, q.Subject))
-	}
+	wordings := ix.wordings(q)
 	scores := ix.lexical(merge(wordings))
 	ix.favour(scores, q)
 	var m semantic
@@ -87,6 +88,15 @@ func (ix *Index) Search(ctx context.Context, q Query) ([]Hit, error) {
 		hits = append(hits, Hit{Passage: ix.widen(i, &taken), Score: scores[i], Weak: !covered && !m.isClose(i)})
 	}
 	return ix.repeatsLast(hits), nil
+}
+
+// wordings returns the terms of the question, and those of each other wording.
+func (v *vocabulary) wordings(q Query) [][]term {
+	wordings := [][]term{v.terms(q.Question, q.Subject)}
+	for _, extra := range q.Extra[:min(len(q.Extra), maxExtra)] {
+		wordings = append(wordings, v.terms(extra, q.Subject))
+	}
+	return wordings
 }
 
 // repeatsLast moves to the end each hit that restates a better one. Two copies of a
@@ -153,11 +163,17 @@ func merge(wordings [][]term) (merged []term) {
 func (ix *Index) favour(scores []float64, q Query) {
 	name := ix.terms(q.Subject, "")
 	asksPrice := pricing.isAskedIn(contentStems(q.Question, q.Subject))
-	for _, i := range best(scores, 1000) {
+	top := best(scores, 1000)
+	// Reading figures is slow, so it is spared where the boost could not make a candidate for pick.
+	least := 0.0
+	if n := candidatesPerHit * cmp.Or(q.Limit, 8); q.Embed == nil && 0 < n && n < len(top) {
+		least = scores[top[n]]
+	}
+	for _, i := range top {
 		if slices.ContainsFunc(name, func(t term) bool { return slices.Contains(ix.passages[i].words, t.word) }) {
 			scores[i] *= namedBoost
 		}
-		if asksPrice && hasMoney(ix.passages[i].Text) {
+		if asksPrice && scores[i]*moneyBoost >= least && value.HasMoney(ix.passages[i].Text) {
 			scores[i] *= moneyBoost
 		}
 	}
@@ -168,7 +184,7 @@ func (ix *Index) favour(scores []float64, q Query) {
 // would add little: of the same page, or in nearly the same words.
 func (ix *Index) pick(scores []float64, limit int) (picked []int) {
 	limit = min(limit, len(scores))
-	candidates := best(scores, 10*limit)
+	candidates := best(scores, candidatesPerHit*limit)
 	for len(picked) < limit && len(candidates) > 0 {
 		top := slices.MaxFunc(candidates, func(i, j int) int { return cmp.Compare(scores[i], scores[j]) })
 		picked = append(picked, top)

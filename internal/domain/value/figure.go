@@ -132,6 +132,15 @@ func Read(text string) Mentions {
 // Figures returns the figures of a text, without those of its dates.
 func Figures(text string) []Figure { return Read(text).Figures }
 
+// HasMoney reports whether any figure of a text has a currency.
+func HasMoney(text string) bool {
+	// Most texts have none, and are spared the search for dates.
+	if !slices.ContainsFunc(newReader(fold(text).text).scan(), func(d *draft) bool { return IsCurrency(d.Unit) }) {
+		return false
+	}
+	return slices.ContainsFunc(Figures(text), func(f Figure) bool { return IsCurrency(f.Unit) })
+}
+
 // margin is how many bytes around a cut are read to find a figure that crosses it.
 const margin = 160
 
