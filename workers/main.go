@@ -19,6 +19,7 @@ import (
 
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/config/process"
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/runtime/health"
 	"github.com/foray/foray/internal/runtime/metrics"
 )
@@ -179,6 +180,7 @@ func (p *program) serve(ctx context.Context, stderr io.Writer, started func()) e
 	started()
 	connected.Store(b)
 	log.Info("ready", "pool", cfg.Pool, "kind", p.spec.Kind, "slots", cfg.Slots, "model", p.models.Main)
+	headroom.LimitRuntime()
 	go process.ShrinkWhenIdle(ctx)
 	return w.Run(ctx)
 }

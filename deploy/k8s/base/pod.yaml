@@ -32,9 +32,6 @@ spec:
             - name: OTEL_EXPORTER_OTLP_ENDPOINT
               valueFrom:
                 configMapKeyRef: {name: foray-settings, key: otlp-endpoint, optional: true}
-            - name: GOMEMLIMIT
-              valueFrom:
-                resourceFieldRef: {resource: limits.memory}
           ports:
             - {name: metrics, containerPort: 9090}
           livenessProbe:

@@ -15,6 +15,7 @@ import (
 	"github.com/foray/foray/internal/app"
 	"github.com/foray/foray/internal/app/settings"
 	"github.com/foray/foray/internal/runtime/build"
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -63,6 +64,7 @@ func newInvocation(stdout, stderr io.Writer) *invocation {
 
 // Main runs a command, and returns the exit code. Ending ctx interrupts it.
 func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	headroom.LimitRuntime()
 	inv := newInvocation(stdout, stderr)
 	root := rootCommand(inv)
 	root.SetArgs(args)

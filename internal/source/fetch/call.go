@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 
 	"golang.org/x/text/language"
 
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/runtime/sleep"
 	"github.com/foray/foray/internal/text/tidy"
 )
@@ -21,6 +21,8 @@ const (
 	maxRetries = 2
 	// maxErrorBytes is how much is read of an answer that is not a page.
 	maxErrorBytes = 128 << 10
+	// smallBytes is how much is read of a page without room for it.
+	smallBytes = 1 << 20
 )
 
 // call is the state of one fetch, across its redirects and retries.
@@ -33,6 +35,7 @@ type call struct {
 	maxBytes int64
 	// keepStart means that the start of a body over maxBytes is still of use.
 	keepStart bool
+	room      *headroom.Download
 	// left is what remains of Config.Timeout.
 	left time.Duration
 }
@@ -65,7 +68,9 @@ type reply struct {
 	header http.Header
 	body   []byte
 	// cut means that body is only the start of what was sent.
-	cut       bool
+	cut bool
+	// needsRoom, if not zero, is the room for which the body was left unread.
+	needsRoom int64
 	challenge bool
 }
 
@@ -106,6 +111,14 @@ func (c *call) send(ctx context.Context, u *url.URL, crawlDelay time.Duration) (
 			}
 		}
 		r, err := c.exchange(ctx, u)
+		// A server would not keep its connection through the wait, so it is asked again.
+		if err == nil && r.needsRoom > 0 {
+			if err := c.room.Wait(ctx, r.needsRoom); err != nil {
+				return nil, err
+			}
+			try--
+			continue
+		}
 		wait := time.Duration(float64(cfg.RetryWait<<try) * (1 + rand.Float64()/2))
 		if err == nil {
 			if !retryable(r.status) || r.challenge {
@@ -189,8 +202,7 @@ func (c *call) roundTrip(ctx context.Context, u *url.URL) (*reply, error) {
 		return r, nil
 	}
 	// When the status is the whole answer, a broken body does not matter.
-	r.body, err = io.ReadAll(io.LimitReader(res.Body, limit+1))
-	if err != nil && r.ok() {
+	if err := c.readBody(r, res, limit+1); err != nil && r.ok() {
 		return nil, err
 	}
 	if int64(len(r.body)) > limit {
@@ -198,6 +210,26 @@ func (c *call) roundTrip(ctx context.Context, u *url.URL) (*reply, error) {
 		r.cut = true
 	}
 	return r, nil
+}
+
+// readBody reads up to limit bytes, unless the body is large and there is no room for it.
+func (c *call) readBody(r *reply, res *http.Response, limit int64) error {
+	var body pieces
+	err := body.readFrom(res.Body, min(limit, smallBytes))
+	if err == nil && body.size == smallBytes {
+		// A body is there twice while its pieces are joined.
+		room := 2 * limit
+		if res.ContentLength > 0 {
+			room = 2 * min(res.ContentLength, limit)
+		}
+		if c.room != nil && !c.room.Try(room) {
+			r.needsRoom = room
+			return nil
+		}
+		err = body.readFrom(res.Body, limit)
+	}
+	r.body = body.join()
+	return err
 }
 
 // RetryAfter returns the pause that a Retry-After header asks for, in seconds

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/publicsuffix"
+
+	"github.com/foray/foray/internal/runtime/headroom"
 )
 
 // Request names a page.
@@ -26,6 +28,10 @@ type Request struct {
 	// anything is sent. Its error makes the page [Blocked]. During a Render it is
 	// also asked about all that the page loads, from several goroutines.
 	Permit func(*url.URL) error
+	// MaxBytes, if not zero, lowers Config.MaxBytes.
+	MaxBytes int64
+	// Room, if set, must have room before a large body is read. The caller releases it.
+	Room *headroom.Download
 }
 
 // Response is a page as the server sent it.
@@ -100,6 +106,8 @@ func (c *Client) read(ctx context.Context, req Request) (*reply, error) {
 	call := c.newCall(req.Permit)
 	call.header.Set("Accept", "text/html,application/xhtml+xml,*/*;q=0.8")
 	call.prefer(req.Language)
+	call.maxBytes = min(call.maxBytes, cmp.Or(req.MaxBytes, call.maxBytes))
+	call.room = req.Room
 	conditional := false
 	for name, value := range map[string]string{"If-None-Match": req.ETag, "If-Modified-Since": req.LastModified} {
 		if value != "" && httpguts.ValidHeaderFieldValue(value) {

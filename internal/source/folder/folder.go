@@ -20,6 +20,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/domain/passage"
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/source/extract"
 )
 
@@ -117,7 +118,10 @@ func (r *Reader) load(ctx context.Context, files []file) (*Folder, error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			pages[i], errs[i] = file.read()
+			pages[i], errs[i] = file.read(ctx)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			f.textBytes += textBytes(pages[i])
@@ -156,7 +160,7 @@ func textBytes(p *page.Page) (n int64) {
 	return n
 }
 
-func (f file) read() (*page.Page, error) {
+func (f file) read(ctx context.Context) (p *page.Page, err error) {
 	if f.err != nil {
 		return nil, f.err
 	}
@@ -165,12 +169,20 @@ func (f file) read() (*page.Page, error) {
 		return nil, err
 	}
 	defer handle.Close()
+	room := headroom.Process().Download()
+	if err := room.Wait(ctx, f.size); err != nil {
+		return nil, err
+	}
+	defer room.Release()
 	body := make([]byte, f.size)
 	n, err := io.ReadFull(handle, body)
 	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, err
 	}
-	return extract.Page(URL(f.path), "", body[:n])
+	waitErr := headroom.Process().Parse(ctx, extract.Cost(body), func() {
+		p, err = extract.Page(URL(f.path), "", body[:n])
+	})
+	return p, cmp.Or(waitErr, err)
 }
 
 // open goes through the root, so that a link swapped in since the listing cannot lead out of it.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/source/extract/style"
 	"github.com/foray/foray/internal/source/fetch"
 )
@@ -24,7 +25,7 @@ const (
 	entryBytes = 4 << 10
 )
 
-// sheetLoader gets the style sheets of one page, from its own site only.
+// sheetLoader gets the style sheets of one page, from its own site only. It is called within headroom's Parse.
 type sheetLoader struct {
 	client *fetch.Client
 	cache  *sheetCache
@@ -47,7 +48,12 @@ func (l *sheetLoader) load(ctx context.Context, address string) (sheets []*style
 		l.missed = append(l.missed, address)
 		return nil
 	}
-	got := l.cache.get(ctx, address, func() fetchedSheet { return l.fetch(ctx, address) })
+	got, fresh := l.cache.peek(address)
+	if !fresh {
+		headroom.Process().Idle(func() {
+			got = l.cache.get(ctx, address, func() fetchedSheet { return l.fetch(ctx, address) })
+		})
+	}
 	if got.sheet == nil || !l.permits(got.url) {
 		l.missed = append(l.missed, address)
 		l.transient = l.transient || got.transient
@@ -85,7 +91,7 @@ func (l *sheetLoader) fetch(ctx context.Context, address string) fetchedSheet {
 		refused = true
 		return errOffSite
 	}
-	resp, err := l.client.Get(ctx, fetch.Request{URL: address, Permit: permit})
+	resp, err := l.client.Get(ctx, fetch.Request{URL: address, Permit: permit, MaxBytes: maxSheetBytes})
 	if err != nil {
 		ended := ctx.Err() != nil
 		failure, ok := errors.AsType[*fetch.Error](err)
@@ -93,7 +99,7 @@ func (l *sheetLoader) fetch(ctx context.Context, address string) fetchedSheet {
 	}
 	final, err := url.Parse(resp.URL)
 	// A site that answers every address with its home page has no such sheet.
-	if err != nil || len(resp.Body) > maxSheetBytes || strings.Contains(resp.ContentType, "html") {
+	if err != nil || strings.Contains(resp.ContentType, "html") {
 		return fetchedSheet{}
 	}
 	source := strings.TrimPrefix(string(resp.Body), "\ufeff")
@@ -112,6 +118,18 @@ type sheetEntry struct {
 	turn    chan struct{}
 	expires time.Time
 	fetchedSheet
+}
+
+// peek returns a sheet if that takes no wait.
+func (c *sheetCache) peek(address string) (_ fetchedSheet, fresh bool) {
+	entry := c.entry(address)
+	select {
+	case entry.turn <- struct{}{}:
+		defer func() { <-entry.turn }()
+		return entry.fetchedSheet, time.Now().Before(entry.expires)
+	default:
+		return fetchedSheet{}, false
+	}
 }
 
 func (c *sheetCache) get(ctx context.Context, address string, fetch func() fetchedSheet) fetchedSheet {

@@ -2,12 +2,14 @@
 package webpage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 
 	"github.com/foray/foray/internal/domain/page"
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/source/extract"
 	"github.com/foray/foray/internal/source/extract/style"
 	"github.com/foray/foray/internal/source/fetch"
@@ -123,11 +125,15 @@ func (r *Reader) extract(ctx context.Context, req fetch.Request, resp fetch.Resp
 	loader := sheetLoader{
 		client: r.client, cache: &r.sheets, host: address.Host, permit: req.Permit, asked: map[string]bool{},
 	}
-	limited, cancel := context.WithTimeout(ctx, sheetsTimeout)
-	defer cancel()
-	load := func(sheet string) []*style.Sheet { return loader.load(limited, sheet) }
-	p, err := extract.StyledPage(resp.URL, resp.ContentType, resp.Body, load)
-	if err != nil {
+	var p *page.Page
+	waitErr := headroom.Process().Parse(ctx, extract.Cost(resp.Body), func() {
+		limited, cancel := context.WithTimeout(ctx, sheetsTimeout)
+		defer cancel()
+		p, err = extract.StyledPage(resp.URL, resp.ContentType, resp.Body, func(sheet string) []*style.Sheet {
+			return loader.load(limited, sheet)
+		})
+	})
+	if err := cmp.Or(waitErr, err); err != nil {
 		return Result{}, err
 	}
 	if err := ctx.Err(); err != nil {

@@ -32,6 +32,7 @@ func ReadPage(p *page.Page, source string, load SheetLoader) error {
 		return err
 	}
 	meta := readMetadata(p, doc, load)
+	defer meta.nodes.release()
 	root := newTree(doc, meta)
 	dropFurniture(root)
 	gaps := render(p, root)

@@ -27,6 +27,7 @@ type metadata struct {
 
 	sheets  []*style.Sheet
 	classes *classIndex
+	nodes   nodeSupply
 	linked  embedded.Linked
 	// symbols holds SVG pictures by the address that uses them, such as "#tick".
 	symbols map[string]*html.Node

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -17,7 +18,7 @@ import (
 // newTree copies the elements and texts that can be seen, and styles them.
 func newTree(doc *html.Node, meta *metadata) *node {
 	cascade := style.NewCascade(meta.sheets, meta.classes.used)
-	b := treeBuilder{classes: meta.classes, symbols: meta.symbols, cascade: cascade}
+	b := treeBuilder{classes: meta.classes, symbols: meta.symbols, cascade: cascade, nodes: &meta.nodes}
 	root := b.newNode(doc, nil)
 	b.addChildren(root)
 	return root
@@ -27,16 +28,41 @@ type treeBuilder struct {
 	classes *classIndex
 	cascade *style.Cascade
 	symbols map[string]*html.Node
-	// spare holds nodes that are allocated together.
-	spare []node
+	nodes   *nodeSupply
+}
+
+type nodeBatch [128]node
+
+var nodeBatches = sync.Pool{New: func() any { return new(nodeBatch) }}
+
+// nodeSupply hands out the nodes of one page's trees, and passes them on to the next page.
+type nodeSupply struct {
+	batches []*nodeBatch
+	spare   []node
+}
+
+func (s *nodeSupply) take() *node {
+	if len(s.spare) == 0 {
+		batch := nodeBatches.Get().(*nodeBatch)
+		s.batches = append(s.batches, batch)
+		s.spare = batch[:]
+	}
+	n := &s.spare[0]
+	s.spare = s.spare[1:]
+	return n
+}
+
+// release ends the life of every node that was taken.
+func (s *nodeSupply) release() {
+	for _, batch := range s.batches {
+		clear(batch[:])
+		nodeBatches.Put(batch)
+	}
+	*s = nodeSupply{}
 }
 
 func (b *treeBuilder) newNode(source *html.Node, parent *node) *node {
-	if len(b.spare) == 0 {
-		b.spare = make([]node, 128)
-	}
-	n := &b.spare[0]
-	b.spare = b.spare[1:]
+	n := b.nodes.take()
 	n.source = source
 	n.parent = parent
 	n.tag = source.DataAtom
