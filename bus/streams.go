@@ -70,6 +70,7 @@ func (b *Bus) streamConfig(name string) jetstream.StreamConfig {
 	case blobStream:
 		cfg.Subjects = []string{"foray.blob.>"}
 		cfg.MaxMsgsPerSubject = 1 // a renewed chunk replaces the old
+		cfg.Compression = jetstream.S2Compression
 	case logStream:
 		cfg.Subjects = []string{"foray.log.>"}
 	default:

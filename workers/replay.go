@@ -68,6 +68,14 @@ func (g *gate) replay(key []byte, skipFailures bool) *outcome {
 	return g.unqueue(key, skipFailures)
 }
 
+// discard frees the place that a recorded call took under its tool's brake. It returns the key's next outcome, or nil.
+func (g *gate) discard(tool string, key []byte) *outcome {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.toolCalls[tool]--
+	return g.unqueue(key, false)
+}
+
 // unqueue is replay with g.mu held.
 func (g *gate) unqueue(key []byte, skipFailures bool) *outcome {
 	queue := g.recorded[string(key)]

@@ -34,6 +34,9 @@ type Tool struct {
 	// Once is for an effect that must not happen twice. After a crash or a
 	// timeout the call is not repeated: it fails with the code "unknown_outcome".
 	Once bool
+	// Replayable, if set, is asked before a recorded result is replayed. If it says no, as when a
+	// blob that the result names has been lost, the call is made again.
+	Replayable func(ctx context.Context, result json.RawMessage) bool
 	// Free calls do not count against the run's cap on tool calls.
 	Free bool
 	// SearchesWeb marks the kind's tool that calls Task.SearchWeb. CostMicros is

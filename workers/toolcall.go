@@ -55,6 +55,9 @@ func (t *Task) call(ctx context.Context, name, callID string, args []byte) (json
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "tool %s %s", name, args))
 	act, out := t.gate.nextAction(key[:])
+	for out != nil && out.Failure == nil && tool.Replayable != nil && !tool.Replayable(ctx, out.Response) {
+		out = t.gate.discard(name, key[:])
+	}
 	if out == nil {
 		out, err = t.callAnew(ctx, toolCall{tool: tool, id: callID, key: key[:], args: args, action: act, run: run})
 		if err != nil {

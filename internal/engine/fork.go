@@ -143,6 +143,9 @@ func (o *Orchestrator) copiedPages(ctx context.Context, lists []string) (pages [
 		for _, c := range list.Copies {
 			pages = append(pages, c.Sha256)
 		}
+		if list.SeenBlob != "" {
+			pages = append(pages, list.SeenBlob)
+		}
 	}
 	return pages, nil
 }

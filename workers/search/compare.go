@@ -33,6 +33,8 @@ type comparer struct {
 	out *forayv1.PageComparison
 	// now holds this search's copies, and kept those for the next run, by key.
 	now, kept map[string]*storedCopy
+	// added holds those of now that the compared run lacked, in the order of their keys.
+	added []*storedCopy
 	// cited holds the addresses that the compared run's answers rest on.
 	cited []string
 }
@@ -48,7 +50,11 @@ func (r *research) comparePages(ctx context.Context) (*forayv1.PageComparison, e
 			return nil, err
 		}
 	}
-	list := &forayv1.PageCopies{Copies: copies{byKey: c.kept}.sorted(), Seen: c.seen()}
+	seen, seenBlob, err := storePrints(ctx, r.task, c.seen())
+	if err != nil {
+		return nil, err
+	}
+	list := &forayv1.PageCopies{Copies: copies{byKey: c.kept}.sorted(), Seen: seen, SeenBlob: seenBlob}
 	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(list)
 	if err == nil {
 		c.out.Copies, err = r.task.Store(ctx, data)
@@ -84,6 +90,8 @@ func (c *comparer) takeCopies(ctx context.Context) error {
 }
 
 func (c *comparer) compareAll(ctx context.Context) error {
+	all := copies{byKey: c.now}.sorted()
+	c.added = slices.DeleteFunc(slices.Clone(all), func(now *storedCopy) bool { return c.baseline.byKey[now.Key] != nil })
 	paired := map[*storedCopy]bool{}
 	for _, old := range c.baseline.sorted() {
 		now := c.successor(old)
@@ -96,7 +104,7 @@ func (c *comparer) compareAll(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, now := range (copies{byKey: c.now}).sorted() {
+	for _, now := range all {
 		if !paired[now] {
 			c.settleFirstRead(now)
 		}
@@ -121,9 +129,8 @@ func (c *comparer) successor(old *storedCopy) *storedCopy {
 	}
 	gone := !old.Gone && old.KeyPage && c.isGone(old, c.frontier.find(old.Url))
 	var replacement *storedCopy
-	for _, now := range (copies{byKey: c.now}).sorted() {
+	for _, now := range c.added {
 		switch {
-		case c.baseline.byKey[now.Key] != nil:
 		case now.Sha256 == old.Sha256:
 			return now
 		case gone && now.KeyPage && replacement == nil && roleOf(now) == roleOf(old):

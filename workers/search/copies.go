@@ -43,25 +43,22 @@ func (c pageCopy) proto() *forayv1.PageCopies_Copy {
 	}
 }
 
-// storeCopy leaves out the address and the links, so that the same text is stored once however many runs read it.
-func storeCopy(ctx context.Context, t *workers.Task, p *page.Page, key string, at time.Time) (c pageCopy, err error) {
-	c = pageCopy{Key: validUTF8(key), URL: validUTF8(p.URL), Title: t.Mask(cut.Chars(p.Title, 300)), At: at}
-	bare := *p
-	bare.URL = ""
-	bare.Canonical = ""
-	bare.Links = nil
-	bare.Feeds = nil
-	bare.Published = time.Time{}
-	data, _ := json.Marshal(bare) // plain fields
-	if text := p.Text(); t.Mask(text) == text && t.Mask(string(data)) == string(data) {
-		c.SHA256, err = t.Store(ctx, data)
+func copyOf(t *workers.Task, p *page.Page, key string, at time.Time) pageCopy {
+	return pageCopy{Key: validUTF8(key), URL: validUTF8(p.URL), Title: t.Mask(cut.Chars(p.Title, 300)), At: at}
+}
+
+// storeCopy returns the name of a page's copy, or "" if the page holds a secret.
+func storeCopy(ctx context.Context, t *workers.Task, p *page.Page) (string, error) {
+	data, _ := json.Marshal(bare(p)) // plain fields
+	if text := p.Text(); t.Mask(text) != text || t.Mask(string(data)) != string(data) {
+		return "", nil
 	}
-	return c, err
+	return t.Store(ctx, compress(data))
 }
 
 func loadCopy(ctx context.Context, t *workers.Task, c *forayv1.PageCopies_Copy) (pagediff.Reading, error) {
 	reading := pagediff.Reading{Page: &page.Page{}, At: c.ReadAt.AsTime()}
-	data, err := t.Load(ctx, c.Sha256)
+	data, err := load(ctx, t, c.Sha256)
 	if err == nil {
 		err = json.Unmarshal(data, reading.Page)
 	}
@@ -84,6 +81,9 @@ func loadCopies(ctx context.Context, t *workers.Task, names ...string) (copies, 
 		if err == nil {
 			err = proto.Unmarshal(data, list)
 		}
+		if err == nil {
+			err = loadPrints(ctx, t, all.seen, list.Seen, list.SeenBlob)
+		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return all, fmt.Errorf("load the list of earlier pages: %w", err)
 		}
@@ -91,9 +91,6 @@ func loadCopies(ctx context.Context, t *workers.Task, names ...string) (copies, 
 			if other := all.byKey[c.Key]; other == nil || c.ReadAt.AsTime().After(other.ReadAt.AsTime()) {
 				all.byKey[c.Key] = c
 			}
-		}
-		for _, seen := range list.Seen {
-			all.seen[seen] = true
 		}
 	}
 	return all, nil
@@ -115,7 +112,7 @@ func (r *research) loadBaseline(ctx context.Context) (err error) {
 // isOwn reports whether a site is the subject's. For a plain goal, every site that the user named is.
 func (r *research) isOwn(s *site) bool { return s != nil && (s.own || len(r.names) == 0) }
 
-// copyPages stores the web pages that were read.
+// copyPages lists the web pages that were read, and stores those that their fetch did not.
 func (r *research) copyPages(ctx context.Context) ([]pageCopy, error) {
 	pages := slices.DeleteFunc(slices.Clone(r.read), func(p *readPage) bool { return p.fromTool || p.excluded })
 	list := make([]pageCopy, len(pages))
@@ -123,7 +120,11 @@ func (r *research) copyPages(ctx context.Context) ([]pageCopy, error) {
 	stores.SetLimit(waveSize)
 	for i, p := range pages {
 		stores.Go(func() (err error) {
-			list[i], err = storeCopy(ctx, r.task, p.Page, p.id, p.at)
+			list[i] = copyOf(r.task, p.Page, p.id, p.at)
+			list[i].SHA256 = p.copy
+			if p.copy == "" {
+				list[i].SHA256, err = storeCopy(ctx, r.task, p.Page)
+			}
 			hasRole := pagediff.RoleOf(p.Page) != pagediff.NoRole || p.asked.role() != pagediff.NoRole
 			list[i].KeyPage = r.isOwn(r.siteOf(p.address)) && hasRole
 			return err
@@ -159,7 +160,8 @@ func copyFiles(ctx context.Context, a *archive, path string, files []*page.Page,
 		if _, picked := a.stored[p]; !picked && !isKey && baseline.byKey[validUTF8(key)] == nil {
 			continue
 		}
-		c, err := storeCopy(ctx, a.task, p, key, at)
+		c := copyOf(a.task, p, key, at)
+		c.SHA256, err = storeCopy(ctx, a.task, p)
 		if err != nil {
 			return nil, err
 		}

@@ -113,6 +113,7 @@ func (r *research) fetchAll(ctx context.Context, urls []string) []fetched {
 	if r.stopped {
 		return nil
 	}
+	pageStoreOf(ctx).room.Wait(ctx)
 	results := make([]fetched, len(head(urls, r.left(toolFetch))))
 	r.calls[toolFetch] += len(results)
 	var calls sync.WaitGroup
@@ -136,6 +137,9 @@ func (r *research) fetchOne(ctx context.Context, address string) fetched {
 	failure, ok := asToolError(err)
 	if ok && (failure.Code == codeUnread || failure.Code == codeGone) {
 		return fetched{document: document{Unread: failure.Why, Gone: failure.Code == codeGone}}
+	}
+	if err == nil {
+		doc, err = pageStoreOf(ctx).expand(ctx, doc)
 	}
 	return fetched{doc, err}
 }

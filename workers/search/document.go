@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/source/fetch"
 )
 
@@ -64,10 +65,13 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 		r.fail(c.url.String(), r.missOf(c, reason))
 		return nil
 	}
-	p := &readPage{Page: doc.Page, id: identity(final), at: doc.At, own: s != nil && s.own, text: doc.Page.Text()}
+	p := &readPage{Page: doc.Page, id: identity(final), at: doc.At, own: s != nil && s.own, text: sharedText(doc.Page)}
 	p.changed = r.memory.pages[fingerprint(p.id)] != fingerprint(p.text)
 	p.address = final
 	p.asked = c
+	if doc.Stored != nil {
+		p.copy = doc.Stored.Text
+	}
 	if target := r.frontier.add(final, s, ""); target != nil {
 		target.tried = true
 	}
@@ -107,6 +111,18 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 	r.read = append(r.read, p)
 	c.page = p
 	return p
+}
+
+// sharedText returns a page's text, and makes its blocks parts of that, so that it is held once.
+func sharedText(p *page.Page) string {
+	text := p.Text()
+	start := 0
+	for i := range p.Blocks {
+		end := start + len(p.Blocks[i].Text)
+		p.Blocks[i].Text = text[start:end]
+		start = end + len("\n")
+	}
+	return text
 }
 
 // homeName matches the names by which a site links to its own start page, those of languages too.

@@ -3,7 +3,6 @@ package search
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/domain/page"
+	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/source/extract"
 	"github.com/foray/foray/internal/source/fetch"
 	"github.com/foray/foray/internal/source/sitemap"
@@ -52,8 +52,10 @@ const (
 
 // document is the result of a fetch.
 type document struct {
-	At   time.Time  `json:"at"`
-	Page *page.Page `json:"page,omitempty"`
+	At time.Time `json:"at"`
+	// Stored, as it is recorded, stands for all that was read.
+	Stored *storedAs  `json:"stored,omitempty"`
+	Page   *page.Page `json:"page,omitempty"`
 	// Clipped says that the page was longer than maxTextBytes.
 	Clipped bool `json:"clipped,omitempty"`
 	// Listed holds the pages of a sitemap or an llms.txt.
@@ -75,7 +77,7 @@ type listing struct {
 // cachedCopy is what a conditional request falls back on.
 type cachedCopy struct {
 	ETag, LastModified string
-	Document           document
+	Stored             *storedAs
 }
 
 func (s *searcher) fetchTool() workers.Tool {
@@ -87,30 +89,18 @@ func (s *searcher) fetchTool() workers.Tool {
 	tool := workers.NewTool(toolFetch, description, s.fetch)
 	// The client retries by itself, and may wait long for its turn at a busy host.
 	tool.Tries = 1
+	tool.Replayable = stillStored
 	tool.Timeout = 90 * time.Second
 	return tool
 }
 
 func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) {
 	t := workers.TaskOf(ctx)
+	if pageStoreOf(ctx) == nil {
+		return s.fetchWhole(ctx, t, args)
+	}
 	rules := s.rulesOf(t.Brief)
-	// A copy that another version of the extractor made is not found, so the page is read again.
-	language := t.Brief.GetLanguage()
-	key := fmt.Sprintf("page %s %d %q %s", s.cfg.Version, extract.Version, language, args.URL)
-	earlier := unpack(t.Cached(ctx, key))
-	req := fetch.Request{
-		URL: args.URL, ETag: earlier.ETag, LastModified: earlier.LastModified, Language: language, EitherHost: true,
-		Permit: rules.permit,
-	}
-	resp, err := s.client.Get(ctx, req)
-	doc := earlier.Document
-	if err == nil && !resp.NotModified {
-		var reusable bool
-		doc, reusable, err = s.parse(ctx, req, resp, rules)
-		if err == nil && reusable && resp.ETag+resp.LastModified != "" {
-			t.Cache(ctx, key, pack(t, cachedCopy{resp.ETag, resp.LastModified, doc}))
-		}
-	}
+	doc, final, err := s.read(ctx, args.URL, rules)
 	if err != nil {
 		doc, err = s.unreadable(ctx, err)
 		if err != nil {
@@ -124,13 +114,76 @@ func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) 
 			return document{}, &workers.ToolError{Code: codeGone, Why: doc.Unread, Try: "Read another page."}
 		}
 	}
-	if doc.Page != nil {
+	if final != "" {
 		// The client holds this robots.txt already; without it there are no sitemaps to name.
-		named, _ := s.client.Sitemaps(ctx, fetch.Request{URL: doc.Page.URL, Permit: rules.permit})
+		named, _ := s.client.Sitemaps(ctx, fetch.Request{URL: final, Permit: rules.permit})
 		doc.Sitemaps = head(named, 5)
+	}
+	if doc.Stored != nil {
+		// In a rolling upgrade v0.1.0 may replay this, and would otherwise take it for an empty sitemap.
+		doc.Unread = "a newer foray fetched it"
 	}
 	doc.At = time.Now().UTC().Truncate(time.Second)
 	return doc, nil
+}
+
+// fetchWhole is fetch for another kind that was given the tool. It reads the page from the result.
+func (s *searcher) fetchWhole(ctx context.Context, t *workers.Task, args fetchArgs) (document, error) {
+	ctx, release := withPageStore(ctx, t)
+	defer release()
+	doc, err := s.fetch(ctx, args)
+	if err == nil {
+		doc, err = pageStoreOf(ctx).expand(ctx, doc)
+	}
+	doc.Stored = nil
+	return doc, err
+}
+
+// read returns a document as it is recorded, and for a page, its address after redirects.
+func (s *searcher) read(ctx context.Context, address string, rules rules) (doc document, final string, err error) {
+	t := workers.TaskOf(ctx)
+	store := pageStoreOf(ctx)
+	// A copy that another version of the extractor made is not found, so the page is read again.
+	language := t.Brief.GetLanguage()
+	key := fmt.Sprintf("stored page %s %d %q %s", s.cfg.Version, extract.Version, language, address)
+	var earlier cachedCopy
+	if json.Unmarshal(t.Cached(ctx, key), &earlier) != nil || earlier.Stored == nil {
+		earlier = cachedCopy{}
+	}
+	req := fetch.Request{
+		URL: address, ETag: earlier.ETag, LastModified: earlier.LastModified, Language: language, EitherHost: true,
+		Permit: rules.permit, Room: headroom.Process().Download(),
+	}
+	defer req.Room.Release()
+	resp, err := s.client.Get(ctx, req)
+	if err == nil && resp.NotModified {
+		if store.ready(ctx, earlier.Stored) == nil {
+			return document{Stored: earlier.Stored}, earlier.Stored.URL, nil
+		}
+		// The copy went with the last run that named it.
+		req.ETag = ""
+		req.LastModified = ""
+		resp, err = s.client.Get(ctx, req)
+	}
+	if err != nil {
+		return doc, "", err
+	}
+	doc, reusable, err := s.parse(ctx, req, resp, rules)
+	if err != nil {
+		return doc, "", err
+	}
+	if doc.Page != nil {
+		final = doc.Page.URL
+	}
+	// If the store fails, the journal has the whole document, and deals with the failure.
+	if stored, err := store.put(ctx, doc); err == nil {
+		doc = stored
+	}
+	if reusable && doc.Stored != nil && resp.ETag+resp.LastModified != "" {
+		data, _ := json.Marshal(cachedCopy{resp.ETag, resp.LastModified, doc.Stored}) // plain fields
+		t.Cache(ctx, key, data)
+	}
+	return doc, final, nil
 }
 
 // unreadable turns a failure into a result, unless a later try may succeed.
@@ -181,7 +234,7 @@ func bounded(p *page.Page) document {
 	for i, block := range doc.Page.Blocks {
 		size += len(block.Text)
 		if size > maxTextBytes {
-			doc.Page.Blocks = doc.Page.Blocks[:i]
+			doc.Page.Blocks = slices.Clone(doc.Page.Blocks[:i])
 			doc.Clipped = true
 			break
 		}
@@ -239,28 +292,6 @@ func parseLLMs(resp fetch.Response) (doc document, err error) {
 		doc.Listed = append(doc.Listed, listing{URL: link.URL, Text: link.Text})
 	}
 	return doc, nil
-}
-
-// pack compresses a copy for the cache. It returns nil for a page that holds a secret.
-func pack(t *workers.Task, c cachedCopy) []byte {
-	data, _ := json.Marshal(c) // plain fields
-	if text := c.Document.Page.Text(); t.Mask(text) != text || t.Mask(string(data)) != string(data) {
-		return nil
-	}
-	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // a valid level
-	_, _ = w.Write(data)                                 // to memory
-	_ = w.Close()
-	return packed.Bytes()
-}
-
-func unpack(packed []byte) cachedCopy {
-	var c cachedCopy
-	r, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil || json.NewDecoder(r).Decode(&c) != nil {
-		return cachedCopy{}
-	}
-	return c
 }
 
 // head returns at most the first n of list.

@@ -27,6 +27,8 @@ type finder struct {
 
 // runOrFind does the step of finding subjects that a brief holds, or else a search.
 func (s *searcher) runOrFind(ctx context.Context, t *workers.Task) (workers.Result, error) {
+	ctx, release := withPageStore(ctx, t)
+	defer release()
 	step := t.Brief.GetFind()
 	if step == nil {
 		return s.run(ctx, t)

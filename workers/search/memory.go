@@ -2,8 +2,10 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -62,11 +64,11 @@ func (r *research) settingsFingerprint() uint32 {
 }
 
 // recall gives each aspect the hint for its question, or for one like it.
-func (r *research) recall(ctx context.Context) {
+func (r *research) recall(ctx context.Context) error {
 	r.memory = memory{known: map[uint32]bool{}, pages: map[uint32]uint32{}}
 	hints := r.task.Brief.GetHints()
 	if r.task.Brief.GetFollowUp() || len(hints) == 0 {
-		return
+		return nil
 	}
 	var asked []string
 	for _, h := range hints {
@@ -92,18 +94,31 @@ func (r *research) recall(ctx context.Context) {
 		return s.GetFetches() > 0 && slices.Contains(s.Known, r.settingsFingerprint())
 	})
 	if !exact || i < 0 {
-		return
+		return nil
 	}
-	r.memory.fetches = int(surveys[i].Fetches)
-	for j, s := range surveys {
-		if j == i || s.GetFetches() == 0 { // a survey without fetches is a follow-up's
-			for _, known := range s.GetKnown() {
-				r.memory.known[known] = true
-			}
-			maps.Copy(r.memory.pages, s.GetPages())
-			r.memory.visits = append(r.memory.visits, s.GetVisits()...)
+	return r.recallSurveys(ctx, surveys, surveys[i])
+}
+
+// recallSurveys takes up the survey of a full crawl, and those of its follow-ups, which have no fetches.
+// If the store has lost a part of them, this search is a full one.
+func (r *research) recallSurveys(ctx context.Context, surveys []*forayv1.Hint_Survey, full *forayv1.Hint_Survey) error {
+	m := memory{known: map[uint32]bool{}, pages: map[uint32]uint32{}, fetches: int(full.Fetches)}
+	for _, s := range surveys {
+		if s != full && s.GetFetches() > 0 {
+			continue
 		}
+		err := loadPrints(ctx, r.task, m.known, s.GetKnown(), s.GetKnownBlob())
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("load the addresses that earlier searches saw: %w", err)
+		}
+		maps.Copy(m.pages, s.GetPages())
+		m.visits = append(m.visits, s.GetVisits()...)
 	}
+	r.memory = m
+	return nil
 }
 
 // recallLookups returns the latest look-ups of a hint.
@@ -348,13 +363,13 @@ func (r *research) hint(a *aspect, web []passage.Passage) *forayv1.Hint {
 }
 
 // survey is nil after a search that was cut short, so that the next is a full one.
-func (r *research) survey() *forayv1.Hint_Survey {
+func (r *research) survey(ctx context.Context, visits []*forayv1.Hint_Visit) (*forayv1.Hint_Survey, error) {
 	if len(r.read) == 0 || r.stopped {
-		return nil
+		return nil, nil
 	}
 	s := &forayv1.Hint_Survey{
 		Pages: maps.Clone(r.memory.pages), Fetches: int32(r.memory.fetches), Known: []uint32{r.settingsFingerprint()},
-		Visits: r.visits(),
+		Visits: visits,
 	}
 	if s.Fetches == 0 && r.first == nil {
 		s.Fetches = int32(r.calls[toolFetch])
@@ -375,5 +390,9 @@ func (r *research) survey() *forayv1.Hint_Survey {
 	for _, p := range r.read {
 		s.Pages[fingerprint(p.id)] = fingerprint(p.text)
 	}
-	return s
+	// The first is the fingerprint of the settings, by which a later search picks a survey before it loads one.
+	inline, blob, err := storePrints(ctx, r.task, s.Known[1:])
+	s.Known = slices.Concat(s.Known[:1], inline)
+	s.KnownBlob = blob
+	return s, err
 }

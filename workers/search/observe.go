@@ -43,6 +43,10 @@ func (a *agent) observe(ctx context.Context, tool string, raw, result json.RawMe
 		if err := json.Unmarshal(result, &doc); err != nil {
 			return "", err
 		}
+		doc, err := pageStoreOf(ctx).expand(ctx, doc)
+		if err != nil {
+			return "", err
+		}
 		c, _ := a.candidateOf(raw)
 		return a.observePage(ctx, c, doc)
 	case toolAsk:

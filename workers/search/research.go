@@ -121,6 +121,8 @@ type readPage struct {
 	text     string
 	// changed says that the text is new, or differs from what the last run read.
 	changed bool
+	// copy names the blob that its fetch stored its text in, if that did.
+	copy string
 }
 
 func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, error) {
@@ -135,9 +137,8 @@ func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, er
 	if question := cmp.Or(t.Goal, t.Brief.GetGoal()); len(r.aspects) == 0 && question != "" {
 		r.aspects = []*aspect{{question: question}}
 	}
-	r.recall(ctx)
 	steps := []func(context.Context) error{
-		r.resume, r.loadBaseline, r.searchFolders, r.findSites, r.firstPass, r.runAgent, r.lastPass,
+		r.recall, r.resume, r.loadBaseline, r.searchFolders, r.findSites, r.firstPass, r.runAgent, r.lastPass,
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
@@ -224,8 +225,13 @@ func (r *research) result(ctx context.Context) (workers.Result, error) {
 		}
 	}
 	if len(result.Hints) > 0 {
-		result.Hints[0].Survey = r.survey()
-		r.noticeOverdue()
+		visits := r.visits()
+		survey, err := r.survey(ctx, visits)
+		if err != nil {
+			return result, fmt.Errorf("store the addresses that were seen: %w", err)
+		}
+		result.Hints[0].Survey = survey
+		r.noticeOverdue(visits)
 	}
 	documents, err := r.documents(ctx, archive)
 	if err != nil {

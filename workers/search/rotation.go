@@ -102,8 +102,8 @@ func (r *research) visits() (visits []*forayv1.Hint_Visit) {
 }
 
 // noticeOverdue tells the user if the brake on fetches keeps pages from their turn.
-func (r *research) noticeOverdue() {
-	overdue := slices.DeleteFunc(r.visits(), func(v *forayv1.Hint_Visit) bool { return v.Age < rotation })
+func (r *research) noticeOverdue(visits []*forayv1.Hint_Visit) {
+	overdue := slices.DeleteFunc(slices.Clone(visits), func(v *forayv1.Hint_Visit) bool { return v.Age < rotation })
 	if len(overdue) > 0 && !r.siteIsDown() {
 		const format = "%s and %d more pages have not been read again for %d runs. Raise the search's brake on fetch."
 		r.task.Notice(fmt.Sprintf(format, overdue[0].Url, len(overdue)-1, rotation))

@@ -1855,7 +1855,9 @@ type PageCopies struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Copies []*PageCopies_Copy     `protobuf:"bytes,1,rep,name=copies,proto3" json:"copies,omitempty"`
 	// The fingerprints of all keys that were seen, read or not. They tell a new page from one that is first read.
-	Seen          []uint32 `protobuf:"fixed32,2,rep,packed,name=seen,proto3" json:"seen,omitempty"`
+	Seen []uint32 `protobuf:"fixed32,2,rep,packed,name=seen,proto3" json:"seen,omitempty"`
+	// A blob with more of seen, each as four bytes, the lowest first.
+	SeenBlob      string `protobuf:"bytes,3,opt,name=seen_blob,json=seenBlob,proto3" json:"seen_blob,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1902,6 +1904,13 @@ func (x *PageCopies) GetSeen() []uint32 {
 		return x.Seen
 	}
 	return nil
+}
+
+func (x *PageCopies) GetSeenBlob() string {
+	if x != nil {
+		return x.SeenBlob
+	}
+	return ""
 }
 
 // PageComparison is what a search found when it compared its pages with their Baseline.
@@ -2898,7 +2907,9 @@ type Hint_Survey struct {
 	// The fetches of the last search that had no survey to go by.
 	Fetches int32 `protobuf:"varint,3,opt,name=fetches,proto3" json:"fetches,omitempty"`
 	// The pages that have been read. Reruns take them in turn.
-	Visits        []*Hint_Visit `protobuf:"bytes,71,rep,name=visits,proto3" json:"visits,omitempty"`
+	Visits []*Hint_Visit `protobuf:"bytes,71,rep,name=visits,proto3" json:"visits,omitempty"`
+	// A blob with more of known, each as four bytes, the lowest first.
+	KnownBlob     string `protobuf:"bytes,72,opt,name=known_blob,json=knownBlob,proto3" json:"known_blob,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2959,6 +2970,13 @@ func (x *Hint_Survey) GetVisits() []*Hint_Visit {
 		return x.Visits
 	}
 	return nil
+}
+
+func (x *Hint_Survey) GetKnownBlob() string {
+	if x != nil {
+		return x.KnownBlob
+	}
+	return ""
 }
 
 type Hint_Visit struct {
@@ -3451,11 +3469,12 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"never_read\x18\x06 \x01(\x05R\tneverRead\"<\n" +
 	"\bBaseline\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
-	"\x06copies\x18\x02 \x03(\tR\x06copies\"\xbe\x02\n" +
+	"\x06copies\x18\x02 \x03(\tR\x06copies\"\xdb\x02\n" +
 	"\n" +
 	"PageCopies\x121\n" +
 	"\x06copies\x18\x01 \x03(\v2\x19.foray.v1.PageCopies.CopyR\x06copies\x12\x12\n" +
-	"\x04seen\x18\x02 \x03(\aR\x04seen\x1a\xe8\x01\n" +
+	"\x04seen\x18\x02 \x03(\aR\x04seen\x12\x1b\n" +
+	"\tseen_blob\x18\x03 \x01(\tR\bseenBlob\x1a\xe8\x01\n" +
 	"\x04Copy\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x14\n" +
@@ -3474,7 +3493,7 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\awaiting\x18\x05 \x03(\tR\awaiting\x12.\n" +
 	"\tunchecked\x18\x06 \x03(\v2\x10.foray.v1.UnreadR\tunchecked\x12\x1d\n" +
 	"\n" +
-	"never_read\x18\a \x01(\x05R\tneverRead\"\xeb\x05\n" +
+	"never_read\x18\a \x01(\x05R\tneverRead\"\x8a\x06\n" +
 	"\x04Hint\x12\x18\n" +
 	"\asubject\x18\x01 \x01(\tR\asubject\x12\x16\n" +
 	"\x06aspect\x18\x02 \x01(\tR\x06aspect\x12\x18\n" +
@@ -3495,12 +3514,14 @@ const file_foray_v1_finding_proto_rawDesc = "" +
 	"\x04page\x18\x01 \x01(\aR\x04page\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\aR\x04text\x12\x14\n" +
 	"\x05start\x18\x03 \x01(\x05R\x05start\x12\x16\n" +
-	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xd8\x01\n" +
+	"\x06length\x18\x04 \x01(\x05R\x06length\x1a\xf7\x01\n" +
 	"\x06Survey\x12\x14\n" +
 	"\x05known\x18\x01 \x03(\aR\x05known\x126\n" +
 	"\x05pages\x18\x02 \x03(\v2 .foray.v1.Hint.Survey.PagesEntryR\x05pages\x12\x18\n" +
 	"\afetches\x18\x03 \x01(\x05R\afetches\x12,\n" +
-	"\x06visits\x18G \x03(\v2\x14.foray.v1.Hint.VisitR\x06visits\x1a8\n" +
+	"\x06visits\x18G \x03(\v2\x14.foray.v1.Hint.VisitR\x06visits\x12\x1d\n" +
+	"\n" +
+	"known_blob\x18H \x01(\tR\tknownBlob\x1a8\n" +
 	"\n" +
 	"PagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\aR\x03key\x12\x14\n" +

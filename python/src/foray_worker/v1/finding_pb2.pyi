@@ -399,7 +399,7 @@ class Baseline(_message.Message):
     def __init__(self, subject: _Optional[str] = ..., copies: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PageCopies(_message.Message):
-    __slots__ = ("copies", "seen")
+    __slots__ = ("copies", "seen", "seen_blob")
     class Copy(_message.Message):
         __slots__ = ("key", "url", "title", "sha256", "read_at", "key_page", "age", "gone", "doubted")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -423,9 +423,11 @@ class PageCopies(_message.Message):
         def __init__(self, key: _Optional[str] = ..., url: _Optional[str] = ..., title: _Optional[str] = ..., sha256: _Optional[str] = ..., read_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., key_page: bool = ..., age: _Optional[int] = ..., gone: bool = ..., doubted: bool = ...) -> None: ...
     COPIES_FIELD_NUMBER: _ClassVar[int]
     SEEN_FIELD_NUMBER: _ClassVar[int]
+    SEEN_BLOB_FIELD_NUMBER: _ClassVar[int]
     copies: _containers.RepeatedCompositeFieldContainer[PageCopies.Copy]
     seen: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, copies: _Optional[_Iterable[_Union[PageCopies.Copy, _Mapping]]] = ..., seen: _Optional[_Iterable[int]] = ...) -> None: ...
+    seen_blob: str
+    def __init__(self, copies: _Optional[_Iterable[_Union[PageCopies.Copy, _Mapping]]] = ..., seen: _Optional[_Iterable[int]] = ..., seen_blob: _Optional[str] = ...) -> None: ...
 
 class PageComparison(_message.Message):
     __slots__ = ("copies", "changes", "changes_omitted", "compared", "waiting", "unchecked", "never_read")
@@ -468,7 +470,7 @@ class Hint(_message.Message):
         length: int
         def __init__(self, page: _Optional[int] = ..., text: _Optional[int] = ..., start: _Optional[int] = ..., length: _Optional[int] = ...) -> None: ...
     class Survey(_message.Message):
-        __slots__ = ("known", "pages", "fetches", "visits")
+        __slots__ = ("known", "pages", "fetches", "visits", "known_blob")
         class PagesEntry(_message.Message):
             __slots__ = ("key", "value")
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -480,11 +482,13 @@ class Hint(_message.Message):
         PAGES_FIELD_NUMBER: _ClassVar[int]
         FETCHES_FIELD_NUMBER: _ClassVar[int]
         VISITS_FIELD_NUMBER: _ClassVar[int]
+        KNOWN_BLOB_FIELD_NUMBER: _ClassVar[int]
         known: _containers.RepeatedScalarFieldContainer[int]
         pages: _containers.ScalarMap[int, int]
         fetches: int
         visits: _containers.RepeatedCompositeFieldContainer[Hint.Visit]
-        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ..., visits: _Optional[_Iterable[_Union[Hint.Visit, _Mapping]]] = ...) -> None: ...
+        known_blob: str
+        def __init__(self, known: _Optional[_Iterable[int]] = ..., pages: _Optional[_Mapping[int, int]] = ..., fetches: _Optional[int] = ..., visits: _Optional[_Iterable[_Union[Hint.Visit, _Mapping]]] = ..., known_blob: _Optional[str] = ...) -> None: ...
     class Visit(_message.Message):
         __slots__ = ("url", "age")
         URL_FIELD_NUMBER: _ClassVar[int]
