@@ -1,6 +1,6 @@
 # .ci/run installs the tools that these targets use.
 
-.PHONY: check lint test generate sim chaos bench bench-feel bench-batch extraction test-live test-readme prices fuzz freeze check-release
+.PHONY: check lint test generate sim chaos bench bench-feel bench-batch bench-week extraction test-live test-readme prices fuzz freeze check-release
 
 check: lint
 	go test -race -shuffle=on ./...
@@ -47,6 +47,10 @@ bench-feel:
 # Time and memory of 100 and 1,000 subjects.
 bench-batch:
 	go test ./e2e -run '^$$' -bench Batch -benchtime 1x -count 3 -timeout 1h
+
+# CPU, memory and disk of four weeks of 40 subjects, on generated pages or on a folder's: make bench-week PAGES=DIR
+bench-week:
+	go test ./e2e -run '^$$' -bench Week -benchtime 1x -timeout 1h -pages '$(abspath $(PAGES))'
 
 # Scores and times the reading of HTML on pages of the WCXB benchmark: make extraction WCXB=DIR
 extraction:

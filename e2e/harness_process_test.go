@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,9 @@ import (
 // asForay, in the environment, makes the test binary be foray.
 const asForay = "E2E_AS_FORAY"
 
+// profileTo, in the environment, names a file for that foray's CPU profile.
+const profileTo = "E2E_PROFILE"
+
 // patience only turns a hang into a failure that shows the process's output.
 const patience = 3 * time.Minute
 
@@ -34,7 +38,12 @@ func TestMain(m *testing.M) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	if file, err := os.Create(os.Getenv(profileTo)); err == nil {
+		_ = pprof.StartCPUProfile(file) // it fails only if one is being taken
+	}
+	code := cli.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	pprof.StopCPUProfile()
+	os.Exit(code)
 }
 
 // desk is one user's machine: an empty home, which is also the working folder,
