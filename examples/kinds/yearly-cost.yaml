@@ -1,4 +1,4 @@
-# A specialist with no code. See docs/extender/kinds.md, and seats.yaml for a study that uses it.
+# A specialist with no code. See docs/extender/specialists.md, and seats.yaml for a study that uses it.
 kind: yearly-cost
 description: Works out what a number of seats costs in a year, from a price that an earlier task found.
 prompt: |
