@@ -30,7 +30,7 @@ generate:
 
 # The plan and budget code under seeded faults.
 sim:
-	go test ./internal/domain/plan -run TestSimulation -seeds 100000 -timeout 1h -v
+	GOGC=800 go test ./internal/domain/plan -run TestSimulation -seeds 1000000 -timeout 4h -v
 
 # Real processes, killed, frozen and cut off, through 200 runs.
 chaos:

@@ -155,7 +155,7 @@ func (w *world) run() {
 		w.step()
 	}
 	w.calm = true
-	for steps := 0; !w.current().Finished() || len(w.workers)+len(w.tasks) > 0; steps++ {
+	for steps := 0; len(w.workers)+len(w.tasks) > 0 || !w.current().Finished(); steps++ {
 		w.step()
 		if steps > 20_000 {
 			w.fail("the run does not end: %v", w.current().View().Tasks)
@@ -175,10 +175,12 @@ func (w *world) run() {
 
 func (w *world) step() {
 	w.env.Now = w.env.Now.Add(time.Duration(w.rng.IntN(200)) * time.Millisecond)
-	s := w.current()
-	betweenProbes := w.away() && s.deferred > 0 && len(s.active) == 0
-	if betweenProbes && s.Wake().After(w.env.Now) && w.rng.IntN(3) == 0 {
-		w.env.Now = s.Wake()
+	if w.away() {
+		s := w.current()
+		betweenProbes := s.deferred > 0 && len(s.active) == 0
+		if betweenProbes && s.Wake().After(w.env.Now) && w.rng.IntN(3) == 0 {
+			w.env.Now = s.Wake()
+		}
 	}
 	if w.seed%20 == 0 && w.chance(20) {
 		w.checkUndo(w.anyChange)
@@ -399,9 +401,9 @@ func (w *world) checkOutages(s *State) {
 			probing++
 		}
 	}
-	if deferred != s.deferred || probing > 1 || deferred > 0 && len(s.Summary().Outages) == 0 {
+	if deferred != s.deferred || probing > 1 || deferred > 0 && len(s.Outages()) == 0 {
 		w.fail("%d tasks are deferred and %d probe; the run counts %d, and shows %v",
-			deferred, probing, s.deferred, s.Summary().Outages)
+			deferred, probing, s.deferred, s.Outages())
 	}
 }
 

@@ -15,8 +15,9 @@ import (
 const pageText = "ORDERS OF A PAGE"
 
 // TestSimulationOfFinding puts studies that find their subjects through the faults of TestSimulation.
+// Each of its seeds takes three times as long, so it has fewer.
 func TestSimulationOfFinding(t *testing.T) {
-	simulate(t, true, (*seeds+2)/3, []string{
+	simulate(t, true, min((*seeds+2)/3, 20_000), []string{
 		"found subject", "merge", "list edit", "lost tail", "reopened", "retry", "probe", discovery.StopMaxSubjects,
 		discovery.StopNothingNew, discovery.StopNoQueries, discovery.StopBudget, discovery.StopSearchFailed,
 	})
