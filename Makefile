@@ -1,13 +1,17 @@
 # .ci/run installs the tools that these targets use.
 
-.PHONY: check lint test generate sim chaos bench bench-feel bench-batch bench-week extraction test-live test-readme prices fuzz freeze check-release
+.PHONY: check lint test race generate sim chaos bench bench-feel bench-batch bench-week extraction test-live test-readme prices fuzz freeze check-release
 
 check: lint
-	go test -race -shuffle=on ./...
+	go test -race -shuffle=on -timeout 1h ./...
 	pytest -q python
 
 test:
 	go test ./...
+
+# The packages whose goroutines share most. All of them under the detector, as in `make check`, take half an hour.
+race:
+	go test -race ./bus ./workers ./internal/engine/... ./internal/runtime/... ./internal/service ./internal/source/fetch
 
 lint:
 	buf lint
