@@ -80,7 +80,7 @@ func (b *Bus) ReleaseBlobs(
 	ctx context.Context, names []string, roots func(before time.Time, keep func(record []byte)) error,
 ) (inDoubt int, err error) {
 	old := time.Now().Add(-2 * b.renewal())
-	tasksBefore, err := b.taskState(ctx)
+	tasksBefore, err := b.streamState(ctx, taskStream, "")
 	if err != nil {
 		return 0, err
 	}
@@ -118,7 +118,7 @@ func (b *Bus) deleteIfIdle(
 ) (deleted bool, err error) {
 	ctx = context.WithoutCancel(ctx)
 	idle := func() bool {
-		tasks, stateErr := b.taskState(ctx)
+		tasks, stateErr := b.streamState(ctx, taskStream, "")
 		err = errors.Join(err, stateErr)
 		return err == nil && tasks.LastSeq == lastTask
 	}
@@ -133,20 +133,6 @@ func (b *Bus) deleteIfIdle(
 		err = errors.Join(err, b.rewrite(ctx, chunk.Subject, chunk.Data))
 	}
 	return false, err
-}
-
-func (b *Bus) taskState(ctx context.Context) (state jetstream.StreamState, err error) {
-	err = b.try(ctx, func(ctx context.Context) error {
-		s, err := b.js.Stream(ctx, taskStream)
-		if err == nil {
-			state = s.CachedInfo().State
-		}
-		return err
-	})
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return state, nil
-	}
-	return state, err
 }
 
 // chunks returns the stored chunks of a blob, which may be none.

@@ -97,6 +97,13 @@ func TestReleasedDataOpensWhole(t *testing.T) {
 			t.Errorf("%d calls did finished work again", n)
 		}
 		p.run(0, "trace", "killed").says("lost with its process")
+
+		// The others took pages and a pin from it.
+		p.run(0, "delete", "first", "--yes")
+		for _, id := range []string{"second", "fork", "killed"} {
+			p.wantVerified(id)
+		}
+		p.run(0, "memory", "Alderslot").says(pinned)
 	})
 }
 

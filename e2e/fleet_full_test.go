@@ -136,6 +136,9 @@ func TestAFleetSaysWhichStoreIsIllAndLosesNoWork(t *testing.T) {
 	summarize.stop()
 	f.submit("three", vendors.study(2, " three"))
 	eventually(t, "the words and every search are done", func() bool { return f.get("three").Progress.Done == 1+2 })
+	f.submit("resumed", vendors.study(2, " resumed"))
+	eventually(t, "its searches are done too", func() bool { return f.get("resumed").Progress.Done == 1+2 })
+	user.run(0, "cancel", "resumed")
 	f.nats[0].kill()
 	serve.awaitUnready("waiting for NATS")
 	f.page("/fleet").is(http.StatusServiceUnavailable).says("NATS is away").lacks("search-")
@@ -148,6 +151,8 @@ func TestAFleetSaysWhichStoreIsIllAndLosesNoWork(t *testing.T) {
 		t.Errorf("the run's notices are %q", run.Notices)
 	}
 	user.run(0, "verify", "three").says("4 of 4 quotes")
+	user.run(0, "resume", "resumed").says("is complete")
+	user.run(0, "verify", "resumed").says("4 of 4 quotes")
 	f.page("/fleet").is(http.StatusOK)
 }
 

@@ -39,7 +39,8 @@ type Config struct {
 	// Sweep is how often open runs are checked for what a crash or another
 	// process left to do. Zero means 1 s.
 	Sweep time.Duration
-	// Retention is how long the pool's runs are kept after they end. Zero means for ever.
+	// Retention is how long the runs of the pool and of `foray run` are kept after they
+	// end, and with them what memory no longer offers. Zero means for ever.
 	Retention time.Duration
 	// Destinations are where studies may send, through the kind "deliver".
 	Destinations []Destination

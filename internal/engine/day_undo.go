@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/foray/foray/internal/domain/budget"
@@ -13,12 +14,14 @@ const undoTimeout = 3 * time.Second
 
 // undoHold gives back what a submission or a resumption took of the day's
 // budget before it failed. If the store is still away, Run tries again.
-func (o *Orchestrator) undoHold(ctx context.Context, holder *forayv1.Run) {
+func (o *Orchestrator) undoHold(ctx context.Context, holder *forayv1.Run) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
 	defer cancel()
-	if err := o.with(ctx, holder.Id, func(r *run) error { return o.restoreHold(ctx, r, holder) }); err != nil {
+	err := o.with(ctx, holder.Id, func(r *run) error { return o.restoreHold(ctx, r, holder) })
+	if err != nil {
 		o.strayHolds.Store(holder.Key, holder)
 	}
+	return err
 }
 
 // restoreHold sets a hold to what the run's log justifies. The log decides,
@@ -42,17 +45,11 @@ func (o *Orchestrator) restoreHold(ctx context.Context, r *run, holder *forayv1.
 }
 
 func (o *Orchestrator) retryStrayHolds(ctx context.Context) {
-	ticker := time.NewTicker(o.cfg.Sweep)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	o.repeat(ctx, func() (faults error) {
 		for key, holder := range o.strayHolds.Range {
 			o.strayHolds.Delete(key)
-			o.undoHold(ctx, holder.(*forayv1.Run))
+			faults = errors.Join(faults, o.undoHold(ctx, holder.(*forayv1.Run)))
 		}
-	}
+		return faults
+	})
 }

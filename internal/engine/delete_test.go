@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -240,5 +242,43 @@ func TestSpaceIsFreedOnAFullStore(t *testing.T) {
 				t.Errorf("memory holds %v, %v", known, err)
 			}
 		})
+	}
+}
+
+func TestAFaultInMidDeleteLeavesNoPageOrLessonBehind(t *testing.T) {
+	t.Parallel()
+	a := newArchive(t, "stream")
+	o := a.serve("default")
+	run := a.research(o, "old", "", "acme")
+	a.awaitIdle(o)
+	away := errors.New("the store is away")
+	deleter := interpose(a.replica("default", 0), "expiring.default", func(func() error) error { return away })
+	if _, err := deleter.Delete(a.Context(), "old", "ann"); !errors.Is(err, away) {
+		t.Errorf("Delete = %v", err)
+	}
+	a.gone(o, run)
+	if known, err := o.Remembered(a.Context()); len(known) > 0 || err != nil || a.stored(run.Findings[0].Evidence[0].Sha256) {
+		t.Errorf("the run's page is still there, or memory holds %v, %v", known, err)
+	}
+}
+
+func TestAForkOfARunThatIsDeletedMeanwhileIsCancelled(t *testing.T) {
+	t.Parallel()
+	a := newArchive(t, "stream")
+	o := a.serve("default")
+	a.research(o, "old", "", "acme")
+	a.awaitIdle(o)
+	deleteOld := sync.OnceFunc(func() { a.delete(o, "old", 0) })
+	forker := interpose(a.replica("unserved", 0), "run.fork", func(do func() error) error {
+		deleteOld()
+		return do()
+	})
+	fork := vendorRun("fork", "", "acme", "bolt")
+	fork.From = "old"
+	if err := forker.Submit(a.Context(), fork); err == nil || !strings.Contains(err.Error(), "old was deleted just now") {
+		t.Errorf("Submit = %v", err)
+	}
+	if run, err := o.Summary(a.Context(), "fork"); run.GetStatus() != forayv1.RunStatus_RUN_STATUS_CANCELLED {
+		t.Errorf("the fork is %v, %v", run.GetStatus(), err)
 	}
 }

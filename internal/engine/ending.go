@@ -90,7 +90,7 @@ func (o *Orchestrator) wrapUp(ctx context.Context, s *plan.State) error {
 			return err
 		}
 	}
-	if _, err := o.recordState(ctx, s); err != nil {
+	if err := o.recordState(ctx, s); err != nil {
 		return err
 	}
 	if err := o.releaseDay(ctx, run); err != nil {

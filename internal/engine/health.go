@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,10 +23,19 @@ const (
 // Ready returns why the orchestrator cannot serve at this moment, or nil.
 func (o *Orchestrator) Ready(ctx context.Context) error { return errors.Join(o.checkStores(ctx)...) }
 
-// checkStores writes to each store, and returns the errors.
-func (o *Orchestrator) checkStores(ctx context.Context) []error {
-	errs := []error{o.bus.CheckWrite(ctx), store.CheckWrite(ctx, o.unmetered)}
-	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+// checkStores writes to each store, and returns the errors. Each wraps a health.Fault.
+func (o *Orchestrator) checkStores(ctx context.Context) (errs []error) {
+	add := func(err error, otherwise *health.Fault) {
+		switch {
+		case health.FaultOf(err) != nil:
+			errs = append(errs, err)
+		case err != nil:
+			errs = append(errs, fmt.Errorf("%w: %w", otherwise, err))
+		}
+	}
+	add(o.bus.CheckWrite(ctx), health.NATSRefuses)
+	add(store.CheckWrite(ctx, o.unmetered), health.RedisRefuses)
+	return errs
 }
 
 // Faults returns what is known to be wrong with the stores. It asks them nothing.
@@ -50,31 +60,27 @@ func (o *Orchestrator) watchStores(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		now := o.noteFaults(ctx, errs, before)
-		o.faults.Store(&now)
-		before = now
+		found := o.noteFaults(ctx, errs, before)
+		o.faults.Store(&found)
+		before = found
 		sweeps = checkSweeps
-		if len(now) > 0 {
+		if len(found) > 0 {
 			sweeps = 1
 		}
 	}
 }
 
-func (o *Orchestrator) noteFaults(ctx context.Context, errs []error, before []*health.Fault) (now []*health.Fault) {
+func (o *Orchestrator) noteFaults(ctx context.Context, errs []error, before []*health.Fault) (found []*health.Fault) {
 	for _, err := range errs {
 		o.meter().Add(ctx, metrics.StoreErrors, 1)
 		fault := health.FaultOf(err)
-		if fault == nil {
-			o.bus.Logger().Warn("cannot check a store", "error", err)
-			continue
-		}
-		now = append(now, fault)
+		found = append(found, fault)
 		if !slices.Contains(before, fault) {
 			o.bus.Logger().Error("a store takes no writes; work waits until it does", "error", err)
 		}
 	}
-	if len(before) > 0 && len(now) == 0 {
+	if len(before) > 0 && len(found) == 0 {
 		o.bus.Logger().Info("the stores take writes again")
 	}
-	return now
+	return found
 }

@@ -220,36 +220,33 @@ func (o *Orchestrator) findHome(
 
 // record is recordState for a run whose lock the caller does not hold.
 func (o *Orchestrator) record(ctx context.Context, runID string) error {
-	return o.with(ctx, runID, func(r *run) error {
-		_, err := o.recordState(ctx, r.state)
-		return err
-	})
+	return o.with(ctx, runID, func(r *run) error { return o.recordState(ctx, r.state) })
 }
 
-// recordState brings a study's record of a run up to date, and returns the study's log. It
-// returns none for a run of no study, or one that has nothing to record yet. Doing it twice is harmless.
-func (o *Orchestrator) recordState(ctx context.Context, s *plan.State) (*studylog.Log, error) {
+// recordState brings a study's record of a run up to date. It does nothing for a run
+// of no study, or one that has nothing to record yet. Doing it twice is harmless.
+func (o *Orchestrator) recordState(ctx context.Context, s *plan.State) error {
 	if s.Home() == nil {
-		return nil, nil
+		return nil
 	}
 	summary := s.Summary()
 	home, listed, err := o.findHome(ctx, s.Home(), summary.Id)
 	if err != nil || home == nil {
-		return nil, err
+		return err
 	}
 	if !listed {
 		if err := o.join(ctx, "", &forayv1.TriggerEvent_Joined{Study: home, RunId: summary.Id}); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if summary.Research == forayv1.RunStatus_RUN_STATUS_UNSPECIFIED && s.Epoch() == 0 {
-		return nil, nil
+		return nil
 	}
 	log, err := studylog.Open(ctx, o.store, home.Id)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return log, log.Write(ctx, summary, s.Revision(), s.View)
+	return log.Write(ctx, summary, s.Revision(), s.View)
 }
 
 // changesRecord reports whether a study's record of a run must be written again after an event.

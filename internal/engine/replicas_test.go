@@ -5,14 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/foray/foray/internal/engine"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/health"
+	"github.com/foray/foray/internal/runtime/sleep"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
 )
@@ -222,4 +226,23 @@ func TestEachRunHasOneHomeAndOutlivesIt(t *testing.T) {
 
 	stops[1]()
 	complete("b", replicas[2])
+}
+
+func TestAReplicaThatRedisRefusesSaysSo(t *testing.T) {
+	t.Parallel()
+	a := newArchive(t, "redis")
+	o := a.replica("default", 0)
+	a.background(o.Run)
+	options, err := redis.ParseURL(a.redis)
+	a.must(err)
+	client := redis.NewClient(options)
+	defer client.Close()
+	a.must(client.Do(a.Context(), "ACL", "SETUSER", "default", "-xadd").Err())
+	if fault := health.FaultOf(o.Ready(a.Context())); fault != health.RedisRefuses {
+		t.Fatalf("its fault is %v", fault)
+	}
+	// While it has a fault, it is home to no run.
+	for !slices.Contains(o.Faults(), health.RedisRefuses) {
+		a.must(sleep.For(a.Context(), time.Millisecond))
+	}
 }

@@ -8,16 +8,18 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// resultsPatience bounds the wait for queued results, since one that cannot be applied stays queued.
+// resultsPatience bounds the wait for a queue of results that does not move: one that cannot be applied stays.
 const resultsPatience = time.Minute
 
 // unqueued holds running attempts that were in no queue. Each was lost, or else has finished, and a worker
 // queues its result before it removes the task. So those that earlier results do not settle were lost.
 type unqueued struct {
 	attempts []*forayv1.Address
-	// lastResult is the position of the last result that was waiting, at a time.
+	// lastResult is the position of the last result that was waiting when they were missed.
 	lastResult uint64
-	at         time.Time
+	// firstResult has been at the head of the queue, with the stores well, since a time.
+	firstResult uint64
+	since       time.Time
 }
 
 // requeue dispatches again the attempts from before a time that the queues have lost. If results
@@ -34,11 +36,14 @@ func (o *Orchestrator) requeue(ctx context.Context, r *run, before time.Time) (e
 	if err != nil {
 		return err
 	}
-	if u.at.IsZero() {
+	if u.since.IsZero() {
 		u.lastResult = last
-		u.at = time.Now()
 	}
-	if first != 0 && first <= u.lastResult && time.Since(u.at) < resultsPatience {
+	if u.since.IsZero() || first != u.firstResult || len(o.Faults()) > 0 {
+		u.firstResult = first
+		u.since = time.Now()
+	}
+	if first != 0 && first <= u.lastResult && time.Since(u.since) < resultsPatience {
 		r.unqueued = u
 		return nil
 	}

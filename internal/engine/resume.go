@@ -72,7 +72,7 @@ func (o *Orchestrator) Resume(ctx context.Context, id string, req Resumption) er
 		return o.reopen(ctx, r, req, next, hold)
 	})
 	if err != nil && holder != nil {
-		o.undoHold(ctx, holder)
+		_ = o.undoHold(ctx, holder) // it is tried again
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/runtime/health"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -30,18 +31,13 @@ func (o *Orchestrator) fireSchedules(ctx context.Context) {
 	if o.private() || o.cfg.StudyPool != o.cfg.Pool {
 		return
 	}
-	tick := time.NewTicker(o.cfg.Sweep)
-	defer tick.Stop()
-	for {
-		if err := o.fireDue(ctx, time.Now); err != nil && ctx.Err() == nil {
+	o.repeat(ctx, func() error {
+		err := o.fireDue(ctx, time.Now)
+		if err != nil && ctx.Err() == nil && health.FaultOf(err) == nil {
 			o.bus.Logger().Warn("cannot start a saved study; will try again", "error", err)
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-	}
+		return err
+	})
 }
 
 // fireDue starts what is due, and what another process left half started. A

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -114,9 +115,25 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 		})
 	}
 	if err != nil {
-		o.undoHold(ctx, &forayv1.Run{Id: c.Id, Key: c.Key})
+		_ = o.undoHold(ctx, &forayv1.Run{Id: c.Id, Key: c.Key}) // it is tried again
+		return err
 	}
-	return err
+	return o.cancelIfOrphaned(ctx, c)
+}
+
+// cancelIfOrphaned cancels a new run if one that it takes pages from was deleted while it was being submitted.
+// Delete removes a log before it looks for who needs the pages, so either it saw the new run, or this sees that.
+func (o *Orchestrator) cancelIfOrphaned(ctx context.Context, c *forayv1.Event_Created) error {
+	for _, from := range []string{c.ForkedFrom, c.Since} {
+		if from == "" {
+			continue
+		}
+		if _, err := o.Summary(ctx, from); errors.Is(err, ErrNotFound) {
+			cancelling := o.Cancel(context.WithoutCancel(ctx), c.Id, c.User)
+			return cmp.Or(cancelling, refuse("run %s was deleted just now, so %s is cancelled (start it again)", from, c.Id))
+		}
+	}
+	return nil
 }
 
 // create lists a run in the indexes and commits its first change, unless another submission has won the id.

@@ -144,3 +144,17 @@ func (o *Orchestrator) advance(ctx context.Context, r *run, resend time.Time) er
 	}
 	return o.requeue(ctx, r, resend)
 }
+
+// repeat calls f once a sweep until ctx ends, and less often while it fails.
+func (o *Orchestrator) repeat(ctx context.Context, f func() error) {
+	for failures := 0; ctx.Err() == nil; {
+		pause := o.cfg.Sweep
+		if err := f(); err != nil {
+			failures++
+			pause = sleep.Backoff(failures, pause, 10*pause)
+		} else {
+			failures = 0
+		}
+		_ = sleep.For(ctx, pause) // the loop's condition has the same error
+	}
+}

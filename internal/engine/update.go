@@ -151,8 +151,7 @@ func (o *Orchestrator) act(ctx context.Context, r *run, b *plan.Batch, wasFinish
 		}
 	}
 	if slices.ContainsFunc(b.Events, changesRecord) {
-		_, err := o.recordState(context.WithoutCancel(ctx), s)
-		o.warn(ctx, r.id, err)
+		o.warn(ctx, r.id, o.recordState(context.WithoutCancel(ctx), s))
 	}
 	switch {
 	case s.Finished() && !wasFinished:

@@ -226,3 +226,14 @@ async def test_a_call_in_flight_at_a_revocation_is_recorded(rig):
     result = await rig.result()
     assert (result.failure.code, result.usage[""].tool_calls, held.calls) == (wire.REVOKED, 1, [1])
     assert (await rig.journal()).steps[0].outcome is not None
+
+
+async def test_a_full_server_is_waited_for_without_limit(rig, monkeypatch, caplog):
+    await rig.start()
+    monkeypatch.setattr("foray_worker._bus.PATIENCE", 0)
+    update, config = f"$JS.API.STREAM.UPDATE.{wire.BLOBS}", rig.bus.stream_config(wire.BLOBS)
+    await rig.bus.ask(update, config | {"max_bytes": 1, "discard": "new"})
+    storing = asyncio.create_task(rig.bus.persist(lambda timeout: rig.bus.ask("foray.blob.x", b"paid", None, timeout)))
+    await until(lambda: "NATS is full" in caplog.text or storing.done())
+    await rig.bus.ask(update, config)
+    assert (await storing)["seq"] == 1

@@ -71,7 +71,7 @@ func (s *Serve) Flags(f *pflag.FlagSet) {
 	f.StringVar(&s.TLSKey, "tls-key", "", "PEM `file` of that certificate's key")
 	f.Float64Var(&s.APIRate, "api-rate", 50, "most `requests` a second for each token")
 	f.StringVar(&s.Retention, "retention", "",
-		"delete runs this length of `time` after they end, such as 365d (default: never)")
+		"delete runs, foray run's too, and old memory after this `time`, such as 365d (default: never)")
 	f.Uint64Var(&s.NATSMaxStore, "nats-max-store", 0,
 		"each NATS server's max_file_store in `GiB`, for the alert on its capacity")
 	f.StringVar(&s.RetryWaits, "retry-waits", "5m,30m",

@@ -1,7 +1,9 @@
 package memory_test
 
 import (
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +27,7 @@ var (
 // fixture is an empty memory in a real store.
 type fixture struct {
 	*testing.T
+	bus   *bus.Bus
 	store store.Store
 }
 
@@ -34,6 +37,7 @@ func newFixture(t *testing.T) fixture {
 	b, err := bus.Open(t.Context(), bus.Config{URL: testenv.NATS(t)})
 	f.must(err)
 	t.Cleanup(b.Close)
+	f.bus = b
 	f.store, err = store.Open(t.Context(), b, "")
 	f.must(err)
 	return f
@@ -222,4 +226,25 @@ func TestAnOldPinIsFoundUnderANameThatNowFoldsDifferently(t *testing.T) {
 	f.wantPin(&forayv1.Subject{Name: "Straße"}, "$1")
 	f.pin(&forayv1.Subject{Name: "Straße"}, "$2")
 	f.wantPin(&forayv1.Subject{Name: "Straße"}, "$2")
+}
+
+// stuttering stores each entry twice, as a retry does after its first reply was lost.
+type stuttering struct{ store.Store }
+
+func (s stuttering) Add(ctx context.Context, name string, e *forayv1.LogEntry) error {
+	return errors.Join(s.Store.Add(ctx, name, e), s.Store.Add(ctx, name, e))
+}
+
+func TestAnEntryThatWasStoredTwiceDoesNotSupersedeItself(t *testing.T) {
+	f := newFixture(t)
+	logs, err := store.Open(t.Context(), f.bus, testenv.Redis(t))
+	f.must(err)
+	defer logs.Close()
+	f.store = stuttering{logs}
+	f.remember("r", bank, "$5")
+	f.must(memory.Expire(t.Context(), f.store, time.Time{}, time.Now()))
+	known, err := memory.List(t.Context(), f.store)
+	if err != nil || len(known) != 1 || len(known[0].Lessons[0].Hints) == 0 {
+		t.Errorf("memory holds %v, %v", known, err)
+	}
 }

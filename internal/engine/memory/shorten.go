@@ -149,7 +149,7 @@ func replaceExperience(ctx context.Context, st store.Store, name string, l *fora
 	}
 	var superseded []string
 	hinted := seen{}
-	for _, entry := range slices.Backward(entries) {
+	for _, entry := range newestFirst(entries) {
 		l := entry.Events[0].GetRemembered()
 		if hinted.covers(l, hintAspects(l)) {
 			superseded = append(superseded, entry.Token)
@@ -168,7 +168,7 @@ func shortenIndex(ctx context.Context, st store.Store, remembered map[string]boo
 	}
 	var dead []string
 	listed := map[string]bool{}
-	for _, entry := range slices.Backward(entries) {
+	for _, entry := range newestFirst(entries) {
 		recent := now.Sub(entry.Time.AsTime()) < 24*time.Hour
 		needed := false
 		for _, e := range entry.Events {
@@ -181,4 +181,17 @@ func shortenIndex(ctx context.Context, st store.Store, remembered map[string]boo
 		}
 	}
 	return st.Drop(ctx, indexLog, dead)
+}
+
+// newestFirst leaves out the earlier copies of an entry that a retry stored twice.
+// Such a copy would seem superseded, and dropping its token would take both.
+func newestFirst(entries []*forayv1.LogEntry) (distinct []*forayv1.LogEntry) {
+	tokens := map[string]bool{}
+	for _, entry := range slices.Backward(entries) {
+		if !tokens[entry.Token] {
+			tokens[entry.Token] = true
+			distinct = append(distinct, entry)
+		}
+	}
+	return distinct
 }

@@ -146,6 +146,12 @@ func TestRedisClusterFailoverKeepsAConfirmedGrant(t *testing.T) {
 	}
 	s := d.open(d.url("+cluster", nodes[0].addr+","+nodes[1].addr, ""))
 	d.exercise(s)
+	other := nodes[(holder("{probe}")+1)%3]
+	d.says(other, "OK", "config", "set", "maxmemory", "1")
+	if err := store.CheckWrite(ctx, s); !health.IsFull(err) {
+		t.Errorf("with one primary full, the check gives %v", err)
+	}
+	d.says(other, "OK", "config", "set", "maxmemory", "0")
 	d.wantRefused(d.url("", nodes[(holder("{runs}")+1)%3].addr, ""), "redis+cluster://")
 	d.failOver(s, primary)
 }

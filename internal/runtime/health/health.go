@@ -6,7 +6,7 @@ import (
 	"errors"
 )
 
-// Fault is a store that is away or full. An error wraps it, and adds the cause.
+// Fault is a store that is away, full or refusing. An error wraps it, and adds the cause.
 type Fault struct {
 	// Store is "nats" or "redis".
 	Store string
@@ -33,6 +33,9 @@ var (
 		Store: "redis", Full: true, Summary: "Redis is full",
 		Advice: "Runs wait until old ones are deleted, or Redis is given more room.",
 	}
+	// These stand for any other failure of a check, such as a wrong password.
+	NATSRefuses  = &Fault{Store: "nats", Summary: "NATS refuses this server", Advice: "The server's log has the cause."}
+	RedisRefuses = &Fault{Store: "redis", Summary: "Redis refuses this server", Advice: "The server's log has the cause."}
 )
 
 // FaultOf returns the fault that err wraps, or nil.

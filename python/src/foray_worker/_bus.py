@@ -22,6 +22,8 @@ Record = TypeVar("Record", Task, Result, JournalEntry)
 
 # How long an operation is retried, in seconds, before its caller is told.
 PATIENCE = 60
+# The longest pause between the tries of a write that waits for room.
+FULL_PAUSE = 5.0
 # A chunk of this age is written again when it is stored again, so that it is not collected.
 RENEWAL = timedelta(hours=12)
 NO_MESSAGE, STREAM_EXISTS, NO_STREAM, WRONG_SEQUENCE = 10037, 10058, 10059, 10071
@@ -29,6 +31,13 @@ NO_MESSAGE, STREAM_EXISTS, NO_STREAM, WRONG_SEQUENCE = 10037, 10058, 10059, 1007
 _PASSING = {10005, 10007, 10008, 10009, 10041, 10118, 10119, 10163, 10164}
 # The account's limit, and the server's twice.
 _FULL = {10002, 10023, 10047}
+# A stream's own limit and a full disk share a code with other failures.
+_STORE_FAILED = 10077
+_NO_ROOM = "maximum|no space left|not enough space|quota exceeded|file too large"
+
+
+class Full(Away):
+    """The server has no room."""
 
 
 class Refused(BusError):
@@ -64,20 +73,30 @@ class Bus:
         status, code, text = error.get("code", 0), error.get("err_code", 0), error.get("description", "")
         # A server that is stopping or stepping down passes its inner error on.
         stopping = status >= 500 and re.search("closed|raft:|stream not valid|shutting down", text)
-        raise Away(text) if code in _PASSING | _FULL or status == 429 or stopping else Refused(code, text)
+        if code in _FULL or (code == _STORE_FAILED and re.search(_NO_ROOM, text)):
+            raise Full(text)
+        raise Away(text) if code in _PASSING or status == 429 or stopping else Refused(code, text)
 
     async def persist(self, operation: Callable[[float], Awaitable[T]]) -> T:
-        """Repeats an operation, which is given a timeout, while the server is away."""
+        """Repeats an operation, which is given a timeout, while the server is away or full.
+
+        A full one is waited for without limit, so that an answer which has been paid for is not dropped.
+        """
         # A request that reaches a server as it dies gets no answer, so the first tries are short in a cluster.
         give_up, pause, timeout = time.monotonic() + PATIENCE, 0.01, 2.0 if self.link.clustered else 10.0
+        longest = 0.5
         while True:
             try:
                 return await operation(timeout)
+            except Full as e:
+                if longest < FULL_PAUSE:
+                    log.warning("NATS is full; waiting until it has room: %s", e)
+                give_up, longest = time.monotonic() + PATIENCE, FULL_PAUSE
             except Away:
                 if time.monotonic() > give_up:
                     raise
             await asyncio.sleep(pause)
-            pause, timeout = min(2 * pause, 0.5), min(1.5 * timeout, 10)
+            pause, timeout = min(2 * pause, longest), min(1.5 * timeout, 10)
 
     def stream_config(self, name: str) -> dict[str, Any]:
         s = self.link.settings
