@@ -92,6 +92,7 @@ func (m office) pinWhileASendWaits() {
 		topics[0].question)
 	m.awaitText("#wait-pinned-w2 .message", "$99 by contract")
 	m.shows(".again", "a cell was pinned")
+	m.awaitText("#c1", "$99 by contract")
 	m.follow("[value=approve]")
 	m.wantStatus("pinned", runCompleted)
 	m.inbox.mu.Lock()

@@ -30,6 +30,7 @@ func (m office) vendorIsBack() {
 	m.shows("#run-why", "This run could not check Birch. It shows an earlier run's value, marked Stale, in 1 cell.")
 	m.shows("#run-tally", "2 of 3")
 	m.shows("#run-tally .stale", "Stale")
+	m.is(`document.querySelector("#c2 .tags").textContent.trim()`, "Stale")
 	m.isPlain()
 	acme := m.vendors[:1].requests()
 	m.click("#run-head [data-open=top-up]")
@@ -106,6 +107,17 @@ func (m office) headSaysWhy() {
 	m.awaitCount(".wait", 1)
 }
 
+// leadsTo follows a link of the open cell to a step that has some text, and goes back.
+func (m office) leadsTo(link, text string) {
+	m.t.Helper()
+	m.awaitText("#drawer .work a", link)
+	m.eval(fmt.Sprintf(`[...document.querySelectorAll("#drawer .work a")].find(a => a.text.includes(%q)).click()`, link))
+	m.awaitText("#drawer .wide", text)
+	m.isPlain()
+	m.eval("history.back()")
+	m.awaitCount("#drawer[open] .work", 1)
+}
+
 func (m office) emptyCell() {
 	acme := market{newSite(m.t, "Acme")}
 	m.submit("empty", acme, map[string]any{"aspects": []any{map[string]string{"question": unanswerable}}})
@@ -114,15 +126,51 @@ func (m office) emptyCell() {
 	m.awaitText("#drawer .searched a", acme[0].url+"/pricing")
 	m.shows("#drawer .searched", "Words tried")
 	for link, text := range map[string]string{"/features": "Outlook calendars", "What the model saw": unanswerable} {
-		m.eval(fmt.Sprintf(`[...document.querySelectorAll("#drawer .work a")].find(a => a.text.includes(%q)).click()`, link))
-		m.awaitText("#drawer .wide", text)
-		m.isPlain()
-		m.eval("history.back()")
-		m.awaitCount("#drawer[open] .work", 1)
+		m.leadsTo(link, text)
 	}
 	acme[0].edit("Outlook calendars can be synced with Acme.", "Yes, Acme sells zeppelins to clinics.")
 	m.follow("#drawer .redo button")
 	m.awaitText("#c1", "Acme sells zeppelins")
+}
+
+func (m office) blockedCell() {
+	m.vendors[1].refuse(http.StatusForbidden)
+	m.submit("blocked", m.vendors[1:2], nil)
+	m.vendors[1].refuse(0)
+	m.open("/runs/blocked")
+	m.shows("#run-why", "This run could not check Birch. It has no answer in 1 cell")
+	m.click("#c1 a")
+	m.awaitText("#drawer .searched", "Words tried")
+	m.leadsTo(m.vendors[1].url, "HTTP 403")
+	m.follow("#drawer .redo button")
+	m.awaitText("#c1", "$7 per seat")
+}
+
+func (m office) failedCell() {
+	m.submit("failed", m.vendors[:1], map[string]any{"review": map[string]any{"kinds": []string{"summarize"}}})
+	m.call("ann", "AnswerWait", `{"run_id": "failed", "verdict": "VERDICT_REJECTED", "text": "Not now"}`)
+	m.run("failed")
+	m.open("/runs/failed")
+	m.shows("#run-why", "The run failed. Rejected by ann: Not now.")
+	m.click("#c1 a")
+	m.awaitText("#drawer .tried", topics[0].question)
+	m.leadsTo("/pricing", "$12 per seat")
+	m.follow("#drawer .redo button")
+	m.follow("[value=approve]")
+	m.awaitText("#c1", "$12 per seat")
+}
+
+func (m office) modelRefuses() {
+	m.refusing.Store(true)
+	m.submit("refused", m.vendors[2:], nil)
+	m.refusing.Store(false)
+	m.open("/runs/refused")
+	m.shows("#run-why", "There are only passages, and no answer, in 1 cell")
+	m.click("#c1 a")
+	m.leadsTo("What the model saw", "400")
+	m.follow("#drawer .redo button")
+	m.awaitCount("td .supported", 1)
+	m.awaitCount("#run-why .banner", 0)
 }
 
 func (m office) keepsUp() {
@@ -219,7 +267,7 @@ func (m office) phone() {
 	m.submit("phone", m.vendors, sendsTo("sales"))
 	m.do(chromedp.EmulateViewport(360, 700))
 	defer m.do(chromedp.EmulateViewport(1360, 900))
-	for _, path := range []string{"/runs", "/new", "/inbox", "/cost", "/studies", "/runs/phone"} {
+	for _, path := range []string{"/runs", "/new", "/inbox", "/cost", "/studies", "/fleet", "/runs/phone"} {
 		m.open(path)
 		m.eval(`document.documentElement.style.fontSize = "200%"`)
 		m.is(fmt.Sprintf(`document.documentElement.scrollWidth > innerWidth ? %q : ""`, path), "")

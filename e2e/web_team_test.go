@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -30,6 +31,8 @@ type office struct {
 	inbox   *receiver
 	// held, if set, keeps the model from answering about Birch.
 	held *atomic.Pointer[hold]
+	// refusing has the model refuse to answer about Cedar.
+	refusing *atomic.Bool
 }
 
 const unanswerable = "Does it sell zeppelins?"
@@ -37,6 +40,7 @@ const unanswerable = "Does it sell zeppelins?"
 func TestThePageHasNoDeadEnds(t *testing.T) {
 	t.Parallel()
 	all := office{vendors: newMarket(t, 3), inbox: newReceiver(t, nil), held: &atomic.Pointer[hold]{}}
+	all.refusing = &atomic.Bool{}
 	all.vendors[1].edit("$12", "$7")
 	all.model = newModel(t, all.answer)
 	d := newDesk(t)
@@ -69,6 +73,9 @@ func TestThePageHasNoDeadEnds(t *testing.T) {
 		{"takeaways outlive a cancel", office.topUpThenCancel},
 		{"the head explains a cap and a cancel", office.headSaysWhy},
 		{"an empty cell leads on", office.emptyCell},
+		{"a blocked cell leads on", office.blockedCell},
+		{"a failed cell leads on", office.failedCell},
+		{"the head explains a model's refusal", office.modelRefuses},
 		{"an open cell, a sort and a filter keep up", office.keepsUp},
 		{"steering keeps the title", office.steeredTitle},
 		{"Back and Forward keep the form", office.backAndForward},
@@ -95,6 +102,8 @@ func (m office) answer(r llmtest.Request) llmtest.Response {
 		return proposes(0, 2, 3)(r)
 	case strings.Contains(text, "Kinds of worker"):
 		return proposes(0, 2)(r)
+	case m.refusing.Load() && asks(demomodel.Extract, "Cedar")(r):
+		return llmtest.Response{Status: http.StatusBadRequest}
 	case asks(demomodel.Extract, unanswerable)(r) && !strings.Contains(text, "sells zeppelins"):
 		return demomodel.Answering(func(demomodel.Question) []demomodel.Part { return nil })(r)
 	}

@@ -11,7 +11,7 @@ import (
 
 // Redo reopens a run that has ended, to research one cell again and then write the brief again. If the cell's
 // work was left unfinished, that work goes on, with the other cells that it covers. Otherwise new tasks do it,
-// since the journals of the old ones would only replay the same pages.
+// since the journals of the old ones would only replay the same pages, or the reply that left an excerpt.
 func (b *Batch) Redo(r Resumption, name, question string) error {
 	s := b.s
 	f, err := s.Redoable(name, question)
@@ -19,7 +19,7 @@ func (b *Batch) Redo(r Resumption, name, question string) error {
 		return err
 	}
 	again := redo{}
-	if coverage.Open(f, r.Model) {
+	if coverage.Open(f, r.Model) && f.Status != excerpt {
 		for _, id := range s.unfinished(Resumption{Model: r.Model, Retry: true}) {
 			t := s.tasks[id]
 			covers := func(a *forayv1.Aspect) bool { return a.Question == f.Aspect }

@@ -43,6 +43,20 @@ func TestOneCellIsResearchedAgain(t *testing.T) {
 	}
 }
 
+func TestAnExcerptIsResearchedAfreshAndItsAnswerOutlivesAResume(t *testing.T) {
+	d := drive(t, creation(matrixStudy(1, "a", "b"), "m"))
+	d.succeed(excerpt, "search-s1", "summarize-s1")
+	d.finish()
+	d.redo("S1", "a")
+	d.expect("search_redo_1")
+	d.finish()
+	d.step(func(b *Batch) { b.Resume(Resumption{Model: "m", Limits: d.limits, Retry: true}) })
+	d.succeed(excerpt, "summarize-s1")
+	if got := statuses(d.finish()); !slices.Equal(got, []forayv1.FindingStatus{supported, excerpt}) {
+		t.Errorf("the cells are %v", got)
+	}
+}
+
 func TestWhatStillHoldsOfABriefOutlivesACancel(t *testing.T) {
 	d := drive(t, creation(matrixStudy(3, "a"), "m"))
 	d.succeed(supported, "search-s1", "search-s2", "search-s3", "summarize-s1", "summarize-s2")

@@ -44,6 +44,17 @@ func (p cellPage) Unanswered() bool {
 // MayRedo reports whether the caller can have the cell researched again. A pin would hide what came of it.
 func (p cellPage) MayRedo() bool { return p.MayResume() && p.Cell.Status() != "pinned" }
 
+// Words are those that the search went by, for a cell whose task ended before it could say so itself.
+func (p cellPage) Words() []string {
+	f := p.Cell.Finding
+	i := slices.IndexFunc(p.Run.Study.Aspects, func(a *forayv1.Aspect) bool { return a.Question == f.Aspect })
+	searched := slices.ContainsFunc(p.Work, func(t cellTask) bool { return len(t.Steps) > 0 })
+	if i < 0 || !searched || len(f.Searched.GetWords()) > 0 {
+		return nil
+	}
+	return p.Run.Study.Aspects[i].Words
+}
+
 func (p cellPage) work() (tasks []cellTask, err error) {
 	f := p.Cell.Finding
 	for _, t := range p.Run.Tasks {

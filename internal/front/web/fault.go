@@ -17,7 +17,7 @@ import (
 var fieldLabels = map[string]string{
 	"goal": "Goal", "list": "Subjects", "file": "Uploaded list", "find": "Find subjects", "most": "Most subjects",
 	"question": "Questions", "us": "Your own product", "watch": "What to watch for", "keep": "Research",
-	"cost": "US dollars", "tokens": "Tokens", "tool_calls": "Tool calls", "time": "Time", "name": "Name of the run",
+	"cost": "Cost", "tokens": "Tokens", "tool_calls": "Tool calls", "time": "Time", "name": "Name of the run",
 	"sources": "Sources", "allow": "Read only", "deny": "Never read", "max_age": "Leave out pages older than",
 	"language": "Language", "deliver": "Send the results", "repeat": "Schedule",
 }

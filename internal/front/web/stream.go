@@ -167,6 +167,12 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 			return u, err
 		}
 		p.View = render.NewView(p.Run, cellsOf(p.Run))
+		if p.IsMatrix() && slices.ContainsFunc(seen.Ended, isOutdatedDraft) {
+			u.Rows, err = s.draw("rows", p.View.Matrix)
+			if err != nil {
+				return u, err
+			}
+		}
 		names = append(names, "run-why", "run-brief", "run-tally", "run-jumps", "run-below")
 	}
 	for _, name := range names {
@@ -182,6 +188,9 @@ func (s *stream) next(seen *forayv1.WatchRunResponse) (u update, err error) {
 	u.End = seen.Summary.FinishedAt != nil
 	return u, nil
 }
+
+// isOutdatedDraft reports whether a task's message was withdrawn for a pin. The matrix must agree with the new one.
+func isOutdatedDraft(t *forayv1.TaskState) bool { return t.Replaced && t.Spec.Send != nil }
 
 func (s *stream) draw(name string, data any) (string, error) {
 	var html strings.Builder

@@ -119,14 +119,14 @@ func (m *Message) addData(d *data, omitted map[string]int) {
 		notes = append(notes, note.Text)
 	}
 	for _, c := range d.Changes {
-		changes = append(changes, display.Join(" · ", c.Subject, c.Aspect)+": "+c.Before+" → "+c.After)
+		changes = append(changes, display.Join(" · ", c.Subject, c.Aspect)+" — "+c.Before+" → "+c.After)
 	}
 	for _, f := range d.Findings {
 		status := ""
 		if f.Status != "supported" {
 			status = "(" + strings.ReplaceAll(f.Status, "_", " ") + ")"
 		}
-		findings = append(findings, display.Join(" · ", f.Subject, f.Aspect)+": "+display.Join(" ", f.Value, status))
+		findings = append(findings, display.Join(" · ", f.Subject, f.Aspect)+" — "+display.Join(" ", f.Value, status))
 	}
 	for _, key := range slices.Sorted(maps.Keys(omitted)) {
 		cut = append(cut, fmt.Sprintf("%s: %d", strings.ReplaceAll(key, "_", " "), omitted[key]))

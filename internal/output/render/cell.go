@@ -124,7 +124,8 @@ func (r *report) tag(key string) tag {
 const notResearched = "not_researched"
 
 // tagKeys returns a finding's status for readers, and then its marks. No page states a user's
-// value or a derived one, and a partial one is not the whole answer, so none of them is ever called supported.
+// value or a derived one, a partial one is not the whole answer, and a stale one may hold no longer.
+// So none of them is ever called supported.
 func tagKeys(f *forayv1.Finding) []string {
 	status := findingStatus(f)
 	derived := f.GetOrigin() == forayv1.Origin_ORIGIN_DERIVED && (status == "supported" || status == "conflicting")
@@ -139,7 +140,7 @@ func tagKeys(f *forayv1.Finding) []string {
 		key     string
 		applies bool
 	}{
-		{status, status != "supported" || !derived && !f.GetPartial()},
+		{status, status != "supported" || !derived && !f.GetPartial() && !f.GetStale()},
 		{"partial", f.GetPartial()},
 		{"derived", derived},
 		{"refused", status == "excerpt" && len(f.GetRefused()) > 0},

@@ -1,0 +1,40 @@
+package draft
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
+)
+
+func of(arguments string) *Message {
+	return Of(&forayv1.Wait{Send: &forayv1.Send{Destination: "d"}, Arguments: arguments})
+}
+
+func TestASlackMessageShowsWhereItsLinksLeadAndKeepsEscapedMarkupAsText(t *testing.T) {
+	got := of(`{"to": "Slack", "body": {"blocks": [
+		{"text": {"text": "*Findings*\n&lt;https://a.test|a&gt; &amp; <https://b.test|b>"}}]}}`)
+	want := &Message{To: "Slack", Lines: []Line{
+		{Text: "Findings", Heading: true}, {Text: "<https://a.test|a> & b (https://b.test)"},
+	}}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("it is %+v", got)
+	}
+}
+
+func TestAnEmailNamesEveryRecipientAndHidesNoCharacter(t *testing.T) {
+	got := of(`{"to": ["a@x.test", "b@x.test"], "subject": "Hi\u202e", "text": ["one\u200b"]}`)
+	if got.To != "a@x.test, b@x.test" || strings.ContainsAny(got.Subject+got.Lines[0].Text, "\u202e\u200b") ||
+		got.Subject == "Hi" {
+		t.Errorf("it is %+v", got)
+	}
+}
+
+func TestWhatIsInNoKnownFormHasNoDraft(t *testing.T) {
+	for _, arguments := range []string{"", "[]", `{"to": 1, "text": ["a"]}`, `{"to": "a", "body": {"other": 1}}`} {
+		if got := of(arguments); got != nil {
+			t.Errorf("%s gives %+v", arguments, got)
+		}
+	}
+}
