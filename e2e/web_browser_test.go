@@ -158,6 +158,7 @@ func TestThePageCatchesUpAfterTheServerIsKilled(t *testing.T) {
 		newMarket(t, 2).studyJSON("two", 1, map[string]any{"review": map[string]any{"kinds": []string{"search"}}}))
 	b.do(chromedp.Navigate(s.url + "/runs/two"))
 	b.awaitCount(".wait", 2)
+	b.awaitCount(".wait button:disabled", 0)
 	b.do(chromedp.Focus(chromedp.CSS("#wait-two-w1 [value=approve]")))
 	s.call("ops", "AnswerWait", `{"run_id": "two", "wait_id": "w1", "verdict": "VERDICT_REJECTED"}`)
 	b.awaitCount(".wait", 1)
