@@ -20,9 +20,9 @@ spec:
           envFrom:
             - secretRef: {name: foray-model-keys, optional: true}
             - secretRef: {name: foray-search-keys, optional: true}
-          # A worker sizes its heap and its room for pages from its limit. docs/performance.md has the figures.
+          # A worker sizes its heap and its room for pages from its limit. The figures are those of make bench-week.
           resources:
-            requests: {cpu: 500m, memory: 768Mi}
+            requests: {cpu: 750m, memory: 768Mi}
             limits: {memory: 2Gi}
 ---
 apiVersion: policy/v1
