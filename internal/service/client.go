@@ -104,7 +104,9 @@ func Runs(ctx context.Context, c Client, expected int) iter.Seq2[*forayv1.Run, e
 }
 
 // Search is Runs for those that a request asks for.
-func Search(ctx context.Context, c Client, search *forayv1.ListRunsRequest, expected int) iter.Seq2[*forayv1.Run, error] {
+func Search(
+	ctx context.Context, c Client, search *forayv1.ListRunsRequest, expected int,
+) iter.Seq2[*forayv1.Run, error] {
 	return func(yield func(*forayv1.Run, error) bool) {
 		req := proto.CloneOf(search)
 		req.PageSize = int32(min(expected, maxPage))

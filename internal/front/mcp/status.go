@@ -193,7 +193,7 @@ func (s Server) answer(ctx context.Context, in answerArgs) (status, error) {
 }
 
 type listArgs struct {
-	Query     string `json:"query,omitempty" jsonschema:"words that must all be in the id, goal, subjects, sites or aspects"`
+	Query     string `json:"query,omitempty" jsonschema:"words that must all be in id, goal, subjects, sites or aspects"`
 	From      string `json:"from,omitempty" jsonschema:"the first day, as YYYY-MM-DD in UTC"`
 	To        string `json:"to,omitempty" jsonschema:"the last day"`
 	PageToken string `json:"page_token,omitempty"`

@@ -59,7 +59,8 @@ func (p cellPage) work() (tasks []cellTask, err error) {
 	f := p.Cell.Finding
 	for _, t := range p.Run.Tasks {
 		spec := t.Spec
-		covers := slices.Contains(spec.Aspects, f.Aspect) || len(spec.Aspects) == 0 && (f.Subject != "" || spec.Brief == f.Aspect)
+		implied := len(spec.Aspects) == 0 && (f.Subject != "" || spec.Brief == f.Aspect)
+		covers := implied || slices.Contains(spec.Aspects, f.Aspect)
 		if spec.Subject != f.Subject || !covers || t.Replaced || plan.RoleOf(spec) != plan.Research {
 			continue
 		}

@@ -200,7 +200,8 @@ func (f *studyForm) lacks(st *forayv1.Study) error {
 		return inField("list", errors.New("a fork needs at least one subject"))
 	case f.Mode == "fork" && len(st.Aspects) == 0 && len(f.Base.Aspects) > 0:
 		return inField("question", errors.New("a fork needs at least one question"))
-	case f.Mode == "plan" && len(f.Base.Subjects) == 0 && len(st.Subjects) > 0 && slices.ContainsFunc(st.Tasks, searchesApart):
+	case f.Mode == "plan" && len(f.Base.Subjects) == 0 && len(st.Subjects) > 0 &&
+		slices.ContainsFunc(st.Tasks, searchesApart):
 		return inField("keep", errors.New("these are about no subject: untick them, and put what to ask "+
 			"of each subject under Questions"))
 	}

@@ -58,7 +58,11 @@ var browsers = [][2]string{
 }
 
 var systems = [][2]string{
-	{"Android", "Android"}, {"iPhone", "iOS"}, {"iPad", "iOS"}, {"Windows", "Windows"}, {"Mac OS", "macOS"},
+	{"Android", "Android"},
+	{"iPhone", "iOS"},
+	{"iPad", "iOS"},
+	{"Windows", "Windows"},
+	{"Mac OS", "macOS"},
 	{"Linux", "Linux"},
 }
 

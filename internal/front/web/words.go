@@ -21,7 +21,8 @@ var (
 	pageWords = strings.NewReplacer(
 		"another --id", "another name", " with --time-zone", " in its own field", "weekday in quotes", "weekday",
 		", or a question with --aspect", ", or a question", " Set it with --price.", " Whoever runs the server can set it.",
-		"an aspect", "a question", "aspect", "question", ", as in choices: [cloud, on-premises]", ", as in: cloud, on-premises",
+		"an aspect", "a question", "aspect", "question",
+		", as in choices: [cloud, on-premises]", ", as in: cloud, on-premises",
 		" (us) ", " ", "both allow and deny", "both Read only and Never read",
 	)
 )
