@@ -3,6 +3,7 @@ package fetch
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/foray/foray/internal/runtime/headroom"
@@ -16,17 +17,15 @@ func TestALargeBodyWaitsForRoomAndASmallOneDoesNot(t *testing.T) {
 	if !other.Try(1 << 20) {
 		t.Fatal("an empty room is full")
 	}
-	asked := 0
+	var asked atomic.Int32
 	s := newSite(t, routes{"/small": serve("small"), "/large": func(w http.ResponseWriter, r *http.Request) {
-		asked++
-		if asked == 1 {
+		first := asked.Add(1) == 1
+		_, _ = w.Write([]byte(large))
+		if first {
 			// The room comes free only once the client has hung up for want of it.
-			_, _ = w.Write([]byte(large))
 			<-r.Context().Done()
 			other.Release()
-			return
 		}
-		_, _ = w.Write([]byte(large))
 	}})
 	c := newClient(t, Config{AllowPrivate: true})
 	res, err := c.Get(t.Context(), Request{URL: s.URL + "/small", Room: room.Download()})
