@@ -56,5 +56,13 @@ func (o *Orchestrator) Journal(
 		}
 		entries = append(entries, e)
 	})
+	fetches := slices.ContainsFunc(entries, func(e *forayv1.JournalEntry) bool {
+		return e.GetIntent().GetStep() == step && e.GetIntent().GetName() == "fetch"
+	})
+	for _, e := range entries {
+		if out := e.GetOutcome(); err == nil && fetches && out.GetResponse() != nil {
+			out.Response, err = o.withFetched(ctx, out.Response)
+		}
+	}
 	return entries, err
 }
