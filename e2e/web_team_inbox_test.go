@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -41,11 +42,16 @@ func (m office) doubleClick() {
 	for _, id := range []string{"send1", "send2", "send3"} {
 		m.submit(id, m.vendors[:1], sendsTo("sales"))
 	}
-	m.open("/inbox")
 	const first = `document.querySelector("[value=approve]")`
+	_, err := chromedp.Call(m.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: `addEventListener("DOMContentLoaded", () => window.heldAtLoad = ` + first + `?.disabled)`,
+	})
+	must(m.t, err)
+	m.open("/inbox")
+	m.is("window.heldAtLoad", "true")
 	m.await("!" + first + ".disabled")
 	var x, y float64
-	_, err := fmt.Sscan(m.eval(`(r => r.x + 9 + " " + (r.y + 9))(`+first+`.getBoundingClientRect())`), &x, &y)
+	_, err = fmt.Sscan(m.eval(`(r => r.x + 9 + " " + (r.y + 9))(`+first+`.getBoundingClientRect())`), &x, &y)
 	must(m.t, err)
 	m.press(x, y, 1)
 	m.await(`document.querySelectorAll(".wait").length === 2 && document.readyState === "complete"`)

@@ -257,7 +257,8 @@ func TestAFaultInMidDeleteLeavesNoPageOrLessonBehind(t *testing.T) {
 		t.Errorf("Delete = %v", err)
 	}
 	a.gone(o, run)
-	if known, err := o.Remembered(a.Context()); len(known) > 0 || err != nil || a.stored(run.Findings[0].Evidence[0].Sha256) {
+	known, err := o.Remembered(a.Context())
+	if len(known) > 0 || err != nil || a.stored(run.Findings[0].Evidence[0].Sha256) {
 		t.Errorf("the run's page is still there, or memory holds %v, %v", known, err)
 	}
 }

@@ -104,7 +104,9 @@ func Carry(before, after *forayv1.Finding) *forayv1.Finding {
 	if why == "" || !answered(before) {
 		return after
 	}
-	if after.Reason != "" {
+	if after.Cancelled {
+		why = "this run was cancelled"
+	} else if after.Reason != "" {
 		why += ": " + after.Reason
 	}
 	kept := proto.CloneOf(before)
@@ -112,6 +114,7 @@ func Carry(before, after *forayv1.Finding) *forayv1.Finding {
 	kept.Subject = after.Subject
 	kept.Aspect = after.Aspect
 	kept.Stale = true
+	kept.Cancelled = after.Cancelled
 	kept.Reused = false
 	kept.Reason = why
 	return kept

@@ -322,6 +322,10 @@ func TestCarry(t *testing.T) {
 	if !proto.Equal(before, original) || down.Stale {
 		t.Error("Carry changed an argument")
 	}
+	skipped := &forayv1.Finding{Status: forayv1.FindingStatus_FINDING_STATUS_FAILED, Cancelled: true}
+	if got := changes.Carry(before, skipped); !got.Cancelled || got.Reason != "this run was cancelled" {
+		t.Errorf("after a cancel, got %v", got)
+	}
 	none := cell(notFound, "price", "")
 	if changes.Carry(before, none) != none || changes.Carry(none, down) != down || changes.Carry(nil, down) != down {
 		t.Error("Carry kept something without cause")

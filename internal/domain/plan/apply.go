@@ -145,6 +145,7 @@ func (s *State) extend(p *forayv1.Event_Planned) {
 		t := s.tasks[id]
 		t.err = "replaced by a new plan"
 		t.replaced = true
+		t.outdated = t.role == Sending
 		s.move(t, skipped)
 	}
 	for _, t := range s.add(p.Tasks, len(s.study.Aspects)) {

@@ -130,6 +130,9 @@ func (s *State) brief(t *task) *forayv1.Brief {
 		if c := s.cells[key]; t.owesFindings() && len(c.findings) > 0 && rank(c.findings[0]) >= rankNotFound {
 			earlier = c.findings
 		}
+		if t.spec.Redo {
+			earlier = unjudged(earlier)
+		}
 		b.Earlier = append(b.Earlier, earlier...)
 	}
 	if t.spec.Kind == KindSearch {

@@ -37,6 +37,11 @@ type cell struct {
 	by       *task
 }
 
+// isRedone reports whether the cell holds what a redo has read.
+func (c cell) isRedone() bool {
+	return c.by != nil && c.by.spec.Redo && rank(c.findings[0]) >= rankNotFound
+}
+
 func byCell(findings []*forayv1.Finding) map[cellKey][]*forayv1.Finding {
 	grouped := map[cellKey][]*forayv1.Finding{}
 	for _, f := range findings {
@@ -73,7 +78,12 @@ func (s *State) merge(t *task) {
 	for key, findings := range byCell(t.output.Findings) {
 		old := s.cells[key]
 		noWorse := len(old.findings) == 0 || rank(findings[0]) >= rank(old.findings[0])
-		if noWorse || old.by == t && !isAnswer(old.findings[0]) {
+		switch {
+		case t.spec.Redo:
+			s.cells[key] = cell{redone(old.findings, findings), t}
+		case old.isRedone() && slices.Index(s.order, t) < slices.Index(s.order, old.by):
+			// A task that is resumed replays the pages from before the redo.
+		case noWorse || old.by == t && !isAnswer(old.findings[0]):
 			s.cells[key] = cell{findings, t}
 		}
 	}

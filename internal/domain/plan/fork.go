@@ -144,6 +144,17 @@ func (f fork) keepTasks(p *forayv1.Event_Planned) *Inheritance {
 	for _, id := range f.from.unfinished(Resumption{Model: f.model, Retry: true}) {
 		keeps[id] = false
 	}
+	// What a redo has replaced must not come back with a plan that lacks the redo.
+	for _, c := range f.from.cells {
+		if !c.isRedone() || specs[c.by.spec.Id] != nil {
+			continue
+		}
+		for _, t := range f.from.order {
+			if f.from.covers(t, c.findings[0]) {
+				keeps[t.spec.Id] = false
+			}
+		}
+	}
 	var keep func(id string) bool
 	keep = func(id string) bool {
 		if _, decided := keeps[id]; !decided {

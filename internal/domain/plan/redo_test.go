@@ -74,8 +74,8 @@ func TestWhatStillHoldsOfABriefOutlivesACancel(t *testing.T) {
 	if run := cancelled(); len(run.Takeaways) != 2 || !strings.Contains(run.Notices[0], "the one from before") {
 		t.Errorf("it has the takeaways %v and the notices %q", run.Takeaways, run.Notices)
 	}
-	d.redo("S2", "a")
-	d.succeed(supported, "search_redo_2", "summarize_redo_2")
+	d.step(func(b *Batch) { b.resume(Resumption{Model: "m", Limits: d.limits}, []string{"summarize-s2", "report"}) })
+	d.succeed(conflicting, "summarize-s2")
 	if run := cancelled(); len(run.Takeaways) != 1 || run.Takeaways[0].Text != "one" {
 		t.Errorf("after the second cell has changed, it has the takeaways %v", run.Takeaways)
 	}
@@ -108,5 +108,48 @@ func TestQuestionsAddedToAGoalsPlanAreAnsweredBesideItsOwn(t *testing.T) {
 	}
 	if !slices.Equal(asked, []string{"x", "z", "price"}) {
 		t.Errorf("it answers %q", asked)
+	}
+}
+
+func TestWhatARedoFindsCountsEvenIfItIsLess(t *testing.T) {
+	for found, wantStale := range map[forayv1.FindingStatus]bool{notFound: false, blocked: true, excerpt: true} {
+		d := drive(t, creation(matrixStudy(1, "a"), "m"))
+		d.succeed(supported, "search-s1")
+		first := answers(d.task("summarize-s1"), supported)
+		first.Findings[0].Judged = []uint64{1}
+		d.report("summarize-s1", &forayv1.Result{Output: first})
+		d.finish()
+		d.redo("S1", "a")
+		d.succeed(supported, "search_redo_1")
+		if earlier := d.task("summarize_redo_1").Brief.Earlier; len(earlier) != 1 || earlier[0].Judged != nil {
+			t.Errorf("the redo could keep %v without asking a model", earlier)
+		}
+		d.succeed(found, "summarize_redo_1")
+		if f := d.Researched()[0]; f.Stale != wantStale || (f.Status == supported) != wantStale {
+			t.Errorf("after a redo that gave %v, the cell is %v", found, f)
+		}
+	}
+}
+
+func TestNeitherAResumeNorAForkBringsBackWhatARedoReplaced(t *testing.T) {
+	d := drive(t, creation(withTasks(matrixStudy(1, "a", "b"), &forayv1.StudyTask{Id: "memo", Kind: "crm"}), "m"))
+	d.finish()
+	d.redo("S1", "a")
+	d.finish()
+	fork := d.fork(func(*forayv1.Study) {}, "")
+	fork.expect("search-s1")
+
+	d.step(func(b *Batch) { b.resume(Resumption{Model: "m", Limits: d.limits}, []string{"summarize-s1", "report"}) })
+	if got := d.finish().Findings[0].Value; got != "by summarize_redo_1" {
+		t.Errorf("after its first task was done again, the cell is %q", got)
+	}
+}
+
+func TestACancelledRunIsResumedBeforeACellIsRedone(t *testing.T) {
+	d := drive(t, creation(matrixStudy(2, "a"), "m"))
+	d.step(func(b *Batch) { _ = b.Cancel("u") })
+	d.finish()
+	if _, err := d.Redoable("S1", "a"); err == nil || !strings.Contains(err.Error(), "resume it") {
+		t.Errorf("Redoable = %v", err)
 	}
 }

@@ -80,12 +80,13 @@ func (s *State) whyAgain(t *task) string {
 	return why + cut.Line(rejection(a), 400)
 }
 
-// renewDrafts has each message that waits for approval written again, if a pin has outdated it. That takes
-// a new task, since a task's journal keeps its first draft.
+// renewDrafts has each message that waits for approval or another try written again, if a pin has outdated it.
+// That takes a new task, since a task's journal keeps its first draft.
 func (b *Batch) renewDrafts() {
 	s := b.s
 	for _, t := range s.outbox {
-		if t.role != Sending || t.status != suspended || t.firstBegan > s.lastPin {
+		drafted := t.status == suspended || t.status == pending && len(t.attempts) > 0
+		if t.role != Sending || !drafted || t.firstBegan > s.lastPin {
 			continue
 		}
 		for _, w := range t.asked {
@@ -102,17 +103,11 @@ func (b *Batch) renewDrafts() {
 	}
 }
 
-// outdated reports whether a task's message was withdrawn for a pin. It was never sent.
-func (t *task) outdated() bool {
-	return t.role == Sending && t.replaced && len(t.asked) > 0 &&
-		t.asked[len(t.asked)-1].Answer.GetVerdict() == withdrawn && t.asked[len(t.asked)-1].Answer.Text != ""
-}
-
 // wasOutdated reports whether the latest task of a send that has ended was outdated.
 func (s *State) wasOutdated(send *forayv1.Send) bool {
 	for _, t := range slices.Backward(s.outbox) {
 		if t.ended() && proto.Equal(t.spec.Send, send) {
-			return t.outdated()
+			return t.outdated
 		}
 	}
 	return false

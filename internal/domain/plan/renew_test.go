@@ -100,3 +100,18 @@ func TestAPinRenewsTheMessageThatWaits(t *testing.T) {
 		t.Errorf("the run is %v, with the sends %v and the notices %q", run.Status, run.Receipts, run.Notices)
 	}
 }
+
+func TestAPinAfterAFailedSendRenewsItsMessage(t *testing.T) {
+	d := drive(t, sending(1, sendReport))
+	d.succeed(supported, "search-s1", "summarize-s1", "report")
+	d.report("send_1", &forayv1.Result{Failure: &forayv1.Failure{Message: "down", Permanent: true}})
+	d.step(func(b *Batch) { _ = b.Pin(&forayv1.Pin{Subject: "S1", Aspect: "a", Value: "corrected"}) })
+	d.step(func(b *Batch) { b.Resume(Resumption{Model: "m", Limits: d.limits}) })
+	d.expect("send_2")
+	if got := d.sentRun("send_2").Findings[0].Value; got != "corrected" {
+		t.Errorf("the new draft has %q", got)
+	}
+	if run := d.finish(); run.Status != runComplete || len(run.Receipts) != 1 {
+		t.Errorf("the run is %v, with the sends %v", run.Status, run.Receipts)
+	}
+}

@@ -140,7 +140,7 @@ func (s *State) digest() digest {
 // have arrived, or were rejected by a person.
 func (s *State) sameSend(send *forayv1.Send) *task {
 	for _, t := range slices.Backward(s.outbox) {
-		if !proto.Equal(t.spec.Send, send) || t.outdated() {
+		if !proto.Equal(t.spec.Send, send) || t.outdated {
 			continue
 		}
 		if t.results == s.results && (t.status == done || t.inDoubt() || t.rejectedByUser()) {

@@ -206,6 +206,8 @@ func (w *world) step() {
 		w.sweep()
 	case w.chance(8) && len(w.log) > 1:
 		w.loseTail()
+	case w.chance(50) && w.current().Finished():
+		w.orchestrate(w.redo)
 	case w.chance(8):
 		w.orchestrate(func(b *Batch) { _ = b.Cancel("u") })
 	case w.chance(10):
@@ -214,8 +216,6 @@ func (w *world) step() {
 		w.orchestrate(w.resume)
 	case w.chance(20) && w.awayUntil.IsZero():
 		w.awayUntil = w.env.Now.Add(10 * time.Minute)
-	case w.chance(25):
-		w.orchestrate(w.redo)
 	case w.chance(30):
 		w.orchestrate(w.pin)
 	}

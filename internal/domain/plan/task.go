@@ -48,8 +48,8 @@ type task struct {
 	reasons []string
 	// results identifies what a Sending task was to deliver.
 	results digest
-	// redrafts says that a Sending task takes the place of one whose message a pin outdated.
-	redrafts bool
+	// outdated says that a pin had a Sending task's message withdrawn, and redrafts that it takes the place of such a one.
+	outdated, redrafts bool
 }
 
 func newTask(spec *forayv1.TaskSpec, studyAspects int) *task {

@@ -108,7 +108,7 @@ func (s *State) View() *forayv1.Run {
 		}
 	}
 	for _, t := range s.outbox {
-		if !t.outdated() {
+		if !t.outdated {
 			run.Receipts = append(run.Receipts, t.receipt())
 		}
 	}

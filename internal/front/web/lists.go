@@ -46,7 +46,7 @@ func (v *visit) runs() error {
 		Status: forayv1.RunStatus(forayv1.RunStatus_value["RUN_STATUS_"+strings.ToUpper(p.Status)]),
 	}
 	zone, err := time.LoadLocation(p.Zone)
-	if err != nil {
+	if err != nil && p.From+p.To != "" {
 		return problem(connect.CodeInvalidArgument, "this server does not know the time zone %.60q", p.Zone)
 	}
 	if err := service.SetDays(req, p.From, p.To, zone); err != nil {

@@ -49,8 +49,32 @@ type data struct {
 	Goal, Status, Summary string
 	Alerts                []string
 	Takeaways, Waits      []struct{ Text string }
-	Findings              []struct{ Subject, Aspect, Status, Value string }
+	Findings              []finding
 	Changes               []struct{ Subject, Aspect, Before, After string }
+	PageChanges           []struct{ Subject, URL, Before, After string } `json:"page_changes"`
+}
+
+type finding struct {
+	Subject, Aspect, Status, Value string
+	Stale, Partial                 bool
+}
+
+// marks says in brackets what keeps a finding from being a whole, checked answer of this run.
+func (f finding) marks() string {
+	var marks []string
+	if f.Status != "supported" {
+		marks = append(marks, strings.ReplaceAll(f.Status, "_", " "))
+	}
+	if f.Stale {
+		marks = append(marks, "stale")
+	}
+	if f.Partial {
+		marks = append(marks, "partial")
+	}
+	if marks == nil {
+		return ""
+	}
+	return "(" + strings.Join(marks, ", ") + ")"
 }
 
 // Of returns the message that a wait asks to send. It is nil if the wait is of no send, or of one in an unknown form.
@@ -121,12 +145,11 @@ func (m *Message) addData(d *data, omitted map[string]int) {
 	for _, c := range d.Changes {
 		changes = append(changes, display.Join(" · ", c.Subject, c.Aspect)+" — "+c.Before+" → "+c.After)
 	}
+	for _, c := range d.PageChanges {
+		changes = append(changes, display.Join(" · ", c.Subject, c.URL)+" — "+c.Before+" → "+c.After)
+	}
 	for _, f := range d.Findings {
-		status := ""
-		if f.Status != "supported" {
-			status = "(" + strings.ReplaceAll(f.Status, "_", " ") + ")"
-		}
-		findings = append(findings, display.Join(" · ", f.Subject, f.Aspect)+" — "+display.Join(" ", f.Value, status))
+		findings = append(findings, display.Join(" · ", f.Subject, f.Aspect)+" — "+display.Join(" ", f.Value, f.marks()))
 	}
 	for _, key := range slices.Sorted(maps.Keys(omitted)) {
 		cut = append(cut, fmt.Sprintf("%s: %d", strings.ReplaceAll(key, "_", " "), omitted[key]))

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,17 @@ func TestWhatIsInNoKnownFormHasNoDraft(t *testing.T) {
 	for _, arguments := range []string{"", "[]", `{"to": 1, "text": ["a"]}`, `{"to": "a", "body": {"other": 1}}`} {
 		if got := of(arguments); got != nil {
 			t.Errorf("%s gives %+v", arguments, got)
+		}
+	}
+}
+
+func TestAWebhooksDataShowsWhatIsStaleAndWhichPagesChanged(t *testing.T) {
+	got := of(`{"to": "a hook", "body": {"data": {"status": "partial",
+		"findings": [{"subject": "A", "aspect": "price", "status": "supported", "value": "$7", "stale": true}],
+		"page_changes": [{"subject": "B", "url": "https://b.test", "before": "$1", "after": "$2"}]}}}`)
+	for _, want := range []string{"• A · price — $7 (stale)", "• B · https://b.test — $1 → $2"} {
+		if !slices.Contains(got.Lines, Line{Text: want}) {
+			t.Errorf("no %q in %+v", want, got.Lines)
 		}
 	}
 }

@@ -168,7 +168,9 @@ type TaskSpec struct {
 	// Research that the brief's outline asked for. Nothing follows from it but its findings.
 	ForOutline bool `protobuf:"varint,86,opt,name=for_outline,json=forOutline,proto3" json:"for_outline,omitempty"`
 	// Set for a task that finds subjects.
-	Find          *FindStep `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
+	Find *FindStep `protobuf:"bytes,90,opt,name=find,proto3" json:"find,omitempty"`
+	// A person asked for its cell to be researched again, so what it finds counts even if that is less.
+	Redo          bool `protobuf:"varint,130,opt,name=redo,proto3" json:"redo,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -320,6 +322,13 @@ func (x *TaskSpec) GetFind() *FindStep {
 		return x.Find
 	}
 	return nil
+}
+
+func (x *TaskSpec) GetRedo() bool {
+	if x != nil {
+		return x.Redo
+	}
+	return false
 }
 
 // Task is one attempt at a task, as a worker receives it.
@@ -2510,7 +2519,7 @@ var File_foray_v1_task_proto protoreflect.FileDescriptor
 
 const file_foray_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x13foray/v1/task.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/wait.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf9\x03\n" +
+	"\x13foray/v1/task.proto\x12\bforay.v1\x1a\x14foray/v1/brief.proto\x1a\x18foray/v1/discovery.proto\x1a\x16foray/v1/finding.proto\x1a\x14foray/v1/study.proto\x1a\x13foray/v1/wait.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\x04\n" +
 	"\bTaskSpec\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x14\n" +
@@ -2531,7 +2540,8 @@ const file_foray_v1_task_proto_rawDesc = "" +
 	"\asection\x18U \x01(\v2\x15.foray.v1.SectionPlanR\asection\x12\x1f\n" +
 	"\vfor_outline\x18V \x01(\bR\n" +
 	"forOutline\x12&\n" +
-	"\x04find\x18Z \x01(\v2\x12.foray.v1.FindStepR\x04find\"\xd4\x05\n" +
+	"\x04find\x18Z \x01(\v2\x12.foray.v1.FindStepR\x04find\x12\x13\n" +
+	"\x04redo\x18\x82\x01 \x01(\bR\x04redo\"\xd4\x05\n" +
 	"\x04Task\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12+\n" +
 	"\aaddress\x18\x02 \x01(\v2\x11.foray.v1.AddressR\aaddress\x12%\n" +

@@ -37,7 +37,7 @@ STEP_KIND_TOOL: StepKind
 STEP_KIND_EMBEDDINGS: StepKind
 
 class TaskSpec(_message.Message):
-    __slots__ = ("id", "kind", "brief", "subject", "aspects", "depends_on", "done_when", "optional", "final", "follow_up", "review", "send", "about", "words", "section", "for_outline", "find")
+    __slots__ = ("id", "kind", "brief", "subject", "aspects", "depends_on", "done_when", "optional", "final", "follow_up", "review", "send", "about", "words", "section", "for_outline", "find", "redo")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     BRIEF_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +55,7 @@ class TaskSpec(_message.Message):
     SECTION_FIELD_NUMBER: _ClassVar[int]
     FOR_OUTLINE_FIELD_NUMBER: _ClassVar[int]
     FIND_FIELD_NUMBER: _ClassVar[int]
+    REDO_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: str
     brief: str
@@ -72,7 +73,8 @@ class TaskSpec(_message.Message):
     section: _brief_pb2.SectionPlan
     for_outline: bool
     find: _discovery_pb2.FindStep
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., brief: _Optional[str] = ..., subject: _Optional[str] = ..., aspects: _Optional[_Iterable[str]] = ..., depends_on: _Optional[_Iterable[str]] = ..., done_when: _Optional[_Union[DoneWhen, str]] = ..., optional: bool = ..., final: bool = ..., follow_up: bool = ..., review: bool = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., about: _Optional[_Iterable[str]] = ..., words: _Optional[_Iterable[str]] = ..., section: _Optional[_Union[_brief_pb2.SectionPlan, _Mapping]] = ..., for_outline: bool = ..., find: _Optional[_Union[_discovery_pb2.FindStep, _Mapping]] = ...) -> None: ...
+    redo: bool
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., brief: _Optional[str] = ..., subject: _Optional[str] = ..., aspects: _Optional[_Iterable[str]] = ..., depends_on: _Optional[_Iterable[str]] = ..., done_when: _Optional[_Union[DoneWhen, str]] = ..., optional: bool = ..., final: bool = ..., follow_up: bool = ..., review: bool = ..., send: _Optional[_Union[_study_pb2.Send, _Mapping]] = ..., about: _Optional[_Iterable[str]] = ..., words: _Optional[_Iterable[str]] = ..., section: _Optional[_Union[_brief_pb2.SectionPlan, _Mapping]] = ..., for_outline: bool = ..., find: _Optional[_Union[_discovery_pb2.FindStep, _Mapping]] = ..., redo: bool = ...) -> None: ...
 
 class Task(_message.Message):
     __slots__ = ("format", "address", "brief", "inputs", "grant", "share", "brakes", "deadline", "traceparent", "model", "needs_price", "review_tools", "no_questions", "answered", "model_choices", "probe", "will_retry", "default_brakes")
