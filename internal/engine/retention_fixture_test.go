@@ -38,6 +38,8 @@ type archive struct {
 	down sync.Map
 	// rise is added to every vendor's price.
 	rise atomic.Int64
+	// large gives each site a robots.txt, and more links than a survey holds itself.
+	large atomic.Bool
 }
 
 func withArchives(t *testing.T, test func(*archive)) {
@@ -65,11 +67,16 @@ func newArchiveOn(t *testing.T, name, nats string) *archive {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, down := a.down.Load(r.Host); down {
 			http.Error(w, "go away", http.StatusForbidden)
+		} else if r.URL.Path == "/robots.txt" && a.large.Load() {
+			fmt.Fprintf(w, "Sitemap: http://%s/map.xml\n", r.Host)
 		} else if r.URL.Path != "/" {
 			http.NotFound(w, r)
 		} else {
 			fmt.Fprintf(w, "<html><title>Pricing</title><h1>Pricing</h1>"+
 				"<p>The price of the team plan at %s is $%d a month for each user.</p>", r.Host, 12+a.rise.Load())
+			for i := 0; a.large.Load() && i < 300; i++ {
+				fmt.Fprintf(w, `<li><a href="/notes/n%d">Note %[1]d</a>`, i)
+			}
 		}
 	}))
 	t.Cleanup(site.Close)

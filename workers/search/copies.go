@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/domain/fetchdoc"
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/domain/pagediff"
 	"github.com/foray/foray/internal/source/folder"
@@ -49,11 +50,11 @@ func copyOf(t *workers.Task, p *page.Page, key string, at time.Time) pageCopy {
 
 // storeCopy returns the name of a page's copy, or "" if the page holds a secret.
 func storeCopy(ctx context.Context, t *workers.Task, p *page.Page) (string, error) {
-	data, _ := json.Marshal(bare(p)) // plain fields
+	data, _ := json.Marshal(fetchdoc.Bare(p)) // plain fields
 	if text := p.Text(); t.Mask(text) != text || t.Mask(string(data)) != string(data) {
 		return "", nil
 	}
-	return t.Store(ctx, compress(data))
+	return t.Store(ctx, fetchdoc.Pack(data))
 }
 
 func loadCopy(ctx context.Context, t *workers.Task, c *forayv1.PageCopies_Copy) (pagediff.Reading, error) {

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"math"
 	"net/url"
 	"slices"
@@ -133,14 +134,15 @@ func (r *research) fetchAll(ctx context.Context, urls []string) []fetched {
 
 // fetchOne returns a page that cannot be read as a document that says why, and not as an error.
 func (r *research) fetchOne(ctx context.Context, address string) fetched {
-	doc, err := workers.Call[document](ctx, r.task, toolFetch, fetchArgs{address})
+	result, err := workers.Call[json.RawMessage](ctx, r.task, toolFetch, fetchArgs{address})
 	failure, ok := asToolError(err)
 	if ok && (failure.Code == codeUnread || failure.Code == codeGone) {
 		return fetched{document: document{Unread: failure.Why, Gone: failure.Code == codeGone}}
 	}
-	if err == nil {
-		doc, err = pageStoreOf(ctx).expand(ctx, doc)
+	if err != nil {
+		return fetched{err: err}
 	}
+	doc, err := pageStoreOf(ctx).expand(ctx, result)
 	return fetched{doc, err}
 }
 

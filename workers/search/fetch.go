@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foray/foray/internal/domain/fetchdoc"
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/runtime/headroom"
 	"github.com/foray/foray/internal/source/extract"
@@ -50,34 +51,12 @@ const (
 	codeGone        = "gone"
 )
 
-// document is the result of a fetch.
-type document struct {
-	At time.Time `json:"at"`
-	// Stored, as it is recorded, stands for all that was read.
-	Stored *storedAs  `json:"stored,omitempty"`
-	Page   *page.Page `json:"page,omitempty"`
-	// Clipped says that the page was longer than maxTextBytes.
-	Clipped bool `json:"clipped,omitempty"`
-	// Listed holds the pages of a sitemap or an llms.txt.
-	Listed []listing `json:"listed,omitempty"`
-	// Sitemaps holds those of a sitemap index or, beside a page, of its robots.txt.
-	Sitemaps []string `json:"sitemaps,omitempty"`
-	// Unread is why there is nothing to read, and Gone says that there is no such page.
-	Unread string `json:"unread,omitempty"`
-	Gone   bool   `json:"gone,omitempty"`
-}
-
-type listing struct {
-	URL      string    `json:"url"`
-	Modified time.Time `json:"modified,omitzero"`
-	// Text is what an llms.txt calls the page.
-	Text string `json:"text,omitempty"`
-}
+type document = fetchdoc.Document
 
 // cachedCopy is what a conditional request falls back on.
 type cachedCopy struct {
 	ETag, LastModified string
-	Stored             *storedAs
+	Stored             *fetchdoc.Blobs
 }
 
 func (s *searcher) fetchTool() workers.Tool {
@@ -94,12 +73,8 @@ func (s *searcher) fetchTool() workers.Tool {
 	return tool
 }
 
-func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) {
-	t := workers.TaskOf(ctx)
-	if pageStoreOf(ctx) == nil {
-		return s.fetchWhole(ctx, t, args)
-	}
-	rules := s.rulesOf(t.Brief)
+func (s *searcher) fetch(ctx context.Context, args fetchArgs) (recorded any, err error) {
+	rules := s.rulesOf(workers.TaskOf(ctx).Brief)
 	doc, final, err := s.read(ctx, args.URL, rules)
 	if err != nil {
 		doc, err = s.unreadable(ctx, err)
@@ -119,27 +94,12 @@ func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) 
 		named, _ := s.client.Sitemaps(ctx, fetch.Request{URL: final, Permit: rules.permit})
 		doc.Sitemaps = head(named, 5)
 	}
-	if doc.Stored != nil {
-		// In a rolling upgrade v0.1.0 may replay this, and would otherwise take it for an empty sitemap.
-		doc.Unread = "a newer foray fetched it"
-	}
 	doc.At = time.Now().UTC().Truncate(time.Second)
-	return doc, nil
-}
-
-// fetchWhole is fetch for another kind that was given the tool. It reads the page from the result.
-func (s *searcher) fetchWhole(ctx context.Context, t *workers.Task, args fetchArgs) (document, error) {
-	ctx, release := withPageStore(ctx, t)
-	defer release()
-	doc, err := s.fetch(ctx, args)
-	if err == nil {
-		doc, err = pageStoreOf(ctx).expand(ctx, doc)
-	}
-	doc.Stored = nil
-	return doc, err
+	return fetchdoc.Record(doc), nil
 }
 
 // read returns a document as it is recorded, and for a page, its address after redirects.
+// Another kind that was given the tool has no page store: it reads the whole page from the result.
 func (s *searcher) read(ctx context.Context, address string, rules rules) (doc document, final string, err error) {
 	t := workers.TaskOf(ctx)
 	store := pageStoreOf(ctx)
@@ -147,7 +107,7 @@ func (s *searcher) read(ctx context.Context, address string, rules rules) (doc d
 	language := t.Brief.GetLanguage()
 	key := fmt.Sprintf("stored page %s %d %q %s", s.cfg.Version, extract.Version, language, address)
 	var earlier cachedCopy
-	if json.Unmarshal(t.Cached(ctx, key), &earlier) != nil || earlier.Stored == nil {
+	if store == nil || json.Unmarshal(t.Cached(ctx, key), &earlier) != nil || earlier.Stored == nil {
 		earlier = cachedCopy{}
 	}
 	req := fetch.Request{
@@ -156,7 +116,7 @@ func (s *searcher) read(ctx context.Context, address string, rules rules) (doc d
 	}
 	defer req.Room.Release()
 	resp, err := s.client.Get(ctx, req)
-	if err == nil && resp.NotModified {
+	if err == nil && resp.NotModified && earlier.Stored != nil {
 		if store.ready(ctx, earlier.Stored) == nil {
 			return document{Stored: earlier.Stored}, earlier.Stored.URL, nil
 		}
@@ -174,6 +134,9 @@ func (s *searcher) read(ctx context.Context, address string, rules rules) (doc d
 	}
 	if doc.Page != nil {
 		final = doc.Page.URL
+	}
+	if store == nil {
+		return doc, final, nil
 	}
 	// If the store fails, the journal has the whole document, and deals with the failure.
 	if stored, err := store.put(ctx, doc); err == nil {
@@ -271,7 +234,7 @@ func parseSitemap(resp fetch.Response, rules rules) (doc document, err error) {
 		slices.SortStableFunc(parsed.Pages, func(a, b sitemap.Entry) int { return cmp.Compare(distance(a), distance(b)) })
 	}
 	for _, e := range head(parsed.Pages, maxListed) {
-		doc.Listed = append(doc.Listed, listing{URL: e.URL, Modified: e.Modified})
+		doc.Listed = append(doc.Listed, fetchdoc.Listing{URL: e.URL, Modified: e.Modified})
 	}
 	for _, e := range head(parsed.Sitemaps, maxSitemaps) {
 		doc.Sitemaps = append(doc.Sitemaps, e.URL)
@@ -289,7 +252,7 @@ func parseLLMs(resp fetch.Response) (doc document, err error) {
 		return doc, err
 	}
 	for _, link := range bounded(p).Page.Links {
-		doc.Listed = append(doc.Listed, listing{URL: link.URL, Text: link.Text})
+		doc.Listed = append(doc.Listed, fetchdoc.Listing{URL: link.URL, Text: link.Text})
 	}
 	return doc, nil
 }

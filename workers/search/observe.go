@@ -39,11 +39,7 @@ func (a *agent) observe(ctx context.Context, tool string, raw, result json.RawMe
 		a.report([]snippet{{args.URL, part.Text}})
 		return fmt.Sprintf("Part %d of %d:\n%s", args.lookup().Part, part.Parts, part.Text), nil
 	case toolFetch:
-		var doc document
-		if err := json.Unmarshal(result, &doc); err != nil {
-			return "", err
-		}
-		doc, err := pageStoreOf(ctx).expand(ctx, doc)
+		doc, err := pageStoreOf(ctx).expand(ctx, result)
 		if err != nil {
 			return "", err
 		}

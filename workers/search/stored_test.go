@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/domain/fetchdoc"
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/runtime/journal"
 	"github.com/foray/foray/internal/testenv"
@@ -92,6 +94,10 @@ func TestAJournalNamesItsPagesAndALostOneIsFetchedAgain(t *testing.T) {
 		if err != nil || recorded.Stored.Text == "" || strings.Contains(string(response), refundAnswer) {
 			t.Fatalf("the journal holds %s (%v), want only the names of blobs", response, err)
 		}
+		// This is how v0.1.0 reads it, which must not go on as if the page were empty.
+		if json.Unmarshal(response, &struct{ Page *page.Page }{}) == nil {
+			t.Errorf("v0.1.0 would replay %s", response)
+		}
 		return recorded.Stored
 	}
 	b.attempt("first", 1).want(t, 0, refundAnswer)
@@ -137,6 +143,13 @@ func TestAnotherKindGetsTheWholePageFromFetch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	searcher := newBench(t, w.config, workers.Roles{})
+	searcher.attempt("first", 1)
+	searched, err := fetchdoc.Decode(searcher.journal("first").Steps[0].Outcome.Response)
+	if err != nil {
+		t.Fatal(err)
+	}
+	textBlob := searched.Stored.Text
 	spec.Kind = "borrower"
 	spec.Run = func(ctx context.Context, task *workers.Task) (workers.Result, error) {
 		doc, err := workers.Call[struct{ Page page.Page }](ctx, task, "fetch", json.RawMessage(homeArgs))
@@ -147,9 +160,9 @@ func TestAnotherKindGetsTheWholePageFromFetch(t *testing.T) {
 	}
 	b := workertest.New(t, spec, workers.Config{})
 	b.Run(&forayv1.Task{})
-	b.Run(&forayv1.Task{})
-	if w.unchanged != 1 {
-		t.Errorf("%d answers of 304, want one", w.unchanged)
+	// No record of this task names a blob, so none that it stored would go with its run.
+	if _, err := b.Bus.Blob(t.Context(), textBlob); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the page is stored as a blob too (%v)", err)
 	}
 }
 
