@@ -70,7 +70,8 @@ func (o *Orchestrator) finishWrapUp(ctx context.Context, ended *forayv1.Run) {
 	o.warn(ctx, ended.Id, err)
 }
 
-// oldRecords passes on the log entries of every pool's runs from before a time.
+// oldRecords passes on the log entries of every pool's runs from before a time, and the names of
+// the blobs that memory needs, which outlives runs.
 func (o *Orchestrator) oldRecords(ctx context.Context, before time.Time, keep func([]byte)) error {
 	ids, _, err := o.indexedBefore(ctx, before)
 	if err != nil {
@@ -81,7 +82,11 @@ func (o *Orchestrator) oldRecords(ctx context.Context, before time.Time, keep fu
 			return err
 		}
 	}
-	return nil
+	remembered, err := memory.NeededBlobs(ctx, o.store)
+	for _, name := range remembered {
+		keep([]byte(name))
+	}
+	return err
 }
 
 func (o *Orchestrator) encodedLog(ctx context.Context, id string, visit func(entry []byte)) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/foray/foray/internal/domain/discovery"
 	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/plan"
+	"github.com/foray/foray/internal/engine/memory"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -85,9 +86,10 @@ func (o *Orchestrator) adoptInherited(ctx context.Context, from string, work *pl
 		return nil
 	}
 	var findings []*forayv1.Finding
-	var artifacts, copies []string
+	var artifacts, copies, surveys []string
 	for _, e := range work.Done {
 		findings = append(findings, e.Output.GetFindings()...)
+		surveys = append(surveys, memory.Blobs(e.Output.GetHints())...)
 		if name := e.Output.GetPageComparison().GetCopies(); name != "" {
 			copies = append(copies, name)
 		}
@@ -113,7 +115,7 @@ func (o *Orchestrator) adoptInherited(ctx context.Context, from string, work *pl
 	if err != nil {
 		return err
 	}
-	return o.adopt(ctx, from, findings, slices.Concat(artifacts, copies, pages)...)
+	return o.adopt(ctx, from, findings, slices.Concat(artifacts, copies, pages, surveys)...)
 }
 
 // adoptEarlier renews the blobs that a new run has from the one that it is compared with.
@@ -127,6 +129,11 @@ func (o *Orchestrator) adoptEarlier(ctx context.Context, c *forayv1.Event_Create
 		return err
 	}
 	return o.adopt(ctx, c.Since, c.Earlier, slices.Concat(copies, pages)...)
+}
+
+// adoptRecalled renews the blobs of a new run's hints. Without one, a search is only a full one.
+func (o *Orchestrator) adoptRecalled(ctx context.Context, c *forayv1.Event_Created) error {
+	return o.renew(ctx, memory.Blobs(c.Hints), func() error { return nil })
 }
 
 // copiedPages returns the names of the pages that PageCopies blobs list. A lost blob is for the search to report.
@@ -158,6 +165,12 @@ func (o *Orchestrator) adopt(ctx context.Context, from string, findings []*foray
 			blobs = append(blobs, e.Sha256)
 		}
 	}
+	// Refused if a blob went with its run just now. Other losses are for verify to report.
+	return o.renew(ctx, blobs, func() error { return o.read(ctx, from, func(*plan.State) {}) })
+}
+
+// renew renews each of the blobs once, and calls lost for one that is no longer stored.
+func (o *Orchestrator) renew(ctx context.Context, blobs []string, lost func() error) error {
 	seen := map[string]bool{}
 	var renewals errgroup.Group
 	renewals.SetLimit(16)
@@ -168,8 +181,7 @@ func (o *Orchestrator) adopt(ctx context.Context, from string, findings []*foray
 				if err := o.bus.RenewBlob(ctx, name); !errors.Is(err, fs.ErrNotExist) {
 					return err
 				}
-				// Refused if the blob went with its run just now. Other losses are for verify to report.
-				return o.read(ctx, from, func(*plan.State) {})
+				return lost()
 			})
 		}
 	}

@@ -85,6 +85,9 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err := o.adoptEarlier(ctx, c); err != nil {
 		return err
 	}
+	if err := o.adoptRecalled(ctx, c); err != nil {
+		return err
+	}
 	inherited, err := o.inherited(ctx, c)
 	if err != nil {
 		return err
