@@ -117,3 +117,15 @@ func resolve(base *url.URL, ref string) string {
 	}
 	return u.String()
 }
+
+// Cost estimates the most memory that Parse or ParseFeed takes for a file, in bytes.
+func Cost(data []byte) int64 {
+	// The text is copied as it is unpacked and decoded, and again into entries.
+	const perByte = 8
+	size := int64(len(data))
+	// The size in a gzip's trailer may be false, so it is counted.
+	if r, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
+		size, _ = io.Copy(io.Discard, io.LimitReader(r, maxBytes)) // the parser reports a damaged file
+	}
+	return perByte * size
+}

@@ -32,6 +32,8 @@ type sheetLoader struct {
 	host   string
 	permit func(*url.URL) error
 	asked  map[string]bool
+	// timeLeft is spent only on getting sheets. A busy processor must not leave a page unstyled.
+	timeLeft time.Duration
 	// missed holds the site's sheets that were not read, and transient says that another try may read one.
 	missed    []string
 	transient bool
@@ -51,7 +53,11 @@ func (l *sheetLoader) load(ctx context.Context, address string) (sheets []*style
 	got, fresh := l.cache.peek(address)
 	if !fresh {
 		headroom.Process().Idle(func() {
-			got = l.cache.get(ctx, address, func() fetchedSheet { return l.fetch(ctx, address) })
+			began := time.Now()
+			limited, cancel := context.WithTimeout(ctx, l.timeLeft)
+			defer cancel()
+			got = l.cache.get(limited, address, func() fetchedSheet { return l.fetch(limited, address) })
+			l.timeLeft -= time.Since(began)
 		})
 	}
 	if got.sheet == nil || !l.permits(got.url) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/runtime/headroom"
@@ -25,10 +26,14 @@ var errOffSite = errors.New("a style sheet must be on its page's site, and permi
 type Reader struct {
 	client *fetch.Client
 	sheets sheetCache
+	// sheetsTimeout is how long one page may spend on getting its sheets.
+	sheetsTimeout time.Duration
 }
 
 // NewReader returns a reader that makes its requests through client.
-func NewReader(client *fetch.Client) *Reader { return &Reader{client: client} }
+func NewReader(client *fetch.Client) *Reader {
+	return &Reader{client: client, sheetsTimeout: sheetsTimeout}
+}
 
 // Result is a page that was read.
 type Result struct {
@@ -49,7 +54,7 @@ func (r *Reader) Read(ctx context.Context, req fetch.Request, resp fetch.Respons
 	req.LastModified = ""
 	for hops := range maxRedirects + 1 {
 		if sitemap.IsFeed(resp.Body) {
-			feed, err := sitemap.ParseFeed(resp.URL, resp.Body)
+			feed, err := readFeed(ctx, resp)
 			return Result{Page: feed, Reusable: hops == 0}, err
 		}
 		read, err := r.extract(ctx, req, resp)
@@ -72,6 +77,13 @@ func (r *Reader) Read(ctx context.Context, req fetch.Request, resp fetch.Respons
 		}
 	}
 	return Result{}, fmt.Errorf("the page redirects more than %d times by script or refresh", maxRedirects)
+}
+
+func readFeed(ctx context.Context, resp fetch.Response) (feed *page.Page, err error) {
+	waitErr := headroom.Process().Parse(ctx, sitemap.Cost(resp.Body), func() {
+		feed, err = sitemap.ParseFeed(resp.URL, resp.Body)
+	})
+	return feed, cmp.Or(waitErr, err)
 }
 
 // finish draws a page that needs it, which read lacks if it is an empty shell, and checks that it is the one asked for.
@@ -124,13 +136,12 @@ func (r *Reader) extract(ctx context.Context, req fetch.Request, resp fetch.Resp
 	}
 	loader := sheetLoader{
 		client: r.client, cache: &r.sheets, host: address.Host, permit: req.Permit, asked: map[string]bool{},
+		timeLeft: r.sheetsTimeout,
 	}
 	var p *page.Page
 	waitErr := headroom.Process().Parse(ctx, extract.Cost(resp.Body), func() {
-		limited, cancel := context.WithTimeout(ctx, sheetsTimeout)
-		defer cancel()
 		p, err = extract.StyledPage(resp.URL, resp.ContentType, resp.Body, func(sheet string) []*style.Sheet {
-			return loader.load(limited, sheet)
+			return loader.load(ctx, sheet)
 		})
 	})
 	if err := cmp.Or(waitErr, err); err != nil {
