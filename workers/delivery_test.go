@@ -259,6 +259,27 @@ func TestDrainHandsBack(t *testing.T) {
 	}
 }
 
+func TestADrainEndsAWaitBetweenCalls(t *testing.T) {
+	t.Parallel()
+	waiting := make(chan struct{})
+	r := newRig(t, func(ctx context.Context, task *workers.Task) (workers.Result, error) {
+		open, cancel := task.WhileOpen(ctx)
+		defer cancel()
+		close(waiting)
+		<-open.Done()
+		if !errors.Is(open.Err(), context.Canceled) || ctx.Err() != nil {
+			t.Errorf("the wait ended with %v, and the task's context with %v", open.Err(), ctx.Err())
+		}
+		return workers.Result{}, nil
+	}, parrot)
+	r.cfg.Drain = time.Hour
+	w, _ := r.worker()
+	stop := r.serve(w)
+	r.dispatch()
+	<-waiting
+	stop()
+}
+
 // A task of another kind that nobody answers for is the clock: it comes back
 // each time AckWait has passed.
 func TestACallOutlastingAckWaitIsBilledOnce(t *testing.T) {

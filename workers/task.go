@@ -66,6 +66,17 @@ func (t *Task) CallsLeft() int {
 	return int(min(t.gate.task.Grant.GetToolCalls()-t.gate.spent[budget.ToolCalls], math.MaxInt32))
 }
 
+// WhileOpen returns a context that ends once no call may start: at the task's time limit, or when the worker
+// begins to stop. It is for a wait between calls, since ctx itself lasts long enough to put a result together.
+func (t *Task) WhileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithDeadline(ctx, t.gate.deadline)
+	stop := context.AfterFunc(t.gate.draining, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
 // Notice adds a line for the user to the run. Equal lines are shown once.
 func (t *Task) Notice(line string) {
 	t.mu.Lock()

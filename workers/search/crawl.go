@@ -111,11 +111,11 @@ type fetched struct {
 
 // fetchAll fetches as many of urls as the brake allows, in parallel, and returns their results in order.
 func (r *research) fetchAll(ctx context.Context, urls []string) []fetched {
-	if r.stopped {
+	results := make([]fetched, len(head(urls, r.left(toolFetch))))
+	if r.stopped || len(results) == 0 {
 		return nil
 	}
-	pageStoreOf(ctx).room.Wait(ctx)
-	results := make([]fetched, len(head(urls, r.left(toolFetch))))
+	r.awaitRoom(ctx)
 	r.calls[toolFetch] += len(results)
 	var calls sync.WaitGroup
 	granted := r.task.CallsLeft()
@@ -130,6 +130,18 @@ func (r *research) fetchAll(ctx context.Context, urls []string) []fetched {
 	}
 	calls.Wait()
 	return results
+}
+
+const noticeShortOfMemory = "A search waited for memory and then ran out of time, so pages may have been missed. " +
+	"Give the search worker more memory, or fewer slots."
+
+// awaitRoom waits for memory for more pages. If the task must end first, the next call says so.
+func (r *research) awaitRoom(ctx context.Context) {
+	open, cancel := r.task.WhileOpen(ctx)
+	defer cancel()
+	if pageStoreOf(ctx).room.Wait(open) {
+		r.waitedForRoom = true
+	}
 }
 
 // fetchOne returns a page that cannot be read as a document that says why, and not as an error.

@@ -176,12 +176,12 @@ func (s *searcher) parse(
 	ctx context.Context, req fetch.Request, resp fetch.Response, rules rules,
 ) (doc document, reusable bool, err error) {
 	if !sitemap.IsFeed(resp.Body) && isSitemap(resp) {
-		doc, err = parseSitemap(resp, rules)
-		return doc, false, err
+		waitErr := headroom.Process().Parse(ctx, sitemap.Cost(resp.Body), func() { doc, err = parseSitemap(resp, rules) })
+		return doc, false, cmp.Or(waitErr, err)
 	}
 	if strings.HasSuffix(resp.URL, "/"+llmsFile) && !strings.Contains(resp.ContentType, "html") {
-		doc, err = parseLLMs(resp)
-		return doc, false, err
+		waitErr := headroom.Process().Parse(ctx, extract.Cost(resp.Body), func() { doc, err = parseLLMs(resp) })
+		return doc, false, cmp.Or(waitErr, err)
 	}
 	read, err := s.reader.Read(ctx, req, resp)
 	if err != nil {

@@ -49,6 +49,8 @@ type research struct {
 	calls map[string]int
 	// stopped says that no further call would be let through.
 	stopped bool
+	// waitedForRoom says that the process was short of memory for pages.
+	waitedForRoom bool
 
 	read    []*readPage
 	folders map[string]folderResult
@@ -153,6 +155,9 @@ func (r *research) ignoreStop(err error) error {
 	stop, ok := asStop(err)
 	if !ok {
 		return err
+	}
+	if stop.Reason == "time" && r.waitedForRoom {
+		r.task.Notice(noticeShortOfMemory)
 	}
 	r.stopped = r.stopped || stop.Reason == "time" || stop.Reason == "tool_calls"
 	return nil

@@ -34,8 +34,8 @@ func (r *Room) Holder() *Holder {
 	return h
 }
 
-// Wait returns when the task may read more, or ctx has ended.
-func (h *Holder) Wait(ctx context.Context) {
+// Wait returns when the task may read more, or ctx has ended. It reports whether it had to wait.
+func (h *Holder) Wait(ctx context.Context) (waited bool) {
 	t := h.texts
 	for ctx.Err() == nil {
 		t.mu.Lock()
@@ -46,13 +46,15 @@ func (h *Holder) Wait(ctx context.Context) {
 		released := t.released
 		t.mu.Unlock()
 		if free {
-			return
+			break
 		}
+		waited = true
 		select {
 		case <-released:
 		case <-ctx.Done():
 		}
 	}
+	return waited
 }
 
 // Add counts bytes that the task now holds.
