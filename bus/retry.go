@@ -107,7 +107,8 @@ func markFull(err error) error {
 		return err
 	}
 	// A stream's own limit and a full disk share a code with other failures.
-	noRoom := api.ErrorCode == storeFailed && (strings.Contains(api.Description, "maximum") || saysNoSpace(api.Description))
+	text := api.Description
+	noRoom := api.ErrorCode == storeFailed && (strings.Contains(text, "maximum") || saysNoSpace(text))
 	if noRoom || api.ErrorCode == accountLimit || api.ErrorCode == serverLimit || api.ErrorCode == storageLimit {
 		return fmt.Errorf("%w: %w", health.NATSFull, err)
 	}

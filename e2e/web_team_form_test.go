@@ -65,7 +65,8 @@ func (m office) fortySubjects() {
 	m.estimate()
 	m.shows(".plan .banner", "No website is given for Nowhere.")
 	m.click(".plan summary")
-	m.is(`[...document.querySelectorAll(".plan dd:has(.fold) .chips > span")].filter(e => e.checkVisibility()).length`, "40")
+	m.is(`[...document.querySelectorAll(".plan dd:has(.fold) .chips > span")].filter(e => e.checkVisibility()).length`,
+		"40")
 	m.shows(".unplaced", "Nowhere")
 }
 

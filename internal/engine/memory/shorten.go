@@ -68,7 +68,8 @@ func (r reader) dropLessons(
 	}
 	kept := keptTokens(records, due)
 	for _, log := range logs {
-		if err := r.store.Drop(ctx, log, slices.DeleteFunc(lessons[log], func(t string) bool { return kept[t] })); err != nil {
+		dead := slices.DeleteFunc(lessons[log], func(t string) bool { return kept[t] })
+		if err := r.store.Drop(ctx, log, dead); err != nil {
 			return false, err
 		}
 	}

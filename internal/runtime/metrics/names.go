@@ -27,7 +27,7 @@ var (
 		"foray_cost_dollars_total", "US dollars charged; paid tools have no model.", []string{"kind", "model"},
 	}
 	RunsEnded   = Counter{"foray_runs_ended_total", "Runs that ended.", []string{"status"}}
-	StoreErrors = Counter{"foray_store_errors_total", "Operations on the logs, and checks of the stores, that failed.", nil}
+	StoreErrors = Counter{"foray_store_errors_total", "Operations on the logs and checks of the stores that failed.", nil}
 
 	Slots     = Gauge{"foray_slots", "Tasks that this process can run at once.", []string{"kind"}}
 	BusySlots = Gauge{"foray_slots_busy", "Tasks that this process is running.", []string{"kind"}}
