@@ -27,7 +27,7 @@ func TestThePageFindsSubjectsAndLetsAPersonEditTheList(t *testing.T) {
 	b.fill("[name=question]", priceAspect)
 	b.fill("[name=name]", "one")
 	b.click("[name=review]")
-	b.follow("form.study .primary")
+	b.click("form.study .primary")
 	b.shows(".plan", soldHere)
 	b.follow("#start")
 	b.awaitCount(".wait", 1)
@@ -39,6 +39,8 @@ func TestThePageFindsSubjectsAndLetsAPersonEditTheList(t *testing.T) {
 	b.eval(`(list => list.value = list.value.replace(/Birch.*\n/, ""))(document.querySelector("[name=list]"))`)
 	b.click("[name=add]")
 	b.follow("form.study .primary")
+	b.shows(".wait", "ann edited the plan")
+	b.follow(".wait [value=approve]")
 	ann.awaitPage("/runs/one", "Complete").says("The Practice plan of Elder", "A person removed it").lacks("plan of Birch")
 
 	// Saved from its run, the study goes on finding, and keeps both decisions.

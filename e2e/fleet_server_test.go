@@ -64,7 +64,7 @@ func TestAFleetServesAUserWhoHasOnlyItsAddress(t *testing.T) {
 	ann.run(0, "steer", "three", "Mind the clinics")
 	ann.run(0, "cancel", "three")
 	held.wait(1)
-	ann.run(0, "status", "three").says("cancelled", "Mind the clinics")
+	ann.run(0, "status", "three").says("cancelled: 2 not researched", "Added to the goal: Mind the clinics")
 	h.release()
 	ann.run(0, "resume", "three", "--json").result().wantAll(t, 2, "supported")
 	var list struct{ Runs []result }

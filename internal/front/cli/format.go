@@ -41,11 +41,16 @@ func used(u *forayv1.Usage) string {
 // outcome says how a run stands, and what it has found.
 func outcome(run *forayv1.Run) string {
 	byStatus := map[forayv1.FindingStatus]int{}
-	partial := 0
+	var partial, stale, cancelled int
 	for _, f := range run.Findings {
-		if f.Partial {
+		switch {
+		case f.Cancelled:
+			cancelled++
+		case f.Stale:
+			stale++
+		case f.Partial:
 			partial++
-		} else {
+		default:
 			byStatus[f.Status]++
 		}
 	}
@@ -60,6 +65,12 @@ func outcome(run *forayv1.Run) string {
 	}
 	if partial > 0 {
 		parts = append(parts, display.Count(partial, "partial answer"))
+	}
+	if stale > 0 {
+		parts = append(parts, display.Number(stale)+" stale")
+	}
+	if cancelled > 0 {
+		parts = append(parts, display.Number(cancelled)+" not researched")
 	}
 	found := cmp.Or(strings.Join(parts, ", "), "no findings")
 	line := fmt.Sprintf("Run %s is %s: %s.", run.Id, enum.Word(run.Status), found)

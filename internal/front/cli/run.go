@@ -29,7 +29,7 @@ func (r *runFlags) register(f *pflag.FlagSet) {
 	f.StringVar(&r.since, "since", "", "list what changed since this `run`, or since \"last\"")
 	f.BoolVar(&r.dryRun, "dry-run", false, "show the plan and an estimate, and do nothing")
 	f.BoolVar(&r.noMemory, "no-memory", false, "neither use nor add to what earlier runs learnt, pins included")
-	f.BoolVar(&r.retry, "retry", false, "with an --id that exists, redo only failed and blocked subjects")
+	f.BoolVar(&r.retry, "retry", false, "with an --id that exists, redo only failed, blocked and stale subjects")
 	r.outputFlags.register(f)
 	f.BoolVar(&r.open, "open", false, "watch the run, and answer what it asks, in the browser")
 }
@@ -152,7 +152,7 @@ func resumeCommand(inv *invocation) *cobra.Command {
 	}
 	limits.Flags(cmd.Flags())
 	cmd.Flags().StringVar(&addCost, "add-cost", "", "`dollars` to add to the run's cap")
-	cmd.Flags().BoolVar(&req.Retry, "retry", false, "redo only failed and blocked subjects")
+	cmd.Flags().BoolVar(&req.Retry, "retry", false, "redo only failed, blocked and stale subjects")
 	cmd.Flags().StringVar(&req.RedoAspect, "redo", "", "research only the cell of this `question` again")
 	cmd.Flags().StringVar(&req.RedoSubject, "of", "", "with --redo, the cell's `subject`")
 	output.register(cmd.Flags())

@@ -128,7 +128,11 @@ func statusCommand(inv *invocation) *cobra.Command {
 func statusLines(run *forayv1.Run) []string {
 	started := fmt.Sprintf("Started %s by %s, with model %s. Trace %s.",
 		localTime(run.CreatedAt.AsTime()), cmp.Or(run.User, "a user"), cmp.Or(run.Model, forayv1.NoModel), run.TraceId)
-	lines := []string{outcome(run), "Goal: " + title(run.Study), started, spend(run)}
+	lines := []string{outcome(run), "Goal: " + title(run.Study)}
+	if added := run.Study.GetAddedToGoal(); added != "" {
+		lines = append(lines, "Added to the goal: "+display.Line(added))
+	}
+	lines = append(lines, started, spend(run))
 	if run.StopReason != "" {
 		lines = append(lines, "The cap on "+run.StopReason+" cut the work short.")
 	}
