@@ -28,6 +28,7 @@ func TestThePageFindsSubjectsAndLetsAPersonEditTheList(t *testing.T) {
 	b.fill("[name=name]", "one")
 	b.click("[name=review]")
 	b.click("form.study .primary")
+	b.awaitCount(".plan", 1)
 	b.shows(".plan", soldHere)
 	b.follow("#start")
 	b.awaitCount(".wait", 1)

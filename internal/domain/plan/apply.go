@@ -244,6 +244,7 @@ func (s *State) settle(at time.Time, e *forayv1.Event_Settled) {
 		s.charge(at, t, model, u)
 	}
 	t.endAttempt(at, r)
+	t.cancelled = t.latest().revoked && s.stopping.GetStatus() == runCancelled
 	if t.outage != nil && (r.Outage == nil || r.Outage.Over) {
 		// Even a probe that failed frees the others, to find out for themselves.
 		s.endOutage(t.outage)
