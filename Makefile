@@ -9,7 +9,7 @@ check: lint
 test:
 	go test ./...
 
-# The packages whose goroutines share most. All of them under the detector, as in `make check`, take half an hour.
+# The packages whose goroutines share most. All of them under the detector, as in `make check`, take too long for CI.
 race:
 	go test -race ./bus ./workers ./internal/engine/... ./internal/runtime/... ./internal/service ./internal/source/fetch
 
