@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -46,7 +47,8 @@ type weekFigures struct {
 }
 
 // BenchmarkWeek runs a study of 8 aspects on sites of 60 pages of real size, week after week.
-// Then it runs a tenth of the subjects, with 60 pages each and with 600, and last some very large pages.
+// Then it runs the first week on a fleet, a tenth of the subjects with 60 pages each and with 600, and last
+// some very large pages.
 func BenchmarkWeek(b *testing.B) {
 	stock := generatedPages(120)
 	if *weekPages != "" {
@@ -73,6 +75,7 @@ func BenchmarkWeek(b *testing.B) {
 		}
 		fmt.Print(table)
 	})
+	b.Run("roles", func(b *testing.B) { newRig(b, *weekSubjects, 60).measureRoles(b) })
 	b.Run("tenfold", func(b *testing.B) {
 		few := newRig(b, max(1, *weekSubjects/10), 60).measure("few")
 		many := newRig(b, max(1, *weekSubjects/10), 600).measure("many")
@@ -112,14 +115,39 @@ func (f weekFigures) row(name string) string {
 		f.peakMB, f.addMB, f.streams)
 }
 
-func (r weekRig) measure(id string) (f weekFigures) {
+// command writes the study's file, and returns the arguments that run it.
+func (r weekRig) command(id string) []string {
 	// Three fetches go to the sitemaps that these sites lack.
 	r.write("study.yaml", fmt.Sprintf("workers: {search: {time: 1h, tools: {fetch: %d}}}\n", r.sites.size+3))
 	// With a list of allowed domains, no address that a saved page has kept can lead off the sites.
-	args := append([]string{
-		"run", "-f", "study.yaml", "--subjects", "vendors.csv", "--id", id, "--since", "last", "--data-dir", "data",
-		"--allow-private", "--allow", "127.0.0.1", "--max-cost", "1000", "--max-tool-calls", "1000000", "--timeout", "1h",
-	}, append(aspects(8), r.model.flags()...)...)
+	return append([]string{
+		"run", "-f", "study.yaml", "--subjects", "vendors.csv", "--id", id, "--since", "last",
+		"--allow", "127.0.0.1", "--max-cost", "1000", "--max-tool-calls", "1000000", "--timeout", "1h",
+	}, aspects(8)...)
+}
+
+// measureRoles gives each role a process, with the heap that it takes under the manifests' limit.
+func (r weekRig) measureRoles(b *testing.B) {
+	limitsMiB := map[string]int{"search": 2048, "summarize": 512, "report": 1024, "serve": 1024}
+	roles := []string{"search", "summarize", "report", "serve"}
+	fleet := (&sheet{foray: r.foray}).newRig(b, r.model.flags()...)
+	var processes []*process
+	for _, role := range roles {
+		fleet.desk = fleet.with(fmt.Sprintf("GOMEMLIMIT=%dMiB", limitsMiB[role]*4/5))
+		processes = append(processes, fleet.up(role)...)
+	}
+	client := r.launch(r.foray, append(r.command("week1"), "--server", "http://"+fleet.api)...)
+	<-client.exited
+	client.wait(0)
+	fmt.Printf("\n%d pages.\n\n| Role | CPU | Peak memory |\n|---|---|---|\n", len(r.sites.takeSent()))
+	for i, p := range processes {
+		fmt.Printf("| %s | %.1f s | %.0f MB |\n", roles[i], cpuSeconds(p), p.megabytes("VmHWM"))
+	}
+	fmt.Printf("| NATS | %.1f s | %.0f MB |\n", cpuSeconds(fleet.broker), fleet.broker.megabytes("VmHWM"))
+}
+
+func (r weekRig) measure(id string) (f weekFigures) {
+	args := slices.Concat(r.command(id), []string{"--data-dir", "data", "--allow-private"}, r.model.flags())
 	if *weekProfiles != "" {
 		r.desk = r.with(profileTo + "=" + filepath.Join(*weekProfiles, id+".pprof"))
 	}
