@@ -162,9 +162,10 @@ func TestLateAcknowledgementStartsNoCall(t *testing.T) {
 	f.submit("late", newMarket(t, 1).study(1, ""))
 	late.await(intended)
 	late.signal(syscall.SIGSTOP)
-	late.links[0].resume()
 	f.add("summarize", "--ack-wait", "2s", "--slots", "1")
 	f.wantComplete("late", 1)
+	// Only now, since a process can run on for a moment after it is sent SIGSTOP.
+	late.links[0].resume()
 	late.signal(syscall.SIGCONT)
 	late.awaitSaying("the task was taken over")
 	m.wantRepeats(t, 0, 0)
