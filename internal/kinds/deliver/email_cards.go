@@ -31,7 +31,8 @@ func (m *message) emailCards(d digest) (cards []emailCard) {
 	for _, c := range m.answerable {
 		details, whole := c.fit(emailCardBytes)
 		text := append([]string{team.ReplyMarker, "", d.title, d.intro[0] + " · " + c.heading, ""}, details...)
-		switch text = append(text, ""); {
+		text = append(text, "")
+		switch {
 		case c.question && len(c.choices) > 0 && whole:
 			text = append(text, "Reply with your answer in one paragraph, or with the number of a choice.")
 		case c.question:
