@@ -175,10 +175,8 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 		return nil, nil, Refusal{err}
 	}
 	plan.AskUsual(asked)
-	if len(asked.Tasks) > 0 {
-		if _, err := plan.ByCode(plan.WithStandIn(asked)); err != nil {
-			return nil, nil, Refusal{err}
-		}
+	if err := plan.CheckTasks(asked); err != nil {
+		return nil, nil, Refusal{err}
 	}
 	unheard, err := o.checkNames(asked, o.cfg.Pool)
 	if err != nil {

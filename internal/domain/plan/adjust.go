@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/domain/brief"
 	"github.com/foray/foray/internal/text/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -76,7 +77,7 @@ func (b *Batch) addCheck(t *task) {
 
 // brakeBeforeAnswer names the brake that stopped a task, or its inputs, short of an answer.
 func (s *State) brakeBeforeAnswer(t *task) string {
-	if !t.owesFindings() || slices.ContainsFunc(t.output.Findings, isAnswer) {
+	if !t.owesFindings() || slices.ContainsFunc(t.output.Findings, brief.IsAnswer) {
 		return ""
 	}
 	for _, id := range append([]string{t.spec.Id}, t.spec.DependsOn...) {

@@ -6,14 +6,10 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/internal/domain/budget"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
-
-// maxNotices keeps a batch of thousands from burying the report in them.
-const maxNotices = 200
 
 // Apply folds an entry of the run's log into s.
 func (s *State) Apply(entry *forayv1.LogEntry) {
@@ -89,13 +85,7 @@ func (s *State) apply(at time.Time, e *forayv1.Event) {
 	case *forayv1.Event_Finished_:
 		s.finish(at, e.Finished)
 	case *forayv1.Event_Pinned:
-		key := keyOf(e.Pinned.Subject, e.Pinned.Aspect)
-		s.recalled.pins[key] = e.Pinned
-		s.repinned[key] = s.revision
-		s.lastPin = s.revision
-		if s.concluded != nil && s.finished == nil {
-			s.results = s.digest()
-		}
+		s.applyPin(e.Pinned)
 	}
 }
 
@@ -158,6 +148,7 @@ func (s *State) extend(p *forayv1.Event_Planned) {
 	unforeseen := func(spec *forayv1.TaskSpec) bool { return StageOf(spec) < StageReport && !spec.ForOutline }
 	for _, t := range s.reports {
 		if t.ended() && slices.ContainsFunc(p.Tasks, unforeseen) {
+			s.forgetNotices(t)
 			s.dropSections()
 			s.move(t, pending)
 		}
@@ -322,94 +313,6 @@ func (s *State) produce(t *task, out *forayv1.Output) {
 	}
 	if t.role == Wording {
 		s.learnWords(out.GetProposal().GetAspects())
-	}
-}
-
-func (s *State) notice(text string) {
-	if !s.noticed[text] && len(s.notices) < maxNotices {
-		s.notices = append(s.notices, text)
-	}
-	s.noticed[text] = true
-}
-
-func (s *State) resume(r *forayv1.Event_Resumed) {
-	switch {
-	case r.RetryAt != nil:
-		s.subjectRetries++
-		s.retryAt = r.RetryAt.AsTime()
-	case r.LostInputs:
-		s.redidLostInputs = true
-	case r.ExtraPass:
-		s.extraPasses++
-	default:
-		s.wakeups++
-		s.extraPasses = 0
-		s.redidLostInputs = false
-		s.elapsed -= r.Excused.AsDuration()
-		s.waited = 0
-		for _, o := range s.outages {
-			s.endOutage(o)
-		}
-	}
-	if s.finished != nil {
-		s.reopenRun(r.Reopened)
-	}
-	s.status = runRunning
-	s.limits = r.Limits
-	s.askedCost = r.AskedCostMicros
-	s.model = r.Model
-	for _, id := range r.Reopened {
-		s.reopen(s.tasks[id], r.RetryAt)
-	}
-	s.notices = slices.DeleteFunc(slices.Clone(s.notices), func(text string) bool { return !s.noticed[text] })
-}
-
-// reopenRun undoes the end of a run, some of whose tasks are to be done again.
-func (s *State) reopenRun(tasks []string) {
-	s.setBriefAside()
-	s.epoch++
-	s.stopping = nil
-	s.finished = nil
-	redoesResearch := slices.ContainsFunc(tasks, func(id string) bool { return s.tasks[id].stage != StageDelivery })
-	if s.concluded != nil && redoesResearch {
-		// The results will be sent anew, if they differ.
-		s.concluded = nil
-		for _, send := range s.outbox {
-			send.replaced = true
-		}
-	}
-	s.halted = s.halted && s.concluded != nil
-	delete(s.noticed, noticeSkipped)
-}
-
-// reopen makes an ended task pending again, from a time on if one is given.
-func (s *State) reopen(t *task, at *timestamppb.Timestamp) {
-	s.forgetNotices(t)
-	if t.outlines() {
-		s.dropSections()
-	}
-	if t.stage == StageDelivery {
-		delete(s.noticed, sendNotice(t))
-	}
-	if t.role == Finding {
-		s.reopenFinding()
-	}
-	t.failures = 0
-	t.clearOutcome()
-	if at != nil {
-		t.retryAt = at.AsTime()
-	}
-	// What nobody approved in time is asked again.
-	t.asked = slices.DeleteFunc(t.asked, func(w *wait) bool {
-		return w.Answer.GetExpired() && w.Answer.Verdict == rejected
-	})
-	s.move(t, pending)
-}
-
-// forgetNotices is for a task whose work is done again. What it said no longer holds; it will be said again if it does.
-func (s *State) forgetNotices(t *task) {
-	for _, text := range t.output.GetNotices() {
-		delete(s.noticed, text)
 	}
 }
 

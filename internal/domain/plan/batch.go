@@ -29,7 +29,7 @@ type Batch struct {
 	Events []*forayv1.Event
 }
 
-// Begin starts a batch. End it with Advance.
+// Begin starts a batch. End it with Expire and Advance.
 func (s *State) Begin(env Env) *Batch { return &Batch{s: s, env: env} }
 
 // Now is the time of the batch, to be recorded with its events.
@@ -39,20 +39,6 @@ func (b *Batch) emit(e *forayv1.Event) {
 	b.Events = append(b.Events, e)
 	b.undo.saveEvent(b.s, e)
 	b.s.apply(b.env.Now, e)
-}
-
-// Notice adds a line for the user, once.
-func (b *Batch) Notice(text string) { b.notice(&forayv1.Event_Noticed{Text: text}) }
-
-// Alert adds a notice about spending, which also goes to those who are sent alerts.
-func (b *Batch) Alert(text string) {
-	b.notice(&forayv1.Event_Noticed{Text: "Cost alert: " + text, Alert: true})
-}
-
-func (b *Batch) notice(e *forayv1.Event_Noticed) {
-	if !b.s.noticed[e.Text] {
-		b.emit(&forayv1.Event{Event: &forayv1.Event_Noticed_{Noticed: e}})
-	}
 }
 
 // Limit sets the money cap to what a new day's budget leaves of the one that was asked for.
@@ -70,7 +56,7 @@ func (b *Batch) plan(p *forayv1.Event_Planned) {
 func (b *Batch) addTasks(specs ...*forayv1.TaskSpec) { b.plan(&forayv1.Event_Planned{Tasks: specs}) }
 
 // Create starts a run. Code plans it, unless it has a plain goal and a model, or has subjects to find.
-// ByCode must have accepted its study.
+// CheckTasks must have accepted its study.
 func (b *Batch) Create(c *forayv1.Event_Created) {
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Created_{Created: c}})
 	remembered, err := Expand(c.Plan, c.Study.Goal, b.planning(&task{}))

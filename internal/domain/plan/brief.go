@@ -136,10 +136,10 @@ func (s *State) brief(t *task) *forayv1.Brief {
 		b.Earlier = append(b.Earlier, earlier...)
 	}
 	if t.spec.Kind == KindSearch {
-		b.Baseline = s.recalled.baselines[keyOf(t.spec.Subject, "").subject]
+		b.Baseline = s.recalled.baselines[rowKey(t.spec.Subject)]
 	}
 	if !t.owesFindings() {
-		b.Hints = s.recalled.hints[keyOf(t.spec.Subject, "").subject]
+		b.Hints = s.recalled.hints[rowKey(t.spec.Subject)]
 	}
 	return b
 }

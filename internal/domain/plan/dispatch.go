@@ -19,13 +19,12 @@ const (
 )
 
 // Advance applies the one dispatch rule, that whatever is ready and unfinished
-// runs, and ends the run when nothing is left.
+// runs, and ends the run when nothing is left. Call Expire first.
 func (b *Batch) Advance() {
 	s := b.s
 	if s.created == nil || s.finished != nil {
 		return
 	}
-	b.Expire()
 	if s.ticking() && b.env.Now.After(s.deadline(b.env.Now).Add(overtime)) {
 		b.stop(runPartial, "the run's cap on time was reached", "")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/domain/brief"
 	"github.com/foray/foray/internal/domain/changes"
 	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -15,7 +16,6 @@ import (
 
 const (
 	supported   = forayv1.FindingStatus_FINDING_STATUS_SUPPORTED
-	conflicting = forayv1.FindingStatus_FINDING_STATUS_CONFLICTING
 	excerpt     = forayv1.FindingStatus_FINDING_STATUS_EXCERPT
 	notFound    = forayv1.FindingStatus_FINDING_STATUS_NOT_FOUND
 	blocked     = forayv1.FindingStatus_FINDING_STATUS_BLOCKED
@@ -28,8 +28,11 @@ const (
 type cellKey struct{ subject, aspect string }
 
 func keyOf(name, aspect string) cellKey {
-	return cellKey{strings.ToLower(name), strings.ToLower(aspect)}
+	return cellKey{rowKey(name), strings.ToLower(aspect)}
 }
+
+// rowKey is a subject's part of a cellKey.
+func rowKey(name string) string { return strings.ToLower(name) }
 
 // cell is the best answer so far. A plain goal's question may have several findings.
 type cell struct {
@@ -51,8 +54,6 @@ func byCell(findings []*forayv1.Finding) map[cellKey][]*forayv1.Finding {
 	return grouped
 }
 
-func isAnswer(f *forayv1.Finding) bool { return f.Status == supported || f.Status == conflicting }
-
 const (
 	rankGap = iota
 	rankExcerpt
@@ -62,7 +63,7 @@ const (
 
 func rank(f *forayv1.Finding) int {
 	switch {
-	case isAnswer(f):
+	case brief.IsAnswer(f):
 		return rankAnswer
 	case f.Status == notFound, f.LikeliestUnread != "": // either way, the pages that were read do not say
 		return rankNotFound
@@ -78,12 +79,14 @@ func (s *State) merge(t *task) {
 	for key, findings := range byCell(t.output.Findings) {
 		old := s.cells[key]
 		noWorse := len(old.findings) == 0 || rank(findings[0]) >= rank(old.findings[0])
+		// A redo does not ask a user's own kind again, so it must do no worse to replace what that found.
+		byOwnKind := old.by != nil && old.by.role == Checking
 		switch {
-		case t.spec.Redo:
+		case t.spec.Redo && !byOwnKind:
 			s.cells[key] = cell{redone(old.findings, findings), t}
 		case old.isRedone() && slices.Index(s.order, t) < slices.Index(s.order, old.by):
 			// A task that is resumed replays the pages from before the redo.
-		case noWorse || old.by == t && !isAnswer(old.findings[0]):
+		case noWorse || old.by == t && !brief.IsAnswer(old.findings[0]):
 			s.cells[key] = cell{findings, t}
 		}
 	}

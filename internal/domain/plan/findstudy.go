@@ -20,7 +20,7 @@ func AskUsual(study *forayv1.Study) {
 	if len(study.Aspects) > 0 {
 		return
 	}
-	_, study.Aspects = Matrix(WithStandIn(study))
+	_, study.Aspects = Matrix(withStandIn(study))
 	if len(study.Aspects) == 0 || study.Aspects[0].Question == study.Goal {
 		study.Aspects = usualAspects()
 	}
@@ -43,8 +43,8 @@ func usualAspects() []*forayv1.Aspect {
 	}}
 }
 
-// WithStandIn returns a study whose tasks can be checked before its subjects have been found.
-func WithStandIn(study *forayv1.Study) *forayv1.Study {
+// withStandIn returns a study that can be planned before its subjects have been found.
+func withStandIn(study *forayv1.Study) *forayv1.Study {
 	if study.Find == nil {
 		return study
 	}

@@ -150,7 +150,7 @@ func (f fork) keepTasks(p *forayv1.Event_Planned) *Inheritance {
 			continue
 		}
 		for _, t := range f.from.order {
-			if f.from.covers(t, c.findings[0]) {
+			if covers(t.spec, f.from.study.Aspects, c.findings[0]) {
 				keeps[t.spec.Id] = false
 			}
 		}

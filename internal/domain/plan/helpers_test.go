@@ -114,6 +114,7 @@ func (d *driver) step(f func(*Batch)) {
 	d.t.Helper()
 	b := d.Begin(d.env)
 	f(b)
+	b.Expire()
 	b.Advance()
 	d.log = append(d.log, encode(b))
 	if folded := foldInto(&State{}, d.log).View(); !proto.Equal(folded, d.View()) {
@@ -174,3 +175,6 @@ func statuses(run *forayv1.Run) (all []forayv1.FindingStatus) {
 	}
 	return all
 }
+
+// TaskState returns how far a task has come.
+func (s *State) TaskState(id string) *forayv1.TaskState { return s.tasks[id].state() }

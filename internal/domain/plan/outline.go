@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/foray/foray/internal/domain/brief"
 	"github.com/foray/foray/internal/domain/budget"
@@ -87,17 +86,17 @@ func (s *State) outlineResearch(plans []*forayv1.SectionPlan) *forayv1.Event_Pla
 func (s *State) newQuestions(plans []*forayv1.SectionPlan) (aspects []*forayv1.Aspect) {
 	asked := map[string]bool{"": true}
 	for _, aspect := range s.study.Aspects {
-		asked[strings.ToLower(aspect.Question)] = true
+		asked[subject.Fold(aspect.Question)] = true
 	}
 	for _, t := range s.order {
 		if t.role == Research && !t.replaced {
-			asked[strings.ToLower(t.spec.Brief)] = true
+			asked[subject.Fold(t.spec.Brief)] = true
 		}
 	}
 	for _, plan := range plans {
 		question := cut.Line(plan.Question, maxBriefChars)
-		if !asked[strings.ToLower(question)] && len(aspects) < brief.MaxQuestions {
-			asked[strings.ToLower(question)] = true
+		if !asked[subject.Fold(question)] && len(aspects) < brief.MaxQuestions {
+			asked[subject.Fold(question)] = true
 			aspects = append(aspects, &forayv1.Aspect{Question: question, Words: studyfield.UsableWords(plan.Words)})
 		}
 	}
@@ -117,13 +116,18 @@ func (s *State) dropSections() {
 		}
 	}
 	s.sections = nil
+	s.dropForgottenNotices()
 }
 
 // dispatchWriting offers the outline, or else its sections in order, so that the opening is paid for first.
 func (b *Batch) dispatchWriting() {
 	s := b.s
 	for _, t := range slices.Concat(s.reports, s.sections) {
-		if !s.reportDue() || s.busy[KindReport] >= b.window(KindReport) || !b.offer(t) {
+		if !s.reportDue() || s.busy[KindReport] >= b.window(KindReport) {
+			return
+		}
+		decided := b.offer(t)
+		if !decided {
 			return
 		}
 	}
@@ -197,12 +201,12 @@ func (s *State) narrowToSection(b *forayv1.Brief, plan *forayv1.SectionPlan) {
 	if plan == nil || plan.Opening {
 		return
 	}
-	question := cut.Line(plan.Question, maxBriefChars)
+	question := subject.Fold(cut.Line(plan.Question, maxBriefChars))
 	us := s.us()
 	kept := map[cellKey]bool{}
 	b.Findings = slices.DeleteFunc(b.Findings, func(f *forayv1.Finding) bool {
 		keep := slices.Contains(plan.Aspects, f.Aspect) || slices.Contains(plan.Findings, f.Id) ||
-			strings.EqualFold(f.Aspect, question)
+			question != "" && subject.Fold(f.Aspect) == question
 		if plan.Rival != "" {
 			keep = f.Subject == plan.Rival || f.Subject == us
 		}

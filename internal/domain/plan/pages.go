@@ -50,7 +50,7 @@ func (s *State) Baselines() (baselines []*forayv1.Baseline) {
 			}
 		}
 		if !carried {
-			b.Copies = append(b.Copies, s.recalled.baselines[keyOf(name, "").subject].GetCopies()...)
+			b.Copies = append(b.Copies, s.recalled.baselines[rowKey(name)].GetCopies()...)
 		}
 		baselines = append(baselines, b)
 	}
@@ -60,13 +60,13 @@ func (s *State) Baselines() (baselines []*forayv1.Baseline) {
 // PageChanges merges the edits that the searches found, the most important first, and says
 // how far the pages were compared. Both are nil if the run is compared with none.
 func (s *State) PageChanges() (edits []*forayv1.PageChange, check *forayv1.PageCheck) {
-	if isV010 := !s.created.RecalledByKey; isV010 || s.created.Since == "" {
+	if s.madeByV010() || s.created.Since == "" {
 		return nil, nil
 	}
 	check = &forayv1.PageCheck{}
 	searches := s.searchesBySubject()
 	for _, name := range s.rows() {
-		if s.recalled.baselines[keyOf(name, "").subject] == nil {
+		if s.recalled.baselines[rowKey(name)] == nil {
 			if len(searches[name]) > 0 {
 				check.Unchecked = append(check.Unchecked, s.allPagesOf(name, "the earlier run lacks this subject"))
 			}
@@ -103,7 +103,7 @@ func (s *State) unsearched(name string, searches []*task) *forayv1.Unread {
 			return s.allPagesOf(name, "its search did not finish: "+t.err)
 		}
 	}
-	hasCopies := len(s.recalled.baselines[keyOf(name, "").subject].Copies) > 0
+	hasCopies := len(s.recalled.baselines[rowKey(name)].Copies) > 0
 	if hasCopies && !slices.ContainsFunc(searches, func(t *task) bool { return !t.inherited }) {
 		return s.allPagesOf(name, "this run did not search for it")
 	}

@@ -42,6 +42,16 @@ func (b *Batch) Pin(pin *forayv1.Pin) error {
 	return nil
 }
 
+func (s *State) applyPin(pin *forayv1.Pin) {
+	key := keyOf(pin.Subject, pin.Aspect)
+	s.recalled.pins[key] = pin
+	s.repinned[key] = s.revision
+	s.lastPin = s.revision
+	if s.concluded != nil && s.finished == nil {
+		s.results = s.digest()
+	}
+}
+
 // lifted identifies the pin that a run holds. Lifting again names the same one.
 // A run that holds none, as with no memory, names any pin that was set before it began.
 func (s *State) lifted(held *forayv1.Pin) *forayv1.Pin {

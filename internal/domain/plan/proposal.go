@@ -29,13 +29,12 @@ func Expand(proposal *forayv1.Proposal, goal string, known *forayv1.Planning) (*
 	first := len(known.Reasons) == 0
 	proposesMatrix := first && len(proposal.GetSubjects()) > 1 && len(proposal.GetAspects()) > 0
 	mendsMatrix := len(known.Rejected.GetSubjects()) > 0 && len(proposal.GetTasks()) == 0
-	hasSource := func(s *forayv1.Subject) bool { return s.Site != "" || s.Folder != "" }
 	switch {
 	case proposal == nil:
 		return nil, errors.New("there is no plan")
 	case proposesMatrix || mendsMatrix:
 		return expandMatrix(proposal, goal+"\n"+strings.Join(known.Feedback, "\n"), known.Rejected)
-	case slices.ContainsFunc(known.Rejected.GetSubjects(), hasSource):
+	case slices.ContainsFunc(known.Rejected.GetSubjects(), subject.IsPlaced):
 		return nil, errors.New("the study is a comparison: give subjects and aspects, and no tasks")
 	case first && len(proposal.Tasks) == 0:
 		return nil, errors.New("the plan has no tasks")
@@ -123,12 +122,12 @@ func checkAspects(proposed, before []*forayv1.Aspect) (aspects []*forayv1.Aspect
 	seen := map[string]bool{}
 	for _, candidate := range proposed {
 		question := cut.Line(candidate.Question, maxBriefChars)
-		key := strings.ToLower(question)
+		key := subject.Fold(question)
 		if key == "" || seen[key] {
 			return nil, fmt.Errorf("aspect %q is empty or repeated", question)
 		}
 		seen[key] = true
-		same := func(a *forayv1.Aspect) bool { return strings.EqualFold(a.Question, candidate.Question) }
+		same := func(a *forayv1.Aspect) bool { return subject.Fold(a.Question) == subject.Fold(candidate.Question) }
 		if i := slices.IndexFunc(before, same); i >= 0 {
 			aspects = append(aspects, before[i])
 		} else {

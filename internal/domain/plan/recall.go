@@ -15,7 +15,7 @@ import (
 // subjects' keys when the run was created, and is spelt as the run spells them.
 type recalled struct {
 	earlier map[cellKey][]*forayv1.Finding
-	// hints and baselines are by the subject of a cellKey.
+	// hints and baselines are by rowKey.
 	hints     map[string][]*forayv1.Hint
 	baselines map[string]*forayv1.Baseline
 	// pins are those in force, and inherited those that the run began with.
@@ -27,12 +27,12 @@ type recalled struct {
 func recall(c *forayv1.Event_Created) recalled {
 	r := recalled{earlier: byCell(c.Earlier), hints: map[string][]*forayv1.Hint{}, pins: map[cellKey]*forayv1.Pin{}}
 	for _, h := range c.Hints {
-		name := keyOf(h.Subject, "").subject
+		name := rowKey(h.Subject)
 		r.hints[name] = append(r.hints[name], h)
 	}
 	r.baselines = map[string]*forayv1.Baseline{}
 	for _, b := range c.Baselines {
-		r.baselines[keyOf(b.Subject, "").subject] = b
+		r.baselines[rowKey(b.Subject)] = b
 	}
 	for _, pin := range c.Pins {
 		r.pins[keyOf(pin.Subject, pin.Aspect)] = pin
@@ -46,7 +46,7 @@ func recall(c *forayv1.Event_Created) recalled {
 // replaced with namesakes, as a person may when reviewing it.
 func (s *State) dropNamesakes(planned []*forayv1.Subject) {
 	r := &s.recalled
-	if !s.created.RecalledByKey || len(planned) == 0 {
+	if s.madeByV010() || len(planned) == 0 {
 		return
 	}
 	sources := map[string][]string{}
@@ -68,7 +68,9 @@ func (s *State) dropNamesakes(planned []*forayv1.Subject) {
 		return strings.Compare(a.Name, b.Name)
 	})
 	r.subjects = planned
-	if replaced := subject.Match(subject.Declared(planned), before).Namesakes; r.drop(replaced) {
+	replaced := subject.Match(subject.Declared(planned), before).Namesakes
+	lostSome := r.drop(replaced)
+	if lostSome {
 		const text = "Pins and earlier findings do not apply after the plan was edited: %s."
 		s.notice(fmt.Sprintf(text, subject.List(replaced, "is not")))
 	}
@@ -79,7 +81,7 @@ func (s *State) dropNamesakes(planned []*forayv1.Subject) {
 func (r *recalled) drop(pairs []subject.Pair) bool {
 	gone := map[string]bool{}
 	for _, pair := range pairs {
-		gone[keyOf(pair.Then.Name, "").subject] = true
+		gone[rowKey(pair.Then.Name)] = true
 	}
 	held := len(r.earlier) + len(r.pins)
 	maps.DeleteFunc(r.hints, func(name string, _ []*forayv1.Hint) bool { return gone[name] })

@@ -75,7 +75,7 @@ func TestWhatStillHoldsOfABriefOutlivesACancel(t *testing.T) {
 		t.Errorf("it has the takeaways %v and the notices %q", run.Takeaways, run.Notices)
 	}
 	d.step(func(b *Batch) { b.resume(Resumption{Model: "m", Limits: d.limits}, []string{"summarize-s2", "report"}) })
-	d.succeed(conflicting, "summarize-s2")
+	d.succeed(forayv1.FindingStatus_FINDING_STATUS_CONFLICTING, "summarize-s2")
 	if run := cancelled(); len(run.Takeaways) != 1 || run.Takeaways[0].Text != "one" {
 		t.Errorf("after the second cell has changed, it has the takeaways %v", run.Takeaways)
 	}
@@ -151,5 +151,34 @@ func TestACancelledRunIsResumedBeforeACellIsRedone(t *testing.T) {
 	d.finish()
 	if _, err := d.Redoable("S1", "a"); err == nil || !strings.Contains(err.Error(), "resume it") {
 		t.Errorf("Redoable = %v", err)
+	}
+}
+
+func TestTheViewOfARunSaysWhichCellsCanBeRedone(t *testing.T) {
+	d := drive(t, creation(crmStudy(), "m"))
+	d.succeed(blocked, "crm_s2", "crm_s2__check")
+	d.finish()
+	want := map[string]bool{"S1 a": true, "S1 b": false, "S2 a": true, "S2 b": true}
+	for _, name := range []string{"S1", "S2"} {
+		row, _ := d.Part([]string{name})
+		for _, f := range row.Findings {
+			cell := name + " " + f.Aspect
+			_, err := d.Redoable(name, f.Aspect)
+			if shown := CheckRedo(row, f); (shown == nil) != want[cell] || (err == nil) != want[cell] {
+				t.Errorf("%s: its row says %v, and the run %v", cell, shown, err)
+			}
+		}
+	}
+}
+
+func TestARedoThatFindsLessLeavesASpecialistsAnswer(t *testing.T) {
+	crm := &forayv1.StudyTask{Id: "crm", Kind: "crm", EachSubject: true, Optional: true}
+	d := drive(t, creation(withTasks(matrixStudy(1, "a"), crm), "m"))
+	d.succeed(supported, "search-s1", "summarize-s1")
+	d.finish()
+	d.redo("S1", "a")
+	d.succeed(notFound, "search_redo_1", "summarize_redo_1")
+	if got := d.Researched()[0]; got.Status != supported || got.Value != "by crm_s1__check" {
+		t.Errorf("the cell is %v", got)
 	}
 }

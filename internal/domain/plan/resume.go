@@ -6,7 +6,6 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/foray/foray/internal/domain/budget"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -144,48 +143,4 @@ func (s *State) unfinished(r Resumption) []string {
 		again[t] = t.undelivered() && t.code != forayv1.CodeUnknownOutcome
 	}
 	return again.ids(s)
-}
-
-const (
-	// maxExtraPasses is how often a run goes back to the tasks that its cap cut
-	// short. The first pass shares out what is left. The last gives all of it to one
-	// task after another, so a task that still stops lacked room for a single call.
-	maxExtraPasses = 2
-	// worthAPass is the part of the cap, as a divisor, that must be left for one.
-	worthAPass = 25
-)
-
-// extraPass reopens the tasks that were stopped by their grants, if the others
-// have left enough. It is for when the research is done and the report has not begun.
-func (b *Batch) extraPass() {
-	s := b.s
-	if s.extraPasses == maxExtraPasses || !s.reportUnstarted() {
-		return
-	}
-	again := redo{}
-	for _, t := range s.order {
-		if !t.researches() || t.spec.Optional || !b.worthAPass(t) {
-			continue
-		}
-		again.add(t)
-		if t.found(outOfBudget) {
-			again.addWithInputs(s, t)
-		}
-	}
-	if len(again) > 0 {
-		b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: &forayv1.Event_Resumed{
-			ExtraPass: true, Reopened: again.ids(s), Limits: s.limits, AskedCostMicros: s.askedCost, Model: s.model,
-		}}})
-	}
-}
-
-// worthAPass reports whether money or tokens stopped a task, and enough of them is left.
-func (b *Batch) worthAPass(t *task) bool {
-	for _, part := range []int{budget.Cost, budget.Tokens} {
-		if t.cap == budget.Name(part) && !b.late(t) {
-			e := b.escrow(t)
-			return e.Left()[part] > e.Cap[part]/worthAPass
-		}
-	}
-	return false
 }

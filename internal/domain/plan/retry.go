@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/foray/foray/internal/domain/budget"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -33,10 +34,7 @@ func (b *Batch) retrySubjects() {
 	wait := waits[s.subjectRetries].AsDuration()
 	const format = "Retry %d of %d, after %s, of the research that failed for a cause that may pass (subjects: %d)."
 	b.Notice(fmt.Sprintf(format, s.subjectRetries+1, len(waits), wait, len(subjects)))
-	b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: &forayv1.Event_Resumed{
-		ExtraPass: true, RetryAt: timestamppb.New(b.env.Now.Add(wait)), Reopened: again.ids(s),
-		Limits: s.limits, AskedCostMicros: s.askedCost, Model: s.model,
-	}}})
+	b.reopenResearch(again, &forayv1.Event_Resumed{RetryAt: timestamppb.New(b.env.Now.Add(wait))})
 }
 
 // redoLostInputs reopens the tasks whose inputs the bus no longer holds, and those that made them.
@@ -56,10 +54,18 @@ func (b *Batch) redoLostInputs() {
 		return
 	}
 	b.Notice("Stored pages were lost from NATS, so the research that needed them was done again.")
-	b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: &forayv1.Event_Resumed{
-		ExtraPass: true, LostInputs: true, Reopened: again.ids(s),
-		Limits: s.limits, AskedCostMicros: s.askedCost, Model: s.model,
-	}}})
+	b.reopenResearch(again, &forayv1.Event_Resumed{LostInputs: true})
+}
+
+// reopenResearch has tasks done again by the run's own decision, on the terms that it has. e says for what cause.
+func (b *Batch) reopenResearch(again redo, e *forayv1.Event_Resumed) {
+	s := b.s
+	e.ExtraPass = true
+	e.Reopened = again.ids(s)
+	e.Limits = s.limits
+	e.AskedCostMicros = s.askedCost
+	e.Model = s.model
+	b.emit(&forayv1.Event{Event: &forayv1.Event_Resumed_{Resumed: e}})
 }
 
 // reportUnstarted reports whether the plan has a report, and research may still be reopened before it.
@@ -95,4 +101,46 @@ func (t *task) lackedSources() bool {
 // awaitsRetry reports whether the run does nothing until its subjects are tried again.
 func (s *State) awaitsRetry() bool {
 	return !s.over() && s.working == 0 && s.retryAt.After(s.last) && s.unended[StageResearch] > 0
+}
+
+const (
+	// maxExtraPasses is how often a run goes back to the tasks that its cap cut
+	// short. The first pass shares out what is left. The last gives all of it to one
+	// task after another, so a task that still stops lacked room for a single call.
+	maxExtraPasses = 2
+	// worthAPass is the part of the cap, as a divisor, that must be left for one.
+	worthAPass = 25
+)
+
+// extraPass reopens the tasks that were stopped by their grants, if the others
+// have left enough. It is for when the research is done and the report has not begun.
+func (b *Batch) extraPass() {
+	s := b.s
+	if s.extraPasses == maxExtraPasses || !s.reportUnstarted() {
+		return
+	}
+	again := redo{}
+	for _, t := range s.order {
+		if !t.researches() || t.spec.Optional || !b.worthAPass(t) {
+			continue
+		}
+		again.add(t)
+		if t.found(outOfBudget) {
+			again.addWithInputs(s, t)
+		}
+	}
+	if len(again) > 0 {
+		b.reopenResearch(again, &forayv1.Event_Resumed{})
+	}
+}
+
+// worthAPass reports whether money or tokens stopped a task, and enough of them is left.
+func (b *Batch) worthAPass(t *task) bool {
+	for _, part := range []int{budget.Cost, budget.Tokens} {
+		if t.cap == budget.Name(part) && !b.late(t) {
+			e := b.escrow(t)
+			return e.Left()[part] > e.Cap[part]/worthAPass
+		}
+	}
+	return false
 }

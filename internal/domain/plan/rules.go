@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -65,10 +66,11 @@ func splitList(text string, join *regexp.Regexp) (items []string) {
 	if leadingAnd.MatchString(last) {
 		tail = []string{leadingAnd.ReplaceAllString(last, "")}
 	}
+	seen := map[string]bool{"": true}
 	for _, item := range append(parts[:len(parts)-1], tail...) {
-		item = strings.TrimSpace(item)
-		if item != "" && !slices.ContainsFunc(items, func(other string) bool { return strings.EqualFold(item, other) }) {
-			items = append(items, item)
+		if key := subject.Fold(item); !seen[key] {
+			seen[key] = true
+			items = append(items, strings.TrimSpace(item))
 		}
 	}
 	return items
@@ -100,12 +102,12 @@ func questions(aspects []*forayv1.Aspect) (list []string) {
 func slugs(subjects []*forayv1.Subject) map[string]string {
 	names := map[string]string{}
 	taken := map[string]bool{}
-	for i, subject := range subjects {
-		name := cmp.Or(slug(subject.Name), fmt.Sprint(i+1))
+	for i, row := range subjects {
+		name := cmp.Or(slug(row.Name), fmt.Sprint(i+1))
 		for taken[name] {
 			name = fmt.Sprintf("%s-%d", name, i+1)
 		}
-		names[subject.Name] = name
+		names[row.Name] = name
 		taken[name] = true
 	}
 	return names
@@ -127,15 +129,15 @@ func usualResearch(
 		}
 	}
 	names := slugs(subjects)
-	for _, subject := range subjects {
-		about := &forayv1.TaskSpec{Subject: subject.Name, Brief: researchBrief(subject.Name)}
-		if others := covered[subject.Name]; len(others) > 0 {
+	for _, row := range subjects {
+		about := &forayv1.TaskSpec{Subject: row.Name, Brief: researchBrief(row.Name)}
+		if others := covered[row.Name]; len(others) > 0 {
 			about.Aspects = slices.DeleteFunc(questions(aspects), func(q string) bool { return slices.Contains(others, q) })
 			if len(about.Aspects) == 0 {
 				continue
 			}
 		}
-		suffix := "-" + names[subject.Name]
+		suffix := "-" + names[row.Name]
 		if taken[KindSearch+suffix] || taken[KindSummarize+suffix] {
 			suffix += "__usual"
 		}
@@ -144,7 +146,7 @@ func usualResearch(
 	return specs
 }
 
-func researchBrief(subject string) string { return "Research " + subject + "." }
+func researchBrief(name string) string { return "Research " + name + "." }
 
 // research returns a search and its summary.
 func research(suffix string, about *forayv1.TaskSpec) []*forayv1.TaskSpec {

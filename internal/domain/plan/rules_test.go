@@ -15,6 +15,7 @@ func TestGoalsThatAreComparisons(t *testing.T) {
 		"Compare Acme vs. Birch by backup and restore, and price": "Acme|Birch / backup and restore|price",
 		"Compare Acme with Birch in terms of time to deploy?":     "Acme|Birch / time to deploy",
 		"Compare A, a and B on x, X":                              "A|B / x",
+		"Compare Big Co, big  co and B on x":                      "Big Co|B / x",
 		"Compare A and B":                                         " / ",
 		"Compare scheduling tools on price":                       " / ",
 		"How do A and B compare on price?":                        " / ",
@@ -77,5 +78,17 @@ func TestBadProposalsAreRefusedWithTheReason(t *testing.T) {
 	}, "Acme or Birch?", known)
 	if err != nil || len(p.Tasks) != 5 || p.Subjects[0].Folder+p.Subjects[1].Site != "" {
 		t.Errorf("a proposed matrix became %v, %v", p, err)
+	}
+}
+
+func TestARespeltQuestionKeepsItsType(t *testing.T) {
+	rejected := &forayv1.Proposal{
+		Subjects: []*forayv1.Subject{{Name: "Acme"}},
+		Aspects:  []*forayv1.Aspect{{Question: "Its price?", Type: forayv1.AspectType_ASPECT_TYPE_PRICE}},
+	}
+	mended := &forayv1.Proposal{Aspects: []*forayv1.Aspect{{Question: "its  price？"}}}
+	p, err := Expand(mended, "g", &forayv1.Planning{Rejected: rejected})
+	if err != nil || p.Aspects[0].Type != forayv1.AspectType_ASPECT_TYPE_PRICE {
+		t.Errorf("the plan is %v, %v", p, err)
 	}
 }

@@ -98,7 +98,9 @@ func TestAResultMustBeWhatCountsAsDoneAndStayInItsCells(t *testing.T) {
 }
 
 func TestACellThatIsNotFoundGetsOneFollowUp(t *testing.T) {
-	for _, second := range []forayv1.FindingStatus{supported, notFound, excerpt} {
+	for second, kept := range map[forayv1.FindingStatus]forayv1.FindingStatus{
+		supported: supported, notFound: notFound, excerpt: notFound,
+	} {
 		d := drive(t, creation(matrixStudy(1, "a", "b"), "m"))
 		d.succeed(supported, "search-s1")
 		d.report("summarize-s1", &forayv1.Result{Output: &forayv1.Output{
@@ -110,9 +112,7 @@ func TestACellThatIsNotFoundGetsOneFollowUp(t *testing.T) {
 		}
 		d.succeed(second, "again-summarize-s1-search", "again-summarize-s1")
 		d.expect("report")
-		want := []forayv1.FindingStatus{
-			supported, map[bool]forayv1.FindingStatus{true: supported, false: notFound}[second == supported],
-		}
+		want := []forayv1.FindingStatus{supported, kept}
 		if run := d.finish(); !slices.Equal(statuses(run), want) || run.Status != runComplete {
 			t.Errorf("after a follow-up that gave %v: %v %v", second, run.Status, statuses(run))
 		}
@@ -144,8 +144,11 @@ func TestASmallCapIsSharedFairly(t *testing.T) {
 		if kind == KindSummarize && task.Grant.CostMicros < 4000 {
 			t.Errorf("%s was granted %d, less than one call needs", task.Address.TaskId, task.Grant.CostMicros)
 		}
-		shares[kind] = append(shares[kind],
-			share[map[bool]int{true: budget.ToolCalls, false: budget.Cost}[kind == KindSearch]])
+		scarce := budget.Cost
+		if kind == KindSearch {
+			scarce = budget.ToolCalls
+		}
+		shares[kind] = append(shares[kind], share[scarce])
 		d.report(task.Address.TaskId, &forayv1.Result{
 			Output: answers(task, supported),
 			Usage:  map[string]*forayv1.Usage{"m": {CostMicros: share[budget.Cost], ToolCalls: share[budget.ToolCalls]}},
@@ -260,6 +263,3 @@ func TestAPinReplacesItsCellAndTheTakeawaysOnIt(t *testing.T) {
 		t.Errorf("after a pin: %v, %v", f, run.Takeaways)
 	}
 }
-
-// TaskState returns how far a task has come.
-func (s *State) TaskState(id string) *forayv1.TaskState { return s.tasks[id].state() }

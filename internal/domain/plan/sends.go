@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -95,16 +96,16 @@ func (b *Batch) dispatchSends() {
 func (b *Batch) conclude() {
 	s := b.s
 	b.emit(&forayv1.Event{Event: &forayv1.Event_Concluded{Concluded: s.researchOutcome()}})
-	changed := s.hasChanges()
+	changed := sync.OnceValue(s.hasChanges) // it compares every cell and page, and most runs send no changes
 	b.addSends(nil, func(send *forayv1.Send) bool {
-		return !isNotification(send) && (send.Content != sendChanges || changed) && s.sameSend(send) == nil
+		return !isNotification(send) && (send.Content != sendChanges || changed()) && s.sameSend(send) == nil
 	})
 	for _, send := range s.study.Deliver {
 		var format string
 		switch {
-		case send.Content == sendChanges && !changed && s.created.Since == "":
+		case send.Content == sendChanges && !changed() && s.created.Since == "":
 			format = "The run is compared with no earlier one (--since), so no changes were sent to %s."
-		case send.Content == sendChanges && !changed:
+		case send.Content == sendChanges && !changed():
 			format = "There is no change from an earlier run, so none was sent to %s."
 		case s.sameSend(send) != nil:
 			format = "A resume found nothing new, so it sent nothing to %s " +

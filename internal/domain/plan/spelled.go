@@ -28,6 +28,15 @@ func addedByCode(kind string) bool {
 	return kind == KindPlan || kind == KindReport || kind == KindCheck || kind == KindDeliver
 }
 
+// CheckTasks returns what is wrong with the tasks that a study spells out, or nil.
+func CheckTasks(study *forayv1.Study) error {
+	if len(study.Tasks) == 0 {
+		return nil
+	}
+	_, err := ByCode(withStandIn(study))
+	return err
+}
+
 // ByCode returns the plan of a study that needs no model to plan it: the tasks
 // that it spells out, and the usual research for the cells that they leave.
 func ByCode(study *forayv1.Study) (*forayv1.Event_Planned, error) {

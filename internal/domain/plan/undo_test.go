@@ -26,6 +26,7 @@ func (w *world) checkUndo(decide func(*Batch)) {
 	b := s.Begin(w.env)
 	b.undo.saveState(s) // Advance tidies the queues before its first event
 	decide(b)
+	b.Expire()
 	b.Advance()
 	events := b.Events
 	if !b.Undo() {

@@ -93,6 +93,7 @@ func (s *State) View() *forayv1.Run {
 	run := s.Summary()
 	run.Study.Tasks = s.study.Tasks
 	run.Findings = s.findings(s.over())
+	s.countOmittedNotices(run)
 	s.describeBrief(run)
 	s.markUncompared(run.Findings)
 	run.Changes = s.changes()

@@ -93,7 +93,7 @@ func (s *State) describeLastBrief(run *forayv1.Run) {
 
 // saysTheSame reports whether what was written of one finding, and cites its id, holds of another.
 func saysTheSame(a, b *forayv1.Finding) bool {
-	if !isAnswer(a) && !isAnswer(b) && a.Status != notFound && b.Status != notFound {
+	if !brief.IsAnswer(a) && !brief.IsAnswer(b) && a.Status != notFound && b.Status != notFound {
 		return a.Id == b.Id && a.Value == b.Value
 	}
 	return a.Id == b.Id && a.Status == b.Status && a.Value == b.Value && a.Stale == b.Stale
@@ -113,7 +113,7 @@ func (s *State) describeWriting(run *forayv1.Run, tasks []*task, changed map[cel
 		}
 		since := revisions{cells, func(key cellKey) bool { return changed[key] || s.repinned[key] > t.began }}
 		for _, takeaway := range t.output.GetTakeaways() { // of a v0.1.0 worker
-			if since.spare(takeaway.Findings) {
+			if since.unrevised(takeaway.Findings) {
 				run.Takeaways = append(run.Takeaways, takeaway)
 			}
 		}
@@ -156,7 +156,7 @@ func (r revisions) standing(section *forayv1.BriefSection) *forayv1.BriefSection
 	kept := proto.CloneOf(section)
 	kept.Sentences = nil
 	for i, sentence := range section.Sentences {
-		if r.spare(brief.FindingIDs(section, sentence)) && !slices.ContainsFunc(sentence.Citations, recounted) {
+		if r.unrevised(brief.FindingIDs(section, sentence)) && !slices.ContainsFunc(sentence.Citations, recounted) {
 			kept.Sentences = append(kept.Sentences, sentence)
 		} else {
 			kept.Thinned = append(kept.Thinned, sentence.Paragraph)
@@ -166,8 +166,8 @@ func (r revisions) standing(section *forayv1.BriefSection) *forayv1.BriefSection
 	return kept
 }
 
-// spare reports whether there are findings with the given ids, none of which is revised.
-func (r revisions) spare(ids []string) bool {
+// unrevised reports whether there are findings with the given ids, none of which is revised.
+func (r revisions) unrevised(ids []string) bool {
 	outdated := func(id string) bool {
 		key, known := r.cells[id]
 		return !known || r.revised(key)

@@ -2,6 +2,7 @@
 package timetable
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -41,9 +42,9 @@ func Parse(text, zone string) (t Timetable, err error) {
 	case len(fields) == 0:
 		return t, nil
 	case len(text) > 500:
-		return t, fmt.Errorf("the schedule is longer than 500 characters")
+		return t, errors.New("the schedule is longer than 500 characters")
 	case strings.Contains(text, "="):
-		return t, fmt.Errorf("the schedule cannot hold a setting (give the time zone with --time-zone)")
+		return t, errors.New("the schedule cannot hold a setting (give the time zone with --time-zone)")
 	case fields[0] == "@every":
 		every, err := study.ParseDuration(strings.Join(fields[1:], ""))
 		if err != nil || every < minInterval || every%time.Second != 0 {

@@ -43,7 +43,7 @@ func (p cellPage) Unanswered() bool {
 
 // MayRedo reports whether the caller can have the cell researched again. A pin would hide what came of it.
 func (p cellPage) MayRedo() bool {
-	return p.MayResume() && p.Run.Status != forayv1.RunStatus_RUN_STATUS_CANCELLED && p.Cell.Status() != "pinned"
+	return p.MayResume() && plan.CheckRedo(p.Run, p.Cell.Finding) == nil && p.Cell.Status() != "pinned"
 }
 
 // Words are those that the search went by, for a cell whose task ended before it could say so itself.
