@@ -76,9 +76,13 @@ func (j *job) statements(c *cell, good []*claim) (findings []*forayv1.Finding) {
 		findings = append(findings, j.merge(c, conflicting, sides))
 	}
 	for _, cl := range good {
-		if !slices.Contains(sides, cl) && len(findings) < maxStatements {
+		if !slices.Contains(sides, cl) {
 			findings = append(findings, j.merge(c, supported, []*claim{cl}))
 		}
+	}
+	if len(findings) > maxStatements {
+		j.Notice(fmt.Sprintf("Only the model's first %d statements on a question were kept.", maxStatements))
+		findings = findings[:maxStatements]
 	}
 	if len(c.answer.refused()) > 0 {
 		j.Notice("Some of the model's statements failed their checks and were left out.")
@@ -128,21 +132,39 @@ func (c *cell) whyPartial(f *forayv1.Finding) string {
 	return ""
 }
 
-// opposed returns the first two claims that contradict each other. Two figures of one page are
-// most often about two things, so there the model must say so. Between pages, their types settle it where they can.
-func opposed(claims []*claim) []*claim {
+// opposed returns the claims that contradict one another, or nil. The model is asked to mark both sides of a
+// conflict. If it has marked only one, the first claim that may be the other is taken for that.
+func opposed(claims []*claim) (sides []*claim) {
+	for _, a := range claims {
+		if slices.ContainsFunc(claims, func(b *claim) bool { return contradict(a, b, a.conflict && b.conflict) }) {
+			sides = append(sides, a)
+		}
+	}
+	if sides != nil {
+		return sides
+	}
 	for i, a := range claims {
 		for _, b := range claims[i+1:] {
-			conflict, known := value.Conflict(a.Finding, b.Finding)
-			flagged := a.conflict || b.conflict
-			otherPage := a.Evidence[0].Url != b.Evidence[0].Url && a.Formula == "" && b.Formula == ""
-			opposite := known && conflict && (flagged || otherPage) || !known && flagged
-			if opposite && !slices.EqualFunc(a.Evidence, b.Evidence, sameQuote) {
+			if contradict(a, b, a.conflict || b.conflict) {
 				return []*claim{a, b}
 			}
 		}
 	}
 	return nil
+}
+
+// contradict reports whether two claims cannot both hold. Two figures of one page are most often about two things,
+// so there the model must have marked them. Between pages, their types settle it where they can.
+func contradict(a, b *claim, marked bool) bool {
+	if slices.EqualFunc(a.Evidence, b.Evidence, sameQuote) {
+		return false
+	}
+	conflict, known := value.Conflict(a.Finding, b.Finding)
+	if !known {
+		return marked
+	}
+	otherPage := a.Evidence[0].Url != b.Evidence[0].Url && a.Formula == "" && b.Formula == ""
+	return conflict && (marked || otherPage)
 }
 
 // answered returns a finding that a model gave, with no value yet.

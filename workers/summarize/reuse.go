@@ -169,6 +169,10 @@ func (j *job) reuse(c *cell) (kept []*forayv1.Finding) {
 		if !byModel || !concluded || !j.showsNothingNew(c, old.Judged) {
 			return nil
 		}
+		// The pages that this run's search did not reach may have the answer by now.
+		if unanswered && j.cutShort != "" && !j.Brief.GetFollowUp() {
+			return []*forayv1.Finding{j.unanswered(c)}
+		}
 		f := proto.CloneOf(old)
 		f.Id = ""
 		f.Reused = old.Reused || !j.Brief.GetFollowUp()

@@ -58,6 +58,18 @@ func TestNotFoundIsReusedAcrossAFollowUp(t *testing.T) {
 	}
 }
 
+func TestNotFoundIsNotReusedAfterASearchThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	b := start(t, says())
+	d := dossier(b.page("a", "We like teams."))
+	first := b.one(b.task(priceBrief(), d))
+	d.CutShort = "tool_calls"
+	f := b.one(b.task(priceBrief(first), d))
+	if status(first) != "not_found" || status(f) != "out_of_budget" || b.server.Bill().Calls != 1 {
+		t.Errorf("after %d calls, got %v", b.server.Bill().Calls, f)
+	}
+}
+
 func TestPassagesThatWereNotShownAreNotJudged(t *testing.T) {
 	t.Parallel()
 	b := start(t, says())

@@ -174,6 +174,30 @@ func TestTwoSources(t *testing.T) {
 	}
 }
 
+func TestAConflictHasTheSidesThatContradictEachOther(t *testing.T) {
+	t.Parallel()
+	const other, oslo, lima, pune = "Backups are daily.", "Data is in Oslo.", "Data is in Lima.", "Data is in Pune."
+	b := start(t, says(
+		said{quotes: other, value: other}, said{quotes: oslo, value: oslo, conflict: true},
+		said{quotes: lima, value: lima, conflict: true}, said{quotes: pune, value: pune, conflict: true},
+	))
+	aspects := []*forayv1.Aspect{{Question: "Where is the data?"}}
+	d := b.site(aspects, "<p>"+other+"</p><p>"+oslo+"</p>", "<p>"+lima+"</p>", "<p>"+pune+"</p>")
+	const conflict = "conflicting: " + oslo + " / " + lima + " / " + pune
+	for subject, want := range map[*forayv1.Subject][]string{
+		{Name: "Acme"}: {conflict},
+		nil:            {conflict, "supported: " + other},
+	} {
+		var got []string
+		for _, f := range b.Run(b.task(&forayv1.Brief{Subject: subject, Aspects: aspects}, d)).Output.Findings {
+			got = append(got, status(f)+": "+f.Value)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestANamesakeIsDoubted(t *testing.T) {
 	t.Parallel()
 	b := start(t, demomodel.Reader())
@@ -222,6 +246,9 @@ func TestAPlainGoal(t *testing.T) {
 	out := b.Run(b.task(&forayv1.Brief{Text: "Tides?", Aspects: []*forayv1.Aspect{{Question: "Tides?"}}}, d)).Output
 	if len(out.Findings) != 5 || !slices.Equal(out.Leads, leads[2:4]) {
 		t.Fatalf("got %v", out)
+	}
+	if !strings.Contains(strings.Join(out.Notices, "\n"), "first 5 statements") {
+		t.Errorf("the sixth statement was left out with the notices %q", out.Notices)
 	}
 	for i, f := range out.Findings {
 		if status(f) != "supported" || f.Subject != "" || f.Aspect != "Tides?" || f.Value != entries[1+2*i].value {

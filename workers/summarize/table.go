@@ -45,7 +45,7 @@ func (j *job) table(c *cell, claims []*claim) *forayv1.Finding {
 func disputed(claims []*claim) *claim {
 	for i, a := range claims {
 		for _, b := range claims[i+1:] {
-			if a.sameCell(b) && opposed([]*claim{a, b}) != nil {
+			if a.sameCell(b) && contradict(a, b, a.conflict || b.conflict) {
 				return a
 			}
 		}
