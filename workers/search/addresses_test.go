@@ -49,6 +49,20 @@ func TestOnePageUnderManyAddressesIsCitedByItsCleanOne(t *testing.T) {
 	}
 }
 
+func TestAPageReadInPartIsListedUnderTheAddressThatIsCited(t *testing.T) {
+	t.Parallel()
+	const plans = `<html><head></head><div id="app"></div>` +
+		`<script type="application/json">{"name":"Mug","price":"$9"}</script>`
+	w := newWeb(t, map[string]string{
+		"acme.example/":       html("Acme", "Welcome.", "/offers Plans"),
+		"acme.example/offers": withCanonical(plans, "/plans"), "acme.example/plans": withCanonical(plans, "/plans"),
+	})
+	o := newBench(t, w.config, workers.Roles{}).search(acme("What is the price of a mug?"))
+	if cited := o.want(t, 0, "$9").Url; len(o.unread()) != 1 || o.unread()[cited] == "" {
+		t.Errorf("%s is cited, and these are listed: %q", cited, o.unread())
+	}
+}
+
 func TestCanonicalLinkToAnotherPageLosesNothing(t *testing.T) {
 	t.Parallel()
 	first := withCanonical(html("Help", "Nothing yet."), "/help")

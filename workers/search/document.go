@@ -84,7 +84,7 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 		return nil
 	}
 	if original := r.originalOf(p); original != nil {
-		preferAddress(original, p)
+		r.preferAddress(original, p)
 		c.page = original
 		return nil
 	}

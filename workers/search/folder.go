@@ -47,7 +47,21 @@ type folderResult struct {
 	// UnreadOmitted counts the unreadable documents that are not in Unread.
 	Unread        []unread `json:"unread,omitempty"`
 	UnreadOmitted int      `json:"unread_omitted,omitempty"`
-	Notice        string   `json:"notice,omitempty"`
+	// Notice is set if the embedding model failed.
+	Notice string `json:"notice,omitempty"`
+}
+
+// merge adds what an earlier search of the folder found, for one that could not rank by meaning as that did.
+func (f *folderResult) merge(earlier folderResult) {
+	for i := range f.Passages {
+		f.Passages[i] = interleave(earlier.Passages[i], f.Passages[i])
+	}
+	for _, d := range earlier.Documents {
+		if !slices.ContainsFunc(f.Documents, func(has storedDocument) bool { return has.Source.URL == d.Source.URL }) {
+			f.Documents = append(f.Documents, d)
+		}
+	}
+	f.Copies = slices.Concat(earlier.Copies, f.Copies)
 }
 
 type unread struct {
@@ -103,17 +117,17 @@ func (s *searcher) searchFolder(ctx context.Context, args folderArgs) (folderRes
 		ranked = c.include(c.widen(ctx, ranked, q.Queries, q.Skip), c.lookUpAll(ctx, q.Lookups))
 		cited, err := archive.cite(ctx, ranked)
 		if err != nil {
-			return result, &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
+			return result, storeError(err)
 		}
 		result.Passages = append(result.Passages, cited)
 	}
 	result.Documents, err = archive.documents(ctx, c.whole)
 	if err != nil {
-		return result, &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
+		return result, storeError(err)
 	}
 	result.Copies, err = copyFiles(ctx, archive, args.Folder, f.Pages, result.At)
 	if err != nil {
-		return result, &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
+		return result, storeError(err)
 	}
 	result.Notice = ranker.notice()
 	return result, nil
@@ -146,6 +160,10 @@ func likeliest(pages []*page.Page, questions []question, subject string) []float
 
 // codeStore marks a failure of ours, which says nothing about the source.
 const codeStore = "store"
+
+func storeError(err error) error {
+	return &workers.ToolError{Code: codeStore, Why: err.Error(), Transient: true}
+}
 
 // readFolder reaches the disk and the clock, so only a tool may call it.
 func (s *searcher) readFolder(ctx context.Context, brief *forayv1.Brief, path string) (*folder.Folder, *corpus, error) {
@@ -194,9 +212,10 @@ func (r *research) searchFolders(ctx context.Context) error {
 		if err != nil {
 			return r.ignoreStop(err)
 		}
-		if _, again := r.folders[path]; !again || result.Notice == "" {
-			r.folders[path] = result
+		if earlier, again := r.folders[path]; again && earlier.Notice == "" && result.Notice != "" {
+			result.merge(earlier)
 		}
+		r.folders[path] = result
 		for _, u := range result.Unread {
 			r.fail(u.URL, miss{prospect: fileProspect(u.URL), reason: u.Why})
 		}

@@ -3,11 +3,14 @@ package search_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/foray/foray/internal/runtime/llm"
 	"github.com/foray/foray/internal/runtime/llm/llmtest"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 	"github.com/foray/foray/workers"
@@ -153,5 +156,21 @@ func TestEmbeddingsAreUsedAndMayFail(t *testing.T) {
 		if o.notices() != "" || server.Bill().Calls == before {
 			t.Errorf("notices %q after %d embedding calls", o.notices(), server.Bill().Calls-before)
 		}
+	}
+}
+
+func TestWhatTheAgentFindsInAFolderOutlastsAFailedEmbedding(t *testing.T) {
+	t.Parallel()
+	dir := folderOf(t, map[string]string{"login.txt": loginAnswer, "long.txt": filler})
+	_, roles := rounds(t, []llm.Call{pagesCall(1, "SAML provider")})
+	broken := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "the input is not valid", http.StatusBadRequest)
+	}))
+	t.Cleanup(broken.Close)
+	roles.Embedding = workers.Model{Name: "openai/broken", BaseURL: broken.URL, Price: &workers.Price{Input: 1}}
+	o := newBench(t, search.Config{}, roles).search(inFolder(dir, loginQuestion))
+	o.want(t, 0, loginAnswer)
+	if !strings.Contains(o.notices(), "words alone") {
+		t.Errorf("the notices are %q", o.notices())
 	}
 }

@@ -152,13 +152,18 @@ func (r *research) originalOf(p *readPage) *readPage {
 }
 
 // preferAddress moves a page to the address of its copy, if that is the canonical one or has no query.
-func preferAddress(original, duplicate *readPage) {
+func (r *research) preferAddress(original, duplicate *readPage) {
 	isCanonical := canonicalID(original) == duplicate.id
 	dropsQuery := strings.HasPrefix(original.id, duplicate.id+"?")
-	if original.id != duplicate.id && (isCanonical || dropsQuery) {
-		original.URL = duplicate.URL
-		original.address = duplicate.address
-		original.id = duplicate.id
-		original.changed = duplicate.changed
+	if original.id == duplicate.id || !isCanonical && !dropsQuery {
+		return
 	}
+	if m := r.unread[original.URL]; m.partial {
+		delete(r.unread, original.URL)
+		r.unread[duplicate.URL] = m
+	}
+	original.URL = duplicate.URL
+	original.address = duplicate.address
+	original.id = duplicate.id
+	original.changed = duplicate.changed
 }
