@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/config/kindfile"
 	"github.com/foray/foray/internal/domain/page"
@@ -114,6 +117,46 @@ func TestComputeTakesOnlyNumbersThatAQuoteStates(t *testing.T) {
 		if strings.Contains(told, text) != want {
 			t.Errorf("the model should have been told %q: %t", text, want)
 		}
+	}
+}
+
+func TestTheSameWordsUnderTwoHeadingsAreTwoSources(t *testing.T) {
+	t.Parallel()
+	spec, err := custom.New(kind, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	task := workertest.Goal("Which plans have an audit log?")
+	for _, plan := range []string{"Team", "Business"} {
+		quote := &forayv1.Evidence{Quote: "An audit log is included.", Context: plan, Url: "https://acme.example/plans"}
+		task.Brief.Findings = append(task.Brief.Findings, &forayv1.Finding{Evidence: []*forayv1.Evidence{quote}})
+	}
+	got := workertest.Run(t, spec, task, finishes, workertest.Says(`{"findings": []}`))
+	if shown := got.Prompts[0]; !strings.Contains(shown, "Under: Team") || !strings.Contains(shown, "Under: Business") {
+		t.Errorf("the model was shown:\n%s", shown)
+	}
+}
+
+func TestAPageThatIsTooOldIsLeftOutWithANotice(t *testing.T) {
+	t.Parallel()
+	type target struct {
+		URL string `json:"url"`
+	}
+	now := time.Now()
+	fetch := workers.NewTool(custom.ToolFetch, "Read a page.", func(_ context.Context, in target) (any, error) {
+		old := &page.Page{URL: in.URL, Published: now.AddDate(-1, 0, 0), Blocks: []page.Block{{Text: record}}}
+		return map[string]any{"at": now, "page": old}, nil
+	})
+	spec, err := custom.New(kind, []workers.Tool{fetch})
+	if err != nil {
+		t.Fatal(err)
+	}
+	task := workertest.Goal("What does https://acme.example/news say?")
+	task.Brief.Rules = &forayv1.SourceRules{MaxAge: durationpb.New(time.Hour)}
+	reads := workertest.Calls(custom.ToolFetch, `{"url": "https://acme.example/news"}`)
+	got := workertest.Run(t, spec, task, reads, finishes)
+	if notices := got.Result.Output.Notices; len(notices) != 1 || !strings.Contains(notices[0], "max_age") {
+		t.Errorf("the notices are %q", notices)
 	}
 }
 

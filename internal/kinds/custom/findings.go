@@ -93,8 +93,7 @@ func (j *job) finding(e entry) (*forayv1.Finding, error) {
 			return j.newFinding(aspect, forayv1.FindingStatus_FINDING_STATUS_FAILED, reason), err
 		}
 		for _, quote := range quotes {
-			same := func(e *forayv1.Evidence) bool { return e.Quote == quote.Quote && e.Url == quote.Url }
-			if !slices.ContainsFunc(f.Evidence, same) {
+			if !slices.ContainsFunc(f.Evidence, func(has *forayv1.Evidence) bool { return sameQuote(has, quote) }) {
 				f.Evidence = append(f.Evidence, quote)
 			}
 		}

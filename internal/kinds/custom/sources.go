@@ -32,7 +32,7 @@ const (
 // source is text that may be quoted: a page that a tool returned, or a quote that an input holds.
 type source struct {
 	number int
-	// origin is all of an Evidence but its quote.
+	// origin says where the text is from. For a page, it has no quote.
 	origin *forayv1.Evidence
 	text   string
 	// index is nil for a quote.
@@ -112,12 +112,17 @@ func (j *job) takeFindings(findings []*forayv1.Finding) {
 
 // takeQuote adds a quote as a source, unless it is one already, and returns its number.
 func (j *job) takeQuote(e *forayv1.Evidence) int {
-	i := slices.IndexFunc(j.sources, func(s *source) bool { return s.text == e.Quote && s.origin.Url == e.Url })
+	i := slices.IndexFunc(j.sources, func(s *source) bool { return sameQuote(s.origin, e) })
 	if i >= 0 {
 		return i + 1
 	}
 	j.sources = append(j.sources, &source{number: len(j.sources) + 1, origin: e, text: e.Quote})
 	return len(j.sources)
+}
+
+// sameQuote compares contexts too: under another plan's heading, the same words say something else.
+func sameQuote(a, b *forayv1.Evidence) bool {
+	return a.Quote == b.Quote && a.Url == b.Url && a.Context == b.Context
 }
 
 // takePage stores a tool's page. The kit has masked the result that it is from.

@@ -239,6 +239,7 @@ func (j *job) observeDocument(ctx context.Context, result json.RawMessage) (stri
 	}
 	j.succeeded++
 	if maxAge > 0 && !p.Published.IsZero() && doc.At.Sub(p.Published) > maxAge {
+		j.Notice("Some documents are older than the study's max_age, and were left out.")
 		return "The page is older than the study allows.", nil
 	}
 	s, err := j.takePage(ctx, p, doc.At)
