@@ -89,3 +89,12 @@ func TestANoticeThatReachedSomeoneIsNotSentAgain(t *testing.T) {
 	holds(t, got[3].body, "Reply-To: foray+w3@example.com")
 	holds(t, result.String(), "did not go out: ann@example.com, about w2")
 }
+
+func TestANoticeThatMayHaveArrivedIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, destination.Email, answerable, hangUp, 451)
+	failure := r.bench.Run(notice(1, "{}", "[]")).Failure
+	if got := r.received(); len(got) != 2 || failure.GetCode() != forayv1.CodeUnknownOutcome {
+		t.Errorf("%d mails were tried, and the failure is %v", len(got), failure)
+	}
+}

@@ -172,6 +172,36 @@ func TestUncheckedNotesGiveWayToFindings(t *testing.T) {
 	}
 }
 
+func TestCandidatesGiveWayToFindings(t *testing.T) {
+	t.Parallel()
+	run := prices()
+	run.Discovery = &forayv1.Discovery{}
+	const candidates = 600
+	quotes := []*forayv1.Evidence{{Quote: strings.Repeat("quoted ", 80)}}
+	for i := range candidates {
+		run.Discovery.Candidates = append(run.Discovery.Candidates, &forayv1.Candidate{
+			Name: fmt.Sprint("Vendor ", i), Reason: strings.Repeat("word ", 80),
+			Criteria: []*forayv1.Finding{{Aspect: "Is it sold here?", Evidence: quotes}},
+		})
+	}
+	got, _ := newRig(t, destination.Webhook, nil).send(task(1, report, run))
+	var body struct {
+		Data struct {
+			Findings  []any
+			Discovery struct{ Candidates []any }
+		}
+		Omitted map[string]int
+	}
+	must(t, json.Unmarshal([]byte(got.body), &body))
+	kept := len(body.Data.Discovery.Candidates)
+	counted := kept > 0 && kept+body.Omitted["discovery.candidates"] == candidates
+	if len(got.body) > 256<<10 || len(body.Data.Findings) != 2 || !counted {
+		t.Errorf("%d bytes, %d findings, %d candidates; omitted %v",
+			len(got.body), len(body.Data.Findings), kept, body.Omitted)
+	}
+	lacks(t, got.body, "quoted")
+}
+
 func TestLargeRunsStayReviewable(t *testing.T) {
 	t.Parallel()
 	subjects := make([]string, 10_000)
@@ -238,4 +268,14 @@ func TestATableGoesOutRowByRowAndMasked(t *testing.T) {
 			lacks(t, text, "Pune")
 		}
 	})
+}
+
+func TestAListGoesOutMasked(t *testing.T) {
+	t.Parallel()
+	run := matrix("Support phone number?", "5550144", "Acme")
+	run.Findings[0].TypedValue = &forayv1.TypedValue{
+		Value: &forayv1.TypedValue_List_{List: &forayv1.TypedValue_List{Items: []string{"5550144"}}},
+	}
+	got, _ := newRig(t, destination.Webhook, nil).send(task(1, report, run))
+	lacks(t, got.body, "5550144")
 }

@@ -143,7 +143,7 @@ func (s sender) run(ctx context.Context, t *workers.Task) (workers.Result, error
 		return workers.Result{}, fmt.Errorf("load the message: %w", err)
 	}
 	done, err := workers.Call[sent](ctx, t, c.send.Name, json.RawMessage(args))
-	if lost, ok := errors.AsType[*workers.ToolError](err); ok && lost.Code == forayv1.CodeUnknownOutcome {
+	if mayHaveArrived(err) {
 		err = fmt.Errorf("%s to see whether the message arrived: %w", c.howToCheck, err)
 	}
 	if len(done.Refused) > 0 {
@@ -205,4 +205,10 @@ func refused(format string, args ...any) error {
 func unknownOutcome(cause error) error {
 	why := fmt.Sprintf("it may have, so it is not sent again (%v)", cause)
 	return &workers.ToolError{Code: forayv1.CodeUnknownOutcome, Why: why}
+}
+
+// mayHaveArrived reports whether a send's outcome is unknown.
+func mayHaveArrived(err error) bool {
+	failed, ok := errors.AsType[*workers.ToolError](err)
+	return ok && failed.Code == forayv1.CodeUnknownOutcome
 }

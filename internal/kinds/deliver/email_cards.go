@@ -56,27 +56,32 @@ func (m *message) emailCards(d digest) (cards []emailCard) {
 // a second try would repeat it, so those that then fail are only named.
 func (call emailCall) sendCards(
 	ctx context.Context, d *destination.Destination, id string, replyTo destination.ReplyAddress,
-) (missed []string, err error) {
+) (missed []string, _ error) {
 	delivered := 0
+	// failure is the last one, unless an earlier mail may have arrived.
+	var failure error
 	for i, to := range d.To {
 		one := *d
 		one.To = []*mail.Address{to}
 		for _, c := range call.Cards {
 			single := emailCall{From: call.From, To: []string{formatAddress(to)}, Subject: c.Subject, Text: c.Text}
 			single.replyTo = replyTo(c.Run, c.Wait, c.Whole, to.Address)
-			_, err = single.send(ctx, &one, fmt.Sprintf("%s.%s.%d", id, c.Wait, i+1))
+			_, err := single.send(ctx, &one, fmt.Sprintf("%s.%s.%d", id, c.Wait, i+1))
 			if err == nil {
 				delivered++
 				continue
 			}
-			if failure, ok := errors.AsType[*workers.ToolError](err); ok && failure.Transient && delivered+len(missed) == 0 {
+			if failed, ok := errors.AsType[*workers.ToolError](err); ok && failed.Transient && delivered+len(missed) == 0 {
 				return nil, err
+			}
+			if !mayHaveArrived(failure) {
+				failure = err
 			}
 			missed = append(missed, fmt.Sprintf("%s, about %s (%v)", to.Address, c.Wait, err))
 		}
 	}
 	if delivered == 0 {
-		return nil, err
+		return nil, failure
 	}
 	return missed, nil
 }

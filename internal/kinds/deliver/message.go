@@ -134,6 +134,9 @@ func scrubAnswer(f *forayv1.Finding) {
 	hide := strings.NewReplacer(numbers...).Replace
 	f.Value = hide(f.Value)
 	f.Reason = hide(f.Reason)
+	if f.TypedValue != nil {
+		rewrite(f.TypedValue.ProtoReflect(), hide)
+	}
 	for _, r := range f.Refused {
 		r.Reason = hide(r.Reason)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -154,33 +155,53 @@ func (e *event) fit() {
 			e.Omitted["page_check.unchecked"] = omitted
 		}
 	}
-	keys := []string{
-		"waits", "alerts", "takeaways", "changes", "page_changes", "unchecked", "findings", "gaps", "unread", "notices",
-		"unchecked_notes",
-	}
-	lists := map[string][]any{}
-	for _, key := range keys {
-		if list, ok := e.Data[key].([]any); ok {
-			lists[key] = list
-			e.Data[key] = []any{}
-		}
-	}
+	lists := e.takeLists()
 	room := maxDataBytes - size(e.Data)
-	for _, key := range keys {
-		for i, item := range lists[key] {
+	for _, list := range lists {
+		for i, item := range list.items {
 			quotes := dropQuotes(item)
 			need := size(item) + 1
 			if need > room {
-				e.Omitted[key] = len(lists[key]) - i
+				e.Omitted[list.path] = len(list.items) - i
 				break
 			}
 			room -= need
-			e.Data[key] = lists[key][:i+1]
+			list.holder[list.key] = list.items[:i+1]
 			if quotes > 0 {
 				e.Omitted["evidence"] += quotes
 			}
 		}
 	}
+}
+
+// cutLists are the paths in Data of the lists that may be cut, the most important first.
+var cutLists = []string{
+	"waits", "alerts", "takeaways", "changes", "page_changes", "unchecked", "findings", "gaps", "unread", "notices",
+	"discovery.candidates", "unchecked_notes", "dropped_sentences",
+}
+
+// takenList is a list that was at holder[key].
+type takenList struct {
+	path, key string
+	holder    object
+	items     []any
+}
+
+// takeLists empties those of cutLists that Data has, and returns them.
+func (e *event) takeLists() (lists []takenList) {
+	for _, path := range cutLists {
+		list := takenList{path: path, key: path, holder: e.Data}
+		if outer, key, nested := strings.Cut(path, "."); nested {
+			list.holder, _ = e.Data[outer].(object)
+			list.key = key
+		}
+		if items, ok := list.holder[list.key].([]any); ok {
+			list.items = items
+			list.holder[list.key] = []any{}
+			lists = append(lists, list)
+		}
+	}
+	return lists
 }
 
 // dropQuotes empties an item's lists of evidence, and returns how many quotes they held.
@@ -190,6 +211,12 @@ func dropQuotes(item any) (quotes int) {
 		if list, ok := fields[name].([]any); ok {
 			quotes += len(list)
 			fields[name] = []any{}
+		}
+	}
+	for _, name := range []string{"refused", "criteria"} {
+		list, _ := fields[name].([]any)
+		for _, inner := range list {
+			quotes += dropQuotes(inner)
 		}
 	}
 	return quotes
