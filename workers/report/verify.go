@@ -107,8 +107,8 @@ func (w *writer) verifyRequest(plan *forayv1.SectionPlan, drafts []*draft, quote
 			continue
 		}
 		for _, e := range f.Evidence[:min(len(f.Evidence), quotes)] {
-			context := strings.TrimPrefix(brief.Clip(e.Context, 200)+": ", ": ")
-			lines = append(lines, "  > "+context+brief.Clip(e.Quote, 2400))
+			under := strings.TrimPrefix(brief.Clip(e.Context, 200)+": ", ": ")
+			lines = append(lines, "  > "+under+brief.Clip(e.Quote, 2400))
 		}
 	}
 	return w.header("Check the sentences against their findings.") +

@@ -19,6 +19,7 @@ import (
 	"github.com/foray/foray/internal/source/fetch"
 	"github.com/foray/foray/internal/source/sitemap"
 	"github.com/foray/foray/internal/source/webpage"
+	"github.com/foray/foray/internal/text/tidy"
 	"github.com/foray/foray/workers"
 )
 
@@ -202,12 +203,10 @@ func bounded(p *page.Page) document {
 			break
 		}
 	}
-	seen := map[page.Link]bool{}
-	doc.Page.Links = head(slices.DeleteFunc(doc.Page.Links, func(link page.Link) bool {
-		repeat := seen[link]
-		seen[link] = true
-		return repeat || len(link.URL) > maxURLBytes || strings.HasPrefix(link.URL, p.URL+"#") && link.Text == ""
-	}), maxLinks)
+	links := slices.DeleteFunc(tidy.Distinct(p.Links), func(link page.Link) bool {
+		return len(link.URL) > maxURLBytes || strings.HasPrefix(link.URL, p.URL+"#") && link.Text == ""
+	})
+	p.Links = head(links, maxLinks)
 	return doc
 }
 

@@ -30,10 +30,10 @@ const (
 
 // What a page is, in a confirmAnswer.
 const (
-	isOwn       = "own"
-	isMoved     = "moved"
-	isDirectory = "directory"
-	isOther     = "other"
+	pageOwn       = "own"
+	pageMoved     = "moved"
+	pageDirectory = "directory"
+	pageOther     = "other"
 )
 
 type confirmAnswer struct {
@@ -64,7 +64,7 @@ func (f *finder) confirm(ctx context.Context) (workers.Result, error) {
 		err = c.follow(ctx, []*url.URL{u})
 	}
 	if err == nil && f.step.LookUp && !c.decided() {
-		err = c.lookUp(ctx)
+		err = c.searchForSite(ctx)
 	}
 	if err != nil {
 		return workers.Result{}, err
@@ -88,9 +88,9 @@ func (c *confirmation) reject(reason string) {
 	c.candidate.Reason = reason
 }
 
-// lookUp searches for the name with the kind of product, which tells it from its namesakes. A little known name is
-// then often buried under lists of that kind, so it is next searched for alone.
-func (c *confirmation) lookUp(ctx context.Context) error {
+// searchForSite searches for the name with the kind of product, which tells it from its namesakes. A little known
+// name is then often buried under lists of that kind, so it is next searched for alone.
+func (c *confirmation) searchForSite(ctx context.Context) error {
 	c.candidate.LookedUp = true
 	for _, query := range []string{c.name + " " + c.step.What, c.name} {
 		hits, err := c.search(ctx, query)
@@ -163,7 +163,7 @@ func (c *confirmation) follow(ctx context.Context, addresses []*url.URL) error {
 			return err
 		}
 		home := parseWeb(discovery.PlainSite(addressOn(v.Page, answer.Home)))
-		if home == nil || answer.Is == isDirectory || c.wasTried(c.homeOf(home)) {
+		if home == nil || answer.Is == pageDirectory || c.wasTried(c.homeOf(home)) {
 			return nil
 		}
 		addresses = []*url.URL{home}
@@ -210,11 +210,11 @@ func (c *confirmation) judge(ctx context.Context, pages []visited) (confirmAnswe
 		p := pages[answer.Page-1]
 		name := discovery.PlainName(answer.Name)
 		switch {
-		case !slices.Contains([]string{isOwn, isMoved, isDirectory, isOther}, answer.Is):
-			return fmt.Errorf("is must be %s, %s, %s or %s", isOwn, isMoved, isDirectory, isOther)
-		case answer.Is != isOther && (answer.Line < 1 || answer.Line > len(p.Blocks)):
+		case !slices.Contains([]string{pageOwn, pageMoved, pageDirectory, pageOther}, answer.Is):
+			return fmt.Errorf("is must be %s, %s, %s or %s", pageOwn, pageMoved, pageDirectory, pageOther)
+		case answer.Is != pageOther && (answer.Line < 1 || answer.Line > len(p.Blocks)):
 			return fmt.Errorf("page %d has no line %d", answer.Page, answer.Line)
-		case answer.Is == isOwn && lineWith(p.Page, name) < 0 && !namesFor(name).in(p.Title):
+		case answer.Is == pageOwn && lineWith(p.Page, name) < 0 && !namesFor(name).in(p.Title):
 			return errors.New("name must be a name of a few words that is on the page")
 		}
 		return nil
@@ -250,26 +250,26 @@ func (c *confirmation) top(v visited) string {
 func (c *confirmation) take(ctx context.Context, v visited, answer confirmAnswer) error {
 	got := c.candidate
 	switch answer.Is {
-	case isMoved:
+	case pageMoved:
 		got.OtherSites = append(got.OtherSites, v.URL)
 		if name := discovery.PlainName(answer.Name); lineWith(v.Page, name) >= 0 {
 			c.name = name
 			c.names = append(namesFor(name), c.names...)
 		}
 		return nil
-	case isOther:
+	case pageOther:
 		c.doubt("The page at %s is not its own.", v.asked)
 		return nil
 	}
 	name := discovery.PlainName(answer.Name)
 	e, err := c.quote(ctx, v, answer.Line-1, name)
-	if e == nil || answer.Is == isDirectory && got.Confirmed {
+	if e == nil || answer.Is == pageDirectory && got.Confirmed {
 		return err
 	}
 	e.Party = forayv1.Party_PARTY_VENDOR
 	got.Identity = e
 	got.Site = v.URL
-	if answer.Is == isDirectory {
+	if answer.Is == pageDirectory {
 		e.Party = forayv1.Party_PARTY_THIRD_PARTY
 		c.reject("It is a directory, a review site or a publication, and no vendor.")
 		return nil

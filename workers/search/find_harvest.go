@@ -111,7 +111,7 @@ func (f *finder) harvest(ctx context.Context) (workers.Result, error) {
 
 // results returns the addresses to read: the study's sources, then each query's best result, then each one's
 // second best. It fails if there are queries and none was answered.
-func (f *finder) results(ctx context.Context) (addresses []string, _ error) {
+func (f *finder) results(ctx context.Context) ([]string, error) {
 	lists := make([][]string, len(f.step.Queries))
 	errs := make([]error, len(lists))
 	var searches errgroup.Group
@@ -142,24 +142,24 @@ func (f *finder) results(ctx context.Context) (addresses []string, _ error) {
 			f.task.Notice("A search was left out, so vendors may have been missed: " + err.Error())
 		}
 	}
+	return newDocuments(slices.Concat(f.task.Brief.GetSources(), interleave(lists...)), f.step.Skip), nil
+}
+
+// newDocuments returns the first address of each document that is not among those already read.
+func newDocuments(addresses, read []string) (unread []string) {
 	seen := map[string]bool{}
-	isNew := func(address string) bool {
-		u := parseWeb(address)
-		if u == nil || !isDocument(u) || seen[identity(u)] {
-			return false
-		}
-		seen[identity(u)] = true
-		return true
-	}
-	for _, address := range f.step.Skip {
-		isNew(address)
-	}
-	for _, address := range slices.Concat(f.task.Brief.GetSources(), interleave(lists...)) {
-		if isNew(address) {
-			addresses = append(addresses, address)
+	for _, address := range read {
+		if u := parseWeb(address); u != nil {
+			seen[identity(u)] = true
 		}
 	}
-	return addresses, nil
+	for _, address := range addresses {
+		if u := parseWeb(address); u != nil && isDocument(u) && !seen[identity(u)] {
+			seen[identity(u)] = true
+			unread = append(unread, address)
+		}
+	}
+	return unread
 }
 
 // outline returns a page's text and links as a model sees them, and whether it has some of every line.

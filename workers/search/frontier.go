@@ -39,10 +39,11 @@ type candidate struct {
 	page *readPage
 	gone bool
 
-	// link holds its words, until it gets another anchor. pathID is set if its address has a query.
-	link   *passage.Link
+	// link caches its words for ranking. A new anchor clears it.
+	link *passage.Link
+	// pathID is set if its address has a query.
 	pathID string
-	// underStart is site.under(url), for the start that the site had then.
+	// under caches site.under(url), for as long as the site's start is underStart.
 	under      bool
 	underStart *url.URL
 }

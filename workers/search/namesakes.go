@@ -83,18 +83,3 @@ func (r *research) recordAnswer(args, result json.RawMessage) (answer string, er
 	r.clarification = fmt.Sprintf("The question %q was answered: %s", q.Text, cut.Chars(answer, 500))
 	return answer, err
 }
-
-// fatal returns the error with which a task must end after a loop, if any. Any
-// other failure of the model is only a notice.
-func (r *research) fatal(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if waiting := r.task.Waiting(); waiting != nil {
-		return waiting
-	}
-	if err != nil {
-		r.task.Notice("Search went on without the model: " + err.Error())
-	}
-	return nil
-}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/foray/foray/internal/domain/packet"
+	"github.com/foray/foray/internal/domain/page"
 )
 
 // extent is how much text some sources have.
@@ -14,13 +15,16 @@ type extent struct {
 }
 
 func (c *corpus) extent() extent {
-	e := extent{Excerpted: len(c.excerpts) > 0}
-	for _, p := range c.pages {
+	return extent{Bytes: textBytes(c.pages), Excerpted: len(c.excerpts) > 0}
+}
+
+func textBytes(pages []*page.Page) (bytes int) {
+	for _, p := range pages {
 		for _, b := range p.Blocks {
-			e.Bytes += len(b.Text) + 1
+			bytes += len(b.Text) + len("\n")
 		}
 	}
-	return e
+	return bytes
 }
 
 // readWhole reports whether no link is left to follow, and a model will be shown all that has been read.

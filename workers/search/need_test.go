@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -163,5 +164,28 @@ func TestLinksAreListedOnceAndOnlyIfTheyFit(t *testing.T) {
 	}
 	if text := requests[len(requests)-1].Text(); strings.Count(text, link) != 1 || strings.Count(text, "Links not") != 2 {
 		t.Errorf("links are repeated in %s", text)
+	}
+}
+
+func TestTheSameWordsOnTwoPlansPagesAreBothKept(t *testing.T) {
+	t.Parallel()
+	const included = "<body><main><p>Audit logs are included in this plan at no charge.</p></main></body>"
+	w := newWeb(t, map[string]string{
+		"acme.example/":         html("Acme", "Hello."+filler, "/team Team", "/business Business"),
+		"acme.example/team":     "<title>Team plan</title>" + included,
+		"acme.example/business": "<title>Business plan</title>" + included,
+	})
+	_, roles := rounds(t, []llm.Call{
+		{Name: "open_page", Args: `{"question":1,"url":"http://acme.example/team"}`},
+		{Name: "open_page", Args: `{"question":1,"url":"http://acme.example/business"}`},
+	})
+	brief := acme("Which tiers keep a trail?")
+	brief.FollowUp = true
+	selection := newBench(t, w.config, roles).search(brief).Selections[0]
+	for _, path := range []string{"/team", "/business"} {
+		onPage := func(e *forayv1.Evidence) bool { return strings.HasSuffix(e.Url, path) }
+		if !slices.ContainsFunc(selection.Passages, onPage) {
+			t.Errorf("%s is not among %v", path, selection.Passages)
+		}
 	}
 }

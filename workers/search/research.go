@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -150,6 +149,37 @@ func (s *searcher) run(ctx context.Context, t *workers.Task) (workers.Result, er
 	return r.result(ctx)
 }
 
+// resume takes up the first search's dossier in a follow-up.
+func (r *research) resume(ctx context.Context) error {
+	for _, in := range r.task.Inputs {
+		if !r.task.Brief.GetFollowUp() || in.Kind != "search" || in.GetOutput().GetArtifact() == "" {
+			continue
+		}
+		data, err := r.task.Load(ctx, in.Output.Artifact)
+		if err == nil {
+			r.first = &forayv1.Dossier{}
+			r.firstOutput = in.Output
+			r.foundSite = in.Output.Site
+			err = proto.Unmarshal(data, r.first)
+		}
+		if err != nil {
+			return fmt.Errorf("load the first search's dossier: %w", err)
+		}
+	}
+	for _, a := range r.aspects {
+		for _, s := range r.first.GetSelections() {
+			if s.Aspect != a.question {
+				continue
+			}
+			a.tried = s.Queries
+			for _, e := range s.Passages {
+				a.judged = append(a.judged, e.Quote)
+			}
+		}
+	}
+	return nil
+}
+
 // ignoreStop returns err, unless it is a brake or a cap: the task then goes on with what it has.
 func (r *research) ignoreStop(err error) error {
 	stop, ok := asStop(err)
@@ -160,6 +190,21 @@ func (r *research) ignoreStop(err error) error {
 		r.task.Notice(noticeShortOfMemory)
 	}
 	r.stopped = r.stopped || stop.Reason == "time" || stop.Reason == "tool_calls"
+	return nil
+}
+
+// fatal returns the error with which a task must end after a loop, if any. Any
+// other failure of the model is only a notice.
+func (r *research) fatal(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if waiting := r.task.Waiting(); waiting != nil {
+		return waiting
+	}
+	if err != nil {
+		r.task.Notice("Search went on without the model: " + err.Error())
+	}
 	return nil
 }
 
@@ -207,137 +252,4 @@ func (r *research) pagesRead() int {
 		n += f.Pages
 	}
 	return n
-}
-
-func (r *research) result(ctx context.Context) (workers.Result, error) {
-	r.rank(ctx)
-	dossier := r.coverage()
-	result := workers.Result{Site: r.foundSite, Exhausted: r.exhausted()}
-	result.Unread, result.UnreadOmitted = r.listUnread(dossier)
-	archive := newArchive(r.task)
-	for i, a := range r.aspects {
-		web := r.pages().include(r.webPassages(ctx, a), a.found)
-		passages, err := r.evidence(ctx, archive, i, web)
-		if err != nil {
-			return result, fmt.Errorf("store a page: %w", err)
-		}
-		dossier.Selections = append(dossier.Selections, &forayv1.Dossier_Selection{
-			Aspect: a.question, Passages: passages, Queries: a.wordings(), Picked: a.picked(),
-			LikeliestUnread: r.likeliestUnread(i, dossier.Unread),
-		})
-		if r.pagesRead() > 0 {
-			result.Hints = append(result.Hints, r.hint(a, web))
-		}
-	}
-	if len(result.Hints) > 0 {
-		visits := r.visits()
-		survey, err := r.survey(ctx, visits)
-		if err != nil {
-			return result, fmt.Errorf("store the addresses that were seen: %w", err)
-		}
-		result.Hints[0].Survey = survey
-		r.noticeOverdue(visits)
-	}
-	documents, err := r.documents(ctx, archive)
-	if err != nil {
-		return result, fmt.Errorf("store a page: %w", err)
-	}
-	dossier.Documents = documents
-	result.PageComparison, err = r.comparePages(ctx)
-	if err != nil {
-		return result, fmt.Errorf("compare the pages with their earlier copies: %w", err)
-	}
-	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(dossier)
-	if err != nil {
-		return result, workers.Permanent(fmt.Errorf("write the dossier: %w", err))
-	}
-	result.Artifact, err = r.task.Store(ctx, data)
-	return result, err
-}
-
-// coverage returns a dossier that says what was and was not read.
-func (r *research) coverage() *forayv1.Dossier {
-	d := &forayv1.Dossier{Visited: slices.Clone(r.first.GetVisited()), Unread: r.unreadReasons(), Unaided: r.unaided}
-	for _, p := range r.read {
-		if !slices.Contains(r.first.GetVisited(), p.URL) {
-			d.Visited = append(d.Visited, p.URL)
-		}
-	}
-	inFolders := max(r.pagesRead()-len(r.read), int(r.first.GetPagesRead())-len(r.first.GetVisited()))
-	d.PagesRead = int32(inFolders + len(d.Visited))
-	stop := r.task.Stopped()
-	if stop != nil && stop.Capped {
-		d.CutShort = stop.Reason
-	}
-	switch {
-	case d.PagesRead > 0 || d.CutShort != "":
-	case r.firstFailure == "" && stop != nil:
-		d.Blocked = stop.Error() + " before a page was read"
-	default:
-		d.Blocked = validUTF8(r.firstFailure)
-	}
-	return d
-}
-
-// validUTF8 mends text from a file's name, which protobuf would refuse.
-func validUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-
-// evidence merges the passages of the ith aspect: those of the subject's folder,
-// the web and the shared folders in turn.
-func (r *research) evidence(
-	ctx context.Context, archive *archive, i int, web []passage.Passage,
-) ([]*forayv1.Evidence, error) {
-	cited, err := archive.cite(ctx, web)
-	if err != nil {
-		return nil, err
-	}
-	var fromOwnFolder, fromWeb []*forayv1.Evidence
-	var fromSharedFolders [][]*forayv1.Evidence
-	for _, c := range cited {
-		isSource := func(p *readPage) bool { return p.URL == c.URL && archive.stored[p.Page].name == c.SHA256 }
-		p := r.read[slices.IndexFunc(r.read, isSource)]
-		fromWeb = append(fromWeb, c.evidence(p.at, r.partyOf(p)))
-	}
-	for _, path := range foldersOf(r.task.Brief) {
-		found, ok := r.folders[path]
-		if !ok {
-			continue
-		}
-		own := path == r.task.Brief.GetSubject().GetFolder()
-		var list []*forayv1.Evidence
-		for _, c := range found.Passages[i] {
-			list = append(list, c.evidence(found.At, r.party(own)))
-		}
-		if own {
-			fromOwnFolder = list
-		} else {
-			fromSharedFolders = append(fromSharedFolders, list)
-		}
-	}
-	lists := append([][]*forayv1.Evidence{fromOwnFolder, fromWeb}, fromSharedFolders...)
-	picked := r.aspects[i].picked()
-	var merged []*forayv1.Evidence
-	for _, e := range interleave(lists...) {
-		repeats := func(m *forayv1.Evidence) bool {
-			return m.Quote == e.Quote && (!picked || m.Url == e.Url && m.Context == e.Context)
-		}
-		if !slices.ContainsFunc(merged, repeats) {
-			merged = append(merged, e)
-		}
-	}
-	if picked {
-		return merged, nil
-	}
-	return head(merged, max(perAspect+perQueries, len(cited))), nil
-}
-
-// party is unspecified for a plain goal, which has no vendor.
-func (r *research) party(own bool) forayv1.Party {
-	switch {
-	case r.task.Brief.GetSubject() == nil:
-		return forayv1.Party_PARTY_UNSPECIFIED
-	case own:
-		return forayv1.Party_PARTY_VENDOR
-	}
-	return forayv1.Party_PARTY_THIRD_PARTY
 }

@@ -75,7 +75,8 @@ func TestListsOfPagesWaitForRoomToParse(t *testing.T) {
 	if len(read) > 0 {
 		t.Fatalf("%s was parsed without room", <-read)
 	}
-	if b.Run(&forayv1.Task{}); len(read) != len(pages) {
+	b.Run(&forayv1.Task{})
+	if len(read) != len(pages) {
 		t.Errorf("%d of %d were read once there was room", len(read), len(pages))
 	}
 }

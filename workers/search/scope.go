@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -82,6 +83,14 @@ func (r rules) permit(u *url.URL) error {
 		return errors.New(u.Host + " is not on the study's allow list")
 	}
 	return nil
+}
+
+const noticeTooOld = "Some documents are older than the study's max_age, and were left out."
+
+// tooOld reports whether the study's age limit leaves out a page that was read at the given time.
+func tooOld(brief *forayv1.Brief, published, read time.Time) bool {
+	limit := brief.GetRules().GetMaxAge().AsDuration()
+	return limit > 0 && !published.IsZero() && read.Sub(published) > limit
 }
 
 // site is a part of the web that is crawled.

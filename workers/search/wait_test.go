@@ -19,7 +19,8 @@ import (
 func (b bench) attend(task *forayv1.Task, id string, answer *forayv1.Answer) (outcome, []*forayv1.Wait) {
 	b.t.Helper()
 	task = proto.CloneOf(task)
-	for task.Address = (&forayv1.Address{TaskId: id, Attempt: 1}); task.Address.Attempt < 50; task.Address.Attempt++ {
+	for attempt := int32(1); attempt < 50; attempt++ {
+		task.Address = &forayv1.Address{TaskId: id, Attempt: attempt}
 		result := b.Run(task)
 		if len(result.Waits) == 0 {
 			return b.inspect(task, result), task.Answered

@@ -131,7 +131,7 @@ func (r *research) findSites(ctx context.Context) error {
 			r.noteFailure("there is nothing to read: give a site or a folder (--subject NAME=URL, --source), " +
 				"or set up a web search service")
 		case subject != nil && r.hasWeb() && r.foundSite == "":
-			if err := r.lookUp(ctx); err != nil {
+			if err := r.findOwnSite(ctx); err != nil {
 				return err
 			}
 		}
@@ -149,10 +149,10 @@ func (r *research) findSites(ctx context.Context) error {
 	return nil
 }
 
-// lookUp searches for the subject's site. If several domains bear its name, the
-// model or a person chooses. Failing that, it takes the one whose search result
+// findOwnSite searches for the subject's site. If several domains bear its name,
+// the model or a person chooses. Failing that, it takes the one whose search result
 // best matches the goal and the subject's notes.
-func (r *research) lookUp(ctx context.Context) error {
+func (r *research) findOwnSite(ctx context.Context) error {
 	subject := r.task.Brief.GetSubject()
 	hits, err := r.ask(ctx, toolWeb, subject.GetName()+" official site "+cut.Chars(subject.GetNotes(), 100))
 	var homes []*url.URL

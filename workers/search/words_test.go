@@ -91,3 +91,20 @@ func TestWordsAreTranslatedOnceForSourcesInAnotherLanguage(t *testing.T) {
 		t.Errorf("questions in the language of the sources made %d calls", n-2)
 	}
 }
+
+func TestALongTranslationLeavesRoomForTheStudysOwnWords(t *testing.T) {
+	t.Parallel()
+	var words []string
+	for letter := 'a'; letter < 'm'; letter++ {
+		words = append(words, fmt.Sprintf(`"Wort%c"`, letter))
+	}
+	reply := `{"questions": [{"question": 1, "words": [` + strings.Join(words, ",") + `]}]}`
+	model := llmtest.New(t, func(llmtest.Request) llmtest.Response { return llmtest.Response{Text: reply} })
+	b := newBench(t, newWeb(t, map[string]string{}).config, workers.Roles{Strong: modelAt(model)})
+	folder := folderOf(t, map[string]string{"a.md": strings.Repeat(german+"\n\n", 300), "b.md": staffAnswer})
+	brief := inFolder(folder, staffQuestion)
+	brief.Aspects[0].Words = staffWords
+	if o := b.search(brief); o.with(0, staffAnswer) == nil {
+		t.Errorf("the words %q found nothing", o.Selections[0].Queries)
+	}
+}

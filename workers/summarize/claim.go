@@ -85,22 +85,10 @@ func (cl *claim) statement() string {
 func (j *job) addClaims(ctx context.Context, c *cell, entries []entry) {
 	a := c.answer
 	limit := maxParts
+	var rows []string
 	if value.Columns(c.aspect) != nil {
 		limit = maxTableParts
-	}
-	var rows []string
-	for _, e := range entries {
-		for _, p := range e.Parts {
-			rows = append(rows, p.Row)
-		}
-	}
-	rows = tidy.Distinct(rows)
-	if value.Columns(c.aspect) != nil {
-		shown := a.shown.All()
-		for _, row := range rows {
-			rows = append(rows, evidence.Peers(shown, row)...)
-		}
-		rows = tidy.Distinct(rows)
+		rows = rowNames(entries, a.shown.All())
 	}
 	for _, e := range entries {
 		a.incomplete = a.incomplete || !e.Complete || len(a.claims)+len(e.Parts) > limit
@@ -111,6 +99,20 @@ func (j *job) addClaims(ctx context.Context, c *cell, entries []entry) {
 			}
 		}
 	}
+}
+
+// rowNames returns the rows that an answer names, and then their peers on the pages, which it may have left out.
+func rowNames(entries []entry, shown []*forayv1.Evidence) []string {
+	var named, peers []string
+	for _, e := range entries {
+		for _, p := range e.Parts {
+			named = append(named, p.Row)
+		}
+	}
+	for _, row := range tidy.Distinct(named) {
+		peers = append(peers, evidence.Peers(shown, row)...)
+	}
+	return tidy.Distinct(append(named, peers...))
 }
 
 func (j *job) repeats(cl, earlier *claim) bool {

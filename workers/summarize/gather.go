@@ -102,24 +102,28 @@ func (j *job) gather(ctx context.Context) ([]*cell, error) {
 	}
 	var cells []*cell
 	for _, aspect := range aspects {
-		c := &cell{aspect: aspect}
-		c.need.Picked = j.Brief.GetFollowUp()
-		for _, s := range selections {
-			if s.Aspect == aspect.Question || j.plain() {
-				c.likeliestUnread = cmp.Or(c.likeliestUnread, s.LikeliestUnread)
-				c.words = append(c.words, s.Queries...)
-				c.need.Picked = c.need.Picked || s.Picked
-			}
-		}
-		c.passages = j.passagesFor(c, selections)
-		for _, f := range j.Brief.GetEarlier() {
-			if f.Aspect == aspect.Question && f.Subject == j.Brief.GetSubject().GetName() {
-				c.earlier = append(c.earlier, f)
-			}
-		}
-		cells = append(cells, c)
+		cells = append(cells, j.newCell(aspect, selections))
 	}
 	return cells, nil
+}
+
+func (j *job) newCell(aspect *forayv1.Aspect, selections []*forayv1.Dossier_Selection) *cell {
+	c := &cell{aspect: aspect}
+	c.need.Picked = j.Brief.GetFollowUp()
+	for _, s := range selections {
+		if s.Aspect == aspect.Question || j.plain() {
+			c.likeliestUnread = cmp.Or(c.likeliestUnread, s.LikeliestUnread)
+			c.words = append(c.words, s.Queries...)
+			c.need.Picked = c.need.Picked || s.Picked
+		}
+	}
+	c.passages = j.passagesFor(c, selections)
+	for _, f := range j.Brief.GetEarlier() {
+		if f.Aspect == aspect.Question && f.Subject == j.Brief.GetSubject().GetName() {
+			c.earlier = append(c.earlier, f)
+		}
+	}
+	return c
 }
 
 // quotesOf takes what an input that is no search has to offer. The findings of

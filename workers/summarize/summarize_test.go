@@ -315,7 +315,8 @@ func TestOneCellsTroubleSparesTheOthers(t *testing.T) {
 func TestAnEchoOfThePromptIsNoAnswer(t *testing.T) {
 	t.Parallel()
 	echo := edited(says(said{quotes: teamPrice}), `"typed":""`, `"typed":"none"`)
-	b, brief := start(t, echo), priceBrief()
+	b := start(t, echo)
+	brief := priceBrief()
 	brief.Aspects[0].Type = forayv1.AspectType_ASPECT_TYPE_UNSPECIFIED
 	f := b.one(b.task(brief, dossier(b.page("pricing", teamPrice))))
 	if status(f) != "excerpt" || !strings.Contains(f.Reason, "empty") {

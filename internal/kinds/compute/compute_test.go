@@ -9,14 +9,8 @@ import (
 
 // A loop within a built-in function takes no steps, so only the clock ends it.
 func TestChildIsKilledAtItsTimeout(t *testing.T) {
-	if _, err := run(
-		t.Context(),
-		Args{Program: "max(range(1000000000000))"},
-		300*time.Millisecond,
-	); !errors.Is(
-		err,
-		&tooLong,
-	) {
+	_, err := run(t.Context(), Args{Program: "max(range(1000000000000))"}, 300*time.Millisecond)
+	if !errors.Is(err, &tooLong) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -30,7 +24,7 @@ func TestWatchSeesAHugeAllocation(t *testing.T) {
 	runtime.KeepAlive(huge)
 }
 
-// The race detector maps much memory of its own, and has other last words.
+// The race detector maps much memory of its own, and crashes with other messages.
 func TestMemoryLimitLetsOrdinaryProgramsThrough(t *testing.T) {
 	if got, err := run(t.Context(), Args{Program: "sum([i for i in range(10000)])"}, timeout); got != "49995000" {
 		t.Errorf("got %q, %v", got, err)
@@ -43,7 +37,7 @@ func TestMemoryLimitLetsOrdinaryProgramsThrough(t *testing.T) {
 }
 
 // Which allocation meets the limit is a matter of chance, so these were recorded.
-func TestLastWordsAtTheMemoryLimit(t *testing.T) {
+func TestCrashesAtTheMemoryLimitAreRecognized(t *testing.T) {
 	for _, words := range []string{
 		"fatal error: runtime: out of memory", "runtime/cgo: pthread_create failed: Resource temporarily unavailable",
 	} {

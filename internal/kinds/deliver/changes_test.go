@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/foray/foray/internal/domain/discovery"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -22,7 +23,8 @@ func TestADigestLeadsWithWhatIsImportant(t *testing.T) {
 	rest := got.body
 	for _, next := range []string{"3 changes, 3 page edits", "a new plan", "Cedar", "Birch", "Acme", "fee", "tagline"} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, next); !found {
+		_, rest, found = strings.Cut(rest, next)
+		if !found {
 			t.Fatalf("%q is missing or out of order in %s", next, got.body)
 		}
 	}
@@ -36,12 +38,16 @@ func TestADigestSaysNoChangesOnlyIfAllWasChecked(t *testing.T) {
 		"1 answer not checked; no change in the rest": func(run *forayv1.Run) {
 			run.Findings[0].Stale = true
 		},
+		"search for new vendors cut short; no change in the rest": func(run *forayv1.Run) {
+			run.Discovery = &forayv1.Discovery{StopReason: discovery.StopSearchFailed}
+		},
 		"1 page not compared; no change in the rest": func(run *forayv1.Run) {
 			run.PageCheck = &forayv1.PageCheck{Unchecked: []*forayv1.Unread{{Url: "/terms", Reason: "HTTP 503"}}}
 		},
 	} {
 		run := prices()
 		run.Changes = nil
+		run.Discovery = &forayv1.Discovery{StopReason: discovery.StopNothingNew}
 		spoil(run)
 		got, _ := newRig(t, "webhook", nil).send(task(1, digest, run))
 		holds(t, got.body, `"type":"run.digest"`, `"summary":"`+want+`"`)

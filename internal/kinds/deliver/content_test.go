@@ -81,8 +81,11 @@ func TestAllThatGoesOutIsMasked(t *testing.T) {
 			"Ann (415) 555-0123",
 			"Ann (415) 555-0124",
 		)
-		run.Id, run.Study.Goal, run.Notices = "415-555-0177", private, []string{private}
-		run.Takeaways, run.Findings[1].Value = []*forayv1.Takeaway{{Text: private}}, "the second's own"
+		run.Id = "415-555-0177"
+		run.Study.Goal = private
+		run.Notices = []string{private}
+		run.Takeaways = []*forayv1.Takeaway{{Text: private}}
+		run.Findings[1].Value = "the second's own"
 		run.Findings[1].Evidence[0].Quote = private
 		run.Findings[0].TypedValue = &forayv1.TypedValue{
 			Value: &forayv1.TypedValue_Number_{Number: &forayv1.TypedValue_Number{Amount: 5550144}},
@@ -129,14 +132,8 @@ func TestMentionsAndHeadersStayText(t *testing.T) {
 	got, id := newRig(t, destination.Email, nil).send(task(1, report, run))
 	text = read(t, got)
 	lacks(t, text, "\nBcc:", "\nCc:")
-	holds(
-		t,
-		text,
-		"Subject: Report: Hi Bcc: eve@example.com = ?utf-8",
-		"Message-Id: <"+id+"@example.com>",
-		"Foray, the Ünit",
-		"To: <ann@example.com>\n",
-	)
+	holds(t, text, "Subject: Report: Hi Bcc: eve@example.com = ?utf-8", "Message-Id: <"+id+"@example.com>")
+	holds(t, text, "Foray, the Ünit", "To: <ann@example.com>\n")
 }
 
 func TestUncheckedNotesGiveWayToFindings(t *testing.T) {
@@ -144,13 +141,8 @@ func TestUncheckedNotesGiveWayToFindings(t *testing.T) {
 	run := matrix("Price?", "$12", "Acme", "Birch")
 	const notes = 300
 	for i := range notes {
-		run.Tasks = append(
-			run.Tasks,
-			&forayv1.TaskState{
-				Spec: &forayv1.TaskSpec{Id: fmt.Sprint("crm-", i), Kind: "crm"},
-				Text: strings.Repeat("word ", 200),
-			},
-		)
+		spec := &forayv1.TaskSpec{Id: fmt.Sprint("crm-", i), Kind: "crm"}
+		run.Tasks = append(run.Tasks, &forayv1.TaskState{Spec: spec, Text: strings.Repeat("word ", 200)})
 	}
 	asked := newRig(t, destination.Webhook, untrusted).bench.Run(task(1, report, run))
 	if len(asked.Waits) != 1 {
@@ -226,9 +218,8 @@ func TestLargeRunsStayReviewable(t *testing.T) {
 		must(t, json.Unmarshal([]byte(args), &call))
 		switch body := call.Body; kind {
 		case destination.Webhook:
-			if kept := len(
-				body.Data.Findings,
-			); kept == 0 || kept+body.Omitted["findings"] != len(subjects) || len(body.Data.Changes) != 100 ||
+			kept := len(body.Data.Findings)
+			if kept == 0 || kept+body.Omitted["findings"] != len(subjects) || len(body.Data.Changes) != 100 ||
 				body.Omitted["evidence"] != kept+200 {
 				t.Errorf("%d findings and %d changes, and omitted %v", kept, len(body.Data.Changes), body.Omitted)
 			}

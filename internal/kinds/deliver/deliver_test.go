@@ -36,14 +36,8 @@ func TestExactlyWhatWasApprovedIsSent(t *testing.T) {
 	verifier, err := standardwebhooks.NewWebhook(signingKey)
 	must(t, err)
 	must(t, verifier.Verify([]byte(got.body), got.header))
-	holds(
-		t,
-		got.body,
-		`"type":"run.report"`,
-		`"url":"https://foray.example/runs/week-2"`,
-		`"value":"$15"`,
-		`"1Password":"https://vendor.example"`,
-	)
+	holds(t, got.body, `"type":"run.report"`, `"url":"https://foray.example/runs/week-2"`)
+	holds(t, got.body, `"value":"$15"`, `"1Password":"https://vendor.example"`)
 	lacks(t, wait.Arguments, secretPath)
 }
 
@@ -63,10 +57,8 @@ func TestRejectedSendStaysHome(t *testing.T) {
 	later := task(2, report, prices())
 	later.Answered = r.bench.Run(task(1, report, prices())).Waits
 	later.Answered[0].Answer = &forayv1.Answer{Verdict: forayv1.Verdict_VERDICT_REJECTED, Text: "not yet"}
-	if f := r.bench.Run(
-		later,
-	).Failure; f.GetCode() != forayv1.CodeRejected || !strings.Contains(f.Message, "not yet") ||
-		len(r.received()) > 0 {
+	f := r.bench.Run(later).Failure
+	if f.GetCode() != forayv1.CodeRejected || !strings.Contains(f.Message, "not yet") || len(r.received()) > 0 {
 		t.Errorf("the failure %v, and %d messages", f, len(r.received()))
 	}
 }
@@ -127,7 +119,8 @@ func TestOutcomes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, c.kind, c.change, c.replies...)
-			result, got := r.bench.Run(task(1, changes, prices())), sent
+			result := r.bench.Run(task(1, changes, prices()))
+			got := sent
 			if f := result.Failure; f.GetCode() == unknown {
 				got = unknown
 				if again := r.bench.Run(task(2, changes, prices())); again.Failure.GetCode() != unknown {
@@ -138,7 +131,8 @@ func TestOutcomes(t *testing.T) {
 			} else if f != nil {
 				got = retried
 			}
-			posts, said := r.received(), result.Failure.GetMessage()+strings.Join(result.Output.Notices, " ")
+			posts := r.received()
+			said := result.Failure.GetMessage() + strings.Join(result.Output.Notices, " ")
 			if got != c.want || len(posts) != c.posts {
 				t.Fatalf("%s after %d posts, want %s after %d: %s", got, len(posts), c.want, c.posts, said)
 			}
@@ -156,10 +150,10 @@ func TestOutcomes(t *testing.T) {
 func TestSendThatCannotStartIsNoSuccess(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, destination.Slack, nil)
-	braked, lost := task(1, report, prices()), task(1, changes, prices())
-	braked.Brakes, lost.Brief.Outgoing.Send.Destination = &forayv1.Brakes{
-		Tools: map[string]int32{"send_there": 0},
-	}, "nowhere"
+	braked := task(1, report, prices())
+	braked.Brakes = &forayv1.Brakes{Tools: map[string]int32{"send_there": 0}}
+	lost := task(1, changes, prices())
+	lost.Brief.Outgoing.Send.Destination = "nowhere"
 	holds(t, r.bench.Run(braked).Failure.GetMessage(), "not sent")
 	holds(t, r.bench.Run(lost).Failure.GetMessage(), `no destination "nowhere"`, "--config")
 }

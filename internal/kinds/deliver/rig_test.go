@@ -55,10 +55,9 @@ func newRig(t *testing.T, kind string, change func(*destination.Destination), re
 	r := &rig{t: t, replies: replies}
 	d := &destination.Destination{Name: "there", Type: kind, Trusted: true, Secret: signingKey}
 	if kind == destination.Email {
-		d.Server, d.TLS, d.From = r.serveMail(), destination.NoTLS, &mail.Address{
-			Name:    "Foray, the Ünit",
-			Address: "foray@example.com",
-		}
+		d.Server = r.serveMail()
+		d.TLS = destination.NoTLS
+		d.From = &mail.Address{Name: "Foray, the Ünit", Address: "foray@example.com"}
 		d.To = []*mail.Address{{Address: "ann@example.com"}}
 	} else {
 		server := httptest.NewServer(r)
@@ -179,17 +178,10 @@ func matrix(question, answer string, subjects ...string) *forayv1.Run {
 				Evidence: []*forayv1.Evidence{{Quote: "It is " + value + " now.", Url: "https://vendor.example/415-555-0188"}},
 			}
 		}
-		run.Study.Subjects, run.Sites[name] = append(
-			run.Study.Subjects,
-			&forayv1.Subject{Name: name},
-		), "https://vendor.example"
-		run.Findings, run.Changes = append(
-			run.Findings,
-			finding(answer),
-		), append(
-			run.Changes,
-			&forayv1.Change{Before: finding("$12"), After: finding(answer)},
-		)
+		run.Study.Subjects = append(run.Study.Subjects, &forayv1.Subject{Name: name})
+		run.Sites[name] = "https://vendor.example"
+		run.Findings = append(run.Findings, finding(answer))
+		run.Changes = append(run.Changes, &forayv1.Change{Before: finding("$12"), After: finding(answer)})
 	}
 	return run
 }
