@@ -16,6 +16,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
+	"github.com/foray/foray/internal/runtime/busops"
 	"github.com/foray/foray/internal/runtime/telemetry"
 )
 
@@ -59,6 +60,7 @@ type Config struct {
 
 // Bus is a connection. It is safe for concurrent use.
 type Bus struct {
+	opsHolder
 	cfg  Config
 	nc   *nats.Conn
 	js   jetstream.JetStream
@@ -88,6 +90,12 @@ type Bus struct {
 	cancelConn context.CancelFunc
 }
 
+// ops has the methods that only foray itself uses, through busops.Of.
+type ops struct{ *Bus }
+
+// opsHolder gives the embedded field an unexported name.
+type opsHolder = busops.Holder
+
 // Open connects. A stream is created by Prepare, or by whoever first needs it.
 func Open(ctx context.Context, cfg Config) (*Bus, error) {
 	if cfg.AckWait == 0 {
@@ -103,6 +111,7 @@ func Open(ctx context.Context, cfg Config) (*Bus, error) {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	b := &Bus{cfg: cfg, streams: map[string]jetstream.Stream{}}
+	b.opsHolder = busops.Hold(ops{b})
 	b.connCtx, b.cancelConn = context.WithCancel(context.Background())
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	if err := b.connect(ctx); err != nil {

@@ -57,7 +57,7 @@ func (b *Bus) CollectBlobs(
 
 // RunBlobs returns what may be the names of the blobs that a run needs: those in its journals
 // and in the encoded entries of its log, and those in these blobs in turn.
-func (b *Bus) RunBlobs(ctx context.Context, runKey, log string, entries [][]byte) ([]string, error) {
+func (b ops) RunBlobs(ctx context.Context, runKey, log string, entries [][]byte) ([]string, error) {
 	m := &marks{seen: map[string]bool{}}
 	for _, entry := range entries {
 		m.scan(entry)
@@ -76,7 +76,7 @@ func farFuture() time.Time { return time.Now().Add(math.MaxInt64) }
 // ReleaseBlobs removes those of the named blobs that nothing names any more, as CollectBlobs
 // would, but whatever their age. A task under way may be about to name a recent one, so those
 // go only while no task is queued. It returns how many stay for that reason.
-func (b *Bus) ReleaseBlobs(
+func (b ops) ReleaseBlobs(
 	ctx context.Context, names []string, roots func(before time.Time, keep func(record []byte)) error,
 ) (inDoubt int, err error) {
 	old := time.Now().Add(-2 * b.renewal())

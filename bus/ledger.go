@@ -97,10 +97,11 @@ func (l Ledger) DropBefore(ctx context.Context, position uint64) error {
 	return l.bus.purgeBefore(ctx, l.stream, l.subject, position)
 }
 
-// Replace is Append, after which it removes all earlier records. A server that is full refuses
-// every writer, so there it only removes them, if the last is still at position after.
-func (l Ledger) Replace(ctx context.Context, after uint64, r Record) error {
-	position, err := l.Append(ctx, after, r)
+// ReplaceLog appends to a named log, and then removes all earlier records. A server that is full
+// refuses every writer, so there it only removes them, if the last is still at position after.
+func (b ops) ReplaceLog(ctx context.Context, name string, after uint64, entry *forayv1.LogEntry) error {
+	l := b.Log(name)
+	position, err := l.Append(ctx, after, entry)
 	if err == nil {
 		return l.DropBefore(ctx, position)
 	}
@@ -122,7 +123,7 @@ func (l Ledger) Replace(ctx context.Context, after uint64, r Record) error {
 	return l.bus.purge(ctx, l.stream, l.subject)
 }
 
-// Drop removes the record at a position, if there is one.
-func (l Ledger) Drop(ctx context.Context, position uint64) error {
-	return l.bus.deleteMessage(ctx, l.stream, position)
+// DropLogRecord removes the record at a position, if there is one. No two named logs share a position.
+func (b ops) DropLogRecord(ctx context.Context, position uint64) error {
+	return b.deleteMessage(ctx, logStream, position)
 }

@@ -9,24 +9,25 @@ import (
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // handoverTimeout is how long a peer may take to apply results, before their sender does.
 const handoverTimeout = 5 * time.Second
 
-// Peers is how the orchestrators of a pool reach each other. It uses core NATS, and nothing depends on it but speed.
-type Peers struct {
+// peers is how the orchestrators of a pool reach each other. It uses core NATS, and nothing depends on it but speed.
+type peers struct {
 	bus *Bus
 	// subject lies under the roll call's, to which an orchestrator's user may subscribe and a worker's may not.
 	subject string
 }
 
 // Peers returns those of a pool.
-func (b *Bus) Peers(pool string) Peers { return Peers{b, rollCallSubject(pool) + ".peer"} }
+func (b ops) Peers(pool string) busops.Peers { return peers{b.Bus, rollCallSubject(pool) + ".peer"} }
 
 // Announce tells all peers, its sender too.
-func (p Peers) Announce(presence *forayv1.Presence) {
+func (p peers) Announce(presence *forayv1.Presence) {
 	if data, err := proto.Marshal(presence); err == nil {
 		_ = p.bus.nc.Publish(p.subject, data)
 	}
@@ -34,7 +35,7 @@ func (p Peers) Announce(presence *forayv1.Presence) {
 
 // Listen passes on what peers announce, and the results that they hand to a name, until ctx ends.
 // It does not block. Calls of apply are concurrent, and have ended when wait returns.
-func (p Peers) Listen(
+func (p peers) Listen(
 	ctx context.Context, name string, hear func(*forayv1.Presence), apply func(*forayv1.Handover) error,
 ) (wait func(), err error) {
 	handovers := make(chan *nats.Msg, 4096)
@@ -67,7 +68,7 @@ func (p Peers) Listen(
 }
 
 // answer replies with nothing once the results are in the log, and otherwise with the error.
-func (p Peers) answer(ctx context.Context, m *nats.Msg, apply func(*forayv1.Handover) error) {
+func (p peers) answer(ctx context.Context, m *nats.Msg, apply func(*forayv1.Handover) error) {
 	h := &forayv1.Handover{}
 	err := p.bus.unpack(ctx, m.Header, m.Data, h)
 	if err == nil {
@@ -81,7 +82,7 @@ func (p Peers) answer(ctx context.Context, m *nats.Msg, apply func(*forayv1.Hand
 }
 
 // HandOver has a peer apply results, and returns when it has. After an error it may have applied some.
-func (p Peers) HandOver(ctx context.Context, to, runID string, results []*forayv1.Result) error {
+func (p peers) HandOver(ctx context.Context, to, runID string, results []*forayv1.Result) error {
 	h := &forayv1.Handover{Format: forayv1.Format, RunId: runID, Results: results}
 	// In halves, since a larger message would be stored as a blob.
 	if half := len(results) / 2; half > 0 && proto.Size(h) > chunkBytes {

@@ -226,7 +226,7 @@ func (b *Bus) deleteConsumer(ctx context.Context, stream, name string) error {
 }
 
 // Unqueued returns those of a run's attempts that are in no queue: they were lost, or a worker has finished them.
-func (b *Bus) Unqueued(ctx context.Context, attempts []*forayv1.Address) ([]*forayv1.Address, error) {
+func (b ops) Unqueued(ctx context.Context, attempts []*forayv1.Address) ([]*forayv1.Address, error) {
 	if len(attempts) == 0 {
 		return nil, nil
 	}

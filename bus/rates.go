@@ -43,7 +43,7 @@ func (r Rate) Take(ctx context.Context, part string, cost time.Duration) (paused
 	}
 	for {
 		var early time.Duration
-		err := r.Update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+		err := r.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
 			paused = max(0, s.Paused[""].AsTime().Sub(now), s.Paused[part].AsTime().Sub(now))
 			early = s.Next.AsTime().Sub(now)
 			if paused > 0 || early > 0 || cost <= 0 {
@@ -64,7 +64,7 @@ func (r Rate) Take(ctx context.Context, part string, cost time.Duration) (paused
 
 // Charge puts the next turn off, for a request that cost more than it took.
 func (r Rate) Charge(ctx context.Context, cost time.Duration) error {
-	return r.Update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+	return r.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
 		s.Next = timestamppb.New(later(s.Next.AsTime(), now).Add(cost))
 		return true
 	})
@@ -74,16 +74,21 @@ func (r Rate) Charge(ctx context.Context, cost time.Duration) error {
 // up to an hour. It never shortens a pause.
 func (r Rate) Pause(ctx context.Context, part string, d time.Duration) error {
 	until := time.Now().Add(min(d, rateAge))
-	return r.Update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
+	return r.update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
 		longer := until.After(s.Paused[part].AsTime())
 		s.Paused[part] = timestamppb.New(until)
 		return longer
 	})
 }
 
-// Update reads the state, and if change says so stores it by compare-and-swap.
+// UpdateRate changes the state of the rate that key names; see Rate.update.
+func (b ops) UpdateRate(ctx context.Context, key string, change func(*forayv1.RateState, time.Time) bool) error {
+	return b.Rate(key).update(ctx, change)
+}
+
+// update reads the state, and if change says so stores it by compare-and-swap.
 // After a conflict, change is called again.
-func (r Rate) Update(ctx context.Context, change func(s *forayv1.RateState, now time.Time) bool) error {
+func (r Rate) update(ctx context.Context, change func(s *forayv1.RateState, now time.Time) bool) error {
 	for {
 		last, err := r.bus.get(ctx, rateStream, r.subject, 1)
 		if err != nil {

@@ -68,7 +68,7 @@ func (b *Bus) applyResults(
 
 // ResultsWaiting returns the positions of a pool's first and last result that have not been applied, or zeros.
 // Positions rise, so a result has been applied once the first is past it.
-func (b *Bus) ResultsWaiting(ctx context.Context, pool string) (first, last uint64, err error) {
+func (b ops) ResultsWaiting(ctx context.Context, pool string) (first, last uint64, err error) {
 	newest, err := b.getLast(ctx, resultStream, resultSubject(pool, "*"))
 	if newest == nil {
 		return 0, 0, err

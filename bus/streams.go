@@ -205,7 +205,11 @@ func (b *Bus) streamState(ctx context.Context, stream, filter string) (state jet
 		if err != nil {
 			return err
 		}
-		info, err := s.Info(ctx, jetstream.WithSubjectFilter(filter))
+		// Getting the handle has fetched all but the subjects.
+		info := s.CachedInfo()
+		if filter != "" {
+			info, err = s.Info(ctx, jetstream.WithSubjectFilter(filter))
+		}
 		if err == nil {
 			state = info.State
 		}

@@ -56,7 +56,11 @@ type Destination struct {
 }
 
 // Orchestrator reads and changes runs. Only Run makes them progress.
-type Orchestrator struct{ engine *engine.Orchestrator }
+type Orchestrator struct {
+	// No program can come to rely on comparing two, so any field may be added.
+	_      [0]func()
+	engine *engine.Orchestrator
+}
 
 // Refusal is an error that the caller's request caused. Nothing was changed.
 type Refusal = engine.Refusal
@@ -87,7 +91,7 @@ func Open(ctx context.Context, cfg Config) (*Orchestrator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Orchestrator{e}, nil
+	return &Orchestrator{engine: e}, nil
 }
 
 // Run applies the pool's results, sweeps its runs, starts its scheduled studies

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/foray/foray/internal/runtime/journal"
 	"github.com/foray/foray/internal/runtime/metrics"
@@ -179,9 +180,8 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 	r := &forayv1.Result{Format: forayv1.Format, Output: &forayv1.Output{
 		Text: res.Text, Findings: res.Findings, Takeaways: res.Takeaways, Artifact: res.Artifact,
 		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: slices.Clone(t.notices),
-		Unread: res.Unread, UnreadOmitted: int32(res.UnreadOmitted), Exhausted: res.Exhausted,
-		PageComparison: res.PageComparison, Written: res.Written, Find: res.Find,
 	}}
+	proto.Merge(r.Output, res.Extra)
 	if t.stop != nil {
 		r.StopReason = t.stop.Reason
 		r.Capped = t.stop.Capped

@@ -38,7 +38,9 @@ func unavailable(e *llm.Error) bool {
 	return e != nil && (e.Class == llm.Transient || e.Class == llm.Throttled)
 }
 
-func (t *Task) breakerOf(m *model) breaker.Breaker { return breaker.New(t.rateOf(m), m.Model()) }
+func (t *Task) breakerOf(m *model) breaker.Breaker {
+	return breaker.New(t.worker.cfg.Bus, m.rateKey(), m.Model())
+}
 
 // logBreaker notes a fault of the bus. Without its breaker a task still has its brake on errors.
 func (t *Task) logBreaker(err error) {

@@ -50,7 +50,9 @@ func (l limits) cost(tokens int64) (d time.Duration) {
 	return d
 }
 
-func (t *Task) rateOf(m *model) bus.Rate { return t.worker.cfg.Bus.Rate("model " + m.Endpoint()) }
+func (m *model) rateKey() string { return "model " + m.Endpoint() }
+
+func (t *Task) rateOf(m *model) bus.Rate { return t.worker.cfg.Bus.Rate(m.rateKey()) }
 
 // awaitRate waits until the provider's rate admits a call, and any pause after a 429 is over.
 func (t *Task) awaitRate(ctx context.Context, c modelCall) error {

@@ -70,23 +70,14 @@ type Result struct {
 
 	// Takeaways are a report's.
 	Takeaways []*forayv1.Takeaway
-	// Written is a report task's part of the brief.
-	Written *forayv1.WrittenBrief
 	// Hints are the queries and pages that were of use, for memory.
 	Hints []*forayv1.Hint
 	// Site is the site that was taken for a subject that named none.
 	Site string
-	// Unread lists what a search could not read, and UnreadOmitted counts what is left out of that list.
-	Unread        []*forayv1.Unread
-	UnreadOmitted int
-	// Exhausted says that a search read all that there is, so that another could add nothing.
-	Exhausted bool
-	// PageComparison holds a search's copies of its pages, and their edits.
-	PageComparison *forayv1.PageComparison
 	// Proposal is a planner's answer.
 	Proposal *forayv1.Proposal
-	// Find is what a step of finding subjects proposes.
-	Find *forayv1.FindResult
+	// Extra holds the parts of the output that have no field above.
+	Extra *forayv1.Output
 }
 
 // Stop is the error for a call that a brake or a cap did not let through.

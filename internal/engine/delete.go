@@ -12,6 +12,7 @@ import (
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/memory"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -33,7 +34,7 @@ func (o *Orchestrator) Delete(ctx context.Context, id, user string) (blobsInDoub
 	if err := o.encodedLog(ctx, id, func(entry []byte) { entries = append(entries, entry) }); err != nil {
 		return 0, err
 	}
-	blobs, err := o.bus.RunBlobs(ctx, run.Key, logOf(id), entries)
+	blobs, err := busops.Of(o.bus).RunBlobs(ctx, run.Key, logOf(id), entries)
 	if err != nil {
 		return 0, err
 	}
@@ -47,7 +48,7 @@ func (o *Orchestrator) Delete(ctx context.Context, id, user string) (blobsInDoub
 	}
 	o.bus.Logger().Info("deleted a run", "run_id", id, "user", user)
 	forgetting := memory.DropRun(ctx, o.store, run)
-	blobsInDoubt, err = o.bus.ReleaseBlobs(ctx, blobs, func(before time.Time, keep func([]byte)) error {
+	blobsInDoubt, err = busops.Of(o.bus).ReleaseBlobs(ctx, blobs, func(before time.Time, keep func([]byte)) error {
 		return o.oldRecords(ctx, before, keep)
 	})
 	if err := o.recordRemovals(ctx, removed); err != nil {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/foray/foray/internal/runtime/busops"
 	"github.com/foray/foray/internal/runtime/wake"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -78,7 +79,7 @@ func (o *Orchestrator) home(id string) string {
 // routeResults hands results to their run's home. If that fails, it applies them here.
 func (o *Orchestrator) routeResults(ctx context.Context, id string, results []*forayv1.Result) error {
 	if home := o.home(id); home != o.name {
-		err := o.bus.Peers(o.cfg.Pool).HandOver(ctx, home, id, results)
+		err := busops.Of(o.bus).Peers(o.cfg.Pool).HandOver(ctx, home, id, results)
 		if err == nil {
 			return nil
 		}
@@ -93,7 +94,7 @@ func (o *Orchestrator) joinReplicas(ctx context.Context) {
 	if o.private() {
 		return
 	}
-	peers := o.bus.Peers(o.cfg.Pool)
+	peers := busops.Of(o.bus).Peers(o.cfg.Pool)
 	newcomer := wake.New()
 	hear := func(p *forayv1.Presence) {
 		if isNew := o.replicas.hear(p, silentSweeps*o.cfg.Sweep); isNew {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -27,12 +28,12 @@ type unqueued struct {
 func (o *Orchestrator) requeue(ctx context.Context, r *run, before time.Time) (err error) {
 	u := r.unqueued
 	if len(u.attempts) == 0 {
-		u.attempts, err = o.bus.Unqueued(ctx, r.state.Running(before))
+		u.attempts, err = busops.Of(o.bus).Unqueued(ctx, r.state.Running(before))
 		if err != nil || len(u.attempts) == 0 {
 			return err
 		}
 	}
-	first, last, err := o.bus.ResultsWaiting(ctx, o.cfg.Pool)
+	first, last, err := busops.Of(o.bus).ResultsWaiting(ctx, o.cfg.Pool)
 	if err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	}
 	basis := w.basis()
 	if earlier := w.writing.GetEarlier(); earlier.GetBasis() == basis {
-		return workers.Result{Written: earlier}, nil
+		return workers.Result{Extra: &forayv1.Output{Written: earlier}}, nil
 	}
 	var err error
 	if plan := w.writing.GetSection(); plan != nil {
@@ -85,7 +85,7 @@ func run(ctx context.Context, t *workers.Task) (workers.Result, error) {
 	if !w.cutShort {
 		w.part.Basis = basis
 	}
-	return workers.Result{Written: w.part}, nil
+	return workers.Result{Extra: &forayv1.Output{Written: w.part}}, nil
 }
 
 // basis fingerprints all that the task's calls would be made from.

@@ -17,8 +17,11 @@ import (
 func (r *research) result(ctx context.Context) (workers.Result, error) {
 	r.rank(ctx)
 	dossier := r.coverage()
-	result := workers.Result{Site: r.foundSite, Exhausted: r.exhausted()}
-	result.Unread, result.UnreadOmitted = r.listUnread(dossier)
+	unread, omitted := r.listUnread(dossier)
+	result := workers.Result{
+		Site:  r.foundSite,
+		Extra: &forayv1.Output{Unread: unread, UnreadOmitted: int32(omitted), Exhausted: r.exhausted()},
+	}
 	archive := newArchive(r.task)
 	for i, a := range r.aspects {
 		web := r.pages().include(r.webPassages(ctx, a), a.found)
@@ -48,7 +51,7 @@ func (r *research) result(ctx context.Context) (workers.Result, error) {
 		return result, fmt.Errorf("store a page: %w", err)
 	}
 	dossier.Documents = documents
-	result.PageComparison, err = r.comparePages(ctx)
+	result.Extra.PageComparison, err = r.comparePages(ctx)
 	if err != nil {
 		return result, fmt.Errorf("compare the pages with their earlier copies: %w", err)
 	}

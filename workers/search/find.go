@@ -85,7 +85,7 @@ func (f *finder) writeQueries(ctx context.Context) (workers.Result, error) {
 	for _, c := range answer.Criteria {
 		result.Words = append(result.Words, &forayv1.Aspect{Question: f.step.Criteria[c.Criterion-1], Words: c.Phrases})
 	}
-	return workers.Result{Find: result}, nil
+	return workers.Result{Extra: &forayv1.Output{Find: result}}, nil
 }
 
 func (f *finder) search(ctx context.Context, query string) ([]websearch.Hit, error) {

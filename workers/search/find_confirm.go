@@ -69,7 +69,8 @@ func (f *finder) confirm(ctx context.Context) (workers.Result, error) {
 	if err != nil {
 		return workers.Result{}, err
 	}
-	return workers.Result{Find: &forayv1.FindResult{Candidates: []*forayv1.Candidate{c.candidate}}}, nil
+	confirmed := &forayv1.FindResult{Candidates: []*forayv1.Candidate{c.candidate}}
+	return workers.Result{Extra: &forayv1.Output{Find: confirmed}}, nil
 }
 
 func (c *confirmation) decided() bool {

@@ -58,7 +58,7 @@ func (f *finder) harvest(ctx context.Context) (workers.Result, error) {
 	if err := f.ignoreStop(err); err != nil {
 		return workers.Result{}, err
 	}
-	result := workers.Result{Find: &forayv1.FindResult{}}
+	result := &forayv1.Output{Find: &forayv1.FindResult{}}
 	leaveOut := func(v visited, reason string) {
 		result.Unread = append(result.Unread, &forayv1.Unread{Url: v.asked, Reason: reason})
 	}
@@ -106,7 +106,7 @@ func (f *finder) harvest(ctx context.Context) (workers.Result, error) {
 			}
 		}
 	}
-	return result, nil
+	return workers.Result{Extra: result}, nil
 }
 
 // results returns the addresses to read: the study's sources, then each query's best result, then each one's

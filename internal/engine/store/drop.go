@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -69,7 +70,7 @@ func (s stream) Drop(ctx context.Context, name string, tokens []string) error {
 			continue
 		}
 		delete(left, entry.Token)
-		if err := log.Drop(ctx, position); err != nil {
+		if err := busops.Of(s.bus).DropLogRecord(ctx, position); err != nil {
 			return fmt.Errorf("shorten %s: %w", name, err)
 		}
 	}

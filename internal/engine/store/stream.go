@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -56,5 +57,5 @@ func isTombstone(entry *forayv1.LogEntry) bool { return strings.HasPrefix(entry.
 func (s stream) Delete(ctx context.Context, name string, at Cursor) error {
 	entry := Entry(time.Now())
 	entry.Token = tombstone + entry.Token
-	return s.bus.Log(name).Replace(ctx, at.position, entry)
+	return busops.Of(s.bus).ReplaceLog(ctx, name, at.position, entry)
 }

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -50,16 +51,20 @@ type Admission struct {
 
 // Breaker is one model's circuit.
 type Breaker struct {
-	provider bus.Rate
-	model    string
+	bus            *bus.Bus
+	rateKey, model string
 }
 
-// New returns the circuit of a model, kept with its provider's shared rate.
-func New(provider bus.Rate, model string) Breaker { return Breaker{provider, model} }
+// New returns the circuit of a model, kept with its provider's shared rate, which rateKey names.
+func New(b *bus.Bus, rateKey, model string) Breaker { return Breaker{b, rateKey, model} }
+
+func (b Breaker) update(ctx context.Context, change func(*forayv1.RateState, time.Time) bool) error {
+	return busops.Of(b.bus).UpdateRate(ctx, b.rateKey, change)
+}
 
 // Admit says whether a call may be made now.
 func (b Breaker) Admit(ctx context.Context) (a Admission, err error) {
-	err = b.provider.Update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+	err = b.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
 		a = admit(s, b.model, now)
 		return a.State == Probe
 	})
@@ -87,7 +92,7 @@ func admit(s *forayv1.RateState, model string, now time.Time) Admission {
 
 // Failed counts a failed call. With probeNext, the next Admit asks for a probe whatever the count.
 func (b Breaker) Failed(ctx context.Context, reason string, probeNext bool) error {
-	return b.provider.Update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+	return b.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
 		c := b.failing(s, reason, now)
 		c.Failures++
 		if probeNext {
@@ -100,7 +105,7 @@ func (b Breaker) Failed(ctx context.Context, reason string, probeNext bool) erro
 // Answered resets the count of failures. It leaves an open circuit alone, since
 // the call may have been sent before the outage began.
 func (b Breaker) Answered(ctx context.Context) error {
-	return b.provider.Update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
+	return b.update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
 		c := s.Circuits[b.model]
 		if c == nil || c.Open {
 			return false
@@ -112,7 +117,7 @@ func (b Breaker) Answered(ctx context.Context) error {
 
 // Open opens the circuit, with no probe for as long as the provider has asked.
 func (b Breaker) Open(ctx context.Context, reason string, retryAfter time.Duration) (o *forayv1.Outage, err error) {
-	err = b.provider.Update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+	err = b.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
 		c := b.failing(s, reason, now)
 		c.Open = true
 		o = c.Outage
@@ -126,7 +131,7 @@ func (b Breaker) Open(ctx context.Context, reason string, retryAfter time.Durati
 
 // Close closes the circuit, after a probe was answered.
 func (b Breaker) Close(ctx context.Context) error {
-	return b.provider.Update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
+	return b.update(ctx, func(s *forayv1.RateState, _ time.Time) bool {
 		delete(s.Circuits, b.model)
 		return true
 	})
@@ -136,7 +141,7 @@ func (b Breaker) Close(ctx context.Context) error {
 // The lease then runs out by itself if the bus cannot be written.
 func (b Breaker) Hold(ctx context.Context) (release func()) {
 	extend := func(d time.Duration) {
-		_ = b.provider.Update(ctx, func(s *forayv1.RateState, now time.Time) bool {
+		_ = b.update(ctx, func(s *forayv1.RateState, now time.Time) bool {
 			s.ProbingUntil = timestamppb.New(now.Add(d))
 			return true
 		})
