@@ -13,6 +13,7 @@ import (
 
 	"github.com/foray/foray/bus"
 	"github.com/foray/foray/internal/engine"
+	"github.com/foray/foray/internal/engine/memory"
 	"github.com/foray/foray/internal/engine/store"
 	"github.com/foray/foray/internal/testenv"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -281,5 +282,29 @@ func TestAForkOfARunThatIsDeletedMeanwhileIsCancelled(t *testing.T) {
 	}
 	if run, err := o.Summary(a.Context(), "fork"); run.GetStatus() != forayv1.RunStatus_RUN_STATUS_CANCELLED {
 		t.Errorf("the fork is %v, %v", run.GetStatus(), err)
+	}
+}
+
+func TestAPinOfV010KeepsItsSubjectWhenItsRunIsDeleted(t *testing.T) {
+	t.Parallel()
+	a := newArchive(t, "stream")
+	o := a.replica("default", 0)
+	logs, study := tally(o).Store, vendorRun("", "", "acme").Study
+	// v0.1.0 stored no site with a pin, and this one's cell quoted no page that could tell it.
+	pin := &forayv1.Pin{Subject: "acme", Aspect: study.Aspects[0].Question, Value: "$9"}
+	created := &forayv1.Event_Created{
+		Id: "old", Key: "old-1", Pool: "default", Study: study, Traceparent: "00-" + strings.Repeat("1", 32),
+	}
+	a.must(logs.Add(a.Context(), "runs", store.Entry(time.Now(),
+		&forayv1.Event{Event: &forayv1.Event_Indexed_{Indexed: &forayv1.Event_Indexed{RunId: "old"}}})))
+	a.must(logs.Add(a.Context(), "run.old", store.Entry(time.Now(),
+		&forayv1.Event{Event: &forayv1.Event_Created_{Created: created}},
+		&forayv1.Event{Event: &forayv1.Event_Finished_{Finished: &forayv1.Event_Finished{}}},
+		&forayv1.Event{Event: &forayv1.Event_Pinned{Pinned: pin}})))
+	a.must(memory.Pin(a.Context(), logs, pin))
+
+	a.delete(o, "old", 0)
+	if known, err := memory.Load(a.Context(), logs, study.Subjects[0]); err != nil || known.Pin(pin.Aspect) == nil {
+		t.Errorf("the subject's memory holds %v, %v", known, err)
 	}
 }

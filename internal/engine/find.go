@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/foray/foray/internal/domain/discovery"
+	"github.com/foray/foray/internal/domain/history"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/subject"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -79,15 +80,9 @@ func (o *Orchestrator) lastFinding(ctx context.Context, find *forayv1.Find) (str
 		if err != nil || seen > lookBack {
 			return "", err
 		}
-		ended := run.Research == forayv1.RunStatus_RUN_STATUS_COMPLETE || run.Research == forayv1.RunStatus_RUN_STATUS_PARTIAL
-		if ended && subject.Fold(run.Study.GetFind().GetWhat()) == subject.Fold(find.What) {
+		if history.HasResults(run) && subject.Fold(run.Study.GetFind().GetWhat()) == subject.Fold(find.What) {
 			return run.Id, nil
 		}
 	}
 	return "", nil
-}
-
-// adoptDiscovery renews the pages behind the list that a run starts with.
-func (o *Orchestrator) adoptDiscovery(ctx context.Context, c *forayv1.Event_Created) error {
-	return o.adopt(ctx, cmp.Or(c.ForkedFrom, c.Since), discovery.Findings(c.Discovery))
 }

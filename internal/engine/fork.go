@@ -2,19 +2,12 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/foray/foray/internal/domain/discovery"
-	"github.com/foray/foray/internal/domain/evidence"
 	"github.com/foray/foray/internal/domain/plan"
-	"github.com/foray/foray/internal/engine/memory"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -78,112 +71,4 @@ func (o *Orchestrator) inherited(ctx context.Context, c *forayv1.Event_Created) 
 		work = s.Inheritance(c)
 	})
 	return work, err
-}
-
-// adoptInherited renews the blobs of a fork's inherited work, so that they outlive the run that it comes from.
-func (o *Orchestrator) adoptInherited(ctx context.Context, from string, work *plan.Inheritance) error {
-	if work == nil {
-		return nil
-	}
-	var findings []*forayv1.Finding
-	var artifacts, copies, surveys []string
-	for _, e := range work.Done {
-		findings = append(findings, e.Output.GetFindings()...)
-		surveys = append(surveys, memory.Blobs(e.Output.GetHints())...)
-		if name := e.Output.GetPageComparison().GetCopies(); name != "" {
-			copies = append(copies, name)
-		}
-		if e.Output.GetArtifact() != "" {
-			artifacts = append(artifacts, e.Output.Artifact)
-		}
-	}
-	for _, name := range slices.Clone(artifacts) {
-		data, err := o.bus.Blob(ctx, name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if dossier := (&forayv1.Dossier{}); proto.Unmarshal(data, dossier) == nil {
-			for _, selection := range dossier.Selections {
-				findings = append(findings, &forayv1.Finding{Evidence: selection.Passages})
-			}
-			for _, d := range dossier.Documents {
-				artifacts = append(artifacts, d.Source.GetSha256(), d.Layout)
-			}
-		}
-	}
-	pages, err := o.copiedPages(ctx, copies)
-	if err != nil {
-		return err
-	}
-	return o.adopt(ctx, from, findings, slices.Concat(artifacts, copies, pages, surveys)...)
-}
-
-// adoptEarlier renews the blobs that a new run has from the one that it is compared with.
-func (o *Orchestrator) adoptEarlier(ctx context.Context, c *forayv1.Event_Created) error {
-	var copies []string
-	for _, b := range c.Baselines {
-		copies = append(copies, b.Copies...)
-	}
-	pages, err := o.copiedPages(ctx, copies)
-	if err != nil {
-		return err
-	}
-	return o.adopt(ctx, c.Since, c.Earlier, slices.Concat(copies, pages)...)
-}
-
-// adoptRecalled renews the blobs of a new run's hints. Without one, a search is only a full one.
-func (o *Orchestrator) adoptRecalled(ctx context.Context, c *forayv1.Event_Created) error {
-	return o.renew(ctx, memory.Blobs(c.Hints), func() error { return nil })
-}
-
-// copiedPages returns the names of the pages that PageCopies blobs list. A lost blob is for the search to report.
-func (o *Orchestrator) copiedPages(ctx context.Context, lists []string) (pages []string, err error) {
-	for _, name := range lists {
-		data, err := o.bus.Blob(ctx, name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		list := &forayv1.PageCopies{}
-		if err := proto.Unmarshal(data, list); err != nil {
-			return nil, fmt.Errorf("read the list of pages %s: %w", name, err)
-		}
-		for _, c := range list.Copies {
-			pages = append(pages, c.Sha256)
-		}
-		if list.SeenBlob != "" {
-			pages = append(pages, list.SeenBlob)
-		}
-	}
-	return pages, nil
-}
-
-// adopt renews the pages and other blobs that a new run takes over from an
-// earlier one, so that they outlive it.
-func (o *Orchestrator) adopt(ctx context.Context, from string, findings []*forayv1.Finding, blobs ...string) error {
-	for _, f := range findings {
-		for _, e := range evidence.Quotes(f) {
-			blobs = append(blobs, e.Sha256)
-		}
-	}
-	// Refused if a blob went with its run just now. Other losses are for verify to report.
-	return o.renew(ctx, blobs, func() error { return o.read(ctx, from, func(*plan.State) {}) })
-}
-
-// renew renews each of the blobs once, and calls lost for one that is no longer stored.
-func (o *Orchestrator) renew(ctx context.Context, blobs []string, lost func() error) error {
-	seen := map[string]bool{}
-	var renewals errgroup.Group
-	renewals.SetLimit(16)
-	for _, name := range blobs {
-		if !seen[name] {
-			seen[name] = true
-			renewals.Go(func() error {
-				if err := o.bus.RenewBlob(ctx, name); !errors.Is(err, fs.ErrNotExist) {
-					return err
-				}
-				return lost()
-			})
-		}
-	}
-	return renewals.Wait()
 }

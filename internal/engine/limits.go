@@ -11,14 +11,16 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/foray/foray/internal/domain/budget"
+	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/provider"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // defaultLimits caps every run. All but money grow with the study, so that
 // money is what stops a large one.
-func defaultLimits(subjects int) *forayv1.Limits {
-	n := int64(subjects)
+func defaultLimits(st *forayv1.Study) *forayv1.Limits {
+	subjects, _ := plan.Matrix(st)
+	n := int64(max(len(subjects), len(st.Tasks), findRows(st)))
 	return &forayv1.Limits{
 		CostMicros: new(int64(5_000_000)),
 		Tokens:     new(max(2_000_000, 200_000*n)),

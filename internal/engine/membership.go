@@ -142,9 +142,7 @@ func (o *Orchestrator) prepareAdoption(ctx context.Context, runID string, saved 
 	var home *forayv1.StudyRef
 	err := o.read(ctx, runID, func(s *plan.State) {
 		home = s.Home()
-		asked := s.Created().GetStudy()
-		rows := max(len(asked.GetSubjects()), len(asked.GetTasks()), findRows(asked))
-		saved.Study.Limits = without(saved.Study.Limits, defaultLimits(rows))
+		saved.Study.Limits = without(saved.Study.Limits, defaultLimits(s.Created().Study))
 	})
 	if err != nil || home == nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/domain/discovery"
+	"github.com/foray/foray/internal/domain/history"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/subject"
 	"github.com/foray/foray/internal/engine/memory"
@@ -129,7 +130,7 @@ func (o *Orchestrator) last(ctx context.Context, st *forayv1.Study, m matrix) (b
 		if err != nil || seen > lookBack {
 			return best, err
 		}
-		if run.Research != forayv1.RunStatus_RUN_STATUS_COMPLETE && run.Research != forayv1.RunStatus_RUN_STATUS_PARTIAL {
+		if !history.HasResults(run) {
 			continue
 		}
 		n, err := o.sharedCells(ctx, m, run)

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/domain/plan"
+	"github.com/foray/foray/internal/engine/memory"
 	"github.com/foray/foray/internal/engine/store"
 	"github.com/foray/foray/internal/engine/studylog"
+	"github.com/foray/foray/internal/runtime/health"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -65,6 +67,12 @@ func (o *Orchestrator) removeLog(
 		// A study's history outlives the run, also if no one has opened the study since an upgrade.
 		if err := o.recordState(ctx, r.state); err != nil {
 			return fmt.Errorf("run %s must first be written into its study's history: %w", r.id, err)
+		}
+		if r.state.MadeByV010() {
+			// A full store cannot record this, and the run must still be able to go.
+			if err := memory.AttributePins(ctx, o.store, listed.Study.Subjects); err != nil && !health.IsFull(err) {
+				return fmt.Errorf("the pins of run %s must first be given to their subjects: %w", r.id, err)
+			}
 		}
 		going := &removal{id: r.id, at: time.Now(), home: r.state.Home()}
 		err := o.store.Delete(ctx, logOf(r.id), r.cursor)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
 	"github.com/foray/foray/internal/engine"
 	"github.com/foray/foray/internal/engine/store"
 	"github.com/foray/foray/internal/runtime/health"

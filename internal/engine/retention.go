@@ -11,6 +11,7 @@ import (
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/engine/memory"
 	"github.com/foray/foray/internal/engine/store"
+	"github.com/foray/foray/internal/runtime/sleep"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -58,10 +59,8 @@ func (o *Orchestrator) expire(ctx context.Context, now time.Time, collect bool) 
 func (o *Orchestrator) expireHourly(ctx context.Context) {
 	var collected time.Time
 	for wait := resendEvery * o.cfg.Sweep; o.cfg.Retention > 0; wait = time.Hour {
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, wait) != nil {
 			return
-		case <-time.After(wait):
 		}
 		collect := time.Since(collected) > collectEvery
 		deleted, err := o.expire(ctx, time.Now(), collect)

@@ -30,15 +30,15 @@ func (o *Orchestrator) shortenTriggers(ctx context.Context, cutoff time.Time) er
 		if len(entry.Events) != 1 || !entry.Time.AsTime().Before(cutoff) {
 			continue
 		}
-		runID, spare := log.spare(i, entry.Events[0].GetTrigger())
-		if spare && runID != "" {
+		runID, droppable := log.droppable(i, entry.Events[0].GetTrigger())
+		if droppable && runID != "" {
 			_, err := o.Summary(ctx, runID)
 			if ignoreNotFound(err) != nil {
 				return err
 			}
-			spare = err != nil
+			droppable = err != nil
 		}
-		if spare {
+		if droppable {
 			dead = append(dead, entry.Token)
 		}
 	}
@@ -109,10 +109,10 @@ func (o *Orchestrator) keepUnrecorded(ctx context.Context, log triggerLog) error
 	return nil
 }
 
-// spare reports whether the event at a position can go: at once, or if it names a run, once that is gone.
+// droppable reports whether the event at a position can go: at once, or if it names a run, once that is gone.
 // A removal always stays, and a settlement outlasts its claim, so that a replica which
 // reads while entries are dropped never sees a removed study or a settled claim as live.
-func (log triggerLog) spare(position int, event *forayv1.TriggerEvent) (runID string, spare bool) {
+func (log triggerLog) droppable(position int, event *forayv1.TriggerEvent) (runID string, droppable bool) {
 	switch e := event.GetEvent().(type) {
 	case *forayv1.TriggerEvent_Saved:
 		return "", position < log.removed[e.Saved.Name]

@@ -82,21 +82,19 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 	if err != nil {
 		return err
 	}
-	if err := o.adoptEarlier(ctx, c); err != nil {
-		return err
-	}
-	if err := o.adoptRecalled(ctx, c); err != nil {
-		return err
-	}
 	inherited, err := o.inherited(ctx, c)
 	if err != nil {
 		return err
 	}
-	if err := o.adoptInherited(ctx, c.ForkedFrom, inherited); err != nil {
+	if err := o.renewRecalled(ctx, c); err != nil {
 		return err
 	}
-	if err := o.adoptDiscovery(ctx, c); err != nil {
+	if err := o.renewInherited(ctx, inherited); err != nil {
 		return err
+	}
+	// Renewing can take long. A refusal here leaves no run, so a saved study can go on with another to compare with.
+	if from := o.deletedSource(ctx, c); from != "" {
+		return notFound(from)
 	}
 	hold, err := o.holdDay(ctx, c.Key, c.Limits, nil)
 	c.AskedCostMicros = hold.asked
@@ -127,16 +125,12 @@ func (o *Orchestrator) Submit(ctx context.Context, sub Submission) error {
 // cancelIfOrphaned cancels a new run if one that it takes pages from was deleted while it was being submitted.
 // Delete removes a log before it looks for who needs the pages, so either it saw the new run, or this sees that.
 func (o *Orchestrator) cancelIfOrphaned(ctx context.Context, c *forayv1.Event_Created) error {
-	for _, from := range []string{c.ForkedFrom, c.Since} {
-		if from == "" {
-			continue
-		}
-		if _, err := o.Summary(ctx, from); errors.Is(err, ErrNotFound) {
-			cancelling := o.Cancel(context.WithoutCancel(ctx), c.Id, c.User)
-			return cmp.Or(cancelling, refuse("run %s was deleted just now, so %s is cancelled (start it again)", from, c.Id))
-		}
+	from := o.deletedSource(ctx, c)
+	if from == "" {
+		return nil
 	}
-	return nil
+	cancelling := o.Cancel(context.WithoutCancel(ctx), c.Id, c.User)
+	return cmp.Or(cancelling, refuse("run %s was deleted just now, so %s is cancelled (start it again)", from, c.Id))
 }
 
 // create lists a run in the indexes and commits its first change, unless another submission has won the id.
@@ -192,8 +186,7 @@ func (o *Orchestrator) prepare(sub Submission, root trace.SpanContext) (*forayv1
 	if err := o.checkPrices(asked.Model, asked.Limits); err != nil {
 		return nil, nil, err
 	}
-	subjects, _ := plan.Matrix(asked)
-	limits, err := o.limit(defaultLimits(max(len(subjects), len(asked.Tasks), findRows(asked))), asked.Limits)
+	limits, err := o.limit(defaultLimits(asked), asked.Limits)
 	if err != nil {
 		return nil, nil, err
 	}

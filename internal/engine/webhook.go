@@ -60,9 +60,11 @@ func (o *Orchestrator) claimFor(name, delivery string, now time.Time) (*forayv1.
 		}
 		return other.TriggerEvent_Claimed, nil
 	}
-	if st := o.triggers.studies[name]; st == nil {
+	st := o.triggers.studies[name]
+	if st == nil {
 		return nil, noStudy(name)
-	} else if st.orphaned {
+	}
+	if st.orphaned {
 		return nil, errOrphaned(st.SavedStudy)
 	}
 	id := fmt.Sprintf("%s-hook-%.8x", name, sha256.Sum256([]byte(o.cfg.Pool+" "+delivery)))

@@ -50,7 +50,7 @@ func (s *State) changesSince(id string, earlier, now []*forayv1.Finding) (all []
 // rewordings, and reported none, so its runs show none however late they are opened.
 func (s *State) between(earlier, now []*forayv1.Finding) []*forayv1.Change {
 	all := changes.Between(earlier, now)
-	if s.madeByV010() {
+	if s.MadeByV010() {
 		return slices.DeleteFunc(all, changes.IsRewording)
 	}
 	return all

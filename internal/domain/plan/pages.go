@@ -60,7 +60,7 @@ func (s *State) Baselines() (baselines []*forayv1.Baseline) {
 // PageChanges merges the edits that the searches found, the most important first, and says
 // how far the pages were compared. Both are nil if the run is compared with none.
 func (s *State) PageChanges() (edits []*forayv1.PageChange, check *forayv1.PageCheck) {
-	if s.madeByV010() || s.created.Since == "" {
+	if s.MadeByV010() || s.created.Since == "" {
 		return nil, nil
 	}
 	check = &forayv1.PageCheck{}

@@ -46,7 +46,7 @@ func recall(c *forayv1.Event_Created) recalled {
 // replaced with namesakes, as a person may when reviewing it.
 func (s *State) dropNamesakes(planned []*forayv1.Subject) {
 	r := &s.recalled
-	if s.madeByV010() || len(planned) == 0 {
+	if s.MadeByV010() || len(planned) == 0 {
 		return
 	}
 	sources := map[string][]string{}

@@ -164,8 +164,8 @@ func (s *State) LastCharged() string { return s.lastCharged }
 
 func (s *State) cap() budget.Amount { return budget.Cap(s.limits) }
 
-// madeByV010 reports whether v0.1.0 created the run. Every later release sets RecalledByKey.
-func (s *State) madeByV010() bool { return !s.created.RecalledByKey }
+// MadeByV010 reports whether v0.1.0 created the run. Every later release sets RecalledByKey.
+func (s *State) MadeByV010() bool { return !s.created.RecalledByKey }
 
 // over reports whether the research has ended.
 func (s *State) over() bool { return s.concluded != nil || s.finished != nil }

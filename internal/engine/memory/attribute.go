@@ -27,6 +27,18 @@ func newReader(ctx context.Context, st store.Store) reader {
 	return reader{store: st, runPins: sync.OnceValues(func() (runPins, error) { return readRunPins(ctx, st) })}
 }
 
+// AttributePins settles whose the pins of v0.1.0 are, for the names of some subjects. Call it before a run of those
+// subjects is deleted, since that run may be all that tells.
+func AttributePins(ctx context.Context, st store.Store, subjects []*forayv1.Subject) error {
+	r := newReader(ctx, st)
+	for _, s := range subjects {
+		if _, err := r.read(ctx, s.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // attribute finds the subject of each pin that v0.1.0 stored under a bare name.
 // It writes the answer down, since the run that shows it may expire.
 func (r reader) attribute(ctx context.Context, records []*record) error {

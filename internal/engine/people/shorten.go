@@ -28,19 +28,19 @@ func (l *Log) Shorten(ctx context.Context, cutoff time.Time) error {
 		if !entry.Time.AsTime().Before(cutoff) {
 			break
 		}
-		spare := false
+		droppable := false
 		switch e := eventOf(entry).GetEvent().(type) {
 		case *forayv1.AccessEvent_Started:
-			spare = expired(e.Started, cutoff)
-			keepsSession[e.Started.Name] = keepsSession[e.Started.Name] || !spare
+			droppable = expired(e.Started, cutoff)
+			keepsSession[e.Started.Name] = keepsSession[e.Started.Name] || !droppable
 		case *forayv1.AccessEvent_Ended_:
-			spare = !keepsSession[e.Ended.Name] // or that session would be in force again
+			droppable = !keepsSession[e.Ended.Name] // or that session would be in force again
 		case *forayv1.AccessEvent_Identified_:
-			spare = i < latestIdentity[e.Identified.Name]
+			droppable = i < latestIdentity[e.Identified.Name]
 		case *forayv1.AccessEvent_Received, *forayv1.AccessEvent_Handled_:
-			spare = true
+			droppable = true
 		}
-		if spare {
+		if droppable {
 			dead = append(dead, entry.Token)
 		}
 	}

@@ -115,3 +115,17 @@ func TestAReaderFinishesAnInterruptedDelete(t *testing.T) {
 	d.is(err, ErrRewound)
 	d.holds("run.a", 0)
 }
+
+func TestEveryCopyOfAnEntryIsDropped(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"stream", "redis"} {
+		t.Run(name, func(t *testing.T) {
+			d, twice := openForDeletion(t, name == "redis"), Entry(time.Now())
+			for _, entry := range []*forayv1.LogEntry{twice, Entry(time.Now()), twice} {
+				d.is(d.Add(t.Context(), "memory", entry), nil)
+			}
+			d.is(d.Drop(t.Context(), "memory", []string{twice.Token, twice.Token}), nil)
+			d.holds("memory", 1)
+		})
+	}
+}

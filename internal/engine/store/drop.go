@@ -54,9 +54,10 @@ func (s redisStore) Drop(ctx context.Context, name string, tokens []string) erro
 }
 
 func (s stream) Drop(ctx context.Context, name string, tokens []string) error {
-	left := map[string]bool{}
+	// An entry that a retry stored twice is listed twice.
+	left := map[string]int{}
 	for _, token := range tokens {
-		left[token] = true
+		left[token]++
 	}
 	log := s.bus.Log(name)
 	for after := uint64(0); len(left) > 0; {
@@ -66,10 +67,14 @@ func (s stream) Drop(ctx context.Context, name string, tokens []string) error {
 			return err
 		}
 		after = position
-		if !left[entry.Token] {
+		switch left[entry.Token] {
+		case 0:
 			continue
+		case 1:
+			delete(left, entry.Token)
+		default:
+			left[entry.Token]--
 		}
-		delete(left, entry.Token)
 		if err := busops.Of(s.bus).DropLogRecord(ctx, position); err != nil {
 			return fmt.Errorf("shorten %s: %w", name, err)
 		}

@@ -79,12 +79,8 @@ func TestBadRedisAddress(t *testing.T) {
 		"redis://:hunter2@127.0.0.1:port":                "HOST:PORT",
 		strings.Replace(guarded, "//", "//:hunter2@", 1): "Redis at 127.0.0.1:",
 	} {
-		if _, err := store.Open(
-			t.Context(),
-			b,
-			url,
-		); err == nil || !strings.Contains(err.Error(), want) ||
-			strings.Contains(err.Error(), "hunter2") {
+		_, err := store.Open(t.Context(), b, url)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("Open(%s) = %v; want %q and no password", url, err, want)
 		}
 	}

@@ -45,12 +45,8 @@ func TestRedisWithTLSAndTheDocumentedACL(t *testing.T) {
 		}
 		return nil
 	})
-	if _, err := store.Open(
-		t.Context(),
-		d.bus,
-		url,
-	); !errors.Is(err, health.RedisAway) ||
-		strings.Contains(err.Error(), "hunter") {
+	_, err := store.Open(t.Context(), d.bus, url)
+	if !errors.Is(err, health.RedisAway) || strings.Contains(err.Error(), "hunter") {
 		t.Errorf("open with Redis down: %v", err)
 	}
 }
