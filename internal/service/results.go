@@ -6,11 +6,14 @@ import (
 	"compress/flate"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"connectrpc.com/connect"
 
+	"github.com/foray/foray/internal/domain/coverage"
+	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -74,7 +77,31 @@ func (w pieceWriter) Write(data []byte) (int, error) {
 }
 
 func (s *operations) DiffRuns(ctx context.Context, req *forayv1.DiffRunsRequest) (*forayv1.DiffRunsResponse, error) {
-	return s.engine.Diff(ctx, req.Before, req.After)
+	diff, err := s.engine.Diff(ctx, req.Before, req.After)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range slices.Compact([]string{req.Before, req.After}) {
+		run, err := s.engine.Get(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if n := countUnanswered(run); n > 0 {
+			diff.Notices = append(diff.Notices, fmt.Sprintf("Run %s left %d of %s unchecked, so a change there may not show.",
+				id, n, display.Count(len(run.Findings), "cell")))
+		}
+	}
+	return diff, nil
+}
+
+// countUnanswered counts the cells that are pending or a gap. A partial answer can be compared.
+func countUnanswered(run *forayv1.Run) (n int) {
+	for _, f := range run.Findings {
+		if coverage.Open(f, run.Model) && coverage.Gap(f, run.Model) != "partial" {
+			n++
+		}
+	}
+	return n
 }
 
 func (s *operations) VerifyRun(ctx context.Context, req *forayv1.VerifyRunRequest) (*forayv1.VerifyRunResponse, error) {

@@ -3,6 +3,7 @@ package service_test
 import (
 	"bytes"
 	"log/slog"
+	"os"
 	"strings"
 	"testing"
 
@@ -140,6 +141,23 @@ func TestThePreviewOfAForkCountsOnlyWhatIsNotTakenOver(t *testing.T) {
 	}
 	if got := outcome(d.Admin.GetRun(ctx, &forayv1.GetRunRequest{RunId: "fork"})); got != connect.CodeNotFound {
 		t.Errorf("after the preview, asking for the fork gave %v", got)
+	}
+}
+
+func TestADiffSaysWhichRunLeftCellsUnchecked(t *testing.T) {
+	t.Parallel()
+	d := apptest.Start(t, node.Config{}, service.Config{})
+	d.Submit("read")
+	d.Await("read")
+	if err := os.RemoveAll(d.Study.Subjects[0].Folder); err != nil {
+		t.Fatal(err)
+	}
+	d.Submit("unread")
+	d.Await("unread")
+	diff := must(d.Admin.DiffRuns(t.Context(), &forayv1.DiffRunsRequest{Before: "read", After: "unread"}))
+	notices := strings.Join(diff.Notices, "\n")
+	if !strings.Contains(notices, "Run unread left 1 of 1 cell unchecked") || strings.Contains(notices, "Run read left") {
+		t.Errorf("with the changes %v, the notices are: %s", diff.Changes, notices)
 	}
 }
 
