@@ -55,7 +55,7 @@ func (l *loader) keysOf(f studyfield.Field) []key {
 	case "limits":
 		return []key{{"limits", l.limits, limitsNode(s.Limits)}}
 	case "workers":
-		return []key{{"workers", yamlfile.Into(&s.Workers, Workers), workersNode(s.Workers)}}
+		return []key{{"workers", l.workers, workersNode(s.Workers)}}
 	case "rules":
 		return ruleKeys(s)
 	case "language":

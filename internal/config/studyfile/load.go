@@ -44,6 +44,7 @@ type loader struct {
 	dir      string
 	study    *forayv1.Study
 	subjects study.SubjectSet
+	notices  []string
 }
 
 func (l *loader) load(data []byte) ([]string, error) {
@@ -64,7 +65,7 @@ func (l *loader) load(data []byte) ([]string, error) {
 	}
 	l.study.Subjects = l.subjects.List
 	merged, err := study.Tidy(l.study)
-	return slices.Concat(notices, l.subjects.Notices(), merged), err
+	return slices.Concat(notices, l.notices, l.subjects.Notices(), merged), err
 }
 
 func (l *loader) subject(n yamlfile.Node) error {
@@ -132,58 +133,6 @@ func (l *loader) limits(n yamlfile.Node) error {
 		yamlfile.Key("tool_calls", yamlfile.Optional(&limits.ToolCalls, yamlfile.Node.Count)),
 		yamlfile.Key("time", yamlfile.Into(&limits.Time, yamlfile.Node.Duration)),
 	})
-}
-
-// Workers reads the brakes of each kind of worker.
-func Workers(n yamlfile.Node) (map[string]*forayv1.Brakes, error) {
-	workers := map[string]*forayv1.Brakes{}
-	err := n.Pairs("workers", func(kind string, n yamlfile.Node) error {
-		// Any name may be a user's own worker, so only a near miss is refused.
-		if err := yamlfile.NearMiss("kind of worker", kind, "search", "summarize", "report"); err != nil {
-			return err
-		}
-		if err := study.CheckKind(kind); err != nil {
-			return err
-		}
-		var err error
-		workers[kind], err = Brakes(n)
-		return err
-	})
-	return workers, err
-}
-
-// maxBrake is the highest count of rounds, errors, repeats or tool calls.
-const maxBrake = 1_000_000_000
-
-// Brakes reads the limits of one kind of worker.
-func Brakes(n yamlfile.Node) (*forayv1.Brakes, error) {
-	b := &forayv1.Brakes{}
-	err := n.Fields("a worker's limits", []yamlfile.Field{
-		yamlfile.Key("rounds", yamlfile.Into(&b.Rounds, yamlfile.UpTo(maxBrake))),
-		yamlfile.Key("errors", yamlfile.Into(&b.Errors, yamlfile.UpTo(maxBrake))),
-		yamlfile.Key("repeats", yamlfile.Into(&b.Repeats, yamlfile.UpTo(maxBrake))),
-		yamlfile.Key("tokens", yamlfile.Into(&b.Tokens, yamlfile.Node.Count)),
-		yamlfile.Key("cost_usd", yamlfile.Into(&b.CostMicros, yamlfile.Parsed(study.ParseUSD))),
-		yamlfile.Key("time", yamlfile.Into(&b.Time, yamlfile.Node.Duration)),
-		yamlfile.Key("tools", yamlfile.Into(&b.Tools, readToolLimits)),
-	})
-	if err != nil {
-		return nil, err
-	}
-	return b, study.CheckBrakes(b)
-}
-
-func readToolLimits(n yamlfile.Node) (map[string]int32, error) {
-	limits := map[string]int32{}
-	err := n.Pairs("tools", func(tool string, n yamlfile.Node) error {
-		if err := yamlfile.NearMiss("tool", tool, "web_search", "fetch"); err != nil {
-			return err
-		}
-		var err error
-		limits[tool], err = yamlfile.UpTo(maxBrake)(n)
-		return err
-	})
-	return limits, err
 }
 
 func readDomains(n yamlfile.Node) ([]string, error) {

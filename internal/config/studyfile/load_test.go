@@ -90,6 +90,20 @@ wikipedia: yes
 	configtest.Refused(t, studyfile.CheckFolders(got), "Birch", "does not exist")
 }
 
+func TestABrakeOfZeroGetsANotice(t *testing.T) {
+	t.Parallel()
+	const text = "workers:\n  summarize: {cost_usd: $0.00, rounds: 2}\n  search: {rounds: 0, errors: , tools: {fetch: 0}}"
+	_, notices, err := studyfile.Load(configtest.Write(t, "s.yaml", text))
+	if err != nil || len(notices) != 2 {
+		t.Fatalf("got %q, %v", notices, err)
+	}
+	for i, want := range []string{"line 2: cost_usd: 0 stops nothing", "line 3: rounds: 0 stops nothing"} {
+		if !strings.Contains(notices[i], want) {
+			t.Errorf("got %q, want %q", notices[i], want)
+		}
+	}
+}
+
 func TestLoadEncodings(t *testing.T) {
 	t.Parallel()
 	for goal, encodings := range map[string][]encoding.Encoding{

@@ -56,7 +56,7 @@ func Parse(text string) (Node, error) {
 			return Node{}, syntaxError(err)
 		}
 		n := Follow(doc.Content[0])
-		if n.isEmpty() {
+		if n.IsEmpty() {
 			continue
 		}
 		if root.Node != nil {
@@ -115,7 +115,8 @@ func Follow(n *yaml.Node) Node {
 // IsScalar reports whether the node is one value, not a list or a mapping.
 func (n Node) IsScalar() bool { return n.Kind == yaml.ScalarNode }
 
-func (n Node) isEmpty() bool {
+// IsEmpty reports whether the node is null or blank, which counts as unset.
+func (n Node) IsEmpty() bool {
 	return n.IsScalar() && (n.Tag == "!!null" || strings.TrimSpace(n.Value) == "")
 }
 
@@ -129,7 +130,7 @@ func (n Node) locate(err error) error {
 
 // Pairs visits a mapping's keys in order, then those it merges with "<<".
 func (n Node) Pairs(what string, visit func(key string, value Node) error) error {
-	if n.isEmpty() {
+	if n.IsEmpty() {
 		return nil
 	}
 	if n.Kind != yaml.MappingNode {
@@ -173,7 +174,7 @@ func (n Node) Fields(what string, fields []Field) error {
 		if i < 0 {
 			return unknownKey(what, key, fields)
 		}
-		if value.isEmpty() {
+		if value.IsEmpty() {
 			return nil
 		}
 		return fields[i].Read(value)
