@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"slices"
+
 	"github.com/spf13/pflag"
 
 	"github.com/foray/foray/internal/config/process"
@@ -97,19 +99,20 @@ func (*Secrets) Type() string { return "secret" }
 
 // processNames lists the flags that belong to a process. It leaves out --token,
 // which neither a hint nor the settings file may hold.
-func processNames() (names []string) {
+func processNames() []string {
 	s := &Settings{}
-	groups := []func(*pflag.FlagSet){
+	names := flagNames(
 		s.Models.Flags, s.SourceFlags, s.WorkFlags, s.CommonFlags, s.StoreFlags, s.Serve.Flags, s.FleetFlags, s.RemoteFlags,
-	}
+	)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "token" })
+}
+
+// flagNames lists the flags that some functions register.
+func flagNames(groups ...func(*pflag.FlagSet)) (names []string) {
 	for _, register := range groups {
 		f := pflag.NewFlagSet("", pflag.ContinueOnError)
 		register(f)
-		f.VisitAll(func(flag *pflag.Flag) {
-			if flag.Name != "token" {
-				names = append(names, flag.Name)
-			}
-		})
+		f.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	}
 	return names
 }

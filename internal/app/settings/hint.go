@@ -14,12 +14,14 @@ func (s *Settings) ResumeLine(id string) string { return s.CommandLine("resume "
 
 // CommandLine returns a command with the settings that were typed for this one, and without their passwords.
 func (s *Settings) CommandLine(command string) string {
-	return s.line(command, append(processNames(), "out"))
+	// The commands that go on with a run take no --pool: the run knows its saved study.
+	names := slices.DeleteFunc(processNames(), func(name string) bool { return name == "pool" })
+	return s.line(command, append(names, "out"))
 }
 
 // StoreLine is CommandLine for a command that only needs to find the same runs.
 func (s *Settings) StoreLine(command string) string {
-	return s.line(command, []string{"config", "data-dir", "nats", "redis", "server"})
+	return s.line(command, append(flagNames(new(Settings).StoreFlags), "config", "server"))
 }
 
 func (s *Settings) line(command string, repeated []string) string {

@@ -57,6 +57,13 @@ func TestAHintRepeatsWhatWasTypedButNoSecret(t *testing.T) {
 	}
 }
 
+func TestAHintForTheSameRunsRepeatsHowToReachThem(t *testing.T) {
+	got := settle(t, "--nats", "localhost", "--nats-creds", "ann.creds", "--render").StoreLine("export r")
+	if got != "foray export r --nats localhost --nats-creds ann.creds" {
+		t.Errorf("the hint is %s", got)
+	}
+}
+
 func TestASettingThatAServerWouldIgnoreIsRefused(t *testing.T) {
 	if err := settle(t, "--server", "localhost:1", "--token", "t", "--user", "ann").CheckRemote(); err != nil {
 		t.Error(err)
