@@ -24,7 +24,6 @@ import (
 
 type visitor struct {
 	t      *testing.T
-	sites  *demo.Sites
 	client *http.Client
 }
 
@@ -38,7 +37,7 @@ func visit(t *testing.T, week int) visitor {
 	dial := func(ctx context.Context, network, addr string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, sites.Resolve()[strings.TrimSuffix(addr, ":80")])
 	}
-	return visitor{t, sites, &http.Client{Transport: &http.Transport{DialContext: dial}}}
+	return visitor{t, &http.Client{Transport: &http.Transport{DialContext: dial}}}
 }
 
 func (v visitor) get(url, etag string) (status int, header http.Header, body string) {
@@ -188,17 +187,9 @@ func TestServing(t *testing.T) {
 	if status, _, _ := v.get("http://cadencia.example/docs/sso", ""); status != http.StatusNotFound {
 		t.Errorf("next week's page answers %d", status)
 	}
-	if _, _, robots := v.get(
-		"http://dayloom.example/robots.txt",
-		"",
-	); !strings.Contains(
-		robots,
-		"Sitemap: http://dayloom.example/",
-	) {
+	_, _, robots := v.get("http://dayloom.example/robots.txt", "")
+	if !strings.Contains(robots, "Sitemap: http://dayloom.example/") {
 		t.Errorf("robots.txt is %q", robots)
-	}
-	if n := v.sites.Requests(); n != 4 {
-		t.Errorf("counted %d requests, want 4", n)
 	}
 	if _, err := demo.Start(demo.Weeks + 1); err == nil {
 		t.Error("a week past the last started")

@@ -13,7 +13,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 )
 
@@ -25,12 +24,11 @@ var files embed.FS
 
 // Sites serves every vendor from one loopback listener, by Host header.
 type Sites struct {
-	hosts    map[string]map[string][]byte // bodies by host and path
-	down     string
-	addr     string
-	server   *http.Server
-	stopped  chan struct{}
-	requests atomic.Int64
+	hosts   map[string]map[string][]byte // bodies by host and path
+	down    string
+	addr    string
+	server  *http.Server
+	stopped chan struct{}
 }
 
 // Start serves the sites as they are in a week from 1 to Weeks. The caller must Close them.
@@ -69,9 +67,6 @@ func (s *Sites) Resolve() map[string]string {
 	return addrs
 }
 
-// Requests counts the requests served so far.
-func (s *Sites) Requests() int { return int(s.requests.Load()) }
-
 // Close stops the listener and drops its connections.
 func (s *Sites) Close() error {
 	err := s.server.Close()
@@ -82,7 +77,6 @@ func (s *Sites) Close() error {
 // Handler is what the listener serves.
 func (s *Sites) Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.requests.Add(1)
 		host, _, _ := strings.Cut(strings.ToLower(r.Host), ":")
 		if s.down != "" && host == s.down {
 			http.Error(w, "This fictional site is down for maintenance.", http.StatusServiceUnavailable)

@@ -214,9 +214,8 @@ func TestEvidenceCountsAsShownOnlyOnItsSubjectsPages(t *testing.T) {
 func TestACapHoldsAndTheRunIsStillScored(t *testing.T) {
 	t.Parallel()
 	server := llmtest.New(t, demomodel.Reader())
-	code, out, _ := newUser(
-		t,
-	).run("eval", suitePath, "--model", "openai/m", "--base-url", server.URL, "--max-tokens", "10")
+	u := newUser(t)
+	code, out, _ := u.run("eval", suitePath, "--model", "openai/m", "--base-url", server.URL, "--max-tokens", "10")
 	if code != 3 || !strings.Contains(out, "Evidence hits") || server.Bill().Calls != 0 {
 		t.Errorf("exit code %d, bill %+v:\n%s", code, server.Bill(), out)
 	}

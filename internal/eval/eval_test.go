@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/foray/foray/internal/config/configtest"
 	"github.com/foray/foray/internal/eval"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -74,11 +76,11 @@ func TestBundledWordsCoverTheirSuites(t *testing.T) {
 func TestSavedFormsOfOneSuite(t *testing.T) {
 	t.Parallel()
 	text := strings.ReplaceAll(suiteText(t), "\n", "\r\n")
-	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, form := range []string{"\ufeff" + text, wide} {
+	for _, form := range []string{
+		"\ufeff" + text, "```json\r\n" + text + "\r\n```\r\n",
+		configtest.Encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), text),
+		configtest.Encode(t, charmap.Windows1252, text),
+	} {
 		if got := load(t, saved(t, form)); !reflect.DeepEqual(got, load(t, suitePath)) {
 			t.Errorf("got %+v", got)
 		}

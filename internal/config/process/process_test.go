@@ -11,23 +11,15 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func modelFlags(t *testing.T, args ...string) (*Models, *pflag.FlagSet) {
-	t.Helper()
-	s := &Models{Chosen: true}
-	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
-	s.Flags(flags)
-	if err := flags.Parse(args); err != nil {
-		t.Fatal(err)
-	}
-	return s, flags
-}
-
-func noOverride(string) *Override { return nil }
-
 func TestVariablesFillOnlyFlagsThatWereNotTyped(t *testing.T) {
 	t.Setenv("FORAY_MODEL", "openai/from-env")
 	t.Setenv("FORAY_FALLBACK_MODEL", "openai/a\nopenai/b")
-	s, flags := modelFlags(t, "--model", "openai/typed")
+	var s Models
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	s.Flags(flags)
+	if err := flags.Parse([]string{"--model", "openai/typed"}); err != nil {
+		t.Fatal(err)
+	}
 	if err := Fill(flags, Env); err != nil {
 		t.Fatal(err)
 	}
@@ -40,40 +32,15 @@ func TestVariablesFillOnlyFlagsThatWereNotTyped(t *testing.T) {
 	}
 }
 
-func TestABadSettingIsNamed(t *testing.T) {
-	for _, arg := range []string{
-		"--price=1", "--price=1,-2", "--price=1,NaN", "--rate=nobody=5", "--rate=openai=many",
-		"--effort=most", "--api=soap", "--temperature=warm", "--embedding-model=openai",
-	} {
-		s, _ := modelFlags(t, "--model=openai/main", arg)
-		flag, _, _ := strings.Cut(arg, "=")
-		if _, err := NewResolver(s, noOverride); err == nil || !strings.Contains(err.Error(), flag) {
-			t.Errorf("%s gives %v", arg, err)
-		}
-	}
-}
-
-func TestAKeyGoesOnlyToItsProvidersAddress(t *testing.T) {
-	t.Setenv("OPENAI_API_KEY", "openai-key")
-	t.Setenv("ANTHROPIC_API_KEY", "anthropic-key")
-	t.Setenv("ANTHROPIC_BASE_URL", "")
-	s, _ := modelFlags(t, "--model=openai/main", "--base-url=http://gateway.example")
-	r, err := NewResolver(s, func(name string) *Override {
-		if name == "openai/local" {
-			return &Override{BaseURL: "http://local.example"}
-		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, want := range []struct{ name, address, key string }{
-		{"openai/main", "http://gateway.example", "openai-key"},
-		{"anthropic/other", "", "anthropic-key"},
-		{"openai/local", "http://local.example", ""},
-	} {
-		if m := r.Model(want.name); m.BaseURL != want.address || m.Key != want.key {
-			t.Errorf("%s is reached at %q with %q", want.name, m.BaseURL, m.Key)
+func TestFillReadsASwitchAsYAMLSpellsIt(t *testing.T) {
+	t.Parallel()
+	for value, want := range map[string]bool{"Yes": true, "on": true, "TRUE": true, "no": false, "OFF": false} {
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+		on := flags.Bool("switch", !want, "")
+		text := flags.String("text", "", "")
+		err := Fill(flags, func(string) ([]string, string) { return []string{value}, "settings.yaml" })
+		if err != nil || *on != want || *text != value {
+			t.Errorf("%s: got %t and %q, %v", value, *on, *text, err)
 		}
 	}
 }

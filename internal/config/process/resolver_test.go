@@ -87,7 +87,7 @@ func TestABadSettingIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	for _, setting := range []string{
 		"--price 1", "--price 1,NaN", "--price 1,-2", "--price 1,2,3,4,5", "--price nameless=1,2",
-		"--rate openai", "--rate openai=1,2,3", "--rate openai=-1", "--rate nobody=1",
+		"--rate openai", "--rate openai=1,2,3", "--rate openai=-1", "--rate nobody=1", "--rate openai=many",
 		"--effort most", "--api messages", "--temperature warm", "--context-window -1", "--embedding-model openai",
 	} {
 		flag, _, _ := strings.Cut(setting, " ")
