@@ -191,9 +191,9 @@ func (a answerer) send(ctx context.Context, req *forayv1.AnswerWaitRequest) erro
 	case w.TaskId == "":
 		a.sayf("%s the plan of run %s.", word, w.RunId)
 	case req.Verdict == answered:
-		a.sayf("%s %s of run %s with %q: %.200s", word, w.Id, w.RunId, req.Text, gist(w))
+		a.sayf("%s %s of run %s with %q: %s", word, w.Id, w.RunId, req.Text, display.Clip(gist(w), 200))
 	default:
-		a.sayf("%s %s of run %s: %.200s", word, w.Id, w.RunId, gist(w))
+		a.sayf("%s %s of run %s: %s", word, w.Id, w.RunId, display.Clip(gist(w), 200))
 	}
 	return nil
 }

@@ -15,12 +15,12 @@ import (
 	"connectrpc.com/connect"
 	"github.com/spf13/cobra"
 
-	"github.com/foray/foray/internal/config/process"
 	"github.com/foray/foray/internal/domain/budget"
 	"github.com/foray/foray/internal/domain/study"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
 	"github.com/foray/foray/internal/service"
+	"github.com/foray/foray/internal/text/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -64,8 +64,8 @@ func auditCommand(inv *invocation) *cobra.Command {
 		if inv.settings.Typed("user") {
 			return badf("--user picks no records (use --who %s)", inv.settings.User)
 		}
-		if pool := inv.settings.Fleet.Pool; !process.PoolName.MatchString(pool) {
-			return badf("--pool %.80q: use up to 40 letters, digits and dashes", pool)
+		if err := checkPool(inv.settings.Fleet.Pool); err != nil {
+			return err
 		}
 		return bad(cmp.Or(parseMoment(&filter.from, "--from", from), parseMoment(&filter.until, "--until", until)))
 	}
@@ -214,12 +214,7 @@ func printAuditTable(c *console, records []*forayv1.AuditRecord, total *forayv1.
 }
 
 func auditDetail(r *forayv1.AuditRecord) string {
-	short := func(text string) string {
-		if start := fmt.Sprintf("%.100s", text); len(start) < len(text) {
-			return start + "…"
-		}
-		return text
-	}
+	short := func(text string) string { return cut.Ellipsis(text, 100) }
 	parts := []string{r.WaitId, strings.Join(r.Tools, ", "), display.Join(" ", r.Name, short(r.Arguments))}
 	if r.Owner != "" {
 		parts = append(parts, "for "+r.Owner)

@@ -78,6 +78,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return 0
 	case ctx.Err() != nil && (!coded || e.err != nil):
 		return exitInterrupted
+	case coded && e.err != nil:
+		e.err = err // with what was added around it
 	case coded:
 	case service.Refused(err):
 		e = exit{exitBadInput, err}

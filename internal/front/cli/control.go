@@ -39,7 +39,8 @@ func cancelCommand(inv *invocation) *cobra.Command {
 		if _, err := d.CancelRun(ctx, &forayv1.CancelRunRequest{RunId: args[0]}); err != nil {
 			return err
 		}
-		inv.sayf("Run %s is cancelled. What it had finished is kept: foray export %[1]s", args[0])
+		inv.sayf("Run %s is cancelled. What it had finished is kept: %s",
+			args[0], inv.settings.StoreLine("export "+args[0]))
 		return nil
 	})
 }

@@ -47,7 +47,7 @@ func confirmDeletion(ctx context.Context, c *console, run *forayv1.Run) error {
 	if !c.terminal.present() {
 		return badf("deleting run %s cannot be undone, and there is no terminal to ask on (add --yes)", run.Id)
 	}
-	c.sayf("Delete run %s (%.80s)? This cannot be undone. [y/N]", run.Id, run.Study.GetGoal())
+	c.sayf("Delete run %s (%s)? This cannot be undone. [y/N]", run.Id, display.Clip(title(run.Study), 80))
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

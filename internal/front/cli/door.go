@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -101,32 +99,4 @@ func (inv *invocation) throughDoor(cmd *cobra.Command, runArgs int, do action) *
 		return do(ctx, d, args)
 	}
 	return cmd
-}
-
-// completeRuns offers the newest runs for the first n arguments.
-func (inv *invocation) completeRuns(n int) cobra.CompletionFunc {
-	const most = 30
-	return func(cmd *cobra.Command, args []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
-		if len(args) >= n {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		if err := inv.settings.Settle(cmd.Flags()); err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-		defer cancel()
-		d, err := inv.openDoor(ctx)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		for run, err := range service.Runs(ctx, d, most) {
-			if err == nil && strings.HasPrefix(run.Id, prefix) {
-				ids = append(ids, run.Id)
-			}
-			if len(ids) == most {
-				break
-			}
-		}
-		return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	}
 }

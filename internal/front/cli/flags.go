@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/foray/foray/internal/app/settings"
+	"github.com/foray/foray/internal/config/process"
 )
 
 // The headings under which the help lists the settings of a process.
@@ -20,6 +22,19 @@ func storeFlags(f *pflag.FlagSet, s *settings.Settings) {
 
 // remoteFlags adds --server and --token.
 func remoteFlags(f *pflag.FlagSet, s *settings.Settings) { section(f, storeSection, s.RemoteFlags) }
+
+// inPool adds --pool to a command, and checks it before the command runs.
+func inPool(inv *invocation, cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&inv.settings.Fleet.Pool, "pool", "default", usage)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return checkPool(inv.settings.Fleet.Pool) }
+}
+
+func checkPool(name string) error {
+	if !process.PoolName.MatchString(name) {
+		return badf("--pool %.80q: use up to 40 letters, digits and dashes", name)
+	}
+	return nil
+}
 
 // workFlags adds the settings of a command that does research.
 func workFlags(f *pflag.FlagSet, s *settings.Settings) {

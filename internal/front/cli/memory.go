@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -92,8 +91,8 @@ func printNamesakes(ctx context.Context, c *console, d door, name string) error 
 func subjectRows(known *forayv1.GetMemoryResponse) [][]string {
 	rows := [][]string{{"KIND", "ASPECT", "VALUE", "DATE", "RUN", "SOURCE"}}
 	add := func(kind, aspect, value, date, run, source string) {
-		value = fmt.Sprintf("%.60s", cmp.Or(value, "-"))
-		rows = append(rows, []string{kind, fmt.Sprintf("%.50s", aspect), value, date, run, source})
+		value = display.Clip(cmp.Or(value, "-"), 60)
+		rows = append(rows, []string{kind, display.Clip(aspect, 50), value, date, run, source})
 	}
 	for _, pin := range known.Pins {
 		add("pin", pin.Aspect, pin.Value, "-", "-", "pinned by "+pin.User)

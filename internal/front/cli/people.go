@@ -37,8 +37,7 @@ func peopleCommand(inv *invocation) *cobra.Command {
 }
 
 func inPeoplePool(inv *invocation, cmd *cobra.Command) *cobra.Command {
-	inStudyPool(inv, cmd)
-	cmd.Flags().Lookup("pool").Usage = "`name` of the pool that they use"
+	inPool(inv, cmd, "`name` of the pool that they use")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	return cmd
 }
@@ -46,10 +45,11 @@ func inPeoplePool(inv *invocation, cmd *cobra.Command) *cobra.Command {
 func peopleRows(people []*forayv1.Person) [][]string {
 	rows := [][]string{{"NAME", "ROLE", "TOKEN", "SESSIONS", "COMPANY SIGN-IN"}}
 	for _, p := range people {
-		token, identified := "no", "-"
+		token := "no"
 		if p.HasToken {
 			token = "yes"
 		}
+		identified := "-"
 		if p.IdentifiedAt != nil {
 			identified = p.IdentifiedAt.AsTime().Local().Format(time.DateTime)
 		}
@@ -75,7 +75,7 @@ func peopleJSON(people []*forayv1.Person) map[string]any {
 
 func signOutCommand(inv *invocation) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sign-out [NAME]", Short: "End all of a person's sessions, or your own", Args: cobra.MaximumNArgs(1),
+		Use: "sign-out [NAME]", Short: "End all of a person's sessions, or your own", Args: takes(0, 1),
 	}
 	return inv.changing(cmd, 0, func(ctx context.Context, d door, args []string) error {
 		res, err := d.EndSessions(ctx, &forayv1.EndSessionsRequest{Name: strings.Join(args, "")})
@@ -91,7 +91,7 @@ func removePersonCommand(inv *invocation) *cobra.Command {
 		Use: "remove NAME", Short: "End a person's sessions, pause their saved studies, and take their role",
 		Long: "End a person's sessions, pause their saved studies, and take their role, also in Slack and by e-mail.\n" +
 			"If the identity provider still knows them, signing in gives the role back.",
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 	}
 	return inv.changing(cmd, 0, func(ctx context.Context, d door, args []string) error {
 		res, err := d.RemovePerson(ctx, &forayv1.RemovePersonRequest{Name: args[0]})
@@ -101,27 +101,6 @@ func removePersonCommand(inv *invocation) *cobra.Command {
 		inv.sayf("Removed %s.", args[0])
 		if len(res.Paused) > 0 {
 			inv.sayf("Paused: %s. To take one over: foray study resume NAME", strings.Join(res.Paused, ", "))
-		}
-		return nil
-	})
-}
-
-func studyAddressCommand(inv *invocation) *cobra.Command {
-	var off bool
-	cmd := &cobra.Command{
-		Use: "address NAME", Short: "Give a saved study a new secret e-mail address that starts it", Args: cobra.ExactArgs(1),
-	}
-	cmd.Flags().BoolVar(&off, "off", false, "leave it with no address")
-	return inv.changing(cmd, 0, func(ctx context.Context, d door, args []string) error {
-		res, err := d.SetStudyAddress(ctx, &forayv1.SetStudyAddressRequest{Name: args[0], Off: off})
-		switch {
-		case err != nil:
-			return err
-		case off:
-			inv.sayf("%s has no address now.", args[0])
-		default:
-			inv.printLine(res.Address)
-			inv.say("Anyone who knows this can start the study. It is not shown again, and an earlier one no longer works.")
 		}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/foray/foray/internal/output/display"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -49,7 +50,8 @@ func pinCommand(inv *invocation) *cobra.Command {
 		if remove {
 			done = "Unpinned"
 		}
-		inv.sayf("%s %s, %q. To write the report again: foray export %s", done, pin.Subject, pin.Aspect, run.Id)
+		inv.sayf("%s %s, %q. To write the report again: %s",
+			done, pin.Subject, pin.Aspect, inv.settings.StoreLine("export "+run.Id))
 		inv.sayNotes(res.Notices)
 		return nil
 	})
@@ -68,11 +70,11 @@ func findAspect(run *forayv1.Run, part string) (string, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return "", badf("no aspect of run %s holds %q (give part of one of: %.600s)",
-			run.Id, part, strings.Join(all, " | "))
+		return "", badf("no aspect of run %s holds %q (give part of one of: %s)",
+			run.Id, part, display.Clip(strings.Join(all, " | "), 600))
 	case 1:
 		return matches[0], nil
 	}
-	return "", badf("%q is part of several aspects (give enough to tell one apart: %.600s)",
-		part, strings.Join(matches, " | "))
+	return "", badf("%q is part of several aspects (give enough to tell one apart: %s)",
+		part, display.Clip(strings.Join(matches, " | "), 600))
 }

@@ -53,18 +53,7 @@ func writePlan(w io.Writer, run *forayv1.Run, estimate *forayv1.Usage) {
 	tasks := slices.DeleteFunc(slices.Clone(run.Tasks), func(t *forayv1.TaskState) bool {
 		return t.Status != forayv1.TaskStatus_TASK_STATUS_PENDING || t.Spec.Send != nil
 	})
-	rows := [][]string{{"TASK", "KIND", "AFTER", "BRIEF"}}
-	for i, t := range tasks {
-		after := strings.Join(t.Spec.DependsOn, ", ")
-		if t.Spec.Final {
-			after = "all others"
-		}
-		if i < mostTasksShown || t.Spec.Final {
-			after = fmt.Sprintf("%.60s", cmp.Or(after, "-"))
-			rows = append(rows, []string{t.Spec.Id, t.Spec.Kind, after, fmt.Sprintf("%.200s", t.Spec.Brief)})
-		}
-	}
-	writeTable(w, rows)
+	writeTasks(w, tasks)
 	printf("\n%s", display.Count(len(tasks), "task"))
 	if len(run.Study.Subjects) > 0 {
 		printf(" for %s", matrixSize(run.Study))
@@ -81,7 +70,7 @@ func writePlan(w io.Writer, run *forayv1.Run, estimate *forayv1.Usage) {
 		printf("- %s\n", display.Line(aspect.Question))
 		writeWords(w, aspect.Words)
 	}
-	for _, t := range tasks[:min(len(tasks), mostTasksShown)] {
+	for _, t := range first(tasks, mostTasksShown) {
 		if len(t.Spec.Words) > 0 {
 			printf("- Task %s\n", t.Spec.Id)
 			writeWords(w, t.Spec.Words)
@@ -98,6 +87,26 @@ func writePlan(w io.Writer, run *forayv1.Run, estimate *forayv1.Usage) {
 		display.Count(limits.GetTokens(), "token"), money, display.ShortDuration(limits.Time.AsDuration()))
 	if part, lacks := budget.Cap(limits).Lacks(budget.Used(estimate)); lacks {
 		printf("The cap on %s is below the estimate, so expect the run to step down.\n", budget.Name(part))
+	}
+}
+
+// writeTasks lists the first tasks, and the final ones.
+func writeTasks(w io.Writer, tasks []*forayv1.TaskState) {
+	rows := [][]string{{"TASK", "KIND", "AFTER", "BRIEF"}}
+	hidden := 0
+	for i, t := range tasks {
+		after := cmp.Or(strings.Join(t.Spec.DependsOn, ", "), "-")
+		if t.Spec.Final {
+			after = "all others"
+		} else if i >= mostTasksShown {
+			hidden++
+			continue
+		}
+		rows = append(rows, []string{t.Spec.Id, t.Spec.Kind, display.Clip(after, 60), display.Clip(t.Spec.Brief, 200)})
+	}
+	writeTable(w, rows)
+	if hidden > 0 {
+		_, _ = fmt.Fprintf(w, "%s not listed.\n", display.Count(hidden, "more task"))
 	}
 }
 

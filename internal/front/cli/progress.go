@@ -102,7 +102,7 @@ func (p *progress) update(run *forayv1.Run, ended []*forayv1.TaskState) {
 		lines = append(lines, "The run is paused; tasks that were handed out will finish.")
 	}
 	if len(run.Waits) > 0 && len(p.run.GetWaits()) == 0 && !p.keyboard {
-		lines = append(lines, fmt.Sprintf("Waiting for a person: %s: %.100s", run.Waits[0].Id, gist(run.Waits[0])))
+		lines = append(lines, "Waiting for a person: "+run.Waits[0].Id+": "+display.Clip(gist(run.Waits[0]), 100))
 	}
 	p.run = run
 	p.notices = len(run.Notices)

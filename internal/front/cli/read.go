@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,16 +34,9 @@ func readDocument(ctx context.Context, inv *invocation, target string, asJSON bo
 	if _, err := sources.Complete(&inv.settings.Search); err != nil {
 		return bad(err)
 	}
-	var p *page.Page
-	var err error
-	if scheme, _, _ := strings.Cut(strings.ToLower(target), "://"); scheme == "http" || scheme == "https" {
-		p, err = sources.ReadURL(ctx, inv.settings.Search, target)
-	} else {
-		p, err = sources.ReadFile(target)
-		err = bad(err)
-	}
+	p, err := readPage(ctx, inv, target)
 	if err != nil {
-		return fmt.Errorf("read the document: %w", err)
+		return err
 	}
 	if omission := p.Omission(); omission != "" {
 		inv.sayf("Note: %s.", omission)
@@ -53,12 +48,27 @@ func readDocument(ctx context.Context, inv *invocation, target string, asJSON bo
 	case asJSON:
 		return inv.printJSON(documentJSON(p))
 	case len(p.Blocks) == 0:
-		inv.sayf("The document has no text.")
+		inv.say("The document has no text.")
 	default:
 		// Extraction has removed every control character but tabs and line breaks.
 		inv.printf("%s\n", p.Text())
 	}
 	return nil
+}
+
+func readPage(ctx context.Context, inv *invocation, target string) (*page.Page, error) {
+	if scheme, _, _ := strings.Cut(strings.ToLower(target), "://"); scheme == "http" || scheme == "https" {
+		p, err := sources.ReadURL(ctx, inv.settings.Search, target)
+		if err != nil {
+			return nil, fmt.Errorf("read the document: %w", err)
+		}
+		return p, nil
+	}
+	p, err := sources.ReadFile(target)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, badf("the file %q does not exist: correct the path, or start a web address with https://", target)
+	}
+	return p, bad(err)
 }
 
 // jsonDocument is a page with its stored text. Its blocks take the place of the page's terser ones.

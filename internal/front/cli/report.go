@@ -12,6 +12,7 @@ import (
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -159,16 +160,25 @@ func (r reporter) showChanges() {
 	}
 	r.say(display.Join(" ", counts+" since "+r.run.Since+".", unchecked, render.PageCheckLine(r.run.PageCheck)))
 	for _, c := range first(r.run.Changes, mostChangesShown) {
-		after := display.Join(" · ", briefValue(c.After), render.ChangeNote(c))
-		r.sayf("- %s: %s %s → %s", c.After.Subject, c.After.Aspect, briefValue(c.Before), after)
+		r.sayf("- %s: %s %s", c.After.Subject, c.After.Aspect, beforeAndAfter(c))
 	}
+	r.sayMore(len(r.run.Changes)-mostChangesShown, "change")
 	shown := first(r.run.PageChanges, mostChangesShown)
 	for _, c := range shown {
 		r.say("- " + display.Join(": ", c.Subject, render.PageChangeLine(c)))
 	}
-	if more := edits - len(shown); more > 0 {
-		r.sayf("%s: see the report.", display.Count(more, "more page edit"))
+	r.sayMore(edits-len(shown), "page edit")
+}
+
+// sayMore counts the items that a list left out, if n is above zero.
+func (r reporter) sayMore(n int, noun string) {
+	if n > 0 {
+		r.sayf("%s: see the report.", display.Count(n, "more "+noun))
 	}
+}
+
+func beforeAndAfter(c *forayv1.Change) string {
+	return briefValue(c.Before) + " → " + display.Join(" · ", briefValue(c.After), render.ChangeNote(c))
 }
 
 func briefValue(f *forayv1.Finding) string {
@@ -194,7 +204,7 @@ func (r reporter) showUnread() {
 func (r reporter) showTexts() {
 	spoke := slices.DeleteFunc(slices.Clone(r.run.Tasks), func(t *forayv1.TaskState) bool { return t.Text == "" })
 	for _, t := range first(spoke, mostTextsShown) {
-		r.sayf("Task %s says, unchecked: %.300s", t.Spec.Id, t.Text)
+		r.sayf("Task %s says, unchecked: %s", t.Spec.Id, display.Clip(t.Text, 300))
 	}
 	if len(spoke) > mostTextsShown {
 		r.sayf("result.json has what all %d said, under unchecked_notes.", len(spoke))
@@ -229,7 +239,7 @@ var flagOfCap = map[string]string{
 // explainGaps gives the first reasons for the run's gaps, and the way to close them.
 func (r reporter) explainGaps() {
 	run := r.run
-	var shown []string
+	var lines []string
 	worthRetrying := false
 	for _, f := range run.Findings {
 		status := coverage.Gap(f, run.Model)
@@ -239,12 +249,13 @@ func (r reporter) explainGaps() {
 		if status == "blocked" || status == "stale" || status == "failed" {
 			worthRetrying = true
 		}
-		line := display.Join(": ", "Gap", cmp.Or(f.Subject, f.Aspect), status, f.Reason)
-		if len(shown) < mostGapsShown && !slices.Contains(shown, line) {
-			shown = append(shown, line)
-			r.say(line)
-		}
+		lines = append(lines, display.Join(": ", "Gap", cmp.Or(f.Subject, f.Aspect), status, f.Reason))
 	}
+	lines = tidy.Distinct(lines)
+	for _, line := range first(lines, mostGapsShown) {
+		r.say(line)
+	}
+	r.sayMore(len(lines)-mostGapsShown, "gap")
 	switch flag := flagOfCap[run.StopReason]; {
 	case len(run.Outages) > 0:
 		r.say(render.Outage(run, run.Outages[0]))

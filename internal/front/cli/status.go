@@ -32,19 +32,12 @@ func listCommand(inv *invocation) *cobra.Command {
 		if err := service.SetDays(search, from, through, time.Local); err != nil {
 			return bad(err)
 		}
-		var runs []*forayv1.Run
-		for run, err := range service.Search(ctx, d, search, limit) {
-			if err != nil {
-				return err
-			}
-			runs = append(runs, run)
-			if len(runs) == limit {
-				break
-			}
-		}
+		runs, more, err := searchRuns(ctx, d, search, limit)
 		switch {
+		case err != nil:
+			return err
 		case asJSON:
-			return inv.printJSON(map[string]any{"format": forayv1.Format, "runs": runsJSON(runs)})
+			return inv.printJSON(map[string]any{"format": forayv1.Format, "runs": mapped(runs, runJSON)})
 		case len(runs) == 0 && search.Query+from+through != "":
 			inv.say("No run matches.")
 		case len(runs) == 0:
@@ -52,19 +45,38 @@ func listCommand(inv *invocation) *cobra.Command {
 		default:
 			inv.table(runRows(ctx, d, runs))
 		}
+		if more {
+			inv.say("Older runs are left out: add --limit 0 for all.")
+		}
 		return nil
 	})
 }
 
-func runsJSON(runs []*forayv1.Run) []map[string]any {
-	items := []map[string]any{}
-	for _, run := range runs {
-		items = append(items, map[string]any{
-			"run_id": run.Id, "status": enum.Word(run.Status), "created_at": run.CreatedAt.AsTime(),
-			"user": run.User, "goal": run.Study.Goal, "usage": render.UsageJSON(run.Usage),
-		})
+// searchRuns returns the newest runs that match, and whether there are more. A limit of zero means all.
+func searchRuns(
+	ctx context.Context, d door, search *forayv1.ListRunsRequest, limit int,
+) (runs []*forayv1.Run, more bool, _ error) {
+	expected := 0
+	if limit > 0 {
+		expected = limit + 1
 	}
-	return items
+	for run, err := range service.Search(ctx, d, search, expected) {
+		if err != nil {
+			return nil, false, err
+		}
+		if limit > 0 && len(runs) == limit {
+			return runs, true, nil
+		}
+		runs = append(runs, run)
+	}
+	return runs, false, nil
+}
+
+func runJSON(run *forayv1.Run) map[string]any {
+	return map[string]any{
+		"run_id": run.Id, "status": enum.Word(run.Status), "created_at": run.CreatedAt.AsTime(),
+		"user": run.User, "goal": run.Study.Goal, "usage": render.UsageJSON(run.Usage),
+	}
 }
 
 func runRows(ctx context.Context, d door, runs []*forayv1.Run) [][]string {
@@ -82,7 +94,7 @@ func runRows(ctx context.Context, d door, runs []*forayv1.Run) [][]string {
 			status += " (waiting for " + run.Outages[0].Models[0] + ")"
 		}
 		tasks := fmt.Sprintf("%d/%d", run.Progress.Done, run.Progress.Total)
-		goal := fmt.Sprintf("%.70s", title(run.Study))
+		goal := display.Clip(title(run.Study), 70)
 		rows = append(rows, []string{run.Id, status, localTime(run.CreatedAt.AsTime()), tasks, cost(run.Usage), goal})
 	}
 	return rows
@@ -146,7 +158,7 @@ func statusLines(run *forayv1.Run) []string {
 		lines = append(lines, "Forked from "+run.ForkedFrom+".")
 	}
 	for _, w := range first(run.Waits, mostWaitsShown) {
-		lines = append(lines, fmt.Sprintf("Waits: %s: %.200s", w.Id, gist(w)))
+		lines = append(lines, "Waits: "+w.Id+": "+display.Clip(gist(w), 200))
 	}
 	if len(run.Waits) > 0 {
 		lines = append(lines, "To see in full what waits: foray waits "+run.Id)
@@ -191,7 +203,7 @@ func taskNote(run *forayv1.Run, t *forayv1.TaskState) string {
 	case t.Inherited:
 		return "taken over from " + run.ForkedFrom
 	case t.Text != "":
-		return fmt.Sprintf("says, unchecked: %.200s", t.Text)
+		return "says, unchecked: " + display.Clip(t.Text, 200)
 	}
 	return ""
 }

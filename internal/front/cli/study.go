@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/foray/foray/internal/config/process"
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/domain/timetable"
+	"github.com/foray/foray/internal/output/display"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -48,37 +47,9 @@ func studyGroup(inv *invocation, cmd *cobra.Command, commands ...command) *cobra
 
 // inStudyPool adds --pool to a command whose first argument, if it has one, names a saved study.
 func inStudyPool(inv *invocation, cmd *cobra.Command) *cobra.Command {
-	pool := &inv.settings.Fleet.Pool
-	cmd.Flags().StringVar(pool, "pool", "default", "`name` of the pool that has the studies")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if !process.PoolName.MatchString(*pool) {
-			return badf("--pool %.80q: use up to 40 letters, digits and dashes", *pool)
-		}
-		return nil
-	}
-	cmd.ValidArgsFunction = inv.completeStudies
+	inPool(inv, cmd, "`name` of the pool that has the studies")
+	cmd.ValidArgsFunction = inv.completeStudies()
 	return cmd
-}
-
-func (inv *invocation) completeStudies(
-	cmd *cobra.Command, args []string, prefix string,
-) (names []string, _ cobra.ShellCompDirective) {
-	if len(args) > 0 || inv.settings.Settle(cmd.Flags()) != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
-	defer cancel()
-	d, err := inv.openDoor(ctx)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	res, _ := d.ListStudies(ctx, &forayv1.ListStudiesRequest{}) // a completion has nowhere to show an error
-	for _, saved := range res.GetSaved() {
-		if strings.HasPrefix(saved.Name, prefix) {
-			names = append(names, saved.Name)
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // savedStudy returns the study of a name, or nil if there is none.
@@ -166,7 +137,7 @@ func studyListCommand(inv *invocation) *cobra.Command {
 		case asJSON:
 			err = inv.printJSON(map[string]any{"format": forayv1.Format, "studies": mapped(studies, savedJSON)})
 		case len(studies) == 0:
-			inv.sayf(`There is no saved study yet. Try: foray study add weekly -f study.yaml --cron "0 9 * * mon"`)
+			inv.say(`There is no saved study yet. Try: foray study add weekly -f study.yaml --cron "0 9 * * mon"`)
 		default:
 			printSaved(inv.console, studies)
 		}
@@ -180,7 +151,7 @@ func studyListCommand(inv *invocation) *cobra.Command {
 func printSaved(c *console, studies []*forayv1.SavedStudy) {
 	rows := [][]string{{"NAME", "SCHEDULE", "NEXT", "LAST RUN", "OWNER", "GOAL"}}
 	for _, s := range studies {
-		goal := fmt.Sprintf("%.70s", title(s.Study))
+		goal := display.Clip(title(s.Study), 70)
 		rows = append(rows, []string{s.Name, scheduleWords(s), nextTime(s), cmp.Or(s.LastRunId, "-"), s.User, goal})
 	}
 	c.table(rows)
@@ -262,6 +233,27 @@ func (inv *invocation) studyLine(command string) string {
 		command += " --pool " + inv.settings.Fleet.Pool
 	}
 	return inv.settings.StoreLine(command)
+}
+
+func studyAddressCommand(inv *invocation) *cobra.Command {
+	var off bool
+	cmd := &cobra.Command{
+		Use: "address NAME", Short: "Give a saved study a new secret e-mail address that starts it", Args: takes(1, 1),
+	}
+	cmd.Flags().BoolVar(&off, "off", false, "leave it with no address")
+	return inv.changing(cmd, 0, func(ctx context.Context, d door, args []string) error {
+		res, err := d.SetStudyAddress(ctx, &forayv1.SetStudyAddressRequest{Name: args[0], Off: off})
+		switch {
+		case err != nil:
+			return err
+		case off:
+			inv.sayf("%s has no address now.", args[0])
+		default:
+			inv.printLine(res.Address)
+			inv.say("Anyone who knows this can start the study. It is not shown again, and an earlier one no longer works.")
+		}
+		return nil
+	})
 }
 
 func studyRemoveCommand(inv *invocation) *cobra.Command {

@@ -39,11 +39,15 @@ func (s *saveFlags) asks() bool {
 
 // applyTo lays a goal and the flags over a saved study.
 func (s *saveFlags) applyTo(saved *forayv1.SavedStudy, goal []string) (notices []string, err error) {
+	model := saved.Study.GetModel() // a file cannot name one
+	if s.set.Changed("model") {
+		model = s.model
+	}
 	saved.Study, notices, err = s.build(cmp.Or(saved.Study, &forayv1.Study{}), goal)
 	if err != nil {
 		return nil, bad(err)
 	}
-	saved.Study.Model = cmp.Or(s.model, saved.Study.Model)
+	saved.Study.Model = model
 	if s.set.Changed("cron") {
 		saved.Cron = s.cron
 	}
@@ -67,8 +71,9 @@ func studyAddCommand(inv *invocation) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add NAME [GOAL]", Short: "Save a study, or with --replace change one", Args: takes(1, 2),
 		Long: "Save a study. Files are read now, so add it again with --replace after changing them.\n" +
-			"A replacement keeps the study's runs and owner, and the schedule and zone that it is not given.\n" +
-			"Given no goal, file, subject, aspect or source, it keeps those too.",
+			"A replacement keeps the study's runs and owner, and the schedule, zone and model that it is not given.\n" +
+			"Given a goal, file, subject, aspect or source, it replaces all else, caps, reviews and deliveries too.\n" +
+			"Given none of those, it changes only what its flags name.",
 		Example: `  foray study add rivals -f study.yaml --cron "0 8 * * mon" --time-zone Europe/Berlin
   foray study add rivals --from last --cron @weekly
   foray study add rivals --replace -f study.yaml
@@ -90,7 +95,7 @@ func studyAddCommand(inv *invocation) *cobra.Command {
 			req.Saved = old
 		}
 		if flags.asks() || len(goal) > 0 {
-			req.Saved.Study = nil
+			req.Saved.Study = &forayv1.Study{Model: old.GetStudy().GetModel()}
 		}
 		if from != "" {
 			req.AdoptRunId, req.Saved.Study, err = studyOfRun(ctx, d, from)

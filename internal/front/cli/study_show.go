@@ -154,8 +154,7 @@ func printUpdate(c *console, update *forayv1.StudyUpdate) {
 	changes := first(update.Changes, mostChangesShown)
 	for _, change := range changes {
 		cell := display.Join(": ", change.After.GetSubject(), change.After.GetAspect())
-		after := display.Join(" · ", briefValue(change.After), render.ChangeNote(change))
-		c.printLine("- " + cell + " " + briefValue(change.Before) + " → " + after)
+		c.printLine("- " + cell + " " + beforeAndAfter(change))
 	}
 	edits := first(update.PageChanges, mostChangesShown)
 	for _, edit := range edits {

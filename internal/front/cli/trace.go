@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/runtime/journal"
 	"github.com/foray/foray/internal/runtime/telemetry"
+	"github.com/foray/foray/internal/text/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -78,22 +80,8 @@ func (b *branch) addTask(t *forayv1.TaskState, j *journal.Journal) {
 		b.add(join(name, t.Spec.Id, enum.Word(t.Status), t.Error))
 	}
 	for i, d := range j.Deliveries {
-		ended := d.Ended
-		ending := "running"
 		superseded := i+1 < len(j.Deliveries) && j.Deliveries[i+1].Attempt == d.Attempt
-		switch attempt := t.Attempts[min(int(d.Attempt), len(t.Attempts))-1]; {
-		case d.Released:
-			ending = "handed back"
-		case superseded:
-			ending = "lost with its process"
-		case attempt.EndedAt != nil:
-			ending = attempt.Error
-			if d.Result == nil {
-				ended = attempt.EndedAt.AsTime()
-			} else if d.Result.StopReason != "" {
-				ending = cmp.Or(ending, "stopped on "+d.Result.StopReason)
-			}
-		}
+		ending, ended := endOf(t, d, superseded)
 		total := &forayv1.Usage{}
 		for _, s := range d.Steps {
 			budget.Add(total, s.Usage())
@@ -109,11 +97,33 @@ func (b *branch) addTask(t *forayv1.TaskState, j *journal.Journal) {
 	}
 }
 
+// endOf says how and when a delivery ended. The words are empty if it went well.
+func endOf(t *forayv1.TaskState, d *journal.Delivery, superseded bool) (how string, at time.Time) {
+	// The run was read before the journal, so it may not know the attempt yet.
+	var attempt *forayv1.TaskState_Attempt
+	if n := int(d.Attempt); n >= 1 && n <= len(t.Attempts) {
+		attempt = t.Attempts[n-1]
+	}
+	switch {
+	case d.Released:
+		return "handed back", d.Ended
+	case superseded:
+		return "lost with its process", d.Ended
+	case attempt.GetEndedAt() == nil:
+		return "running", d.Ended
+	case d.Result == nil:
+		return attempt.Error, attempt.EndedAt.AsTime()
+	case d.Result.StopReason != "":
+		return cmp.Or(attempt.Error, "stopped on "+d.Result.StopReason), d.Ended
+	}
+	return attempt.Error, d.Ended
+}
+
 func stepLine(s *journal.Step) string {
 	name, _ := telemetry.Step(s.Intent)
 	about := s.Intent.Attributes[telemetry.PromptName]
 	if s.Intent.Kind == forayv1.StepKind_STEP_KIND_TOOL {
-		about = fmt.Sprintf("%.90s", s.Intent.Request)
+		about = cut.Ellipsis(string(s.Intent.Request), 90)
 	}
 	spent := ""
 	if u := s.Usage(); u.GetModelCalls() > 0 {

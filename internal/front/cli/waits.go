@@ -58,7 +58,7 @@ func waitRows(waits []*forayv1.Wait) [][]string {
 		if w.ExpiresAt != nil {
 			expires = localTime(w.ExpiresAt.AsTime())
 		}
-		about := fmt.Sprintf("%.80s", gist(w))
+		about := display.Clip(gist(w), 80)
 		rows = append(rows, []string{w.RunId, w.Id, enum.Word(w.Kind), localTime(w.OpenedAt.AsTime()), expires, about})
 	}
 	return rows

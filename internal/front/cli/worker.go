@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/foray/foray/internal/app/node"
+	"github.com/foray/foray/internal/config/process"
 	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/service"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -57,13 +59,19 @@ func workersCommand(inv *invocation) *cobra.Command {
 	cmd := &cobra.Command{Use: "workers", Short: "List the live workers of a pool", Args: cobra.NoArgs}
 	cmd.Flags().StringVar(&inv.settings.Fleet.Pool, "pool", "default", "`name` of the pool, when not using --server")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if id, private := strings.CutPrefix(inv.settings.Fleet.Pool, process.PrivatePool); private {
+			return bad(service.CheckID(id))
+		}
+		return checkPool(inv.settings.Fleet.Pool)
+	}
 	return inv.reading(cmd, 0, func(ctx context.Context, d door, _ []string) error {
 		res, err := d.ListWorkers(ctx, &forayv1.ListWorkersRequest{})
 		switch {
 		case err != nil:
 			return err
 		case asJSON:
-			return inv.printJSON(map[string]any{"format": forayv1.Format, "workers": workersJSON(res.Workers)})
+			return inv.printJSON(map[string]any{"format": forayv1.Format, "workers": mapped(res.Workers, workerJSON)})
 		case len(res.Workers) == 0:
 			inv.say("No worker is alive. Start one with: foray worker KIND --nats URL")
 		default:
@@ -83,15 +91,11 @@ func workerRows(workers []*forayv1.Announcement) [][]string {
 	return rows
 }
 
-func workersJSON(workers []*forayv1.Announcement) []map[string]any {
-	items := []map[string]any{}
-	for _, w := range workers {
-		items = append(items, map[string]any{
-			"kind": w.Kind, "id": w.WorkerId, "host": w.Host, "version": w.Version, "slots": w.Slots,
-			"models": modelsOf(w), "tools": append([]string{}, w.Tools...),
-		})
+func workerJSON(w *forayv1.Announcement) map[string]any {
+	return map[string]any{
+		"kind": w.Kind, "id": w.WorkerId, "host": w.Host, "version": w.Version, "slots": w.Slots,
+		"models": modelsOf(w), "tools": append([]string{}, w.Tools...),
 	}
-	return items
 }
 
 func modelsOf(w *forayv1.Announcement) []string {
