@@ -7,6 +7,16 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
+// The words of Gap and Cause. All but Stale, Partial and Cancelled are those of a finding's status.
+const (
+	Blocked   = "blocked"
+	Failed    = "failed"
+	Excerpt   = "excerpt"
+	Stale     = "stale"
+	Partial   = "partial"
+	Cancelled = "cancelled"
+)
+
 // Gap says why a finding of a run with the given model is a gap, or is empty.
 // not_found is an answer, and an excerpt is all that a run without a model can give.
 func Gap(f *forayv1.Finding, model string) string {
@@ -17,15 +27,24 @@ func Gap(f *forayv1.Finding, model string) string {
 		return enum.Word(status)
 	}
 	if f.GetStale() {
-		return "stale"
+		return Stale
 	}
 	if status == forayv1.FindingStatus_FINDING_STATUS_EXCERPT && model != "" {
 		return enum.Word(status)
 	}
 	if f.GetPartial() {
-		return "partial"
+		return Partial
 	}
 	return ""
+}
+
+// Cause is Gap for counts that people read. It sets apart the cells that a cancel left undone,
+// which data files have as failed or stale.
+func Cause(f *forayv1.Finding, model string) string {
+	if f.GetCancelled() {
+		return Cancelled
+	}
+	return Gap(f, model)
 }
 
 // Open reports whether a finding is a gap, or is still pending.
@@ -36,5 +55,5 @@ func Open(f *forayv1.Finding, model string) bool {
 // Unchecked reports whether a run could not tell whether a cell has changed. A partial answer was checked.
 func Unchecked(f *forayv1.Finding, model string) bool {
 	gap := Gap(f, model)
-	return gap != "" && gap != "partial" || f.GetUncompared() != ""
+	return gap != "" && gap != Partial || f.GetUncompared() != ""
 }

@@ -32,3 +32,20 @@ func TestGap(t *testing.T) {
 		}
 	}
 }
+
+func TestACellHasOneCause(t *testing.T) {
+	t.Parallel()
+	const supported, failed = forayv1.FindingStatus_FINDING_STATUS_SUPPORTED, forayv1.FindingStatus_FINDING_STATUS_FAILED
+	for f, want := range map[*forayv1.Finding]string{
+		{Status: supported}:                               "",
+		{Status: supported, Partial: true}:                Partial,
+		{Status: supported, Partial: true, Stale: true}:   Stale,
+		{Status: supported, Stale: true, Cancelled: true}: Cancelled,
+		{Status: failed}:                                  Failed,
+		{Status: failed, Cancelled: true}:                 Cancelled,
+	} {
+		if got := Cause(f, "m"); got != want {
+			t.Errorf("%v has the cause %q, want %q", f, got, want)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foray/foray/internal/domain/coverage"
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/output/display"
 	"github.com/foray/foray/internal/output/render"
@@ -43,12 +44,12 @@ func outcome(run *forayv1.Run) string {
 	byStatus := map[forayv1.FindingStatus]int{}
 	var partial, stale, cancelled int
 	for _, f := range run.Findings {
-		switch {
-		case f.Cancelled:
+		switch coverage.Cause(f, run.Model) {
+		case coverage.Cancelled:
 			cancelled++
-		case f.Stale:
+		case coverage.Stale:
 			stale++
-		case f.Partial:
+		case coverage.Partial:
 			partial++
 		default:
 			byStatus[f.Status]++

@@ -25,24 +25,24 @@ func (s shortfall) Explained() bool {
 // Shortfall needs all of the run.
 func (p resultsPage) Shortfall() (s shortfall) {
 	for _, f := range p.Run.Findings {
-		gap := coverage.Gap(f, p.Run.Model)
-		switch {
-		case f.Cancelled:
+		cause := coverage.Cause(f, p.Run.Model)
+		switch cause {
+		case coverage.Cancelled:
 			s.Cancelled++
-		case gap == "stale":
+		case coverage.Stale:
 			s.Stale++
-		case gap == "blocked":
+		case coverage.Blocked:
 			s.Blocked++
-		case gap == "failed":
+		case coverage.Failed:
 			s.Failed++
 			s.Failure = cmp.Or(s.Failure, f.Reason)
-		case gap == "excerpt":
+		case coverage.Excerpt:
 			s.Unjudged++
 			s.NoAnswer = cmp.Or(s.NoAnswer, f.Reason)
-		case gap == "partial":
+		case coverage.Partial:
 			s.Partial++
 		}
-		unread := !f.Cancelled && (gap == "stale" || gap == "blocked")
+		unread := cause == coverage.Stale || cause == coverage.Blocked
 		if unread && f.Subject != "" && !slices.Contains(s.Unread, f.Subject) {
 			s.Unread = append(s.Unread, f.Subject)
 		}
