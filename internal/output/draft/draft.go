@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/output/display"
+	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -55,26 +56,22 @@ type data struct {
 }
 
 type finding struct {
-	Subject, Aspect, Status, Value string
-	Stale, Partial                 bool
+	Subject, Aspect, Status, Origin, Value string
+	Stale, Partial                         bool
+	SourceChanged                          bool `json:"source_changed"`
 }
 
-// marks says in brackets what keeps a finding from being a whole, checked answer of this run.
+// marks says in brackets what a report would show beside the finding's value.
 func (f finding) marks() string {
-	var marks []string
-	if f.Status != "supported" {
-		marks = append(marks, strings.ReplaceAll(f.Status, "_", " "))
-	}
-	if f.Stale {
-		marks = append(marks, "stale")
-	}
-	if f.Partial {
-		marks = append(marks, "partial")
-	}
-	if marks == nil {
+	marks := render.Marks(&forayv1.Finding{
+		Status: forayv1.FindingStatus(forayv1.FindingStatus_value["FINDING_STATUS_"+strings.ToUpper(f.Status)]),
+		Origin: forayv1.Origin(forayv1.Origin_value["ORIGIN_"+strings.ToUpper(f.Origin)]),
+		Stale:  f.Stale, Partial: f.Partial, SourceChanged: f.SourceChanged,
+	})
+	if marks == "" {
 		return ""
 	}
-	return "(" + strings.Join(marks, ", ") + ")"
+	return "(" + marks + ")"
 }
 
 // Of returns the message that a wait asks to send. It is nil if the wait is of no send, or of one in an unknown form.

@@ -50,3 +50,19 @@ func TestAWebhooksDataShowsWhatIsStaleAndWhichPagesChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestAWebhooksFindingsAreMarkedAsInAReport(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"status": "supported", "origin": "model"`:                          "$7",
+		`"status": "supported", "origin": "derived"`:                        "$7 (derived)",
+		`"status": "supported", "origin": "pinned", "source_changed": true`: "$7 (pinned, source changed)",
+		`"status": "conflicting", "partial": true, "stale": true`:           "$7 (conflicting, partial, stale)",
+		`"status": "out_of_budget"`:                                         "$7 (out of budget)",
+		`"status": "pending"`:                                               "$7 (pending)",
+	} {
+		got := of(`{"to": "a hook", "body": {"data": {"findings": [{"aspect": "price", "value": "$7", ` + fields + `}]}}}`)
+		if !slices.Contains(got.Lines, Line{Text: "• price — " + want}) {
+			t.Errorf("no %q in %+v", want, got.Lines)
+		}
+	}
+}
