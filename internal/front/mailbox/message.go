@@ -29,6 +29,8 @@ type letter struct {
 	automatic bool
 	// text is empty if it has none that can be read.
 	text string
+	// laterText is that of the plain parts after the first, as a client sends what follows a picture.
+	laterText string
 }
 
 var addressInHeader = regexp.MustCompile(`[\w.+'%=-]+@[\w.-]+`)
@@ -58,7 +60,7 @@ func parse(raw []byte) (letter, error) {
 	}
 	l.automatic = isAutomatic(h, l)
 	if err == nil {
-		l.text = textOf(body)
+		l.text, l.laterText = textOf(body)
 	}
 	return l, nil
 }
@@ -96,8 +98,9 @@ func isAutomatic(h mail.Header, l letter) bool {
 	return declared || bulk || bounce || slices.ContainsFunc(robotHeaders, h.Has) || awaySubject.MatchString(l.subject)
 }
 
-// textOf returns the first plain text of a message, or else that of its first HTML.
-func textOf(body *mail.Reader) (text string) {
+// textOf returns the first plain text of a message, or else that of its first HTML, and then its other plain texts.
+func textOf(body *mail.Reader) (text, later string) {
+	var plain []string
 	for range maxParts {
 		part, err := body.NextPart()
 		if message.IsUnknownCharset(err) {
@@ -110,19 +113,32 @@ func textOf(body *mail.Reader) (text string) {
 		if !inline {
 			continue
 		}
-		data, _ := io.ReadAll(part.Body) // of a message that was cut short, the start will do
-		content := strings.ReplaceAll(strings.ToValidUTF8(string(data), "\ufffd"), "\r\n", "\n")
 		switch kind, params, _ := header.ContentType(); {
-		case kind == "text/plain" && strings.TrimSpace(content) != "":
+		case kind == "text/plain":
+			content := readPart(part.Body)
 			if strings.EqualFold(params["delsp"], "yes") { // the space before such a break is not the writer's
-				return flowedBreak.ReplaceAllString(content, "$1")
+				content = flowedBreak.ReplaceAllString(content, "$1")
 			}
-			return content
+			if strings.TrimSpace(content) != "" {
+				plain = append(plain, content)
+			}
 		case kind == "text/html" && text == "":
-			text = textOfHTML(content)
+			text = textOfHTML(readPart(part.Body))
 		}
 	}
-	return text
+	if plain == nil {
+		return text, ""
+	}
+	return plain[0], strings.Join(plain[1:], "\n\n")
+}
+
+// readPart marks where a part was cut short or damaged, so that its start does not pass for a whole approval.
+func readPart(body io.Reader) string {
+	data, err := io.ReadAll(body)
+	if err != nil && len(data) > 0 {
+		data = append(data, "…"...)
+	}
+	return strings.ReplaceAll(strings.ToValidUTF8(string(data), "\ufffd"), "\r\n", "\n")
 }
 
 var flowedBreak = regexp.MustCompile(`(?m)^([^>\n-][^\n]*) \n`)

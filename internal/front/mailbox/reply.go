@@ -6,53 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/andybalholm/cascadia"
-	"golang.org/x/net/html"
-
 	"github.com/foray/foray/internal/config/team"
 )
-
-var (
-	notWritten = cascadia.MustCompile(`head, style, script, blockquote, .gmail_quote, .gmail_signature, .yahoo_quoted, ` +
-		`.moz-cite-prefix, .moz-signature, .protonmail_quote, #Signature, #ms-outlook-mobile-signature, [hidden]`)
-	// Outlook puts the earlier message after these, and not inside anything.
-	endsWritten = cascadia.MustCompile(`hr, #appendonsend, #divRplyFwdMsg`)
-	startsLine  = cascadia.MustCompile(`p, div, li, tr, h1, h2, h3, table`)
-)
-
-// textOfHTML returns a message's text without what its markup shows to be quoted, or a signature.
-func textOfHTML(markup string) string {
-	root, err := html.Parse(strings.NewReader(markup))
-	if err != nil {
-		return ""
-	}
-	var text strings.Builder
-	breakLine := func() {
-		if !strings.HasSuffix(strings.TrimRight(text.String(), " "), "\n") {
-			text.WriteString("\n")
-		}
-	}
-	var walk func(*html.Node) (ended bool)
-	walk = func(n *html.Node) bool {
-		switch {
-		case n.Type == html.TextNode:
-			text.WriteString(strings.ReplaceAll(n.Data, "\n", " "))
-		case endsWritten.Match(n):
-			return true
-		case notWritten.Match(n):
-			text.WriteString("\n>\n")
-			return false
-		case n.Type == html.ElementNode && n.Data == "br":
-			text.WriteString("\n")
-		case startsLine.Match(n):
-			breakLine()
-			defer breakLine()
-		}
-		return slices.ContainsFunc(slices.Collect(n.ChildNodes()), walk)
-	}
-	walk(root)
-	return text.String()
-}
 
 var (
 	// endOfReply matches a line after which all is a signature, or an earlier message that has no quote marks.
@@ -63,7 +18,7 @@ var (
 	attribution = regexp.MustCompile(`(?i)(\d.*(wrote|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|写道)|` +
 		`\d.*<[^ ]+@[^ ]+ ?>|@.*(wrote|writes)).*[:：]$`)
 	opensAttribution = regexp.MustCompile(`(?i)^(on|am|le|el|em|il|op) .*\d\d?[:h.]\d\d`)
-	datedLeadIn      = regexp.MustCompile(`[\d@].*[:：]$`)
+	datedLeadIn      = regexp.MustCompile(`(\d[:.]\d\d|\b20\d\d|@).*[:：]$`)
 	greeting         = regexp.MustCompile(`(?i)^(hi|hello|hey|dear|hallo|bonjour|hola)\b[^,.!?]{0,20}[,!.]?$`)
 	signOff          = regexp.MustCompile(`(?i)^((many )?thanks|thank you|thx|cheers|((best|kind|warm) )?regards|best|` +
 		`sincerely|viele grüße|cordialement|saludos)[,.!]?$`)
@@ -80,11 +35,17 @@ func written(text, name string) (paragraphs []string) {
 	return paragraphs
 }
 
-func writtenLines(text, name string) (kept []string) {
+// linesOf returns a text's lines with their white space collapsed.
+func linesOf(text string) []string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = strings.Join(strings.FieldsFunc(line, isBlank), " ")
 	}
+	return lines
+}
+
+func writtenLines(text, name string) (kept []string) {
+	lines := linesOf(text)
 	for i := 0; i < len(lines); i++ {
 		line := lines[i]
 		skip := attributionAt(lines[i:])

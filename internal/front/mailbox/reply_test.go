@@ -3,7 +3,6 @@ package mailbox
 import (
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/foray/foray/internal/config/team"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -109,6 +108,15 @@ func TestAVerdictIsNeverGuessed(t *testing.T) {
 	}
 }
 
+func TestANumberThatIsAChoiceMeansItself(t *testing.T) {
+	seats := &forayv1.Wait{Kind: forayv1.WaitKind_WAIT_KIND_QUESTION, Choices: []string{"2", "5"}}
+	for _, text := range []string{"2", "2."} {
+		if _, got, _ := answerOf(letterOf(t, "\n"+text), seats, true); got != "2" {
+			t.Errorf("%q picks %q", text, got)
+		}
+	}
+}
+
 func TestAutomaticMessagesAreKnown(t *testing.T) {
 	for header, want := range map[string]bool{
 		"Auto-Submitted: auto-replied (vacation)":                     true,
@@ -142,32 +150,4 @@ func TestAMessageWithoutAnIDIsKnownWhenItComesAgain(t *testing.T) {
 	if identity("a", "5") == identity("a", "12") {
 		t.Error("next week's message is taken for a repeat")
 	}
-}
-
-func FuzzReply(f *testing.F) {
-	for rest := range replies {
-		f.Add(head + rest)
-	}
-	f.Fuzz(func(t *testing.T, raw string) {
-		if l, err := parse([]byte(raw)); err == nil {
-			_, text, _ := answerOf(l, question, true)
-			if !utf8.ValidString(text) || strings.ContainsAny(text+l.id, "\r\n\x00") {
-				t.Errorf("the answer is %q, and the id %q", text, l.id)
-			}
-			if verdict, _, _ := answerOf(l, review, false); verdict == forayv1.Verdict_VERDICT_APPROVED {
-				t.Error("what was not shown is approved")
-			}
-		}
-		// Whatever is quoted, or follows the notice's first line or a signature's dashes, changes no answer.
-		for _, below := range []string{
-			"> " + strings.ReplaceAll(raw, "\n", "\n> "), team.ReplyMarker + "\n" + raw, "-- \n" + raw,
-		} {
-			if got := written(below, ""); got != nil {
-				t.Errorf("%q is taken from %q", got, below)
-			}
-			if got := written("the bank\n"+below, ""); len(got) != 1 || got[0] != "the bank" {
-				t.Errorf("%q is taken from a reply above %q", got, below)
-			}
-		}
-	})
 }

@@ -16,9 +16,6 @@ var (
 	approval  = regexp.MustCompile(`(?i)^["“*]?(approved?|i approve|yes)["”*]?([,.!]? (thanks|thank you))?[.!]*$`)
 	rejection = regexp.MustCompile(`(?i)^["“*]?(?:(?:reject(?:ed)?|i reject)["”*]?(?:$|[ ,.:;!–—-]+)` +
 		`|no(?:$|[,.:;!]+ ?))(.*)$`)
-	// condition matches a paragraph that limits the one before. Legal footers begin with "If you".
-	condition = regexp.MustCompile(`(?i)^\W*(but|only|except|unless|provided|however|as long as|on condition|if)\b`)
-	footer    = regexp.MustCompile(`(?i)^\W*if you (are not|have received|received)`)
 	// reaction matches what Gmail and Outlook send for an emoji on a message.
 	reaction = regexp.MustCompile(`(?i)reacted (via gmail|to your message)`)
 )
@@ -33,13 +30,13 @@ func answerOf(l letter, w *forayv1.Wait, shownWhole bool) (verdict forayv1.Verdi
 	case reaction.MatchString(text + " " + next):
 		return 0, "", errors.New("it is only a reaction (reply in words)")
 	case w.Kind == forayv1.WaitKind_WAIT_KIND_QUESTION:
-		n, err := strconv.Atoi(strings.TrimSuffix(text, "."))
-		if err == nil && shownWhole && n >= 1 && n <= len(w.Choices) && !slices.Contains(w.Choices, text) {
-			text = w.Choices[n-1]
+		if shownWhole {
+			text = choiceOf(text, w.Choices)
 		}
 		return forayv1.Verdict_VERDICT_ANSWERED, text, nil
-	case approval.MatchString(text) && condition.MatchString(next) && !footer.MatchString(next):
-		return 0, "", errors.New("an approval can have no condition (reject it, and give that as the reason)")
+	case approval.MatchString(text) && !standsAlone(l.text+"\n\n"+l.laterText, l.fromName):
+		return 0, "", errors.New(`an approval can have no condition or other text (write only "approve", ` +
+			`with "Thanks" or "--" on a line before any signature, or reject it and give the reason)`)
 	case approval.MatchString(text) && shownWhole:
 		return forayv1.Verdict_VERDICT_APPROVED, "", nil
 	case approval.MatchString(text):
@@ -49,4 +46,19 @@ func answerOf(l letter, w *forayv1.Wait, shownWhole bool) (verdict forayv1.Verdi
 		return forayv1.Verdict_VERDICT_REJECTED, cmp.Or(rejection.FindStringSubmatch(text)[1], next), nil
 	}
 	return 0, "", errors.New(`it is neither the one word "approve", with a blank line after it, nor "reject" and a reason`)
+}
+
+// choiceOf returns the choice that a number stands for, or else the text. A number that is itself a choice means that.
+func choiceOf(text string, choices []string) string {
+	number := strings.TrimSuffix(text, ".")
+	n, err := strconv.Atoi(number)
+	switch {
+	case err != nil || slices.Contains(choices, text):
+		return text
+	case slices.Contains(choices, number):
+		return number
+	case n >= 1 && n <= len(choices):
+		return choices[n-1]
+	}
+	return text
 }
