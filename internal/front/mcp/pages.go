@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"github.com/foray/foray/internal/domain/subject"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -14,10 +13,10 @@ const (
 
 // pageReport is what a run found when it compared pages.
 type pageReport struct {
-	Checked   string          `json:"checked" jsonschema:"how many pages of all subjects were compared"`
-	Changes   []pageChange    `json:"page_changes" jsonschema:"whatever was asked, the most important first"`
-	Unchecked []uncheckedPage `json:"not_compared,omitempty" jsonschema:"never report these as unchanged"`
-	Omitted   int             `json:"omitted,omitempty" jsonschema:"how many more the lists have; ask by subject"`
+	Checked   string       `json:"checked" jsonschema:"how many pages of all subjects were compared"`
+	Changes   []pageChange `json:"page_changes" jsonschema:"whatever was asked, the most important first"`
+	Unchecked []unread     `json:"not_compared,omitempty" jsonschema:"never report these as unchanged"`
+	Omitted   int          `json:"omitted,omitempty" jsonschema:"how many more the lists have; ask by subject"`
 }
 
 type pageChange struct {
@@ -35,22 +34,16 @@ func pageChangeOf(c *forayv1.PageChange) pageChange {
 	}
 }
 
-type uncheckedPage struct {
-	Subject string `json:"subject,omitempty"`
-	URL     string `json:"url"`
-	Reason  string `json:"reason"`
-}
-
-// pageReportOf is for one subject or, with no name, for all. It is nil if the run compared no pages.
-func pageReportOf(run *forayv1.Run, name string) *pageReport {
+// pageReportOf is nil if the run compared no pages.
+func pageReportOf(run *forayv1.Run, in resultArgs) *pageReport {
 	report := &pageReport{Checked: render.PageCheckLine(run.PageCheck), Changes: []pageChange{}}
 	if report.Checked == "" && len(run.PageChanges) == 0 {
 		return nil
 	}
-	isOther := func(of string) bool { return name != "" && subject.Fold(of) != subject.Fold(name) }
+	report.Omitted = int(run.PageCheck.GetChangesOmitted() + run.PageCheck.GetUncheckedOmitted())
 	for _, c := range run.PageChanges {
 		switch {
-		case isOther(c.Subject):
+		case !in.isAbout(c.Subject):
 		case len(report.Changes) == maxPageChanges:
 			report.Omitted++
 		default:
@@ -59,11 +52,11 @@ func pageReportOf(run *forayv1.Run, name string) *pageReport {
 	}
 	for _, u := range run.PageCheck.GetUnchecked() {
 		switch {
-		case isOther(u.Subject):
+		case !in.isAbout(u.Subject):
 		case len(report.Unchecked) == maxUnchecked:
 			report.Omitted++
 		default:
-			report.Unchecked = append(report.Unchecked, uncheckedPage{u.Subject, line(u.Url), line(u.Reason)})
+			report.Unchecked = append(report.Unchecked, unreadOf(u))
 		}
 	}
 	return report

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,11 +14,8 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
-// pageBytes bounds the findings of one answer: about 6,000 tokens of English.
-const pageBytes = 24 << 10
-
-// maxPagesListed bounds an answer's unread pages, and its page edits.
-const maxPagesListed = 20
+// maxUnread bounds an answer's unread pages.
+const maxUnread = 20
 
 type resultArgs struct {
 	runArgs
@@ -52,6 +48,8 @@ type unread struct {
 	URL     string `json:"url"`
 	Reason  string `json:"reason"`
 }
+
+func unreadOf(u *forayv1.Unread) unread { return unread{u.Subject, line(u.Url), line(u.Reason)} }
 
 type takeaway struct {
 	Text      string   `json:"text"`
@@ -111,7 +109,7 @@ func (s Server) result(ctx context.Context, in resultArgs) (result, error) {
 		return result{}, err
 	}
 	run := res.Run
-	isAsked := func(s *forayv1.Subject) bool { return subject.Fold(s.Name) == subject.Fold(in.Subject) }
+	isAsked := func(s *forayv1.Subject) bool { return in.isAbout(s.Name) }
 	if in.Subject != "" && !slices.ContainsFunc(run.Study.GetSubjects(), isAsked) {
 		return result{}, fmt.Errorf("run %s has no subject %.80q (leave it out to see all)", run.Id, in.Subject)
 	}
@@ -119,29 +117,23 @@ func (s Server) result(ctx context.Context, in resultArgs) (result, error) {
 	for _, c := range run.Changes {
 		before[c.After.GetId()] = c.Before
 	}
-	var matching []*forayv1.Finding
+	out := result{summary: summaryOf(run), About: aboutUntrusted, Statuses: map[string]int{}}
+	var matching []finding
 	for _, f := range run.Findings {
 		if in.picks(f, before[f.Id] != nil) {
-			matching = append(matching, f)
+			matching = append(matching, findingOf(f, before[f.Id], !in.NoQuotes))
+			out.Statuses[statusWord(f)]++
 		}
 	}
-	if in.Offset < 0 || in.Offset > len(matching) {
-		return result{}, fmt.Errorf(
-			"offset must be from 0 to %d (give the next_offset of the page before, with the same filters)", len(matching))
-	}
-
-	out := result{summary: summaryOf(run), About: aboutUntrusted, Matching: len(matching), Statuses: map[string]int{}}
-	for _, f := range matching {
-		out.Statuses[statusWord(f)]++
-	}
+	out.Matching = len(matching)
 	out.Untrusted.Error = line(run.Error)
-	out.Untrusted.Findings = pageOf(matching[in.Offset:], before, !in.NoQuotes)
-	if end := in.Offset + len(out.Untrusted.Findings); end < len(matching) {
-		out.NextOffset = end
+	out.Untrusted.Findings, out.NextOffset, err = page(matching, in.Offset)
+	if err != nil {
+		return result{}, err
 	}
 	if in.Offset == 0 {
 		out.Untrusted.Discovery = foundOf(run)
-		out.Untrusted.Pages = pageReportOf(run, in.Subject)
+		out.Untrusted.Pages = pageReportOf(run, in)
 		for _, t := range run.Takeaways {
 			out.Untrusted.Takeaways = append(out.Untrusted.Takeaways, takeaway{display.Line(t.Text), t.Findings, t.Inference})
 		}
@@ -156,10 +148,10 @@ func (out *result) addUnread(run *forayv1.Run, in resultArgs) {
 	for _, u := range run.Unread {
 		switch {
 		case !in.isAbout(u.Subject):
-		case len(out.Untrusted.Unread) == maxPagesListed:
+		case len(out.Untrusted.Unread) == maxUnread:
 			out.UnreadOmitted++
 		default:
-			out.Untrusted.Unread = append(out.Untrusted.Unread, unread{u.Subject, line(u.Url), line(u.Reason)})
+			out.Untrusted.Unread = append(out.Untrusted.Unread, unreadOf(u))
 		}
 	}
 }
@@ -171,22 +163,6 @@ func (in resultArgs) isAbout(name string) bool {
 func (in resultArgs) picks(f *forayv1.Finding, changed bool) bool {
 	ofAspect := strings.Contains(strings.ToLower(f.Aspect), strings.ToLower(in.Aspect))
 	return in.isAbout(f.Subject) && ofAspect && (changed || !in.ChangedOnly)
-}
-
-// pageOf returns the first findings that fit pageBytes, and at least one.
-func pageOf(findings []*forayv1.Finding, before map[string]*forayv1.Finding, quotes bool) []finding {
-	page := []finding{}
-	size := 0
-	for _, f := range findings {
-		shown := findingOf(f, before[f.Id], quotes)
-		encoded, _ := json.Marshal(shown) // plain fields
-		size += len(encoded)
-		if size > pageBytes && len(page) > 0 {
-			break
-		}
-		page = append(page, shown)
-	}
-	return page
 }
 
 // statusWord never calls supported what a person set or a script computed, as reports do not.

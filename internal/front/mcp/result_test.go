@@ -184,3 +184,14 @@ func TestAResultNamesWhatWasNotReadAndCountsWhatItLeavesOut(t *testing.T) {
 		wantMarked(t, page)
 	}
 }
+
+func TestAResultCountsTheEditsAndPagesThatTheRunLeftOut(t *testing.T) {
+	t.Parallel()
+	run := largeRun()
+	run.PageChanges = []*forayv1.PageChange{{Subject: "Vendor 1", After: "$9"}}
+	run.PageCheck = &forayv1.PageCheck{Compared: 1, ChangesOmitted: 40, UncheckedOmitted: 2}
+	page, err := Server{API: oneRun{run: run}}.result(t.Context(), resultArgs{})
+	if err != nil || page.Untrusted.Pages.Omitted != 42 {
+		t.Errorf("got %+v, %v", page.Untrusted.Pages, err)
+	}
+}

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -70,25 +69,6 @@ func stamp(at *timestamppb.Timestamp) string {
 		return ""
 	}
 	return at.AsTime().Format(time.RFC3339)
-}
-
-// page returns the items from an offset that fit pageBytes, at least one, and the next offset or zero.
-func page[T any](items []T, offset int) (shown []T, next int, err error) {
-	if offset < 0 || offset > len(items) {
-		return nil, 0, fmt.Errorf(
-			"offset must be from 0 to %d (give the next_offset of the page before, with the same filters)", len(items))
-	}
-	shown = []T{}
-	size := 0
-	for _, item := range items[offset:] {
-		encoded, _ := json.Marshal(item) // plain fields
-		size += len(encoded)
-		if size > pageBytes && len(shown) > 0 {
-			return shown, offset + len(shown), nil
-		}
-		shown = append(shown, item)
-	}
-	return shown, 0, nil
 }
 
 func (s Server) listStudies(ctx context.Context, in studiesArgs) (out studies, err error) {
