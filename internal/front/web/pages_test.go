@@ -128,6 +128,19 @@ func TestAChangeNeedsASessionItsFormAndTheRight(t *testing.T) {
 	}
 }
 
+func TestARunSpeaksOfItsPassagesOnlyOnceItHasSome(t *testing.T) {
+	b := newBrowser(t, node.Config{})
+	b.Study.Review = &forayv1.Review{Plan: true}
+	b.Submit("r")
+	form := b.signIn(service.Admin)
+	if page := b.says("/runs/r", `value="approve"`); strings.Contains(page, "these are the closest passages") {
+		t.Error("a run whose plan waits speaks of passages")
+	}
+	b.load("/runs/r/answer", with(form, "wait", "w1", "verdict", "approve"), http.StatusOK, "Approved.")
+	b.Await("r")
+	b.says("/runs/r", "these are the closest passages")
+}
+
 func TestANewerFormatIsNamedAsSuch(t *testing.T) {
 	b := newBrowser(t, node.Config{HostedOnly: true})
 	b.StoreNewerRun("r")

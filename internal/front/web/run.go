@@ -6,6 +6,7 @@ import (
 
 	"connectrpc.com/connect"
 
+	"github.com/foray/foray/internal/domain/plan"
 	"github.com/foray/foray/internal/front/rpc"
 	"github.com/foray/foray/internal/output/render"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -44,6 +45,9 @@ func (p runPage) SavedStudy() string {
 // Researching reports whether cells may still fill.
 func (p runPage) Researching() bool { return render.Researching(p.Run) }
 
+// OnlyPassages reports whether the run has done research, and without a model.
+func (p runPage) OnlyPassages() bool { return render.OnlyPassages(p.Run) }
+
 // IsMatrix reports whether the run has subjects and aspects.
 func (p runPage) IsMatrix() bool { return len(p.Run.Study.Subjects)*len(p.Run.Study.Aspects) > 0 }
 
@@ -67,7 +71,7 @@ func (p runPage) Here() bool {
 }
 
 // OwnProcess reports whether the run belongs to a foray run or foray demo.
-func (p runPage) OwnProcess() bool { return p.Run.Pool == "run-"+p.Run.Id }
+func (p runPage) OwnProcess() bool { return p.Run.Pool == plan.PrivatePool+p.Run.Id }
 
 // Repeatable reports whether the caller can start the same study here. The
 // demo's sites exist only in the demo's own process.

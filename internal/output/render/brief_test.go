@@ -56,8 +56,8 @@ func TestABriefOpensWithTheAnswerAndEndsWithTheMethod(t *testing.T) {
 		text := read(t, written(t, goalRun(), file))
 		wantInOrder(t, text, "Moving databases", "Should we move?", "The answer", "Move now.", "Recommendation",
 			"Answered: 2 of 3", "Still open: Hosting cost?", "It scales.", "After", "Writing", "Many writers",
-			"Open questions", "Hosting cost?", "Who will run it?", "Appendix", "Statement 2", "Method", "$0.04",
-			"It is free.", "no finding says so")
+			"Open questions", "Hosting cost?", "Who will run it?", "For you to settle", "Appendix", "Statement 2",
+			"Method", "$0.04", "It is free.", "no finding says so")
 		// It heads its findings that nothing cites, and is listed in the method.
 		if n := strings.Count(text, "What do we gain?"); n != 2 {
 			t.Errorf("%s has the question %d times", file, n)

@@ -37,13 +37,22 @@ type Candidate struct {
 
 type candidateQuote struct{ Text, URL, Link string }
 
-// outcomes are a candidate's labels, in the order in which they are counted, with the statuses whose colours they take.
+// The outcomes of a candidate, in the order in which they are counted.
+const (
+	outcomeListed = iota
+	outcomeNoRoom
+	outcomeUnclear
+	outcomeRejected
+	outcomeUnchecked
+)
+
+// outcomes has their labels, with the statuses whose colours they take.
 var outcomes = []struct{ label, status string }{
-	{"candidate_listed", "supported"},
-	{"candidate_no_room", "out_of_budget"},
-	{"candidate_unclear", "conflicting"},
-	{"candidate_rejected", "not_found"},
-	{"candidate_unchecked", "pending"},
+	outcomeListed:    {"candidate_listed", "supported"},
+	outcomeNoRoom:    {"candidate_no_room", "out_of_budget"},
+	outcomeUnclear:   {"candidate_unclear", "conflicting"},
+	outcomeRejected:  {"candidate_rejected", "not_found"},
+	outcomeUnchecked: {"candidate_unchecked", "pending"},
 }
 
 func outcomeOf(c *forayv1.Candidate, stopReason string) int {
@@ -52,15 +61,15 @@ func outcomeOf(c *forayv1.Candidate, stopReason string) int {
 	awaitsRow := isMatch && (stopReason == "" || stopReason == discovery.StopInterrupted)
 	switch {
 	case c.Subject != "" || awaitsRow:
-		return 0
+		return outcomeListed
 	case isMatch:
-		return 1
+		return outcomeNoRoom
 	case c.Verdict == forayv1.CandidateVerdict_CANDIDATE_VERDICT_UNCLEAR:
-		return 2
+		return outcomeUnclear
 	case c.Verdict == forayv1.CandidateVerdict_CANDIDATE_VERDICT_NO:
-		return 3
+		return outcomeRejected
 	}
-	return 4
+	return outcomeUnchecked
 }
 
 // CandidatesOf lays out a run's search for its subjects in English. It returns nil if the run has none.
@@ -89,12 +98,12 @@ func (l labels) candidates(run *forayv1.Run) *Candidates {
 	}
 	for i, rows := range byOutcome {
 		slices.SortStableFunc(rows, func(a, b Candidate) int { return cmp.Compare(a.Name, b.Name) })
-		if len(rows) > 0 || i == 0 {
+		if len(rows) > 0 || i == outcomeListed {
 			out.Counts = display.Join(" · ", out.Counts, l.pair(outcomes[i].label, l.count(len(rows))))
 		}
 	}
-	out.Listed = byOutcome[0]
-	out.LeftOut = slices.Concat(byOutcome[1:]...)
+	out.Listed = byOutcome[outcomeListed]
+	out.LeftOut = slices.Concat(byOutcome[outcomeListed+1:]...)
 	return out
 }
 

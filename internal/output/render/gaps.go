@@ -50,6 +50,16 @@ func gaps(run *forayv1.Run) []gap {
 	return out
 }
 
+// listedGaps leaves out the skipped tasks of a cancelled run, which only repeat its cells.
+func (r *report) listedGaps() []gap {
+	all := gaps(r.run)
+	if r.run.GetStatus() != forayv1.RunStatus_RUN_STATUS_CANCELLED {
+		return all
+	}
+	skipped := enum.Word(forayv1.TaskStatus_TASK_STATUS_SKIPPED)
+	return slices.DeleteFunc(all, func(g gap) bool { return g.Status == skipped })
+}
+
 // gapGroup is the gaps of one subject that have the same status and reason.
 type gapGroup struct {
 	Subject string
@@ -61,7 +71,7 @@ type gapGroup struct {
 
 func (r *report) gapRow(g gap) gapGroup {
 	t := r.tag(g.Status)
-	if g.cancelled && g.Status == "failed" {
+	if g.cancelled && g.Status == coverage.Failed {
 		t = r.tag(notResearched)
 	}
 	return gapGroup{
@@ -77,7 +87,7 @@ func (r *report) groupGaps() []gapGroup {
 	var groups []gapGroup
 	var names [][]string
 	index := map[gap]int{}
-	for _, g := range gaps(r.run) {
+	for _, g := range r.listedGaps() {
 		row := r.gapRow(g)
 		key := gap{Task: g.Task, Subject: g.Subject, Status: g.Status, Reason: g.Reason}
 		i, ok := index[key]

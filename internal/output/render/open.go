@@ -72,7 +72,7 @@ func (r *report) addOpen() {
 		r.InPart = r.labels.pair("answered_in_part", r.labels.count(len(partial)))
 	}
 	for _, question := range r.run.GetBrief().GetOpenQuestions() {
-		r.Open = append(r.Open, openQuestion{Question: display.Line(question), Detail: r.labels["not_researched"]})
+		r.Open = append(r.Open, openQuestion{Question: display.Line(question), Detail: r.labels["to_settle"]})
 	}
 }
 

@@ -137,12 +137,8 @@ func (r *report) PageSection() *pageSection {
 	}
 	s := &pageSection{
 		Count: len(changes), Checked: l.pair("pages_compared", l.count(int(check.GetCompared()))),
-		Pages: fold(l, l.editedPages(changes), editedPagesShown),
-		Unchecked: fold(l, each(check.GetUnchecked(), func(u *forayv1.Unread) unreadPage {
-			row := unreadPage{Subject: display.Line(u.GetSubject()), Reason: display.Line(u.GetReason())}
-			row.URL, row.Link = pageLink(u.GetUrl())
-			return row
-		}), uncheckedShown),
+		Pages:     fold(l, l.editedPages(changes), editedPagesShown),
+		Unchecked: fold(l, each(check.GetUnchecked(), newUnreadPage), uncheckedShown),
 	}
 	if unchecked > 0 {
 		s.Checked += " · " + l.pair("pages_unchecked", l.count(unchecked))

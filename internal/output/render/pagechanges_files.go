@@ -39,13 +39,7 @@ func (m markdown) pageChanges() {
 		return
 	}
 	m.block("### %s", l["pages_unchecked"])
-	m.tableHead(l["subject"], l["source"], l["reason"])
-	for _, row := range slices.Concat(s.Unchecked.First, s.Unchecked.Rest) {
-		m.tableRow(escape(row.Subject), markdownLink(row.URL, row.Link), escape(row.Reason))
-	}
-	if s.UncheckedOmitted != "" {
-		m.block("%s", escape(s.UncheckedOmitted))
-	}
+	m.unreadTable(slices.Concat(s.Unchecked.First, s.Unchecked.Rest), s.UncheckedOmitted)
 }
 
 // pageEdit strikes out what was removed, and sets what was added in bold.

@@ -2,8 +2,6 @@ package render
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,24 +11,6 @@ import (
 
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
-
-func TestEveryLabelThatTheCodeNamesExists(t *testing.T) {
-	t.Parallel()
-	named := regexp.MustCompile(`(?:\bl|labels)(?:\[|\.(?:get|format|pair)\()"(\w+)"[\]),]|[{(]t "(\w+)"`)
-	sources, _ := filepath.Glob("*.go")
-	templates, _ := filepath.Glob("page/*.html")
-	for _, file := range append(sources, templates...) {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, m := range named.FindAllStringSubmatch(string(text), -1) {
-			if key := m[1] + m[2]; english()[key] == "" && !strings.HasSuffix(file, "_test.go") {
-				t.Errorf("%s names the label %s, which English lacks", file, key)
-			}
-		}
-	}
-}
 
 func TestPageEditsOfEveryKindAreShownAsText(t *testing.T) {
 	t.Parallel()

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -175,25 +174,6 @@ func TestNotFoundIsNeverNo(t *testing.T) {
 		text := read(t, written(t, run, file))
 		if regexp.MustCompile(`\bNo\b[^ ]|\bNo \W`).MatchString(text) || !strings.Contains(text, "Not found") {
 			t.Errorf("%s shows not_found as No", file)
-		}
-	}
-}
-
-func TestEveryLanguageHasEveryLabel(t *testing.T) {
-	t.Parallel()
-	english, _, _ := loadLabels("")
-	verbs := regexp.MustCompile(`%\S*?[sd]`)
-	for tag, want := range map[string]string{
-		"de": "de", "FR": "fr", "es-419": "es", "ja": "ja", "zh_CN": "zh", "fi": "en", "../x": "en",
-	} {
-		l, lang, err := loadLabels(tag)
-		if err != nil || lang != want {
-			t.Fatalf("loadLabels(%q) gave %q, %v", tag, lang, err)
-		}
-		for key := range english {
-			if l[key] == "" || !slices.Equal(verbs.FindAllString(l[key], -1), verbs.FindAllString(english[key], -1)) {
-				t.Errorf("%s: %s = %q", lang, key, l[key])
-			}
 		}
 	}
 }

@@ -38,6 +38,13 @@ func Researching(run *forayv1.Run) bool {
 	return !ended(run) && run.GetResearch() == forayv1.RunStatus_RUN_STATUS_UNSPECIFIED
 }
 
+// OnlyPassages reports whether a run has done research, and without a model. It takes a summary too.
+func OnlyPassages(run *forayv1.Run) bool {
+	hasQuotes := func(f *forayv1.Finding) bool { return len(f.GetEvidence()) > 0 }
+	begun := run.GetProgress().GetDone() > 0 || slices.ContainsFunc(run.GetFindings(), hasQuotes)
+	return run.GetModel() == "" && begun
+}
+
 func (r *report) addSummary() {
 	r.addNotes()
 	r.addCoverage()
@@ -65,7 +72,7 @@ func (r *report) addNotes() {
 	if cause := display.Line(run.GetError()); cause != "" {
 		r.Notes = append(r.Notes, l.format("pair", r.Status.Label, cause))
 	}
-	if r.Model == "" {
+	if OnlyPassages(run) {
 		r.Notes = append(r.Notes, l["no_model_note"])
 	}
 }

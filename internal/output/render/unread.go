@@ -17,6 +17,12 @@ type unreadPage struct {
 	URL, Link string
 }
 
+func newUnreadPage(u *forayv1.Unread) unreadPage {
+	row := unreadPage{Subject: display.Line(u.GetSubject()), Reason: display.Line(u.GetReason())}
+	row.URL, row.Link = pageLink(u.GetUrl())
+	return row
+}
+
 type jsonUnread struct {
 	Subject string `json:"subject"`
 	URL     string `json:"url"`
@@ -28,11 +34,7 @@ func unreadJSON(u *forayv1.Unread) jsonUnread {
 }
 
 func (r *report) addUnread() {
-	for _, u := range r.run.GetUnread() {
-		row := unreadPage{Subject: display.Line(u.GetSubject()), Reason: display.Line(u.GetReason())}
-		row.URL, row.Link = pageLink(u.GetUrl())
-		r.Unread = append(r.Unread, row)
-	}
+	r.Unread = each(r.run.GetUnread(), newUnreadPage)
 	if n := int(r.run.GetUnreadOmitted()); n > 0 {
 		r.UnreadOmitted = r.labels.format("unread_omitted", r.labels.count(n))
 	}
@@ -59,14 +61,18 @@ func (m markdown) unread() {
 	if len(m.Unread) == 0 {
 		return
 	}
-	l := m.labels
 	m.section("unread")
+	m.unreadTable(m.Unread, m.UnreadOmitted)
+}
+
+func (m markdown) unreadTable(pages []unreadPage, omitted string) {
+	l := m.labels
 	m.tableHead(l["subject"], l["source"], l["reason"])
-	for _, row := range m.Unread {
+	for _, row := range pages {
 		m.tableRow(escape(row.Subject), markdownLink(row.URL, row.Link), escape(row.Reason))
 	}
-	if m.UnreadOmitted != "" {
-		m.block("%s", escape(m.UnreadOmitted))
+	if omitted != "" {
+		m.block("%s", escape(omitted))
 	}
 }
 

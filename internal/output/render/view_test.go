@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -55,6 +56,34 @@ func TestAReportSaysWhatItsRunWaitsFor(t *testing.T) {
 	wantInOrder(t, text, "waiting for a person", "The research has ended (Complete)")
 	if strings.Contains(text, "known so far") || strings.Contains(text, "send_1") {
 		t.Errorf("finished research reads as unfinished:\n%s", text)
+	}
+}
+
+func TestARunThatHasReadNothingDoesNotSpeakOfPassages(t *testing.T) {
+	t.Parallel()
+	run := &forayv1.Run{Study: matrixRun(1, 0).Study, Status: forayv1.RunStatus_RUN_STATUS_WAITING}
+	if text := fileOf(t, run, "report.md"); strings.Contains(text, "closest passages") {
+		t.Errorf("the report is:\n%s", text)
+	}
+}
+
+func TestTheGapsOfACancelledRunAreItsCellsAndWhatFailed(t *testing.T) {
+	t.Parallel()
+	run := weeklyRun()
+	run.Tasks = append(run.Tasks,
+		&forayv1.TaskState{Spec: &forayv1.TaskSpec{Id: "summarize-5"}, Status: forayv1.TaskStatus_TASK_STATUS_SKIPPED})
+	for status, listed := range map[forayv1.RunStatus]bool{
+		forayv1.RunStatus_RUN_STATUS_PARTIAL: true, forayv1.RunStatus_RUN_STATUS_CANCELLED: false,
+	} {
+		run.Status = status
+		rows, _ := openWorkbook(t, run).GetRows("Gaps")
+		for _, text := range []string{fileOf(t, run, "report.md"), fmt.Sprint(rows)} {
+			wantInOrder(t, text, "robots.txt", "search-5")
+			if strings.Contains(text, "summarize-5") != listed {
+				t.Errorf("with %v, the skipped task is listed: %t", status, !listed)
+			}
+		}
+		wantInOrder(t, fileOf(t, run, "result.json"), `"task": "summarize-5"`)
 	}
 }
 

@@ -206,7 +206,7 @@ func (s sheets) changeColumns() []column {
 
 func (s sheets) changeRows(yield func([]entry) bool) {
 	if len(s.Changes) == 0 && s.Since != "" {
-		yield([]entry{{value: s.labels["no_changes"]}, {value: s.Since}})
+		yield([]entry{{value: s.NoChanges()}, {value: s.Since}})
 	}
 	side := func(c *cell) []entry {
 		out := make([]entry, 4)
@@ -299,7 +299,7 @@ func (s sheets) gapColumns() []column {
 }
 
 func (s sheets) gapRows(yield func([]entry) bool) {
-	all := gaps(s.run)
+	all := s.listedGaps()
 	if len(all) == 0 && s.Status.Key == "complete" {
 		yield([]entry{{value: s.labels["no_gaps"]}})
 	}

@@ -71,6 +71,15 @@ func TestWorkbookGivesAUnitTheNumberOfItsAmount(t *testing.T) {
 	}
 }
 
+func TestWorkbookCallsNothingUnchangedThatWasNotCompared(t *testing.T) {
+	t.Parallel()
+	run := weeklyRun()
+	run.Changes = nil
+	if said, _ := openWorkbook(t, run).GetCellValue("Changes", "A2"); !strings.Contains(said, "Not compared: 10") {
+		t.Errorf("the sheet says %q", said)
+	}
+}
+
 func TestWorkbookHoldsNoFormula(t *testing.T) {
 	t.Parallel()
 	const formula = `=HYPERLINK("x")&"<b>_x0041_"`
