@@ -206,7 +206,7 @@ func (g *Gate) try(r *http.Request, secret string) (*account, error) {
 
 // attempt counts a try at signing in, and returns an error if its outcome must not be told.
 func (g *Gate) attempt(r *http.Request, secret string, right bool) error {
-	client := g.Client(r)
+	client := g.client(r)
 	wait, counted := g.failures.attempt(client, secret, right, time.Now())
 	if counted {
 		g.cfg.Logger.Warn("a sign-in failed", "client", client.String(), "path", r.URL.Path)
@@ -223,8 +223,8 @@ func errThrottled(wait time.Duration) error {
 	return connect.NewError(connect.CodeResourceExhausted, cause)
 }
 
-// Client returns the address that a request came from, looking behind trusted proxies.
-func (g *Gate) Client(r *http.Request) netip.Addr {
+// client returns the address that a request came from, looking behind trusted proxies.
+func (g *Gate) client(r *http.Request) netip.Addr {
 	client := parseHop(r.RemoteAddr)
 	// Each proxy adds its own peer at the end. What stands before that is only the client's word.
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {

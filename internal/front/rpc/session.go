@@ -76,7 +76,7 @@ func (s Sessions) WithIdentity(
 	r *http.Request, life time.Duration, verify func() (*forayv1.Identity, error),
 ) (cookie string, _ error) {
 	// These failures are counted apart, so that nobody who guesses at tokens shuts an office out of the provider.
-	client := s.gate.Client(r)
+	client := s.gate.client(r)
 	if wait, _ := s.gate.refusals.attempt(client, "", true, time.Now()); wait > 0 {
 		return "", errThrottled(wait)
 	}
@@ -102,7 +102,7 @@ func (s Sessions) newSession(r *http.Request, name string, life time.Duration) (
 	now := time.Now()
 	return cookie, &forayv1.Session{
 		Id: SessionID(cookie), Name: name, StartedAt: timestamppb.New(now), ExpiresAt: timestamppb.New(now.Add(life)),
-		Client: s.gate.Client(r).String(), Browser: cut.Line(strings.ToValidUTF8(r.UserAgent(), "?"), 200),
+		Client: s.gate.client(r).String(), Browser: cut.Line(strings.ToValidUTF8(r.UserAgent(), "?"), 200),
 	}
 }
 

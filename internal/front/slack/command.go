@@ -24,7 +24,8 @@ func (h Handler) command(ctx context.Context, req request, name, text string) *r
 		verb, rest = text[:i], strings.TrimSpace(text[i:])
 	}
 	in := &forayv1.Inbound{Detail: name + " " + text}
-	switch verb = strings.ToLower(verb); {
+	verb = strings.ToLower(verb)
+	switch {
 	case verb == "run" && rest != "":
 		return h.once(ctx, req, in, func(ctx context.Context) (string, error) {
 			res, err := h.API.RunStudy(ctx, &forayv1.RunStudyRequest{Name: strings.Trim(rest, "`"), IdempotencyKey: req.key})

@@ -34,7 +34,8 @@ func readColumns(text string, base *forayv1.Study) (columns []*forayv1.Aspect_Co
 		return base.Aspects[i].Columns
 	}
 	for item := range strings.SplitSeq(text, ";") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			columns = append(columns, readColumn(item))
 		}
 	}

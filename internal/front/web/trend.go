@@ -68,7 +68,8 @@ func (t trends) Looks() (looks []string) {
 		}
 	}
 	slices.Sort(looks)
-	if looks = slices.Compact(looks); slices.Equal(looks, []string{"checked"}) {
+	looks = slices.Compact(looks)
+	if slices.Equal(looks, []string{"checked"}) {
 		return nil
 	}
 	return looks

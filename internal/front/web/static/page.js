@@ -118,6 +118,7 @@ const page = (() => {
   drawer.addEventListener("close", () => !drawer.open && history.state?.drawer && history.go(-history.state.depth));
   followHistory();
 
+  let renewals = 0;
   // renewDrawer draws the open cell again, if it is in one of some rows or the run has ended.
   async function renewDrawer(rows, ended) {
     const [old, turn] = [$("#detail", drawer), opening];
@@ -129,7 +130,6 @@ const page = (() => {
     replace($("#detail", drawer), fresh);
     if (focused.isConnected) focused.focus({ preventScroll: true });
   }
-  let renewals = 0;
 
   // A tab keeps the matrix's filter and order when the page is loaded again, as it is after every button.
   const matrix = $(".matrix");
@@ -172,7 +172,9 @@ const page = (() => {
     source = new EventSource(`${live.dataset.stream}?from=${from}`);
     source.onmessage = (event) => {
       const update = JSON.parse(event.data);
-      [from, failures, offline.hidden] = [update.end || update.reload ? "" : event.lastEventId, 0, true];
+      from = update.end || update.reload ? "" : event.lastEventId;
+      failures = 0;
+      offline.hidden = true;
       if (!from) source.close();
       if (update.reload) return location.reload();
       if (update.parts) replaceParts(parse(update.parts));
