@@ -47,7 +47,8 @@ func Evaluate(text string) (*Formula, error) {
 	if len(text) > maxBytes {
 		return nil, errLong
 	}
-	expr, err := parser.ParseExpr(signs.Replace(text))
+	text = signs.Replace(text)
+	expr, err := parser.ParseExpr(text)
 	// The parser would pass over a comment.
 	if err != nil || strings.Contains(text, "//") || strings.Contains(text, "/*") {
 		return nil, errSyntax
