@@ -5,6 +5,7 @@ package fetchdoc
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -88,17 +89,23 @@ func Bare(p *page.Page) *page.Page {
 
 // Store passes the JSON of each part of a document to put, which returns its blob's name.
 func Store(doc Document, put func(data []byte) (string, error)) (stored *Blobs, err error) {
+	encode := func(part any) (string, error) {
+		data, err := json.Marshal(part)
+		if err != nil {
+			return "", fmt.Errorf("encode the document: %w", err)
+		}
+		return put(data)
+	}
 	stored = &Blobs{}
 	if p := doc.Page; p != nil {
 		stored.URL = p.URL
-		text, _ := json.Marshal(Bare(p)) // plain fields
-		if stored.Text, err = put(text); err != nil {
+		stored.Text, err = encode(Bare(p))
+		if err != nil {
 			return nil, err
 		}
 		doc.Page = &page.Page{URL: p.URL, Canonical: p.Canonical, Links: p.Links, Feeds: p.Feeds, Published: p.Published}
 	}
-	rest, _ := json.Marshal(doc) // plain fields
-	stored.Links, err = put(rest)
+	stored.Links, err = encode(doc)
 	return stored, err
 }
 

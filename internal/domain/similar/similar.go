@@ -48,7 +48,7 @@ func Best(ctx context.Context, embed Embedder, text string, candidates []string)
 	}
 	if embed != nil && len(candidates) > 0 {
 		vectors, err := embed(ctx, append([]string{text}, candidates...))
-		if err == nil {
+		if err == nil && len(vectors) == len(candidates)+1 {
 			return highest(len(candidates), minEmbeddingCosine, func(i int) float64 { return dot(vectors[0], vectors[i+1]) })
 		}
 	}
