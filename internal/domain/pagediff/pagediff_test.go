@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
+	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/domain/pagediff"
 	"github.com/foray/foray/internal/source/extract"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -50,6 +52,7 @@ func TestEditsThatLookLikeNoiseAreReported(t *testing.T) {
 		"<p>The Team plan holds [7,499|6,499] contacts.</p>",
 		"<p>Phones are answered from 8am to [8pm|4pm] local time.</p>",
 		"<p>The current price is guaranteed to [1 May 2028|1 May 2027].</p>",
+		card("Build [500|250] pages"),
 		"<p>A recording is limited to [02:00:00|00:30:00].</p>",
 	} {
 		if edits := compare(t, body); len(edits) == 0 {
@@ -62,6 +65,7 @@ func TestNoiseIsNoEdit(t *testing.T) {
 	t.Parallel()
 	for _, body := range []string{
 		"<p>[12|19] people are viewing this page</p>",
+		"<p>Build [4821|4907] on the edge</p>",
 		"<p>Stand: [7. Januar|4. März] 2026</p>",
 		"<p>Updated [2 hours ago|yesterday]</p>",
 		"<p>This offer has[ |<br>]no fixed term for clinics.</p>",
@@ -97,4 +101,63 @@ func TestOnlyALikePriceHasASize(t *testing.T) {
 			t.Errorf("%s gave %v", body, edits)
 		}
 	}
+}
+
+// pageOf has a block for each line. One that starts with "#" is a heading, with "*" a card's name, and
+// one with a tab is a row of a table.
+func pageOf(text string) *page.Page {
+	p := &page.Page{
+		URL:    "https://acme.example/pricing",
+		Tables: []page.Table{{Columns: [][]string{{"Feature"}, {"Solo"}, {"Team"}}}},
+	}
+	card := ""
+	for line := range strings.Lines(text) {
+		b := page.Block{Text: strings.TrimSpace(strings.TrimLeft(line, "#*"))}
+		switch {
+		case b.Text == "":
+			continue
+		case line[0] == '#':
+			b.Level = 2
+			card = ""
+		case line[0] == '*':
+			card = b.Text
+		case strings.Contains(b.Text, "\t"):
+			cells := strings.Split(b.Text, "\t")
+			b.Row = &page.Row{Path: cells[:1], Cells: cells}
+		}
+		b.Card = card
+		p.Blocks = append(p.Blocks, b)
+	}
+	return p
+}
+
+func FuzzCompare(f *testing.F) {
+	const plans = "#Plans\n*Team\n$12 per month\nBuild 500 pages\n#More\nSSO\t✗\t✓\nLast updated 9 March 2026, 10:30"
+	f.Add(plans, strings.NewReplacer("$12", "€1.500", "✗", "✓", "More", "Less").Replace(plans))
+	f.Add("“It is calm here at last.”\n— Ann Lee, Owner\n4,210\nclinics", "月額１，２００円。 2⁴⁸ or ½, 3 days ago")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		if !utf8.ValidString(before) || !utf8.ValidString(after) {
+			t.Skip("a page's text is UTF-8")
+		}
+		read := func(text string) pagediff.Reading { return pagediff.Reading{Page: pageOf(text)} }
+		// A table without rows says nothing, and makes Compare look at every unit.
+		again := read(before)
+		again.Page.Tables = append(again.Page.Tables, page.Table{})
+		if edits := pagediff.Compare(read(before), again); len(edits) > 0 {
+			t.Errorf("the page differs from itself: %v", edits)
+		}
+		for _, edit := range pagediff.Compare(read(before), read(after)) {
+			if edit.Before+edit.After == "" || !utf8.ValidString(edit.Before+" "+edit.After+" "+edit.Context) {
+				t.Errorf("an edit is empty or breaks a character: %q, %q, %q", edit.Before, edit.After, edit.Context)
+			}
+		}
+		var old, now string
+		for _, s := range pagediff.Marks(before, after) {
+			old += s.Same + s.Removed
+			now += s.Same + s.Added
+		}
+		if old != before || now != after {
+			t.Errorf("the marks spell %q and %q", old, now)
+		}
+	})
 }

@@ -202,7 +202,7 @@ func (c *cutter) addText(b page.Block, place []step) {
 		c.label = b.Text
 	}
 	for _, text := range sentence.Split(b.Text) {
-		c.add(b, &unit{text: strings.ReplaceAll(text, "\t", " | "), place: place})
+		c.add(b, &unit{text: tidy.Cells(text), place: place})
 	}
 }
 

@@ -130,7 +130,7 @@ func (u *unit) liveSpans(stamped bool) (spans [][]int) {
 	}
 	for _, re := range []*regexp.Regexp{namedID, hexID} {
 		for _, m := range re.FindAllStringSubmatchIndex(u.text, -1) {
-			if isID(u.text[m[2]:m[3]], u.text[m[0]:m[2]]) {
+			if isID(u.text[m[2]:m[3]], u.text[m[0]:m[2]]) && !counted.MatchString(u.text[m[2]:]) {
 				spans = append(spans, m[2:4])
 			}
 		}
@@ -144,6 +144,8 @@ var (
 	condition = anyWord(`if|when|unless|must|more than|less than|at least|fewer than`)
 	mixedID   = regexp.MustCompile(`(?i)\d[a-z]+\d|[a-z]\d+[a-z]|^[a-z]+[\d-]{3,}$|^\d+[a-f]{3,}$`)
 	idName    = anyWord(`id|ref|reference|build|trace|visitor|served by`)
+	// counted matches a number of things, as in "Build 500 landing pages".
+	counted = regexp.MustCompile(`^\d+[kKM]?\+?(?: \pL{3,})? \p{Ll}{3,}s\b`)
 )
 
 // isID keeps "Server 2019" and "request 500" from passing for ids.
