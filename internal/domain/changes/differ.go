@@ -65,6 +65,9 @@ func excerpt(f *forayv1.Finding) bool {
 // typedDiffer compares two answers of one type. An answer's typed value is that of its first part,
 // so where there are several, such as a monthly and a yearly price, all of them count, in any order.
 func typedDiffer(before, after *forayv1.Finding) bool {
+	if value.Show(after.TypedValue).Quantity != nil && otherFigureChanged(before, after) {
+		return true
+	}
 	equal, _ := value.Same(before.TypedValue, after.TypedValue)
 	if len(before.Parts) < 2 || len(after.Parts) < 2 || after.TypedValue.GetList() != nil {
 		return !equal || value.ExtentsDiffer(before, after)

@@ -18,7 +18,14 @@ func bothTables(a, b *forayv1.Finding) bool {
 // fieldChanges returns the differences between two tables that the evidence bears out. A model fills
 // a field in one run and not in the next, and what a partial answer lacks may have been refused.
 func fieldChanges(before, after *forayv1.Finding) []value.FieldChange {
-	all := value.CompareTables(before.TypedValue.GetTable(), after.TypedValue.GetTable())
+	differ := func(a, b *forayv1.Part) bool {
+		if a.GetValue() == b.GetValue() {
+			return false
+		}
+		then, now := fieldOf(before, a), fieldOf(after, b)
+		return value.ExtentsDiffer(then, now) || otherFigureChanged(then, now)
+	}
+	all := value.CompareTablesFunc(before.TypedValue.GetTable(), after.TypedValue.GetTable(), differ)
 	if pinned(before) || pinned(after) { // a pin has no evidence
 		return all
 	}
@@ -28,6 +35,11 @@ func fieldChanges(before, after *forayv1.Finding) []value.FieldChange {
 		}
 		return seenBy(after, quotesOf(before, c.Before)) && seenBy(before, quotesOf(after, c.After))
 	})
+}
+
+// fieldOf returns a field of a finding's table as an answer of its own.
+func fieldOf(f *forayv1.Finding, field *forayv1.Part) *forayv1.Finding {
+	return &forayv1.Finding{Value: field.GetValue(), TypedValue: field.GetTypedValue(), Evidence: quotesOf(f, field)}
 }
 
 func quotesOf(f *forayv1.Finding, part *forayv1.Part) (quotes []*forayv1.Evidence) {

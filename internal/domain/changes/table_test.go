@@ -41,6 +41,21 @@ func TestTables(t *testing.T) {
 	bothWays(t, "a price of a partial answer", before, partial(priceList("b", "Solo $6")), true)
 }
 
+func TestAFieldChangesThoughItsFirstAmountStays(t *testing.T) {
+	t.Parallel()
+	for _, c := range [][2]string{
+		{"$10 per month", "$10 per user per month"},
+		{"$10-$20 per month", "$10-$50 per month"},
+		{"$3 a month for a year, then $15", "$3 a month for a year, then $18"},
+		{"5 users and 10 guests", "10 users and 5 guests"},
+	} {
+		before, after := priceList("a", "Crew "+c[0]), priceList("b", "Crew "+c[1])
+		bothWays(t, c[0]+" / "+c[1], before, after, true)
+		after.Evidence[0].Quote = "Now: Crew " + c[0]
+		bothWays(t, "only the answer: "+c[0]+" / "+c[1], before, after, false)
+	}
+}
+
 func TestAChangeOfATableHoldsOnlyWhatDiffers(t *testing.T) {
 	t.Parallel()
 	after := priceList("b", "Solo $5", "Crew $11", "Fleet $30")

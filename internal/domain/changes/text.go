@@ -103,6 +103,15 @@ func (w wording) figuresDiffer(other wording) bool {
 	return len(w.figures) > 0 && (otherUnits || exclusive(w.bounds, other.bounds))
 }
 
+// otherFigureChanged reports a change in a figure that a typed value has no field for, such as the 15 of
+// "$3 for a year, then $15". Both the answers and a line that both quote must show it, since either is often reworded.
+func otherFigureChanged(before, after *forayv1.Finding) bool {
+	a, b := wordingOf(before.Value), wordingOf(after.Value)
+	inPlace := a.words == b.words && !slices.Equal(a.figures, b.figures)
+	exchanged := !hasAll(a.figures, b.figures) && !hasAll(b.figures, a.figures)
+	return (inPlace || exchanged) && quotedFigureChanged(before, after)
+}
+
 // quotedFigureChanged reports whether a line that both findings quote now has other figures or ticks.
 func quotedFigureChanged(before, after *forayv1.Finding) bool {
 	then, now := quotedLines(before), quotedLines(after)

@@ -156,7 +156,14 @@ type FieldChange struct {
 
 // CompareTables lists what differs, row by row and field by field. Rows pair by name, in any order.
 func CompareTables(before, after *forayv1.TypedValue_Table) []FieldChange {
-	fields := func(a, b *forayv1.TypedValue_Table_Row) []FieldChange { return compareRows(before, after, a, b) }
+	return CompareTablesFunc(before, after, func(_, _ *forayv1.Part) bool { return false })
+}
+
+// CompareTablesFunc is CompareTables, and also lists the fields of one value that differ tells apart.
+func CompareTablesFunc(before, after *forayv1.TypedValue_Table, differ func(a, b *forayv1.Part) bool) []FieldChange {
+	fields := func(a, b *forayv1.TypedValue_Table_Row) []FieldChange {
+		return compareRows(before, after, a, b, differ)
+	}
 	named := func(a, b *forayv1.TypedValue_Table_Row) bool { return sameName(cellAt(a, 0), cellAt(b, 0)) }
 	// Equal rows pair off first, because several rows may have one name.
 	gone, added := pairOff(before.GetRows(), slices.Clone(after.GetRows()), func(a, b *forayv1.TypedValue_Table_Row) bool {
@@ -188,12 +195,15 @@ func wholeRow(table *forayv1.TypedValue_Table, row *forayv1.TypedValue_Table_Row
 }
 
 // compareRows leaves out the columns that only one table has, because a new question is no news of the subject.
-func compareRows(before, after *forayv1.TypedValue_Table, old, row *forayv1.TypedValue_Table_Row) []FieldChange {
+func compareRows(
+	before, after *forayv1.TypedValue_Table, old, row *forayv1.TypedValue_Table_Row,
+	differ func(a, b *forayv1.Part) bool,
+) []FieldChange {
 	var changes []FieldChange
 	for i := 1; i < statedColumns(after); i++ {
 		j := slices.Index(before.Columns, after.Columns[i])
 		a, b := cellAt(old, j), cellAt(row, i)
-		if j >= 0 && !sameCell(a, b) {
+		if j >= 0 && (!sameCell(a, b) || differ(a, b)) {
 			changes = append(changes, FieldChange{cellAt(row, 0).GetValue(), after.Columns[i], a, b})
 		}
 	}
