@@ -126,7 +126,7 @@ func seriesOf(cells []*forayv1.Finding) []series {
 		return []series{newSeries(cells, "", wholeEntry)}
 	}
 	var all []series
-	for _, column := range []string{value.PlanMonthly, "Billed annually"} {
+	for _, column := range []string{value.PlanMonthly, value.PlanAnnual} {
 		all = append(all, newSeries(cells, column, func(f *forayv1.Finding) (entry, bool) { return lowestPlan(f, column) }))
 	}
 	return all

@@ -136,7 +136,7 @@ func priority(c *forayv1.Candidate) int {
 
 // awaitsTwin reports whether a name without a site waits for the verdict on a candidate of that name with one.
 func (l *List) awaitsTwin(c *forayv1.Candidate) bool {
-	return c.Site == "" && nil != l.first(func(other *forayv1.Candidate) bool {
+	return c.Site == "" && slices.ContainsFunc(l.Candidates, func(other *forayv1.Candidate) bool {
 		return other.Site != "" && other.Verdict == undecided && isCalled(other, c.Name)
 	})
 }

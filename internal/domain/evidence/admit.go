@@ -11,6 +11,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/text/cut"
+	"github.com/foray/foray/internal/text/tidy"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -157,7 +158,7 @@ func (a *admission) finding(ctx context.Context, f *forayv1.Finding) *forayv1.Fi
 		fault = cmp.Or(fault, errNoEvidence)
 	} else {
 		out.Status = excerpt
-		out.Value = cut.OneLine(strings.ReplaceAll(found[0].Quote, "\t", " | "))
+		out.Value = cut.OneLine(tidy.Cells(found[0].Quote))
 	}
 	if fault != nil {
 		out.Reason = "the specialist's finding failed its check: " + fault.Error()

@@ -132,6 +132,8 @@ func TestAFigureKeepsItsMeasure(t *testing.T) {
 		{"It is used by 3M teams", "3 million teams|millions of teams", "billions of teams"},
 		{"It weighs 5 kg and goes 500 km", "5 kilograms|500 kilometres", "5 g|5 lbs|500 miles"},
 		{"100 Mb/s", "100 Mbps", "100 MB/s"},
+		{"CDN$ 12, Can$13, $CA 14 or 15 $ CA", "12 CAD|13 CAD|14 CAD|15 CAD", "12 USD|13 USD|14 USD|15 USD"},
+		{"AU $12, NZ $13, HK $14 or SG$15", "12 AUD|13 NZD|14 HKD|15 SGD", "12 USD|13 USD|14 USD|15 USD"},
 		{"ARS $500", "500 ARS|$500", "500 USD"},
 		{"Up to 5 users", "5 users|a maximum of 5 users", "at least 5 users"},
 		{"A minimum of $500", "at least $500|$500", "up to $500"},
@@ -167,6 +169,12 @@ func TestAFigureKeepsItsRate(t *testing.T) {
 		{"$3.67 a month for the first 12 months", "$3.67/mo for 12 months", "$3.67 per year|$3.67 per 12 months"},
 		{"100 requests per 10 seconds", "100 requests every ten seconds", "100 requests per second|100 requests/s"},
 		{"100 requests/s", "100 requests per second", "100 requests/min"},
+		{"$10\nper user/month\nBilled annually", "$10 per user per month, billed annually", "$10 per user per year"},
+		{"$120\n/year\nMonthly reports", "$120 a year", "$120 a month"},
+		{"$14\nper clinician\nper month\n1 year of history", "$14 a month", "$14 a year"},
+		{"Per month\n$10\nPer year\n$100", "$10 a month|$100 a year", "$10 a week"},
+		{"£10 p/m, billed annually", "£10 a month", "£10 a year"},
+		{"$6 per monthly active user per year", "$6 a year", "$6 a month"},
 		{"月額1,000円、年額10,000円", "¥1,000 per month|¥10,000 per year", "¥10,000 per month"},
 	})
 }

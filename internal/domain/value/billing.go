@@ -17,6 +17,8 @@ var (
 		`|([\pL-]+) (?:billing|payment)\b|\b(month)[ -]to[ -]month\b`)
 	// otherOffer matches where a text turns from a price to another way of paying.
 	otherOffer = regexp.MustCompile(`(?i)[;|\t\n%]|\b(?:or|save|less|cheaper|off|discount|not|unless|without)\b`)
+	// termLine matches a line that says only how a price is billed.
+	termLine = regexp.MustCompile(`(?i)^[(*]?(?:billed|paid) [\pL-]+[).]?\s*$`)
 	// tabLabel matches the label of a tab in stored text.
 	tabLabel = regexp.MustCompile(`^\[[^\]]+\]`)
 )
@@ -131,7 +133,8 @@ func speaksOfYear(e *forayv1.Evidence) bool {
 // billingsQuoted returns the billing term of each mention of an amount in a quote, and "" for one that has none.
 func billingsQuoted(e *forayv1.Evidence, amount float64) []string {
 	var terms []string
-	for line := range strings.Lines(Fold(e.GetQuote())) {
+	lines := slices.Collect(strings.Lines(joinRunOns(Fold(e.GetQuote()))))
+	for n, line := range lines {
 		prices := pricesIn(line)
 		for i, f := range prices {
 			if written, ok := f.Float(); !ok || written != amount {
@@ -143,12 +146,22 @@ func billingsQuoted(e *forayv1.Evidence, amount float64) []string {
 			}
 			// A tab says nothing sure of a line that has both prices.
 			if term == "" && len(prices) == 1 {
-				term = only(Periods(cmp.Or(tabLabel.FindString(line), strings.Join(e.GetPlace().GetTabs(), " "))))
+				tabs := cmp.Or(tabLabel.FindString(line), strings.Join(e.GetPlace().GetTabs(), " "))
+				term = cmp.Or(only(Periods(tabs)), billingUnder(lines, n))
 			}
 			terms = append(terms, term)
 		}
 	}
 	return terms
+}
+
+// billingUnder returns the term that stands by itself under the price on line n, or "". Before another
+// price it may be that one's label, and beside another term it may be half of a switch.
+func billingUnder(lines []string, n int) string {
+	if n+1 == len(lines) || !termLine.MatchString(lines[n+1]) || slices.ContainsFunc(lines[n+1:], HasMoney) {
+		return ""
+	}
+	return billingIn(strings.Join(lines, ""))
 }
 
 // billedOtherwise reports whether two prices are for one thing, and differ in how it is paid.

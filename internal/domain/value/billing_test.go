@@ -70,6 +70,14 @@ func TestAPriceIsHeldToItsBillingTerm(t *testing.T) {
 		{"Billed annually", "20 € per month", "20 € pro Monat bei jährlicher Zahlung", "", true},
 		{"Billed annually", "$20", "$20 a month, paid for 12 months up front", "", true},
 		{"Billed monthly", "$20", "$20 a seat", "Teams", true},
+		{"Price?", "$20 per month, billed monthly", "$20\nper user/month\nBilled annually", "", false},
+		{"Price?", "$20 per month, billed monthly", "$20/mo\nbilled yearly\n$25/mo\nbilled monthly", "", false},
+		{"Price?", "$25 per month, billed monthly", "$20/mo\nbilled yearly\n$25/mo\nbilled monthly", "", true},
+		{"Billed annually", "$20 per month", "$20\nper user/month\nBilled annually", "", true},
+		{"Billed monthly", "$25 per month", "Billed monthly\n$25\nBilled annually\n$20", "", true},
+		{"Billed monthly", "$25 per month", "$25/mo\nBilled annually, you save 20%", "", true},
+		{"Billed monthly", "$25 per month", "$25/mo\nBilled monthly\nBilled annually", "", true},
+		{"Billed monthly", "$25 per month", "$25/mo\nBilled annually\nBilled monthly", "", true},
 	} {
 		f := findingOf("PRICE", c.answer)
 		f.Evidence = []*forayv1.Evidence{{Quote: c.quote, Place: &forayv1.Place{Tabs: []string{c.tab}}}}

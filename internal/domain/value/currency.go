@@ -5,7 +5,7 @@ import (
 )
 
 // currencies are named by their ISO 4217 codes, or by a sign that several share.
-// A code that is also a word, such as TRY, counts only in capitals.
+// A code that is also a word, such as TRY, counts only in capitals. "CA $" is left out, as it may be California.
 var currencies = newLexicon(spellings{
 	"$":   {"$", "dollar", "dollars", "dólares", "ドル"},
 	"¥":   {"¥"},
@@ -17,11 +17,11 @@ var currencies = newLexicon(spellings{
 	"CNY": {"CNY", "元", "rmb", "yuan", "人民币"},
 	"INR": {"INR", "₹", "rs", "rs.", "rupees"},
 	"KRW": {"KRW", "₩", "원"},
-	"CAD": {"CAD", "c$", "ca$", "canadian dollars"},
-	"AUD": {"AUD", "a$", "au$", "australian dollars"},
-	"NZD": {"NZD", "nz$"},
-	"SGD": {"SGD", "s$"},
-	"HKD": {"HKD", "hk$"},
+	"CAD": {"CAD", "c$", "ca$", "can$", "cdn$", "$CA", "$ CA", "canadian dollars"},
+	"AUD": {"AUD", "a$", "au$", "AU $", "australian dollars"},
+	"NZD": {"NZD", "nz$", "NZ $"},
+	"SGD": {"SGD", "s$", "sg$"},
+	"HKD": {"HKD", "hk$", "HK $"},
 	"BRL": {"BRL", "r$"},
 	"MXN": {"MXN", "mx$"},
 	"TWD": {"TWD", "nt$"},

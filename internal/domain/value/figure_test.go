@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
 // describe lists a text's figures as AMOUNT UNIT, with a question mark for one that has no amount.
@@ -269,8 +271,11 @@ func TestTimestamp(t *testing.T) {
 			"2026-01-05T09:30:00.000Z", "2026-01-05T10:30+01:00", "2026-01-05T09:30:00", " 2026-01-05 09:30:00 UTC\n",
 			"Mon, 05 Jan 2026 09:30:00 GMT", "Monday, 5 Jan 2026 01:30 PST", "5 Jan 26 18:30:00 +0900",
 		},
-		day: {"2026-01-05", "January 5, 2026", "5 Jan 2026", "2026/1/5", "2026年1月5日", "2026-01-05 morning"},
-		{}:  {"", "01/05/2026", "2026", "January 2026", "3 days ago"},
+		day: {
+			"2026-01-05", "January 5, 2026", "5 Jan 2026", "2026/1/5", "2026年1月5日", "2026-01-05 morning",
+			"2026-01-05T09:30:00+24:00",
+		},
+		{}: {"", "01/05/2026", "2026", "January 2026", "3 days ago"},
 	} {
 		for _, field := range fields {
 			if got := Timestamp(field); !got.Equal(want) {
@@ -336,7 +341,8 @@ func TestEverySpellingReadsAsItsAmountAndNoCutSplitsIt(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		"$5-10 million, −1 500,50 € or 2⁴⁸ and 1½", "1億2,000万円 百分之五 1억 2천만", "\xff3 May 2026 ½ .99¢ 1e6",
-		"two hundred and five thousand per million (in millions) 4.2.1",
+		"two hundred and five thousand per million (in millions) 4.2.1", "2026-01-05T09:30:00+23:00",
+		"CA$1.125 per 1,000 emails a month, billed annually", "1,5 Mio. € pro Jahr", "99.995% of 30 days",
 	} {
 		f.Add(seed, 3)
 	}
@@ -361,7 +367,29 @@ func FuzzRead(f *testing.F) {
 				t.Errorf("the %s %q differs from itself, or cannot be shown", row.Name, Format(typed))
 			}
 		}
-		Timestamp(text)
-		Undated(text)
+		checkReadsBack(t, Parse(aspectOf("PRICE"), text), aspectOf("PRICE"))
+		checkReadsBack(t, Parse(aspectOf("NUMBER"), text), aspectOf("NUMBER"))
+		if _, err := Timestamp(text).MarshalJSON(); err != nil {
+			t.Errorf("its time cannot be stored: %v", err)
+		}
+		if dates := Read(text).Dates; len(dates) > 0 && !strings.Contains(Undated(text), "·") {
+			t.Errorf("the dates %v are left in %q", dates, Undated(text))
+		}
 	})
+}
+
+// checkReadsBack fails if a typed value, once it is written, reads as another amount or currency.
+func checkReadsBack(t *testing.T, v *forayv1.TypedValue, aspect *forayv1.Aspect) {
+	t.Helper()
+	if v == nil {
+		return
+	}
+	back := Parse(aspect, Format(v))
+	if back == nil && aspect.Type == forayv1.AspectType_ASPECT_TYPE_NUMBER {
+		return // its unit may make the reader unsure
+	}
+	sameCurrency := back.GetPrice().GetCurrency() == v.GetPrice().GetCurrency()
+	if back == nil || !sameCurrency || Show(back).Quantity.Amount != Show(v).Quantity.Amount {
+		t.Errorf("%v is written as %q, which reads as %v", v, Format(v), back)
+	}
 }

@@ -15,7 +15,7 @@ var periods = newLexicon(spellings{
 	"once":    {"once", "one-time", "one-off", "lifetime", "perpetual", "einmalig", "買い切り", "一次性"},
 	"month": {
 		"month", "months", "monthly", "mo", "mth", "monat", "monatlich", "mois", "mensuel", "mes", "mensual", "mês",
-		"mese", "maand", "月", "월",
+		"p/m", "mese", "maand", "月", "월",
 	},
 	"year": {
 		"year", "years", "yearly", "annual", "annually", "annum", "yr", "/y", "p.a.", "jahr", "jährlich", "annuel",
@@ -59,7 +59,8 @@ func PeriodAfter(text string, price Figure) string {
 	if every := RateAfter(text, price).Time; IsMultiple(every) {
 		return every
 	}
-	return cmp.Or(Periods(clauseAt(text, price.End))...)
+	clause := clauseAt(text, price.End)
+	return cmp.Or(append(Periods(withoutActivity(clause)), Periods(clause)...)...)
 }
 
 // priceLabel matches the "Yearly: ", "Yearly price: " or "年額" that ends a text.

@@ -43,14 +43,22 @@ var (
 	// perCount matches "for each" and "per 1,000", whose "for" and digits do not end a clause.
 	perCount  = regexp.MustCompile(perPattern + `(?:\d+(?:[,. ]\d+)*)?`)
 	clauseEnd = regexp.MustCompile(`[,;\t\n\d(、。]|\.\s|(?i:\b(?:billed|paid|or|with|for)\b)`)
+	// runOn matches the start of a line that only continues the figure above it, as a card's "per month" does.
+	runOn = regexp.MustCompile(`\n(/ ?\pL|per |billed |paid )`)
+	// activity matches the period that describes who is paid for in "per monthly active user per year".
+	activity = regexp.MustCompile(`(?i)\b(?:daily|weekly|monthly) (active|tracked)\b`)
 )
+
+func joinRunOns(text string) string { return runOn.ReplaceAllString(text, " $1") }
+
+func withoutActivity(clause string) string { return activity.ReplaceAllString(clause, "$1") }
 
 // maxClauseBytes bounds how far from a figure its period or rate is looked for.
 const maxClauseBytes = 80
 
 // clauseAt returns the text from an offset to the end of its clause.
 func clauseAt(text string, at int) string {
-	clause := text[at:min(len(text), at+maxClauseBytes)]
+	clause := joinRunOns(text[at:min(len(text), at+maxClauseBytes)])
 	withoutCounts := perCount.ReplaceAllStringFunc(clause, func(m string) string { return strings.Repeat(" ", len(m)) })
 	if m := clauseEnd.FindStringIndex(withoutCounts); m != nil {
 		return clause[:m[0]]
@@ -61,7 +69,7 @@ func clauseAt(text string, at int) string {
 // RateAfter returns the rate that directly follows a figure of a folded text.
 func RateAfter(text string, f Figure) Rate {
 	var rate Rate
-	for _, part := range Rates(clauseAt(text, f.UnitEnd)) {
+	for _, part := range Rates(withoutActivity(clauseAt(text, f.UnitEnd))) {
 		rate.Time = cmp.Or(rate.Time, part.Time)
 		rate.Measure = cmp.Or(rate.Measure, part.Measure)
 		if rate.Count == "" {

@@ -36,7 +36,10 @@ func Timestamp(field string) time.Time {
 		return " +0000"
 	})
 	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, zoned); err == nil {
+		t, err := time.Parse(layout, zoned)
+		// Go reads a zone that is a whole day off, but cannot write one as JSON.
+		_, offset := t.Zone()
+		if err == nil && (time.Duration(offset)*time.Second).Abs() < 24*time.Hour {
 			return t
 		}
 	}

@@ -37,8 +37,8 @@ var yesNoType = &Type{
 	},
 }
 
-// yesOrNo wants punctuation after a no, because "No information is given" is not one.
-var yesOrNo = regexp.MustCompile(`(?i)^\W*(?:(yes|true)\b|(?:no|false)\s*(?:$|[,.;:(—–-]))`)
+// yesOrNo wants punctuation after a no, because "No information is given" and "No-code tools" are none.
+var yesOrNo = regexp.MustCompile(`(?i)^\W*(?:(yes|true)\b|(?:no|false)(?:\s*(?:$|[,.;:(—–])|\s+-|-(?:\PL|$)))`)
 
 func parseYesNo(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	m := yesOrNo.FindStringSubmatch(answer)

@@ -57,7 +57,9 @@ func parseNumber(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 		return nil
 	}
 	unit := strings.Trim(answer[f.End:], " -.")
-	if len(unit) > maxUnitBytes || first < len(figures)-1 {
+	// The amount of "40 (in millions)" has that scale already.
+	isScale := slices.ContainsFunc(findDeclarations(unit), func(label declaration) bool { return label.opens == 0 })
+	if len(unit) > maxUnitBytes || first < len(figures)-1 || isScale {
 		unit = strings.Trim(answer[f.End:f.UnitEnd], " -")
 	}
 	if IsCurrency(f.Unit) {

@@ -11,19 +11,22 @@ var plansType = &Type{
 	Enum: forayv1.AspectType_ASPECT_TYPE_PLANS, Name: "plans", Label: "Plans and prices",
 	columns: func(*forayv1.Aspect) []*forayv1.Aspect_Column { return planColumns },
 	meanings: map[string]string{
-		"Plan":            "its name alone, with a row for every plan, free ones and those without a price too",
-		"Billed monthly":  "its price if paid month by month, or a monthly price whose billing is not stated",
-		"Billed annually": "its price if paid by the year, per month or per year as the page has it",
-		"Other price":     "only a price that fits neither, such as one that is paid once or by usage",
-		"Seats":           `the seats that are included, required or allowed, as in "5 users included" or "minimum 3 seats"`,
-		PlanTerms:         "only if a price is a limited offer, or is given only by the sales team",
+		"Plan":        "its name alone, with a row for every plan, free ones and those without a price too",
+		PlanMonthly:   "its price if paid month by month, or a monthly price whose billing is not stated",
+		PlanAnnual:    "its price if paid by the year, per month or per year as the page has it",
+		"Other price": "only a price that fits neither, such as one that is paid once or by usage",
+		"Seats":       `the seats that are included, required or allowed, as in "5 users included" or "minimum 3 seats"`,
+		PlanTerms:     "only if a price is a limited offer, or is given only by the sales team",
 	},
 	complete: completePlans,
 	parse:    unparsed,
 }
 
-// PlanMonthly names the column of a plan's monthly price.
-const PlanMonthly = "Billed monthly"
+// PlanMonthly and PlanAnnual name the columns of a plan's price, by how it is billed.
+const (
+	PlanMonthly = "Billed monthly"
+	PlanAnnual  = "Billed annually"
+)
 
 // PlanTerms names the column that says whether a plan's price is promotional or on request.
 const PlanTerms = "Terms"
@@ -31,7 +34,7 @@ const PlanTerms = "Terms"
 var planColumns = []*forayv1.Aspect_Column{
 	{Name: "Plan"},
 	{Name: PlanMonthly, Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
-	{Name: "Billed annually", Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
+	{Name: PlanAnnual, Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
 	{Name: "Other price", Type: forayv1.AspectType_ASPECT_TYPE_PRICE},
 	{Name: "Seats"},
 	{Name: PlanTerms, Type: forayv1.AspectType_ASPECT_TYPE_CHOICE, Choices: []string{"promotional", "on request"}},
