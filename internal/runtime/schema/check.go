@@ -18,23 +18,31 @@ var longNumber = regexp.MustCompile(`[:,\[]\s*-?\d{16}`)
 
 // Check validates a document, and returns it in a canonical form.
 func (s *Schema) Check(doc []byte) ([]byte, error) {
-	var value any
-	if err := json.Unmarshal(doc, &value); err != nil {
-		return nil, errNotJSON
-	}
-	if longNumber.Match(doc) {
-		value, _ = jsonschema.UnmarshalJSON(bytes.NewReader(doc)) // it is valid, and this keeps every digit
+	value, err := decode(doc)
+	if err != nil {
+		return nil, err
 	}
 	return s.validate(value)
 }
 
 // CheckAnswer is Check for a model's answer. It first repairs the slips that lose no meaning.
 func (s *Schema) CheckAnswer(doc []byte) ([]byte, error) {
-	var value any
+	value, err := decode(doc)
+	if err != nil {
+		return nil, err
+	}
+	return s.validate(repair(s.root, value))
+}
+
+// decode leaves every number as it was spelled in a document that has a long one.
+func decode(doc []byte) (value any, err error) {
 	if err := json.Unmarshal(doc, &value); err != nil {
 		return nil, errNotJSON
 	}
-	return s.validate(repair(s.root, value))
+	if longNumber.Match(doc) {
+		return jsonschema.UnmarshalJSON(bytes.NewReader(doc))
+	}
+	return value, nil
 }
 
 func (s *Schema) validate(value any) ([]byte, error) {
@@ -53,6 +61,11 @@ func repair(s *jsonschema.Schema, value any) any {
 	switch value := value.(type) {
 	case nil:
 		return emptyValue(s)
+	case json.Number:
+		// As in a document without a long number, 3.0 becomes 3, which an integer field can take.
+		if short, err := value.Float64(); err == nil && len(value) < 16 {
+			return short
+		}
 	case string:
 		lower := strings.ToLower(strings.TrimSpace(value))
 		if s.Enum != nil && slices.Contains(s.Enum.Values, any(lower)) {

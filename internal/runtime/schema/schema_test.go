@@ -117,3 +117,12 @@ func TestAnAnswerIsRepaired(t *testing.T) {
 		t.Errorf("got %s and %v, want %s", got, err, want)
 	}
 }
+
+func TestAnAnswerKeepsEveryDigit(t *testing.T) {
+	t.Parallel()
+	s := mustCompile(t, object("", `{"items": {"type": "integer"}}`))
+	got, err := s.CheckAnswer([]byte(`{"v": [9007199254740993, 12345678901234567890123, 3.0]}`))
+	if want := `{"v":[9007199254740993,12345678901234567890123,3]}`; string(got) != want {
+		t.Errorf("got %s and %v, want %s", got, err, want)
+	}
+}
