@@ -38,9 +38,11 @@ func (t *Task) question(p Prompt, schema json.RawMessage) (question, error) {
 	system, err := t.worker.system(p.Name, p.System)
 	q := question{prompt: p.Name, small: p.Small, optional: p.Optional, answered: p.Answered}
 	for _, user := range append([]string{p.User}, p.Shorter...) {
-		req := llm.Request{System: t.hide(system), Messages: []llm.Message{
-			{Role: llm.User, Text: t.hide(user)},
-		}, MaxOutput: cmp.Or(p.MaxOutput, defaultMaxOutput)}
+		req := llm.Request{
+			System:    t.hide(system),
+			Messages:  []llm.Message{{Role: llm.User, Text: t.hide(user)}},
+			MaxOutput: cmp.Or(p.MaxOutput, defaultMaxOutput),
+		}
 		if schema != nil {
 			req.Schema, req.SchemaName = schema, cmp.Or(p.Name, "answer")
 		}

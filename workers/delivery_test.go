@@ -371,3 +371,17 @@ func TestCallsLeftBehindEndWithTheirTask(t *testing.T) {
 		t.Error("the cut call has no outcome")
 	}
 }
+
+func TestNoticesPastTheLimitAreCounted(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(_ context.Context, t *workers.Task) (workers.Result, error) {
+		for i := range 46 {
+			t.Notice(fmt.Sprint("notice ", i%23))
+		}
+		return workers.Result{}, nil
+	}, nil)
+	got := r.run().Output.Notices
+	if len(got) != 21 || got[19] != "notice 19" || got[20] != "Further notices of the task task left out: 3." {
+		t.Errorf("the notices are %q", got)
+	}
+}

@@ -179,7 +179,7 @@ func (t *Task) result(res Result, err error) *forayv1.Result {
 	defer t.mu.Unlock()
 	r := &forayv1.Result{Format: forayv1.Format, Output: &forayv1.Output{
 		Text: res.Text, Findings: res.Findings, Takeaways: res.Takeaways, Artifact: res.Artifact,
-		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: slices.Clone(t.notices),
+		Proposal: res.Proposal, Leads: res.Leads, Hints: res.Hints, Site: res.Site, Notices: t.shownNotices(),
 	}}
 	proto.Merge(r.Output, res.Extra)
 	if t.stop != nil {

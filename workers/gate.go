@@ -284,6 +284,16 @@ func (g *gate) fail(ctx context.Context, err error) error {
 	return g.broken
 }
 
+// whileOpen returns a context that also ends at the deadline, or when the worker begins to stop.
+func (g *gate) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithDeadline(ctx, g.deadline)
+	stop := context.AfterFunc(g.draining, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
 // wait pauses between tries, and ends early when no call may start any more.
 func (g *gate) wait(ctx context.Context, d time.Duration) error {
 	if d > 0 {

@@ -19,8 +19,6 @@ import (
 const (
 	// verdictPoll is how often a task asks whether another's probe has ended.
 	verdictPoll = 100 * time.Millisecond
-	// probeTokens is the least output limit that the Responses API accepts.
-	probeTokens = 16
 	// probeTimeout keeps a silent server from holding up the next probe for a whole call's timeout.
 	probeTimeout = time.Minute
 	// longestUnprobed is the longest Retry-After that is waited out without a
@@ -119,13 +117,13 @@ func (t *Task) probe(ctx context.Context, m *model) error {
 }
 
 func (t *Task) probeCall(m *model) modelCall {
-	const text = "Say OK."
+	req := llm.ProbeRequest()
 	c := modelCall{
-		model: m, tokens: probeTokens, timeout: min(probeTimeout, m.timeout),
+		model: m, tokens: int64(req.MaxOutput), timeout: min(probeTimeout, m.timeout),
 		attrs: map[string]string{telemetry.PromptName: "probe"},
 	}
 	if m == t.worker.cfg.Models.embedding {
-		texts := []string{text}
+		texts := []string{req.Messages[0].Text}
 		c.kind = forayv1.StepKind_STEP_KIND_EMBEDDINGS
 		c.request = texts
 		c.most = m.BoundEmbed(texts)
@@ -135,7 +133,6 @@ func (t *Task) probeCall(m *model) modelCall {
 		}
 		return c
 	}
-	req := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: text}}, MaxOutput: probeTokens}
 	c.kind = forayv1.StepKind_STEP_KIND_CHAT
 	c.request = req
 	c.most = m.most(req)

@@ -93,9 +93,8 @@ func (t *Task) updateRate(ctx context.Context, c modelCall, used llm.Usage, fail
 func (g *gate) take(
 	ctx context.Context, rate bus.Rate, part string, cost time.Duration,
 ) (paused time.Duration, err error) {
-	waiting, cancel := context.WithDeadline(ctx, g.deadline)
+	waiting, cancel := g.whileOpen(ctx)
 	defer cancel()
-	defer context.AfterFunc(g.draining, cancel)()
 	paused, err = rate.Take(waiting, part, cost)
 	if why := g.check(ctx); why != nil {
 		return 0, why

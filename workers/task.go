@@ -3,6 +3,7 @@ package workers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"math"
@@ -69,21 +70,29 @@ func (t *Task) CallsLeft() int {
 // WhileOpen returns a context that ends once no call may start: at the task's time limit, or when the worker
 // begins to stop. It is for a wait between calls, since ctx itself lasts long enough to put a result together.
 func (t *Task) WhileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithDeadline(ctx, t.gate.deadline)
-	stop := context.AfterFunc(t.gate.draining, cancel)
-	return ctx, func() {
-		stop()
-		cancel()
-	}
+	return t.gate.whileOpen(ctx)
 }
 
-// Notice adds a line for the user to the run. Equal lines are shown once.
+// maxNotices is how many of a task's notices are shown.
+const maxNotices = 20
+
+// Notice adds a line for the user to the run. Equal lines are shown once, and those after the first 20 only counted.
 func (t *Task) Notice(line string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !slices.Contains(t.notices, line) && len(t.notices) < 20 {
+	if !slices.Contains(t.notices, line) {
 		t.notices = append(t.notices, line)
 	}
+}
+
+// shownNotices returns the notices for the task's result. t.mu is held.
+func (t *Task) shownNotices() []string {
+	omitted := len(t.notices) - maxNotices
+	if omitted <= 0 {
+		return slices.Clone(t.notices)
+	}
+	count := fmt.Sprintf("Further notices of the task %s left out: %d.", t.gate.task.Address.TaskId, omitted)
+	return append(slices.Clone(t.notices[:maxNotices]), count)
 }
 
 // Stopped returns the brake or cap that has cut work short, or nil. A cap

@@ -31,7 +31,7 @@ type Tool struct {
 	Volatile []string
 	// Review makes each call wait until a person has approved its arguments.
 	Review bool
-	// Once is for an effect that must not happen twice. After a crash or a
+	// Once is for an effect that must not happen twice. After a crash, a panic or a
 	// timeout the call is not repeated: it fails with the code "unknown_outcome".
 	Once bool
 	// Replayable, if set, is asked before a recorded result is replayed. If it says no, as when a
@@ -106,17 +106,3 @@ func (tool *Tool) prepare() (err error) {
 	tool.validator, err = schema.Compile(tool.schema)
 	return err
 }
-
-// ToolError is a failed call as a model reads it. A tool may return one; any
-// other error of a tool becomes one, except a *Stop from a call of its own.
-type ToolError struct {
-	// Code is a short class, such as "not_found".
-	Code string `json:"what"`
-	Why  string `json:"why"`
-	// Try says what to do instead.
-	Try string `json:"try,omitempty"`
-	// Transient says that the same call may work later.
-	Transient bool `json:"retry_helps"`
-}
-
-func (e *ToolError) Error() string { return e.Why }

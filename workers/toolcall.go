@@ -1,7 +1,6 @@
 package workers
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -9,13 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/foray/foray/internal/domain/budget"
 	"github.com/foray/foray/internal/runtime/mask"
 	"github.com/foray/foray/internal/runtime/telemetry"
-	"github.com/foray/foray/internal/text/cut"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -145,29 +142,6 @@ func (tool *Tool) usage() *forayv1.Usage {
 	return used
 }
 
-// unknownOutcome is what a call of a Once tool comes to if it was cut short.
-var unknownOutcome = &ToolError{
-	Code: forayv1.CodeUnknownOutcome,
-	Why:  "the call was interrupted and may have had its effect, so it is not repeated",
-	Try:  "Check whether it did.",
-}
-
-// failure is the error as the journal holds it.
-func (e *ToolError) failure() *forayv1.Failure {
-	return &forayv1.Failure{Code: e.Code, Message: e.Why, Permanent: e.Code == forayv1.CodeUnknownOutcome}
-}
-
-func (tool *Tool) timedOut() *ToolError {
-	return &ToolError{Code: "timeout", Why: fmt.Sprintf("no answer within %s",
-		tool.Timeout), Try: "Try something smaller, or another source.", Transient: true}
-}
-
-func unknownTool(name string, known []string) *ToolError {
-	name = cut.EllipsisBytes(name, 64)
-	return &ToolError{Code: "unknown_tool", Why: fmt.Sprintf("there is no tool %q",
-		name), Try: "Use one of: " + strings.Join(known, ", ") + "."}
-}
-
 // execute runs a call to its end, through transient errors. It also returns
 // the Stop, if the tool failed because a call of its own was not let through.
 func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context) (any, error)) (*outcome, *Stop) {
@@ -189,13 +163,19 @@ func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context
 		if !interrupted && failure.Transient && try < tool.Tries && t.gate.wait(ctx, backoff(try)) == nil {
 			continue
 		}
-		if interrupted { // it may have been served and billed
+		_, broke := errors.AsType[brokenCall](err)
+		switch {
+		case interrupted: // it may have been served and billed
 			out.Usage = budget.Unconfirmed(out.Usage)
 			failure = tool.timedOut()
 			if tool.Once {
 				failure = unknownOutcome
 			}
-		} else {
+		case broke && tool.Once:
+			out.Usage = budget.Unconfirmed(out.Usage)
+			why := failure.Why + "; " + unknownOutcome.Why
+			failure = &ToolError{Code: unknownOutcome.Code, Why: why, Try: unknownOutcome.Try}
+		default:
 			out.Usage.CostMicros = 0
 		}
 		out.Failure = failure.failure()
@@ -203,6 +183,12 @@ func (t *Task) execute(ctx context.Context, tool *Tool, run func(context.Context
 		return out, nil
 	}
 }
+
+// brokenCall is a panic, or a result that cannot be recorded. Unlike an error
+// that the tool returns, it does not say that the call had no effect.
+type brokenCall struct{ error }
+
+func (e brokenCall) Unwrap() error { return e.error }
 
 // guarded returns when ctx ends even if the tool does not, and survives its panic.
 func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.RawMessage, error) {
@@ -215,10 +201,14 @@ func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.
 		var a answer
 		a.err = safely(func() error {
 			value, err := run(ctx)
-			if err == nil {
-				a.result, err = json.Marshal(value)
+			if err != nil {
+				return err
 			}
-			return err
+			a.result, err = json.Marshal(value)
+			if err != nil {
+				return brokenCall{err}
+			}
+			return nil
 		})
 		done <- a
 	}()
@@ -235,19 +225,8 @@ func guarded(ctx context.Context, run func(context.Context) (any, error)) (json.
 func safely(run func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("the tool crashed: %v", p)
+			err = brokenCall{fmt.Errorf("the tool crashed: %v", p)}
 		}
 	}()
 	return run()
-}
-
-// toolError gives err the short form that a model may see.
-func (t *Task) toolError(err error, code, try string) *ToolError {
-	e, ok := errors.AsType[*ToolError](err)
-	if !ok {
-		e = &ToolError{Why: err.Error()}
-	}
-	return &ToolError{
-		Code: t.line(cmp.Or(e.Code, code)), Why: t.line(e.Why), Try: t.line(cmp.Or(e.Try, try)), Transient: e.Transient,
-	}
 }

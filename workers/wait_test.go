@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -199,6 +200,32 @@ func TestAnInterruptedCallIsRepeatedUnlessItIsOnce(t *testing.T) {
 			if made := b.made(); first.Failure.GetCode() != c.code || second.Failure.GetCode() != c.code ||
 				len(made) != c.calls || made[0] != made[len(made)-1] {
 				t.Errorf("the attempts failed with %v and %v, after the calls %q", first.Failure, second.Failure, made)
+			}
+		})
+	}
+}
+
+func TestAOnceToolThatBreaksAfterItsEffectIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	for cause, answer := range map[string]func() float64{
+		"unsupported value": math.NaN,
+		"oh no":             func() float64 { panic("oh no") },
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			var paid atomic.Int32
+			tool := workers.NewTool("pay", "Pay.", func(context.Context, payment) (float64, error) {
+				paid.Add(1)
+				return answer(), nil
+			})
+			tool.Once = true
+			r := newRig(t, func(ctx context.Context, task *workers.Task) (workers.Result, error) {
+				_, err := workers.Call[float64](ctx, task, "pay", payment{"ann"})
+				return workers.Result{}, err
+			}, nil, tool)
+			r.fails(r.run(), cause)
+			if again := r.retry(); again.Failure.GetCode() != forayv1.CodeUnknownOutcome || paid.Load() != 1 {
+				t.Errorf("after %d calls the second attempt failed with %v", paid.Load(), again.Failure)
 			}
 		})
 	}

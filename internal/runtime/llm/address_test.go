@@ -67,3 +67,16 @@ func TestTheProvidersOwnListIsFinal(t *testing.T) {
 		t.Error("a model newer than the tables has no room to reason")
 	}
 }
+
+func TestOpenAIItselfGetsTheCompletionCap(t *testing.T) {
+	t.Parallel()
+	c, err := New(Config{Model: "openai/gpt-4o", Key: "k", API: Chat})
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, err := c.render(hello, c.currentForm())
+	const want = `{"max_completion_tokens":9,"messages":[{"content":"hello","role":"user"}],"model":"gpt-4o"}`
+	if err != nil || string(body) != want {
+		t.Errorf("got %s, %v", body, err)
+	}
+}

@@ -165,12 +165,17 @@ func (c *Client) Refuses(list Listing) error {
 	return nil
 }
 
+// ProbeRequest is the smallest request that every API takes.
+func ProbeRequest() Request {
+	return Request{Messages: []Message{{Role: User, Text: "Say OK."}}, MaxOutput: probeTokens}
+}
+
 // Probe makes the smallest call that there is, and returns an error only if the
 // server says that it lacks the model.
 func (c *Client) Probe(ctx context.Context, list Listing) (Usage, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	_, used, _ := c.Chat(ctx, Request{Messages: []Message{{Role: User, Text: "Say OK."}}, MaxOutput: probeTokens})
+	_, used, _ := c.Chat(ctx, ProbeRequest())
 	if c.Gone() != nil {
 		return used, c.missing(list, c.base.Host+" neither lists it nor answers for it")
 	}

@@ -13,19 +13,6 @@ import (
 
 var hello = Request{Messages: []Message{{Role: User, Text: "hello"}}, MaxOutput: 9}
 
-func TestOpenAIItselfGetsTheCompletionCap(t *testing.T) {
-	t.Parallel()
-	c, err := New(Config{Model: "openai/gpt-4o", Key: "k", API: Chat})
-	if err != nil {
-		t.Fatal(err)
-	}
-	body, err := c.render(hello, c.currentForm())
-	const want = `{"max_completion_tokens":9,"messages":[{"content":"hello","role":"user"}],"model":"gpt-4o"}`
-	if err != nil || string(body) != want {
-		t.Errorf("got %s, %v", body, err)
-	}
-}
-
 func TestRefusedConnectionIsFree(t *testing.T) {
 	t.Parallel()
 	for _, model := range []string{"openai/m", "anthropic/m"} {
