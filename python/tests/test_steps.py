@@ -287,3 +287,43 @@ async def test_mistakes_are_named(rig):
         foray.tool()(lambda: None)
     with pytest.raises(RuntimeError, match="only from within a worker"):
         await listed(1)
+
+
+async def test_a_lost_blob_has_the_inputs_made_again(rig):
+    async def crm(task):
+        await task.load("0" * 64)
+
+    await rig.serve(crm)
+    lost = (await rig.do(inputs=[{}])).failure
+    assert (lost.code, lost.permanent) == ("input_lost", True) and "does not exist" in lost.message
+    assert (await rig.do(task_id="without-inputs")).failure.code == "failed"
+
+
+async def test_a_stop_inside_a_tool_is_no_failure(rig):
+    @foray.model("acme/big", most=foray.Tokens(600, 100))
+    async def chat():
+        return "answered", foray.Tokens(90, 10)
+
+    @foray.tool()
+    async def lookup():
+        return await chat()
+
+    async def crm(task):
+        try:
+            return await lookup()
+        except foray.Stop:
+            return "so far"
+
+    await rig.serve(crm, tools=[lookup], models=[chat])
+    r = await rig.do(grant={"tokens": 10, "tool_calls": 5})
+    assert (r.output.text, r.stop_reason, r.capped, r.HasField("failure")) == ("so far", "tokens", True, False)
+    assert (await rig.do(attempt=2)).output.text == "answered"
+
+
+async def test_notices_past_the_limit_are_counted(rig):
+    async def crm(task):
+        for i in range(46):
+            task.notice(f"notice {i % 23}")
+
+    await rig.serve(crm)
+    assert (await rig.do()).output.notices[19:] == ["notice 19", "Further notices of the task t left out: 3."]

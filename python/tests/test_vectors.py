@@ -98,6 +98,7 @@ async def test_what_a_worker_puts_on_the_bus(rig):
 
 async def test_blobs(rig):
     await rig.start()
+    assert (await rig.bus.ask(f"$JS.API.STREAM.INFO.{wire.BLOBS}", b""))["config"]["compression"] == "s2"
     for size, want in zip(GIVEN["blob_sizes"], EXPECTED["blobs"], strict=True):
         data = (bytes(range(251)) * (size // 251 + 1))[:size]
         assert await rig.bus.put_blob(data) == await rig.bus.put_blob(data) == want["name"]

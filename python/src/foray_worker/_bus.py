@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import DecodeError
 
 from . import _wire as wire
-from ._errors import BusError, Conflict, Unreadable
+from ._errors import BusError, Conflict, LostBlob, Unreadable
 from ._link import Away, Denied, Link, NoResponders, log
 from .v1.task_pb2 import JournalEntry, Result, Task
 
@@ -28,7 +28,7 @@ FULL_PAUSE = 5.0
 RENEWAL = timedelta(hours=12)
 NO_MESSAGE, STREAM_EXISTS, NO_STREAM, WRONG_SEQUENCE = 10037, 10058, 10059, 10071
 # No peers, not assigned, unavailable, not the leader, Raft, offline twice, and a write still being replicated twice.
-_PASSING = {10005, 10007, 10008, 10009, 10041, 10118, 10119, 10163, 10164}
+_TRANSIENT = {10005, 10007, 10008, 10009, 10041, 10118, 10119, 10163, 10164}
 # The account's limit, and the server's twice.
 _FULL = {10002, 10023, 10047}
 # A stream's own limit and a full disk share a code with other failures.
@@ -75,7 +75,7 @@ class Bus:
         stopping = status >= 500 and re.search("closed|raft:|stream not valid|shutting down", text)
         if code in _FULL or (code == _STORE_FAILED and re.search(_NO_ROOM, text)):
             raise Full(text)
-        raise Away(text) if code in _PASSING or status == 429 or stopping else Refused(code, text)
+        raise Away(text) if code in _TRANSIENT or status == 429 or stopping else Refused(code, text)
 
     async def persist(self, operation: Callable[[float], Awaitable[T]]) -> T:
         """Repeats an operation, which is given a timeout, while the server is away or full.
@@ -103,7 +103,7 @@ class Bus:
         replicas = (s.nats_replicas or (3 if self.link.clustered else 1)) if s.nats else 1
         config = {"name": name, "storage": "file", "num_replicas": replicas, "retention": "limits"}
         if name == wire.BLOBS:
-            return config | {"subjects": ["foray.blob.>"], "max_msgs_per_subject": 1}
+            return config | {"subjects": ["foray.blob.>"], "max_msgs_per_subject": 1, "compression": "s2"}
         if name.startswith(wire.JOURNAL):
             return config | {"subjects": [f"foray.journal.{name.removeprefix(wire.JOURNAL)}.>"]}
         subject = "foray.task.>" if name == wire.TASKS else "foray.result.>"
@@ -173,12 +173,12 @@ class Bus:
 
     async def blob(self, name: str) -> bytes:
         if not re.fullmatch("[0-9a-f]{64}", name):
-            raise Unreadable(f"{name[:80]!r} is not the name of a blob")
+            raise LostBlob(f"{name[:80]!r} is not the name of a blob")
         chunks: list[bytes] = []
         while not chunks or len(chunks[-1]) == wire.CHUNK_BYTES:
             chunk = await self.get(wire.BLOBS, wire.chunk_subject(name, len(chunks)))
             if chunk is None:
-                raise Unreadable(f"blob {name[:12]} does not exist")
+                raise LostBlob(f"blob {name[:12]} does not exist")
             chunks.append(chunk.data)
         data = b"".join(chunks)
         if wire.blob_name(data) != name:

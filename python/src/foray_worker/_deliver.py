@@ -14,7 +14,7 @@ from opentelemetry import context
 
 from . import _wire as wire
 from ._bus import Bus
-from ._errors import BusError, Conflict, Draining, Interrupted, Permanent, Revoked, StepError, Stop
+from ._errors import BusError, Conflict, Draining, Interrupted, LostBlob, Permanent, Revoked, StepError, Stop
 from ._gate import Gate
 from ._journal import Journal
 from ._link import log
@@ -107,7 +107,7 @@ class Deliverer:
             raise gate.broken
         # Whoever has fenced this delivery emits its spans and answers for the attempt.
         await journal.held()
-        result.output.notices.extend(task._notices)
+        result.output.notices.extend(task._shown_notices())
         if gate.stopped:
             result.stop_reason, result.capped = gate.stopped.reason, gate.stopped.capped
         if gate.waits:
@@ -162,6 +162,8 @@ class Deliverer:
         if isinstance(e, StepError):
             if e.code in (wire.REJECTED, wire.UNKNOWN_OUTCOME):  # another attempt would meet the same answer
                 failure.code, failure.permanent = e.code, True
+        elif isinstance(e, LostBlob) and task.inputs:
+            failure.code, failure.permanent = wire.INPUT_LOST, True
         elif not isinstance(e, Permanent):
             failure.message = self._mask.line(f"{type(e).__name__}: {e}")
             if not isinstance(e, Interrupted | asyncio.CancelledError):

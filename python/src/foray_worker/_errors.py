@@ -68,6 +68,10 @@ class Unreadable(BusError):
     """A message that no build can read, or whose blob is missing."""
 
 
+class LostBlob(Unreadable):
+    """A blob that the bus does not hold."""
+
+
 class Draining(Exception):
     """The worker is stopping."""
 

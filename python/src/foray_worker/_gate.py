@@ -171,9 +171,11 @@ class Gate:
         done, _ = await asyncio.wait(ends, timeout=min(timeout, left), return_when=asyncio.FIRST_COMPLETED)
         cut = Outcome(failure=Failure(code=wire.CUT, message="cut short by the deadline or a shutdown"))
         cut.usage.CopyFrom(unconfirmed(intent.reserved))  # it may have been served and billed
+        held_back = None
         if running.done() and not running.cancelled():
             # An exception says that the call was held back from within, by a step of its own.
-            out = cut if running.exception() else running.result()
+            held_back = running.exception()
+            out = cut if held_back else running.result()
         else:
             running.cancel()
             if self._is_once(intent):
@@ -186,6 +188,8 @@ class Gate:
         await self._close(intent, out)
         if out is cut:
             self.check()
+            if isinstance(held_back, Stop):
+                raise held_back
             raise self.time_stop() if not done else StepError("the call was cancelled", code=wire.CUT)
         return out
 

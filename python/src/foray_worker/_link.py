@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class Away(BusError):
-    """A fault that may pass when the server is back."""
+    """A fault that may go away when the server is back."""
 
 
 class NoResponders(Away):

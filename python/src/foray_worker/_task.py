@@ -83,10 +83,17 @@ class Task:
         self._notices: list[str] = []
 
     def notice(self, line: str) -> None:
-        """Adds a line for the user to the run. Equal lines are shown once."""
+        """Adds a line for the user to the run. Equal lines are shown once, and those after the first 20 counted."""
         line = wire.valid(line)
-        if line not in self._notices and len(self._notices) < MAX_NOTICES:
+        if line not in self._notices:
             self._notices.append(line)
+
+    def _shown_notices(self) -> list[str]:
+        omitted = len(self._notices) - MAX_NOTICES
+        if omitted <= 0:
+            return self._notices
+        count = f"Further notices of the task {self._gate.task.address.task_id} left out: {omitted}."
+        return [*self._notices[:MAX_NOTICES], count]
 
     async def store(self, data: bytes) -> str:
         """Keeps a blob and returns its name, the hex SHA-256 of data."""

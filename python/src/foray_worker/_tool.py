@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Generic, ParamSpec, TypeVar
 
 from . import _wire as wire
-from ._errors import Interrupted, StepError
+from ._errors import Interrupted, StepError, Stop
 from ._gate import Gate, Intent, Outcome, answer_of, failed
 from ._spans import TOOL_NAME
 from ._task import Task, begin, current_task, require_async
@@ -123,7 +123,11 @@ class Tool(Generic[P, R]):
             try:
                 return self._answer(task, await call())
             except (Exception, SystemExit) as e:
-                failure, failures = task._failure(e), failures + 1
+                # A step of its own was not let through. That is no failure, but a once tool may have had its effect.
+                if isinstance(e, Stop) and not self.once:
+                    raise
+                failure = task._failure(e)
+            failures += 1
             if not failure.transient or failures >= self.tries:
                 return failed(failure, self._usage(0))
             await task._gate.back_off(failures)

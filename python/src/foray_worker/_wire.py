@@ -15,7 +15,11 @@ TASKS, RESULTS, BLOBS, JOURNAL = "FORAY_TASKS", "FORAY_RESULTS", "FORAY_BLOBS", 
 # The span numbers of a delivery that are not those of steps.
 PROCESS_SPAN, AGENT_SPAN = -1, 0
 # Failure codes with a meaning of their own.
-CUT, REJECTED, REVOKED, UNKNOWN_OUTCOME = "cut", "rejected", "revoked", "unknown_outcome"
+CUT = "cut"
+INPUT_LOST = "input_lost"
+REJECTED = "rejected"
+REVOKED = "revoked"
+UNKNOWN_OUTCOME = "unknown_outcome"
 
 
 def queue_subject(pool: str, kind: str) -> str:
