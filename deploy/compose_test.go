@@ -29,16 +29,8 @@ type service struct {
 
 // composeConfig has Compose resolve the file, for which it needs no engine.
 func composeConfig(t *testing.T, env ...string) *exec.Cmd {
-	cmd := exec.Command(
-		testenv.Program(t, "docker-compose"),
-		"--file",
-		"compose/compose.yaml",
-		"--env-file",
-		os.DevNull,
-		"config",
-		"--format",
-		"json",
-	)
+	cmd := exec.Command(testenv.Program(t, "docker-compose"),
+		"--file", "compose/compose.yaml", "--env-file", os.DevNull, "config", "--format", "json")
 	cmd.Env = append(env, "HOME="+t.TempDir())
 	return cmd
 }

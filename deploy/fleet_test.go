@@ -51,10 +51,8 @@ func TestRenderedCommandsCompleteARun(t *testing.T) {
 	c := cluster{newMachine(t), append(ownOverlay(t, w, "keda"), secrets...), map[string]*process{}}
 	c.up("orchestrator", "nats", "redis")
 
-	orchestrators, token := c.all.find(
-		"Deployment",
-		"orchestrator",
-	), secrets.find("Secret", "foray-api").StringData["tokens"]
+	orchestrators := c.all.find("Deployment", "orchestrator")
+	token := secrets.find("Secret", "foray-api").StringData["tokens"]
 	if !selects(c.all.find("Service", "foray"), orchestrators) {
 		t.Error("the API's Service does not select the orchestrators")
 	}
@@ -94,13 +92,8 @@ func TestRenderedCommandsCompleteARun(t *testing.T) {
 	c.pods["redis-0"].stop(syscall.SIGKILL)
 	c.up("redis")
 	redisSecret := secrets.find("Secret", "foray-redis").StringData
-	passwords["url"], redisSecret["url"] = c.address(
-		"nats-1",
-		4222,
-	), "redis://foray:"+redisSecret["password"]+"@"+c.address(
-		"redis-0",
-		6379,
-	)
+	passwords["url"] = c.address("nats-1", 4222)
+	redisSecret["url"] = "redis://foray:" + redisSecret["password"] + "@" + c.address("redis-0", 6379)
 	c.all = append(ownOverlay(t, w, "external"), secrets...)
 	c.up(roles...)
 	client := w.client(api("orchestrator-0"), token)

@@ -167,10 +167,8 @@ func TestWorkloads(t *testing.T) {
 					drain, _ = time.ParseDuration(v.Value)
 				}
 			}
-			if grace := time.Duration(
-				o.Spec.Template.Spec.TerminationGracePeriodSeconds,
-			) * time.Second; drain == 0 ||
-				grace <= drain {
+			grace := time.Duration(o.Spec.Template.Spec.TerminationGracePeriodSeconds) * time.Second
+			if drain == 0 || grace <= drain {
 				t.Errorf("%s drains for %s, and is killed after %s", role, drain, grace)
 			}
 			for _, from := range c.EnvFrom {
@@ -181,14 +179,11 @@ func TestWorkloads(t *testing.T) {
 					secrets = append(secrets, v.Secret.SecretName)
 				}
 			}
-			allowed := append([]string{"foray-nats/" + role, "foray-nats/url", "foray-model-keys"}, map[string][]string{
-				"search": {
-					"foray-search-keys",
-				}, "orchestrator": {
-					"foray-api", "foray-destination-keys", "foray-redis/password",
-					"foray-redis/url",
-				},
-			}[role]...)
+			own := map[string][]string{
+				"search":       {"foray-search-keys"},
+				"orchestrator": {"foray-api", "foray-destination-keys", "foray-redis/password", "foray-redis/url"},
+			}
+			allowed := append(own[role], "foray-nats/"+role, "foray-nats/url", "foray-model-keys")
 			for _, secret := range secrets {
 				if !slices.Contains(allowed, secret) {
 					t.Errorf("%s is given %s", role, secret)

@@ -101,7 +101,7 @@ func TestUsersScript(t *testing.T) {
 			t.Errorf("want %s once in:\n%s", want, got)
 		}
 	}
-	for _, kind := range []string{"", "A", "a.b", "a/>", "check"} {
+	for _, kind := range []string{"", "A", "a.b", "a/>", "check", "route"} {
 		if out, err := usersScript(t, kind).Output(); err == nil || len(out) > 0 {
 			t.Errorf("the kind %q was taken", kind)
 		}

@@ -14,6 +14,10 @@ for kind; do
     echo "users.sh: $kind is built in, and needs no further user" >&2
     exit 2
     ;;
+  route)
+    echo "users.sh: a kind named route would get ROUTE_PASSWORD, with which servers join the cluster" >&2
+    exit 2
+    ;;
   esac
 done
 
