@@ -71,11 +71,16 @@ func (b *Bus) RenewBlob(ctx context.Context, name string) error {
 // Blob returns a stored blob, checked against its name. If there is none, the
 // error wraps fs.ErrNotExist.
 func (b *Bus) Blob(ctx context.Context, name string) ([]byte, error) {
-	data, err := b.renew(ctx, name, func(*jetstream.RawStreamMsg) bool { return false })
+	data, err := b.readBlob(ctx, name)
 	if err == nil && digest(data) != name {
 		return nil, fmt.Errorf("blob %.12s is damaged: its hash differs", name)
 	}
 	return data, err
+}
+
+// readBlob is Blob without the check.
+func (b *Bus) readBlob(ctx context.Context, name string) ([]byte, error) {
+	return b.renew(ctx, name, func(*jetstream.RawStreamMsg) bool { return false })
 }
 
 // renew reads a blob, and writes again those of its chunks that are due.

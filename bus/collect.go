@@ -176,7 +176,7 @@ func (b *Bus) neededBlobs(
 // markNested marks what the marked blobs name.
 func (b *Bus) markNested(ctx context.Context, m *marks) error {
 	for i := 0; i < len(m.names); i++ {
-		data, err := b.renew(ctx, m.names[i], func(*jetstream.RawStreamMsg) bool { return false })
+		data, err := b.readBlob(ctx, m.names[i])
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

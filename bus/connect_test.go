@@ -145,10 +145,8 @@ func TestWaitingOpenAndReadinessFollowTheServer(t *testing.T) {
 	defer announcing.Wait()
 	defer leave()
 	var heard atomic.Int32
-	if err := dialBus(
-		t,
-		bus.Config{URL: n.url},
-	).Announcements(ctx, "default", func(*forayv1.Announcement) { heard.Add(1) }); err != nil {
+	listener := dialBus(t, bus.Config{URL: n.url})
+	if err := listener.Announcements(ctx, "default", func(*forayv1.Announcement) { heard.Add(1) }); err != nil {
 		t.Fatal(err)
 	}
 	announcing.Go(func() { _ = b.Announce(ctx, "default", &forayv1.Announcement{Kind: "search", Slots: 1}) })

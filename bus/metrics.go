@@ -62,15 +62,8 @@ func (b *Bus) Backlog(ctx context.Context, pool, kind string) (Backlog, error) {
 		if !errors.Is(err, jetstream.ErrConsumerNotFound) {
 			return err
 		}
-		// A handle of its own, since Info writes to the one that it is called on.
-		s, err := b.js.Stream(ctx, taskStream)
-		if err != nil {
-			return err
-		}
-		info, err := s.Info(ctx, jetstream.WithSubjectFilter(q.filter))
-		if err == nil {
-			backlog.Queued = len(info.State.Subjects)
-		}
+		state, err := b.streamState(ctx, taskStream, q.filter)
+		backlog.Queued = len(state.Subjects)
 		return err
 	})
 	if err == nil && backlog.Queued > 0 {

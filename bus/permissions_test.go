@@ -137,10 +137,8 @@ func TestOrchestratorMayHostItsKinds(t *testing.T) {
 func TestDocumentedPermissionsKeepAKindToItself(t *testing.T) {
 	t.Parallel()
 	n, ctx := documentedServer(t), t.Context()
-	if err := dialBus(
-		t,
-		bus.Config{URL: n.url, User: "orchestrator", Password: "one"},
-	).Prepare(ctx, "default", []string{"search", "report"}); err != nil {
+	orchestrator := dialBus(t, bus.Config{URL: n.url, User: "orchestrator", Password: "one"})
+	if err := orchestrator.Prepare(ctx, "default", []string{"search", "report"}); err != nil {
 		t.Fatal(err)
 	}
 	b := dialBus(t, bus.Config{URL: n.url, User: "search", Password: "two"})

@@ -20,7 +20,7 @@ import (
 const maxSending = 256
 
 // Dispatch queues attempts, except those that are queued already.
-func (b *Bus) Dispatch(ctx context.Context, tasks ...*forayv1.Task) (first error) {
+func (b *Bus) Dispatch(ctx context.Context, tasks ...*forayv1.Task) error {
 	for batch := range slices.Chunk(tasks, maxSending) {
 		if err := b.dispatchBatch(ctx, batch); err != nil {
 			return err
@@ -200,27 +200,6 @@ func (b *Bus) ClearPool(ctx context.Context, pool string, kinds []string) error 
 		b.purge(ctx, resultStream, resultSubject(pool, "*")), b.deleteConsumer(ctx, resultStream, pool))
 	for _, kind := range kinds {
 		err = errors.Join(err, b.deleteConsumer(ctx, taskStream, b.taskQueue(pool, kind).name))
-	}
-	return err
-}
-
-func (b *Bus) purge(ctx context.Context, stream, subject string) error {
-	s, err := b.stream(ctx, stream)
-	if err != nil {
-		return err
-	}
-	err = b.try(ctx, func(ctx context.Context) error { return s.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		b.forget(stream)
-		return nil
-	}
-	return err
-}
-
-func (b *Bus) deleteConsumer(ctx context.Context, stream, name string) error {
-	err := b.try(ctx, func(ctx context.Context) error { return b.js.DeleteConsumer(ctx, stream, name) })
-	if errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil
 	}
 	return err
 }

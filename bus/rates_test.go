@@ -52,11 +52,8 @@ func TestAPauseHoldsItsPartAndIsNeverShortened(t *testing.T) {
 		}
 		return d > 0
 	}
-	if err := errors.Join(
-		here.Pause(ctx, "a", time.Hour),
-		here.Pause(ctx, "a", 0),
-	); err != nil || !paused("a") ||
-		paused("b") {
+	err := errors.Join(here.Pause(ctx, "a", time.Hour), here.Pause(ctx, "a", 0))
+	if err != nil || !paused("a") || paused("b") {
 		t.Errorf("error %v; want only the part paused", err)
 	}
 	if err := here.Pause(ctx, "", time.Hour); err != nil || !paused("b") {

@@ -38,15 +38,10 @@ func TestEachAspectIsAskedInTheFormOfItsType(t *testing.T) {
 		{Question: "Did they pass?", Type: forayv1.AspectType_ASPECT_TYPE_YES_NO},
 		{Question: "What do we pay?"},
 	}
-	got := workertest.Run(
-		t,
-		spec,
-		&forayv1.Task{Brief: &forayv1.Brief{Subject: &forayv1.Subject{Name: "Birch"}, Aspects: aspects}},
-		workertest.Says(
-			`{"quote": "Birch failed our audit", "answer": "No, they failed"}`,
-		),
-		workertest.Says(`{"quote": "", "answer": ""}`),
-	)
+	task := &forayv1.Task{Brief: &forayv1.Brief{Subject: &forayv1.Subject{Name: "Birch"}, Aspects: aspects}}
+	got := workertest.Run(t, spec, task,
+		workertest.Says(`{"quote": "Birch failed our audit", "answer": "No, they failed"}`),
+		workertest.Says(`{"quote": "", "answer": ""}`))
 	if len(got.Findings) != 2 || got.Findings[0].TypedValue == nil ||
 		!strings.Contains(got.Prompts[0], `begin with "Yes"`) {
 		t.Errorf("the findings are %v, after %q", got.Findings, got.Prompts)

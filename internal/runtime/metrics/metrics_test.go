@@ -188,13 +188,8 @@ func threeCalls(between func(context.Context)) workers.Spec {
 func oneTask(t *testing.T, p process) *forayv1.Address {
 	a := &forayv1.Address{RunId: "r", RunKey: "r-1", Pool: "default", Kind: "search", TaskId: "t", Attempt: 1}
 	grant := &forayv1.Amount{CostMicros: 1e6, Tokens: 1e6, ToolCalls: 10}
-	must(
-		t,
-		p.Dispatch(
-			t.Context(),
-			&forayv1.Task{Format: forayv1.Format, Address: a, Brief: &forayv1.Brief{}, Grant: grant, Share: grant},
-		),
-	)
+	task := &forayv1.Task{Format: forayv1.Format, Address: a, Brief: &forayv1.Brief{}, Grant: grant, Share: grant}
+	must(t, p.Dispatch(t.Context(), task))
 	return a
 }
 
@@ -224,19 +219,13 @@ func TestTheNextWorkerCountsALostDelivery(t *testing.T) {
 	p := connect(t, "")
 	j := journal.Open(p.Bus, oneTask(t, p))
 	must(t, j.Append(t.Context(), 1, journal.NewClaim("dead", "")))
-	must(
-		t,
-		j.Append(
-			t.Context(),
-			1,
-			&forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Intent_{Intent: &forayv1.JournalEntry_Intent{
-				Step:     1,
-				Kind:     forayv1.StepKind_STEP_KIND_TOOL,
-				Name:     "look",
-				Reserved: &forayv1.Usage{ToolCalls: 1, CostMicros: 10_000},
-			}}},
-		),
-	)
+	call := &forayv1.JournalEntry_Intent{
+		Step:     1,
+		Kind:     forayv1.StepKind_STEP_KIND_TOOL,
+		Name:     "look",
+		Reserved: &forayv1.Usage{ToolCalls: 1, CostMicros: 10_000},
+	}
+	must(t, j.Append(t.Context(), 1, &forayv1.JournalEntry{Entry: &forayv1.JournalEntry_Intent_{Intent: call}}))
 	p.worker(1, threeCalls(func(context.Context) {}))
 	p.shows(map[string]float64{
 		`foray_tasks_total outcome="lost"`: 1, `foray_tasks_total outcome="done"`: 1,

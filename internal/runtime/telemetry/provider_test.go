@@ -54,12 +54,8 @@ func TestFromEnv(t *testing.T) {
 	}
 
 	t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "http/json")
-	if _, err := telemetry.FromEnv(
-		t.Context(),
-		"test",
-		log,
-	); err == nil ||
-		!strings.Contains(err.Error(), "use http/protobuf or grpc") {
+	_, err = telemetry.FromEnv(t.Context(), "test", log)
+	if err == nil || !strings.Contains(err.Error(), "use http/protobuf or grpc") {
 		t.Errorf("with an unknown protocol, FromEnv = %v", err)
 	}
 }

@@ -35,6 +35,27 @@ func (b *Bus) purgeBefore(ctx context.Context, stream, subject string, seq uint6
 	})
 }
 
+func (b *Bus) purge(ctx context.Context, stream, subject string) error {
+	s, err := b.stream(ctx, stream)
+	if err != nil {
+		return err
+	}
+	err = b.try(ctx, func(ctx context.Context) error { return s.Purge(ctx, jetstream.WithPurgeSubject(subject)) })
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		b.forget(stream)
+		return nil
+	}
+	return err
+}
+
+func (b *Bus) deleteConsumer(ctx context.Context, stream, name string) error {
+	err := b.try(ctx, func(ctx context.Context) error { return b.js.DeleteConsumer(ctx, stream, name) })
+	if errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil
+	}
+	return err
+}
+
 func runJournals(runKey string) string { return "foray.journal.*." + runKey + ".*" }
 
 // DeleteJournals removes the journals of all tasks of a run.
