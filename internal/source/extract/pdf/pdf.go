@@ -29,8 +29,8 @@ const (
 	// maxPageChars bounds the work of laying out one page. A dense one has 10,000.
 	maxPageChars = 200_000
 	maxTime      = 2 * time.Minute
-	// maxFolioBytes allows for a page number stamped on a scanned page.
-	maxFolioBytes = 4
+	// maxPageNumberBytes allows for a page number stamped on a scanned page.
+	maxPageNumberBytes = 4
 )
 
 // ErrScanned means that a PDF has pictures and no text.
@@ -54,9 +54,9 @@ func Read(p *page.Page, body []byte) error {
 			_ = reader.Close() // nothing was written
 		}
 	}()
-	sheets, err := load(p, reader, body)
+	drawnPages, err := load(p, reader, body)
 	if err == nil {
-		err = write(ctx, p, sheets)
+		err = write(ctx, p, drawnPages)
 	}
 	switch {
 	case err == nil, errors.Is(err, ErrScanned), errors.Is(err, fault.ErrTooLarge):
@@ -70,8 +70,8 @@ func Read(p *page.Page, body []byte) error {
 	return fmt.Errorf("the PDF is damaged (%s); save or download it again", cause)
 }
 
-// sheet is what is drawn on one page.
-type sheet struct {
+// drawnPage is what is drawn on one page.
+type drawnPage struct {
 	words []word
 	drawing
 	// height is the extent of the paper.
@@ -79,7 +79,7 @@ type sheet struct {
 }
 
 // load returns what is drawn on each page, and gives p its title and date.
-func load(p *page.Page, reader pdfium.Pdfium, body []byte) ([]sheet, error) {
+func load(p *page.Page, reader pdfium.Pdfium, body []byte) ([]drawnPage, error) {
 	opened, err := reader.OpenDocument(&requests.OpenDocument{File: &body})
 	if err != nil {
 		return nil, err
@@ -92,31 +92,31 @@ func load(p *page.Page, reader pdfium.Pdfium, body []byte) ([]sheet, error) {
 	if count.PageCount > maxPages {
 		return nil, fmt.Errorf("over %d pages: %w", maxPages, fault.ErrTooLarge)
 	}
-	sheets := make([]sheet, count.PageCount)
+	drawnPages := make([]drawnPage, count.PageCount)
 	var total, longest int
-	for i := range sheets {
-		sheets[i], err = loadSheet(reader, requests.Page{ByIndex: &requests.PageByIndex{Document: doc, Index: i}})
+	for i := range drawnPages {
+		drawnPages[i], err = loadPage(reader, requests.Page{ByIndex: &requests.PageByIndex{Document: doc, Index: i}})
 		if err != nil {
 			return nil, fmt.Errorf("page %d: %w", i+1, err)
 		}
-		size := textBytes(sheets[i].words)
+		size := textBytes(drawnPages[i].words)
 		total += size
 		if total > fault.MaxBytes {
 			return nil, fmt.Errorf("over %d MiB of text: %w", fault.MaxBytes>>20, fault.ErrTooLarge)
 		}
 		longest = max(longest, size)
-		if sheets[i].hasPicture && size <= maxFolioBytes {
+		if drawnPages[i].hasPicture && size <= maxPageNumberBytes {
 			p.Scanned = append(p.Scanned, i+1)
 		}
 	}
-	if len(p.Scanned) > 0 && longest <= maxFolioBytes {
+	if len(p.Scanned) > 0 && longest <= maxPageNumberBytes {
 		return nil, ErrScanned
 	}
 	p.Title = line.Collapse(info(reader, doc, "Title"))
 	// A file that was edited is as new as the edit.
 	dates := []time.Time{dateOf(info(reader, doc, "CreationDate")), dateOf(info(reader, doc, "ModDate"))}
 	p.Published = slices.MaxFunc(dates, time.Time.Compare)
-	return sheets, nil
+	return drawnPages, nil
 }
 
 // dateOf returns the day of a PDF's date, such as "D:20260304120000Z", or the zero time.
@@ -128,26 +128,26 @@ func dateOf(field string) time.Time {
 	return value.Timestamp(digits[:4] + "-" + digits[4:6] + "-" + digits[6:8])
 }
 
-func loadSheet(reader pdfium.Pdfium, at requests.Page) (sheet, error) {
+func loadPage(reader pdfium.Pdfium, at requests.Page) (drawnPage, error) {
 	glyphs, err := loadGlyphs(reader, at)
 	if err != nil {
-		return sheet{}, err
+		return drawnPage{}, err
 	}
 	view := uprightView(glyphs)
 	drawn, err := loadDrawing(reader, at, view)
 	if err != nil {
-		return sheet{}, err
+		return drawnPage{}, err
 	}
 	paper, err := reader.FPDF_GetPageBoundingBox(&requests.FPDF_GetPageBoundingBox{Page: at})
 	if err != nil {
-		return sheet{}, err
+		return drawnPage{}, err
 	}
 	corners := cornersOf(paper.Rect)
 	letters := dropLeaders(place(glyphs, view))
 	drawn.across = markStruck(letters, drawn.across)
 	words := toWords(letters)
 	markScripts(words)
-	return sheet{words: words, drawing: drawn, height: view.bounds(corners[:]...).y}, nil
+	return drawnPage{words: words, drawing: drawn, height: view.bounds(corners[:]...).y}, nil
 }
 
 func textBytes(words []word) (n int) {

@@ -20,14 +20,14 @@ type speller struct {
 	marks map[string]bool
 }
 
-func newSpeller(sheets []sheet) speller {
+func newSpeller(drawnPages []drawnPage) speller {
 	s := speller{known: map[string]bool{}}
 	var broken [][2]string
-	for _, sheet := range sheets {
-		for i, w := range sheet.words {
+	for _, drawn := range drawnPages {
+		for i, w := range drawn.words {
 			s.known[bare(w.text)] = true
-			if i > 0 && isBroken(sheet.words[i-1].text, w.text) {
-				broken = append(broken, [2]string{sheet.words[i-1].text, w.text})
+			if i > 0 && isBroken(drawn.words[i-1].text, w.text) {
+				broken = append(broken, [2]string{drawn.words[i-1].text, w.text})
 			}
 		}
 	}

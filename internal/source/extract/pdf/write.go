@@ -13,22 +13,22 @@ import (
 	"github.com/foray/foray/internal/source/extract/table"
 )
 
-// leaf is a page on its way to being laid out.
-type leaf struct {
+// pageRows is the text of a page in rows, before it is cut into columns.
+type pageRows struct {
 	rows []row
 	// turned holds the text that runs up, down or aslant, which is read last.
 	turned []word
 	rules  []box
 }
 
-func newLeaf(s sheet) leaf {
+func newPageRows(s drawnPage) pageRows {
 	lines := strokesOf(s.drawing)
 	tables, words := ruledTables(lines, slices.Concat(s.words, iconWords(s.icons, s.words)))
 	turned, words := partition(words, func(w word) bool { return w.turned })
 	for _, shade := range s.shades {
 		lines.across = append(lines.across, stroke{shade.y.from, shade.x}, stroke{shade.y.to, shade.x})
 	}
-	l := leaf{rows: joinSentences(toRows(append(toPhrases(words), tables...))), turned: turned}
+	l := pageRows{rows: joinSentences(toRows(append(toPhrases(words), tables...))), turned: turned}
 	for _, rule := range joinStrokes(lines.across) {
 		l.rules = append(l.rules, box{rule.extent, span{rule.at, rule.at}})
 	}
@@ -47,21 +47,21 @@ type writer struct {
 	openPage int
 }
 
-func write(ctx context.Context, p *page.Page, sheets []sheet) error {
-	leaves := make([]leaf, len(sheets))
-	for i := 0; i < len(sheets) && ctx.Err() == nil; i++ {
-		leaves[i] = newLeaf(sheets[i])
+func write(ctx context.Context, p *page.Page, drawnPages []drawnPage) error {
+	pages := make([]pageRows, len(drawnPages))
+	for i := 0; i < len(drawnPages) && ctx.Err() == nil; i++ {
+		pages[i] = newPageRows(drawnPages[i])
 	}
-	w := writer{page: p, speller: newSpeller(sheets), bodySize: bodySize(sheets), headingSizes: map[int]float64{}}
-	leading, running := leadingOf(leaves), runningLines(leaves)
-	for i, l := range leaves {
+	w := writer{page: p, speller: newSpeller(drawnPages), bodySize: bodySize(drawnPages), headingSizes: map[int]float64{}}
+	leading, running := leadingOf(pages), runningLines(pages)
+	for i, l := range pages {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		head, body, foot := running.cut(l.rows)
 		w.marks = markNotes(l.rows, w.bodySize)
 		w.writeAside(head, i+1)
-		parts := layout{leading, l.rules, sheets[i].panels, new(int)}.read(slices.Concat(body...))
+		parts := layout{leading, l.rules, drawnPages[i].panels, new(int)}.read(slices.Concat(body...))
 		for _, part := range joinAcrossColumns(parts) {
 			first := len(p.Blocks)
 			w.writePart(part, i+1)
@@ -70,7 +70,7 @@ func write(ctx context.Context, p *page.Page, sheets []sheet) error {
 			}
 		}
 		// A table that leaves room on its page has ended.
-		if paper := sheets[i].height; len(body) == 0 || body[len(body)-1].box().y.to < paper.to-paper.length()/3 {
+		if paper := drawnPages[i].height; len(body) == 0 || body[len(body)-1].box().y.to < paper.to-paper.length()/3 {
 			w.open = nil
 		}
 		for _, turned := range l.turned {
@@ -161,9 +161,9 @@ func runsOn(before, after paragraph) bool {
 	return start.base < end.base && near(start.size, end.size, 0.02*end.size) && start.bold == end.bold && unfinished
 }
 
-func bodySize(sheets []sheet) float64 {
+func bodySize(drawnPages []drawnPage) float64 {
 	sizes := map[float64]int{}
-	for _, s := range sheets {
+	for _, s := range drawnPages {
 		for _, w := range s.words {
 			sizes[math.Round(w.size*2)/2] += len(w.text)
 		}
@@ -172,10 +172,10 @@ func bodySize(sheets []sheet) float64 {
 }
 
 // leadingOf returns the widest distance between the lines of a paragraph, which is more in a double-spaced document.
-func leadingOf(leaves []leaf) float64 {
+func leadingOf(pages []pageRows) float64 {
 	const usual, widest = 1.55, 2.6
 	distances := map[float64]int{}
-	for _, l := range leaves {
+	for _, l := range pages {
 		for i := 1; i < len(l.rows); i++ {
 			above, next := l.rows[i-1][0], l.rows[i][0]
 			if len(above.words) >= 6 && !endsSentence(above.text) && startsLower(next.text) {
@@ -184,58 +184,4 @@ func leadingOf(leaves []leaf) float64 {
 		}
 	}
 	return min(max(usual, 1.1*commonest(distances)), widest)
-}
-
-// running counts the pages that have a line at their top or their foot.
-type running map[runningLine]int
-
-// runningLine is the same for two lines that differ only in a page's number.
-type runningLine struct {
-	letters string
-	base    int
-}
-
-func runningLineOf(r row) runningLine {
-	keepLetter := func(r rune) rune {
-		if unicode.IsLetter(r) {
-			return r
-		}
-		return -1
-	}
-	return runningLine{strings.Map(keepLetter, r.joined().text), int(r[0].base)}
-}
-
-func runningLines(leaves []leaf) running {
-	seen := running{}
-	for _, l := range leaves {
-		if len(l.rows) > 1 {
-			seen[runningLineOf(l.rows[0])]++
-			seen[runningLineOf(l.rows[len(l.rows)-1])]++
-		}
-	}
-	return seen
-}
-
-// cut takes a page's running head and foot from its rows.
-func (seen running) cut(rows []row) (head, body, foot []row) {
-	body = rows
-	if len(body) > 1 && seen.isRunning(body[0], body[1]) {
-		head = body[:1]
-		body = body[1:]
-	}
-	if last := len(body) - 1; last > 0 && seen.isRunning(body[last], body[last-1]) {
-		foot = body[last:]
-		body = body[:last]
-	}
-	return head, body, foot
-}
-
-// isRunning tells a running line from a table's header that each page repeats, by how far it stands apart.
-func (seen running) isRunning(r, neighbour row) bool {
-	if r.isRuled() || seen[runningLineOf(r)] < 2 || r[0].size > 1.15*neighbour[0].size {
-		return false
-	}
-	isSmaller := r[0].size < 0.9*neighbour[0].size
-	gap := r.box().y.gapTo(neighbour.box().y) / r[0].size
-	return gap > 2.5 || gap > 0.6 && (len(r) == 1 || len(r) == 2 && isSmaller)
 }
