@@ -24,7 +24,7 @@ func ReadSeparated(p *page.Page, text string) error {
 		separator = rune(hint[1][0])
 		text = "\n" + text[len(hint[0]):] // the lines keep their numbers
 	}
-	s := &sheet{budget: &sheetBudget{}}
+	s := &sheet{budget: &cellBudget{}}
 	err := s.readSeparated(text, separator)
 	if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 		return fmt.Errorf(`line %d: a quotation mark is never closed; close it, or write a literal one as ""`, bad.StartLine)

@@ -92,3 +92,16 @@ Region|Europe
 Part|Each|Box
 > Belt|$4|$30`)
 }
+
+func TestTextBoxesOfMarginsAndNotes(t *testing.T) {
+	t.Parallel()
+	boxed := func(text string) string {
+		return para("<w:r><w:txbxContent>", para(run("", text)), "</w:txbxContent></w:r>")
+	}
+	body := para(run("", "$40"), `<w:r><w:footnoteReference w:id="1"/></w:r>`)
+	check(t, zipped(t, map[string]string{
+		"word/document.xml":  "<w:document>" + body + "</w:document>",
+		"word/footnotes.xml": `<w:footnotes><w:footnote w:id="1">` + boxed("Before tax.") + "</w:footnote></w:footnotes>",
+		"word/header.xml":    "<w:hdr>" + para(run("", "Rates")) + boxed("until May") + "</w:hdr>",
+	}), "$40¹ {¹ Before tax.}\n¹ Before tax.\nRates until May")
+}

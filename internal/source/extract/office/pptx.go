@@ -8,7 +8,6 @@ import (
 
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/source/extract/footnote"
-	"github.com/foray/foray/internal/source/extract/line"
 	"github.com/foray/foray/internal/source/extract/table"
 )
 
@@ -16,6 +15,7 @@ import (
 type presentation struct {
 	page    *page.Page
 	numbers *formatter
+	budget  cellBudget
 	// layouts holds, by part, the shapes that slides take their places from.
 	layouts map[string][]*node
 }
@@ -164,13 +164,17 @@ func (s *slide) transform(sp *node) *node {
 func (s *slide) addFrame(frame *node, at rect) error {
 	content := frame.child("graphic", "graphicData")
 	added := shape{rect: at, rows: slideTable(content.child("tbl"))}
-	if name := s.source.target(cmp.Or(content.child("chart").attr("id"), content.child("relIds").attr("dm"))); name != "" {
+	relation := cmp.Or(content.child("chart").attr("id"), content.child("relIds").attr("dm"))
+	if name := s.source.target(relation); name != "" {
 		data, err := s.source.archive.parse(name, nil)
 		if err != nil {
 			return err
 		}
 		added.blocks = paragraphs(data)
-		added.rows = s.chartTable(data)
+		added.rows, err = s.chartTable(data)
+		if err != nil {
+			return err
+		}
 	}
 	if len(added.blocks)+len(added.rows) > 0 {
 		s.shapes = append(s.shapes, added)
@@ -194,40 +198,6 @@ func slideTable(tbl *node) (rows []table.Row) {
 	}
 	presumeHeader(rows)
 	return rows
-}
-
-// chartTable returns the values that a chart draws, with a row for each series.
-func (s *slide) chartTable(chart *node) (rows []table.Row) {
-	var categories []table.Cell
-	for _, series := range chart.all("ser") {
-		values := s.points(cmp.Or(series.child("val"), series.child("yVal")))
-		own := s.points(cmp.Or(series.child("cat"), series.child("xVal")))
-		if len(own) > 0 && !slices.Equal(own, categories) {
-			categories = own
-			rows = append(rows, table.Row{Cells: append([]table.Cell{{}}, own...), Header: true})
-		}
-		name := table.Cell{Text: line.Collapse(series.child("tx").first("v").value())}
-		rows = append(rows, table.Row{Cells: append([]table.Cell{name}, values...)})
-	}
-	return rows
-}
-
-func (s *slide) points(data *node) (cells []table.Cell) {
-	const maxPoints = 256
-	format := numberFormat{code: data.first("formatCode").value()}
-	// Categories of several levels have the innermost first.
-	for _, point := range cmp.Or(data.first("lvl"), data).all("pt") {
-		at := point.number("idx")
-		if at < len(cells) || at > len(cells)+maxPoints {
-			continue
-		}
-		text := line.Collapse(point.child("v").value())
-		if format.code != "" {
-			text = line.Collapse(s.numbers.show(text, format))
-		}
-		cells = append(append(cells, make([]table.Cell, at-len(cells))...), table.Cell{Text: text})
-	}
-	return cells
 }
 
 // paragraphs returns a block for each paragraph within n that has text.

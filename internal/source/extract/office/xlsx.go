@@ -27,7 +27,7 @@ type workbook struct {
 	shared []richText
 	// stale says that the writer asked for all formulas to be calculated on opening. Some then store 0 for each.
 	stale  bool
-	budget sheetBudget
+	budget cellBudget
 }
 
 type cellStyle struct {
