@@ -23,7 +23,7 @@ import (
 
 // Version is recorded in every page. Raise it with any change to the text that a
 // document gives, so that remembered pages are read again and the change is not taken for an edit.
-const Version = 5
+const Version = 6
 
 // MaxBytes caps a document, both as given and once inflated.
 const MaxBytes = fault.MaxBytes
@@ -60,7 +60,17 @@ func Page(url, contentType string, body []byte) (*page.Page, error) {
 }
 
 // StyledPage is like Page, and asks sheets for the style sheets that an HTML page links to.
-func StyledPage(url, contentType string, body []byte, sheets markup.SheetLoader) (*page.Page, error) {
+func StyledPage(url, contentType string, body []byte, sheets markup.SheetLoader) (p *page.Page, err error) {
+	// A folder's documents are read on goroutines of their own, where a panic would end the process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w (%v)", fault.ErrReader, cause)
+		}
+	}()
+	return read(url, contentType, body, sheets)
+}
+
+func read(url, contentType string, body []byte, sheets markup.SheetLoader) (*page.Page, error) {
 	body, err := inflate(body)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,8 @@ import (
 
 	"github.com/foray/foray/internal/domain/page"
 	"github.com/foray/foray/internal/source/extract"
+	"github.com/foray/foray/internal/source/extract/fault"
+	"github.com/foray/foray/internal/source/extract/style"
 )
 
 func gzipped(t *testing.T, data []byte) string {
@@ -33,7 +35,7 @@ func zipped(t *testing.T, parts map[string]string) string {
 	var out strings.Builder
 	w := zip.NewWriter(&out)
 	for name, content := range parts {
-		part, err := w.Create(name)
+		part, err := w.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
 		if err == nil {
 			_, err = io.WriteString(part, content)
 		}
@@ -166,6 +168,15 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAPanicCostsOnlyItsDocument(t *testing.T) {
+	t.Parallel()
+	load := func(string) []*style.Sheet { panic("no such rule") }
+	p, err := extract.StyledPage("https://acme.example/", "text/html", []byte("<link rel=stylesheet href=a.css>"), load)
+	if p != nil || !errors.Is(err, fault.ErrReader) || !strings.Contains(err.Error(), "no such rule") {
+		t.Errorf("got %v, %v", p, err)
+	}
+}
+
 func FuzzBlocksAreCleanText(f *testing.F) {
 	f.Add("<table><tr><td rowspan=9><s> a <td colspan=99999>\xff</table><pre> \n</pre>")
 	f.Add("---\na: b\n<Tab\n\n~~ ~~\n```")
@@ -173,6 +184,9 @@ func FuzzBlocksAreCleanText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, name := range []string{"a.html", "a.md", "a.txt", "a.csv"} {
 			p, err := extract.Page(name, "", []byte(body))
+			if errors.Is(err, fault.ErrReader) {
+				t.Fatal(err)
+			}
 			if err != nil {
 				continue
 			}

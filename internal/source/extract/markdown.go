@@ -19,11 +19,17 @@ import (
 // maxMarkdownBytes is lower than MaxBytes because Markdown takes far longer to parse.
 const maxMarkdownBytes = 16 << 20
 
+// maxMarkdownCells is checked before parsing, as the parser fills out every row to the width of its header.
+const maxMarkdownCells = maxTags / 2
+
 func readMarkdown(p *page.Page, source string) error {
 	if len(source) > maxMarkdownBytes {
 		return fmt.Errorf("over %d MiB of Markdown: %w", maxMarkdownBytes>>20, ErrTooLarge)
 	}
 	source = stripMDX(readFrontMatter(p, source))
+	if countCells(source) > maxMarkdownCells {
+		return fmt.Errorf("over %d cells, counting empty ones: %w", maxMarkdownCells, ErrTooLarge)
+	}
 	// The HTML is only parsed for its text, never shown, so raw tags may pass.
 	markdown := goldmark.New(
 		goldmark.WithExtensions(extension.Table, extension.Strikethrough, extension.TaskList),
@@ -37,6 +43,22 @@ func readMarkdown(p *page.Page, source string) error {
 		return err
 	}
 	return markup.ReadContent(p, rendered.String())
+}
+
+// countCells returns the most cells that the tables of a document can have.
+func countCells(source string) (cells int) {
+	columns := 0
+	for text := range strings.Lines(source) {
+		switch {
+		case strings.Trim(text, " \t\n") == "":
+			columns = 0
+		case strings.Trim(text, "-|:> \t\n") == "":
+			// The line under a header has a run of dashes for each column.
+			columns = max(columns, len(strings.FieldsFunc(text, func(r rune) bool { return r != '-' })))
+		}
+		cells += columns
+	}
+	return cells
 }
 
 var frontMatterField = regexp.MustCompile(`^([\w-]+)\s*[:=]\s*(.*)`)

@@ -5,57 +5,58 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// This file makes and moves nodes. No other sets the links between them.
+
 // newSpan returns an inline element that holds text.
 func newSpan(parent *node, text string) *node {
+	content := &node{source: &html.Node{Type: html.TextNode, Data: text}, classes: noClasses}
+	content.size, content.own = scanText(text)
+	content.holds = content.own
 	span := &node{source: &html.Node{Type: html.ElementNode}, parent: parent, tag: atom.Span, classes: noClasses}
-	span.first = &node{source: &html.Node{Type: html.TextNode, Data: text}, parent: span, classes: noClasses}
-	span.first.size, span.first.own = scanText(text)
-	span.first.holds = span.first.own
-	span.sum()
+	span.adopt(content)
 	return span
 }
 
+// link makes right follow left among the children of n. A nil left makes it the first, and a nil right ends them.
+func (n *node) link(left, right *node) {
+	if left == nil {
+		n.first = right
+	} else {
+		left.next = right
+	}
+	if right != nil {
+		right.parent = n
+		right.prev = left
+	}
+}
+
 // adopt makes children the only children of n.
-func (n *node) adopt(children []*node) {
+func (n *node) adopt(children ...*node) {
 	var last *node
 	for _, c := range children {
-		n.link(c, last)
+		n.link(last, c)
 		last = c
 	}
+	n.link(last, nil)
 	n.sum()
 }
 
-// link makes c the last child of n: the one after last, or the only one if last is nil.
-func (n *node) link(c, last *node) {
-	c.parent = n
-	c.prev = last
-	c.next = nil
-	if last == nil {
-		n.first = c
-	} else {
-		last.next = c
+// siblings returns the nodes from first up to end, or to the last if end is nil.
+func siblings(first, end *node) (all []*node) {
+	for c := first; c != end; c = c.next {
+		all = append(all, c)
 	}
+	return all
 }
 
 // wrapSiblings puts the nodes from first to last in a block, and returns it.
 func wrapSiblings(first, last *node) *node {
-	box := newSpan(first.parent, "")
+	parent, before, after := first.parent, first.prev, last.next
+	box := newSpan(parent, "")
 	box.block = true
 	box.own = hasBlock
-	box.prev = first.prev
-	box.next = last.next
-	var children []*node
-	for c := first; c != box.next; c = c.next {
-		children = append(children, c)
-	}
-	box.adopt(children)
-	if box.prev == nil {
-		box.parent.first = box
-	} else {
-		box.prev.next = box
-	}
-	if box.next != nil {
-		box.next.prev = box
-	}
+	box.adopt(siblings(first, after)...)
+	parent.link(before, box)
+	parent.link(box, after)
 	return box
 }

@@ -35,10 +35,10 @@ func wrapRows(grid *node) {
 		return
 	}
 	for _, row := range rows {
-		row.adopt(row.cells)
+		row.adopt(row.cells...)
 		row.markAsRow()
 	}
-	grid.adopt(children)
+	grid.adopt(children...)
 	grid.oneLine = false
 }
 

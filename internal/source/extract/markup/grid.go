@@ -263,7 +263,7 @@ func isValue(cell *node) bool {
 
 // isHeaderLike reports whether each cell starts with a name, and no two with the same.
 func isHeaderLike(cells []*node) bool {
-	var names []string
+	names := map[string]bool{}
 	for _, cell := range cells {
 		first := cell.firstText()
 		if first == nil {
@@ -272,10 +272,10 @@ func isHeaderLike(cells []*node) bool {
 		name := strings.ToLower(first.text())
 		isAnswer := slices.Contains(answers, name) && name != "free" && name != "custom"
 		initial, _ := utf8.DecodeRuneInString(name)
-		if isAnswer || !unicode.IsLetter(initial) || slices.Contains(names, name) {
+		if isAnswer || !unicode.IsLetter(initial) || names[name] {
 			return false
 		}
-		names = append(names, name)
+		names[name] = true
 	}
 	return true
 }

@@ -73,8 +73,7 @@ func keepsColumn(n *node) bool {
 // empty leaves n a box with nothing in it.
 func (n *node) empty() {
 	n.blank = true
-	n.first = nil
-	n.sum()
+	n.adopt()
 }
 
 // isKeptFromSight tells, of elements that are concealed, one that is hidden from one that an animation brings in.

@@ -3,12 +3,10 @@ package markup
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/net/html/atom"
 
 	"github.com/foray/foray/internal/domain/page"
-	"github.com/foray/foray/internal/source/extract/line"
 	"github.com/foray/foray/internal/source/extract/table"
 )
 
@@ -40,6 +38,7 @@ func (r *renderer) writeTable(n *node) bool {
 	r.flush()
 	for _, caption := range parts.captions {
 		r.element(caption)
+		r.flush() // within code, the end of a block only breaks the line
 	}
 	var rows []table.Row
 	for i, row := range parts.rows {
@@ -126,7 +125,7 @@ func (r *renderer) continuesTable(model *node, rows []table.Row) bool {
 	one, other := tableOf(model), tableOf(previous.model)
 	// The sections under one header have headings of one rank. Any other starts something else.
 	isSection := previous.shared && topLevel(between) == previous.level
-	return other != nil && one.classes == other.classes && (one.classes != noClasses || isSection)
+	return one != nil && other != nil && one.classes == other.classes && (one.classes != noClasses || isSection)
 }
 
 func tableOf(row *node) *node { return row.closest(8, func(up *node) bool { return up.is(hasTable) }) }
@@ -156,9 +155,11 @@ func (t *tableParts) gather(n *node) bool {
 	return true
 }
 
+// markedCells appends the cells within n. Bare text among them is laid out as one.
 func markedCells(n *node, cells []*node) []*node {
-	for c := range n.elements() {
+	for c := n.first; c != nil; c = c.next {
 		switch {
+		case c.dropped, c.isText() && c.size == 0:
 		case !c.is(hasCell) && c.has(hasCell):
 			cells = markedCells(c, cells)
 		case c.is(hasCell), c.size > 0, c.has(hasIcon), c.role != "presentation" && c.role != "none":
@@ -210,10 +211,10 @@ func (row candidateRow) isHeader(first bool) bool {
 	if len(row.cells) < 2 {
 		return false
 	}
-	isBold := func(n *node) bool { return n.tag == atom.B || n.tag == atom.Strong }
+	mayBeBold := first && isHeaderLike(row.cells[1:])
 	for _, cell := range row.cells[1:] {
-		allBold := first && cell.find(func(c *node) bool { return isBold(c) && c.size == cell.size }) != nil
-		if cell.tag != atom.Th && cell.role != "columnheader" && (!allBold || !isHeaderLike(row.cells[1:])) {
+		boldsAll := func(c *node) bool { return (c.tag == atom.B || c.tag == atom.Strong) && c.size == cell.size }
+		if cell.tag != atom.Th && cell.role != "columnheader" && (!mayBeBold || cell.find(boldsAll) == nil) {
 			return false
 		}
 	}
@@ -233,135 +234,3 @@ func limitRowSpans(cells []table.Cell, rest []candidateRow) {
 
 // maxRowSpan is the span of a cell that reaches to the end of its group.
 const maxRowSpan = 1000
-
-func (r *renderer) row(row candidateRow) table.Row {
-	outer := r.scope
-	for up := row.node; up != nil && !up.is(hasTable) && up != row.parent.parent; up = up.parent {
-		if up.view != nil && (up == row.node || !row.gridRow) {
-			r.enterRowView(up)
-		}
-	}
-	r.struck = r.struck || row.struck
-	written := table.Row{Setting: r.setting}
-	cells := mergeVariantCells(row.cells)
-	for _, group := range cells {
-		if last := len(written.Cells) - 1; group[0].spanned && last >= 0 {
-			written.Cells[last].ColumnSpan = max(1, written.Cells[last].ColumnSpan) + 1
-			continue
-		}
-		cell, setting := r.cell(group)
-		written.Cells = append(written.Cells, cell)
-		written.Setting.Hidden = written.Setting.Hidden || setting.Hidden
-	}
-	if len(row.cells) > 0 {
-		written.Group = row.cells[0].has(hasHeading) || row.cells[0].attr("scope") == "rowgroup"
-	}
-	if r.setting.Tabs != nil && len(r.setting.Tabs) > len(outer.setting.Tabs) && len(written.Cells) > 0 {
-		written.Cells[0].Text = strings.TrimSpace(written.Cells[0].Text + " [" + r.setting.Tabs[len(r.setting.Tabs)-1] + "]")
-	}
-	r.scope = outer
-	return written
-}
-
-func (r *renderer) enterRowView(n *node) {
-	if n.hidden {
-		r.setting.Hidden = true
-		r.setting.Control = n.view.label
-	}
-	if n.view.tab && n.view.label != "" {
-		r.setting.Tabs = append(slices.Clip(r.setting.Tabs), n.view.label)
-	}
-}
-
-// mergeVariantCells groups cells that a switch shows in turn, as they take one column between them.
-func mergeVariantCells(cells []*node) (groups [][]*node) {
-	isVariant := func(n *node) bool { return n.view != nil && n.view.period != 0 }
-	waiting := map[contents][]int{}
-	for _, c := range cells {
-		if !isVariant(c) {
-			groups = append(groups, []*node{c})
-			continue
-		}
-		other := c.view.period ^ bothPeriods
-		if len(waiting[other]) == 0 {
-			waiting[c.view.period] = append(waiting[c.view.period], len(groups))
-			groups = append(groups, []*node{c})
-			continue
-		}
-		at := waiting[other][0]
-		waiting[other] = waiting[other][1:]
-		groups[at] = append(groups[at], c)
-	}
-	return groups
-}
-
-// cell writes the elements of one cell as a line.
-func (r *renderer) cell(elements []*node) (table.Cell, page.Setting) {
-	n := elements[0]
-	outer := r.scope
-	r.oneLine = true
-	for _, c := range elements {
-		if c.view != nil {
-			r.writeView(c)
-		} else {
-			r.node(c)
-		}
-	}
-	if r.struck {
-		r.line.Strike(0)
-	}
-	r.scope = outer
-	name := r.cellName(n)
-	var ribbon string
-	if len(r.breaks) > 1 && line.IsBadge(string(r.line.Bytes()[:r.breaks[0]])) {
-		ribbon = string(r.line.Bytes()[:r.breaks[0]])
-	}
-	text, setting := r.take()
-	if ribbon != "" && strings.HasPrefix(name, ribbon+" ") {
-		// The name comes first, as it alone heads the column.
-		name = name[len(ribbon)+1:]
-		text = strings.TrimPrefix(text, ribbon+" ") + " (" + ribbon + ")"
-	}
-	cell := table.Cell{
-		Text: text, ColumnSpan: span(n, "colspan"), RowSpan: span(n, "rowspan"),
-		Label: n.tag == atom.Th || n.role == "rowheader",
-	}
-	if strings.HasPrefix(text, name) {
-		cell.Name = name
-	}
-	return cell, setting
-}
-
-// cellName returns the first line of the cell just written, if the rest describes it rather than completes it.
-func (r *renderer) cellName(n *node) string {
-	text := string(r.line.Bytes())
-	for _, end := range r.breaks {
-		if end >= len(text) {
-			break
-		}
-		name, rest := text[:end], text[end:]
-		if line.IsBadge(name) && end == r.breaks[0] || strings.HasSuffix(name, "]") {
-			continue
-		}
-		if n.has(hasHeading|hasControl) || n.linked > 0 || len(rest) > maxValueBytes || pricePattern.MatchString(rest) {
-			return name
-		}
-		break
-	}
-	return ""
-}
-
-func span(cell *node, name string) int {
-	if !cell.is(hasCell) {
-		return 0
-	}
-	text := cell.attr(name)
-	if text == "" {
-		text = cell.attr("aria-" + name)
-	}
-	count, err := strconv.Atoi(strings.TrimSpace(text))
-	if err == nil && count == 0 && name == "rowspan" {
-		return maxRowSpan
-	}
-	return count
-}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -31,36 +30,6 @@ type treeBuilder struct {
 	nodes   *nodeSupply
 }
 
-type nodeBatch [128]node
-
-var nodeBatches = sync.Pool{New: func() any { return new(nodeBatch) }}
-
-// nodeSupply hands out the nodes of one page's trees, and passes them on to the next page.
-type nodeSupply struct {
-	batches []*nodeBatch
-	spare   []node
-}
-
-func (s *nodeSupply) take() *node {
-	if len(s.spare) == 0 {
-		batch := nodeBatches.Get().(*nodeBatch)
-		s.batches = append(s.batches, batch)
-		s.spare = batch[:]
-	}
-	n := &s.spare[0]
-	s.spare = s.spare[1:]
-	return n
-}
-
-// release ends the life of every node that was taken.
-func (s *nodeSupply) release() {
-	for _, batch := range s.batches {
-		clear(batch[:])
-		nodeBatches.Put(batch)
-	}
-	*s = nodeSupply{}
-}
-
 func (b *treeBuilder) newNode(source *html.Node, parent *node) *node {
 	n := b.nodes.take()
 	n.source = source
@@ -77,7 +46,7 @@ func (b *treeBuilder) addChildren(parent *node) {
 		if n == nil {
 			continue
 		}
-		parent.link(n, last)
+		parent.link(last, n)
 		last = n
 	}
 	parent.sum()
@@ -117,7 +86,7 @@ func (b *treeBuilder) child(source *html.Node, parent, last *node) *node {
 	n.dropped = n.tag == atom.Select && (!n.mayHavePrice() || priceRange.MatchString(n.text()))
 	if n.tag == atom.Option && n.mayHavePrice() {
 		// The parser leaves out the tags within an option, and so joins their texts.
-		n.adopt([]*node{newSpan(n, fusedPrices.ReplaceAllString(n.text(), "$1 $2"))})
+		n.adopt(newSpan(n, fusedPrices.ReplaceAllString(n.text(), "$1 $2")))
 	}
 	if n.has(hasDigit) && n.size <= maxValueBytes && s.Before+s.After != "" {
 		addPriceAffixes(n, s)
@@ -146,17 +115,14 @@ func addPriceAffixes(n *node, s style.Style) {
 	isAffix := func(text string) bool {
 		return len(text) <= maxValueBytes && (strings.ContainsFunc(text, isCurrency) || perPeriod.MatchString(text))
 	}
-	var children []*node
+	children := siblings(n.first, nil)
 	if isAffix(s.Before) {
-		children = append(children, newSpan(n, s.Before))
-	}
-	for c := n.first; c != nil; c = c.next {
-		children = append(children, c)
+		children = slices.Insert(children, 0, newSpan(n, s.Before))
 	}
 	if isAffix(s.After) {
 		children = append(children, newSpan(n, s.After))
 	}
-	n.adopt(children)
+	n.adopt(children...)
 }
 
 // scanText counts the bytes of a text that are not white space, and says what kinds of content it has.

@@ -260,7 +260,7 @@ func (s *billingSwitch) splitByAttributes(n *node) {
 		hidden.hidden = true
 		s.show(visible, period)
 		s.show(hidden, period^bothPeriods)
-		box.adopt([]*node{visible, hidden})
+		box.adopt(visible, hidden)
 		return
 	}
 }

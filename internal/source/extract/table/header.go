@@ -65,6 +65,7 @@ func spreadNames(upper, lower []slot) {
 	for i := 2; i < min(len(upper), len(lower)); i++ {
 		if upper[i].Text == "" && lower[i].Text != "" && lower[i-1].Text != "" && !lower[i-1].repeat {
 			upper[i] = upper[i-1]
+			upper[i].shown = shorten(upper[i].Text, maxRepeatChars)
 		}
 	}
 }

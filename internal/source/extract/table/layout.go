@@ -6,15 +6,21 @@ import (
 	"github.com/foray/foray/internal/domain/value"
 )
 
-// Spans and padding make a small document into a large table, so both are bounded.
+// Spans and padding make a small document into a large table, so both are bounded by what the document gives.
 const (
-	// maxPadded is the width up to which spans and empty cells fill out a row.
-	maxPadded = 256
+	// A table may have baseSlots, and slotsPerCell more for each of its cells.
+	baseSlots, slotsPerCell = 1024, 32
+	// Its repeats may take baseRepeatBytes, and repeatsPerByte more for each byte of its text, up to
+	// maxRepeatBytes. Past that, they read as an ellipsis.
+	baseRepeatBytes, repeatsPerByte, maxRepeatBytes = 16 << 10, 32, 1 << 20
 	// maxRepeatChars is how much of a cell is repeated in the other places that it spans.
 	maxRepeatChars = 200
-	// maxRepeatBytes bounds all the repeats of a table. Past it, they read as an ellipsis.
-	maxRepeatBytes = 1 << 20
+	// minReach is the column that a span may reach in any table. In one of more cells, it is their number.
+	minReach = 256
 )
+
+// MaxColumnSpan is the widest span that HTML allows. Pages use spans up to it to mean a whole row.
+const MaxColumnSpan = 1000
 
 // slot is one place of the grid, and the cell that covers it.
 type slot struct {
@@ -32,25 +38,54 @@ type line struct {
 }
 
 // layOut places each cell in all the slots that it spans. It leaves out rows that say nothing of their own.
-func layOut(rows []Row) []line {
-	g := grid{empty: slot{Cell: &Cell{}}}
-	var lines []line
-	width := 0
+// It fails if the table would be out of all proportion to its cells.
+func layOut(rows []Row) (lines []line, ok bool) {
+	cells, textBytes := 0, 0
 	for _, row := range rows {
-		l := line{Row: &row, slots: g.place(row.Cells)}
-		if slices.ContainsFunc(l.slots, func(s slot) bool { return !s.repeat && s.Text != "" }) {
-			lines = append(lines, l)
-			width = max(width, l.usedWidth())
+		cells += len(row.Cells)
+		for _, cell := range row.Cells {
+			textBytes += len(cell.Text)
 		}
 	}
-	for i := range lines {
-		slots := lines[i].slots
-		for len(slots) < min(width, maxPadded) {
-			slots = append(slots, g.empty)
-		}
-		lines[i].slots = slots[:min(len(slots), width)]
+	reach := max(minReach, cells)
+	width, ok := measure(rows, reach, baseSlots+slotsPerCell*cells)
+	if !ok {
+		return nil, false
 	}
-	return lines
+	g := newGrid(min(reach, width), min(baseRepeatBytes+repeatsPerByte*textBytes, maxRepeatBytes))
+	for _, row := range rows {
+		placed := line{slots: g.place(row.Cells)}
+		if placed.hasOwnText() {
+			slots := slices.Repeat([]slot{g.empty}, width)
+			copy(slots, placed.slots)
+			lines = append(lines, line{&row, slots})
+		}
+	}
+	return lines, true
+}
+
+// measure returns the width of a table, and whether it fits in maxSlots.
+func measure(rows []Row, reach, maxSlots int) (width int, fits bool) {
+	g := newGrid(reach, 0)
+	height := 0
+	// A span past the last column takes no slots, but it does take time.
+	steps := maxSlots + MaxColumnSpan*len(rows)
+	for _, row := range rows {
+		placed := line{slots: g.place(row.Cells)}
+		if placed.hasOwnText() {
+			width = max(width, placed.usedWidth())
+			height++
+		}
+		steps -= max(len(placed.slots), len(g.above))
+		if steps < 0 || width*height > maxSlots {
+			return 0, false
+		}
+	}
+	return width, true
+}
+
+func (l line) hasOwnText() bool {
+	return slices.ContainsFunc(l.slots, func(s slot) bool { return !s.repeat && s.Text != "" })
 }
 
 // usedWidth counts the columns up to the last in which a cell starts. A span past it adds no column.
@@ -65,9 +100,18 @@ func (l line) usedWidth() int {
 // grid places rows from the top down.
 type grid struct {
 	// above holds, by column, the cell that reaches down from an earlier row.
-	above    []overhang
-	empty    slot
-	repeated int
+	above []overhang
+	empty slot
+	// reach is the column at which spans end.
+	reach int
+	// repeatBytes is how much more text may be repeated.
+	repeatBytes int
+	// buffer holds the row that was placed last.
+	buffer []slot
+}
+
+func newGrid(reach, repeatBytes int) *grid {
+	return &grid{empty: slot{Cell: &Cell{}}, reach: reach, repeatBytes: repeatBytes}
 }
 
 type overhang struct {
@@ -75,8 +119,9 @@ type overhang struct {
 	rows int
 }
 
+// place returns the slots of the next row, which are valid until it is called again.
 func (g *grid) place(cells []Cell) []slot {
-	var slots []slot
+	slots := g.buffer[:0]
 	for i := range cells {
 		for g.covered(len(slots)) {
 			slots = append(slots, g.takeFromAbove(len(slots)))
@@ -84,10 +129,10 @@ func (g *grid) place(cells []Cell) []slot {
 		cell := &cells[i]
 		start := len(slots)
 		slots = append(slots, slot{Cell: cell, shown: cell.Text})
-		for len(slots)-start < cell.ColumnSpan && len(slots) < maxPadded && !g.covered(len(slots)) {
+		for len(slots)-start < cell.ColumnSpan && len(slots) < g.reach && !g.covered(len(slots)) {
 			slots = append(slots, g.repeatOf(cell))
 		}
-		for column := start; cell.RowSpan > 1 && column < min(len(slots), maxPadded); column++ {
+		for column := start; cell.RowSpan > 1 && column < min(len(slots), g.reach); column++ {
 			for len(g.above) <= column {
 				g.above = append(g.above, overhang{})
 			}
@@ -101,6 +146,7 @@ func (g *grid) place(cells []Cell) []slot {
 			slots = append(slots, g.takeFromAbove(column))
 		}
 	}
+	g.buffer = slots
 	return slots
 }
 
@@ -112,15 +158,24 @@ func (g *grid) takeFromAbove(column int) slot {
 }
 
 func (g *grid) repeatOf(cell *Cell) slot {
-	shown := ""
-	if g.repeated < maxRepeatBytes {
-		shown = value.PrefixChars(cell.Text, maxRepeatChars)
+	s := slot{Cell: cell, repeat: true}
+	switch {
+	case g.repeatBytes > 0:
+		s.shown = shorten(cell.Text, maxRepeatChars)
+	case cell.Text != "":
+		s.shown = "…"
 	}
-	if len(shown) < len(cell.Text) {
-		shown += "…"
+	g.repeatBytes -= len(s.shown)
+	return s
+}
+
+// shorten cuts a text that is to be repeated, but never within a figure.
+func shorten(text string, maxChars int) string {
+	start := value.PrefixChars(text, maxChars)
+	if len(start) < len(text) {
+		return start + "…"
 	}
-	g.repeated += len(shown)
-	return slot{Cell: cell, repeat: true, shown: shown}
+	return text
 }
 
 func (l line) texts() []string {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/foray/foray/internal/domain/page"
+	"github.com/foray/foray/internal/text/tidy"
 )
 
 // Cell is a cell as its document gives it. One that a span covers is left out, as in HTML.
@@ -40,14 +41,22 @@ type Row struct {
 	Setting page.Setting
 }
 
-// maxHeaderBytes bounds the header that every row of a table repeats.
-const maxHeaderBytes = 1000
+// Bounds on what every row of a table repeats: its header, and each label of its path.
+const (
+	maxHeaderBytes = 1000
+	maxLabelChars  = 1000
+)
 
 // Append adds a table to the end of p, as a block for each row that is not empty.
 // The rows of a header become one line, in which a column reads "Price / Yearly".
 // If no row is marked as a header, the first is one only if it plainly names the columns.
+// A table that is nearly all spans and padding is added as lines of text.
 func Append(p *page.Page, rows []Row) {
-	lines := layOut(rows)
+	lines, ok := layOut(rows)
+	if !ok {
+		appendText(p, rows)
+		return
+	}
 	markHeaders(lines)
 	w := writer{page: p, table: -1}
 	w.write(lines)
@@ -56,15 +65,40 @@ func Append(p *page.Page, rows []Row) {
 // Continue is like Append, but rows that have no header, and as many
 // columns as the page's last table, go under the header of that table.
 func Continue(p *page.Page, rows []Row) {
-	lines := layOut(rows)
+	lines, ok := layOut(rows)
 	last := len(p.Tables) - 1
 	hasHeader := slices.ContainsFunc(lines, func(l line) bool { return l.Header && !l.isGroup() })
-	if hasHeader || last < 0 || len(lines) == 0 || standsOut(lines) || len(p.Tables[last].Columns) != len(lines[0].slots) {
+	fits := ok && last >= 0 && len(lines) > 0 && len(p.Tables[last].Columns) == len(lines[0].slots)
+	if !fits || hasHeader || standsOut(lines) {
 		Append(p, rows)
 		return
 	}
 	w := writer{page: p, table: last, header: headerLine(p.Tables[last].Columns)}
 	w.write(lines)
+}
+
+// appendText adds each row as a line that puts no cell in a column.
+func appendText(p *page.Page, rows []Row) {
+	for _, row := range rows {
+		var texts []string
+		for _, cell := range row.Cells {
+			if cell.Text != "" {
+				texts = append(texts, cell.Text)
+			}
+		}
+		if len(texts) > 0 {
+			p.Blocks = append(p.Blocks, page.Block{Text: strings.Join(texts, " · "), Page: row.Page, Setting: row.Setting})
+		}
+	}
+}
+
+// writer adds lines to a page, under the header and the group that came last.
+type writer struct {
+	page *page.Page
+	// table is an index into the page's tables, or -1 before the first.
+	table  int
+	header string
+	group  string
 }
 
 func (w *writer) write(lines []line) {
@@ -75,7 +109,7 @@ func (w *writer) write(lines []line) {
 		taken := 1
 		switch first := lines[0]; {
 		case first.isGroup():
-			w.group = first.slots[0].name()
+			w.group = shorten(first.slots[0].name(), maxLabelChars)
 			w.add(first, page.Block{Text: first.slots[0].Text})
 		case first.Header:
 			for taken < len(lines) && lines[taken].Header && !lines[taken].isGroup() {
@@ -87,15 +121,6 @@ func (w *writer) write(lines []line) {
 		}
 		lines = lines[taken:]
 	}
-}
-
-// writer adds lines to a page, under the header and the group that came last.
-type writer struct {
-	page *page.Page
-	// table is an index into the page's tables, or -1 before the first.
-	table  int
-	header string
-	group  string
 }
 
 func (w *writer) add(from line, b page.Block) {
@@ -115,14 +140,7 @@ func (w *writer) writeHeader(lines []line) {
 	columns := make([][]string, width)
 	details := make([]string, width)
 	for i := range width {
-		for _, l := range lines {
-			cell := l.slots[i].Cell
-			if cell.Text == "" || slices.Contains(columns[i], cell.name()) {
-				continue
-			}
-			columns[i] = append(columns[i], cell.name())
-			details[i] = strings.TrimSpace(details[i] + strings.TrimPrefix(cell.Text, cell.name()))
-		}
+		columns[i], details[i] = headerColumn(lines, i)
 	}
 	w.startTable(columns)
 	w.group = ""
@@ -134,6 +152,26 @@ func (w *writer) writeHeader(lines []line) {
 	if strings.Join(details, "") != "" {
 		w.writeRow(lines[0], details, nil)
 	}
+}
+
+// headerColumn returns the names that a header's lines give a column, and what else they say of it.
+func headerColumn(lines []line, column int) (names []string, details string) {
+	var rests []string
+	for y, l := range lines {
+		s := l.slots[column]
+		if s.Text == "" || y > 0 && s.Cell == lines[y-1].slots[column].Cell {
+			continue
+		}
+		name := s.shown
+		if strings.HasPrefix(s.shown, s.name()) {
+			name = s.name()
+		}
+		names = append(names, name)
+		if rest := strings.TrimSpace(s.shown[len(name):]); rest != "" {
+			rests = append(rests, rest)
+		}
+	}
+	return tidy.Distinct(names), strings.Join(tidy.Distinct(rests), " ")
 }
 
 func headerLine(columns [][]string) string {
@@ -168,11 +206,15 @@ func (l line) path() (labels []string) {
 				break
 			}
 		}
-		if s.Text != "" && !slices.Contains(labels, s.name()) {
+		switch {
+		case s.Text == "":
+		case s.repeat:
+			labels = append(labels, shorten(s.name(), maxLabelChars))
+		default:
 			labels = append(labels, s.name())
 		}
 	}
-	return labels
+	return tidy.Distinct(labels)
 }
 
 // isWords reports whether a cell could be a name, and is no figure, tick or answer.

@@ -104,3 +104,18 @@ func TestSpansCannotBlowUpATable(t *testing.T) {
 		t.Errorf("the table takes %d bytes", size)
 	}
 }
+
+func TestGroupsThatSpanFarPastATableKeepItOne(t *testing.T) {
+	t.Parallel()
+	rows := []table.Row{header("", "Solo")}
+	long := strings.Repeat("word ", 2000)
+	for range 600 {
+		rows = append(rows, table.Row{Cells: cells{{Text: long, ColumnSpan: table.MaxColumnSpan}}}, row("Seats", "1"))
+	}
+	var p page.Page
+	table.Append(&p, rows)
+	last := p.Blocks[len(p.Blocks)-1]
+	if last.Text != "Seats\t1" || last.Header != "\tSolo" || len(last.Row.Path[0]) > len(long)/2 {
+		t.Errorf("the last row is %.200v", last)
+	}
+}
