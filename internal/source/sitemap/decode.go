@@ -2,7 +2,6 @@ package sitemap
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -29,11 +28,9 @@ var (
 // unpack returns a file, gzipped or not, as UTF-8 that XML accepts, without space around it. For a file
 // past limit it returns the start, with errTooLarge.
 func unpack(data []byte, limit int) ([]byte, error) {
-	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		r, err := gzip.NewReader(bytes.NewReader(data))
-		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(r, int64(limit)+1))
-		}
+	if bytes.HasPrefix(data, gzipStart) {
+		var err error
+		data, err = inflate(data, limit)
 		if err != nil {
 			return nil, fmt.Errorf("unpack gzip: %w", err)
 		}
@@ -116,16 +113,4 @@ func resolve(base *url.URL, ref string) string {
 		return ""
 	}
 	return u.String()
-}
-
-// Cost estimates the most memory that Parse or ParseFeed takes for a file, in bytes.
-func Cost(data []byte) int64 {
-	// The text is copied as it is unpacked and decoded, and again into entries.
-	const perByte = 8
-	size := int64(len(data))
-	// The size in a gzip's trailer may be false, so it is counted.
-	if r, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		size, _ = io.Copy(io.Discard, io.LimitReader(r, maxBytes)) // the parser reports a damaged file
-	}
-	return perByte * size
 }

@@ -59,6 +59,18 @@ func TestEveryKindOfFeedGivesTheSamePage(t *testing.T) {
 	}
 }
 
+func TestAStruckOutPriceStaysMarked(t *testing.T) {
+	t.Parallel()
+	const summary = "<![CDATA[Team is <del>$20</del> $15<s></s>, Max <s><del>$50</del> $40]]>"
+	p, err := ParseFeed(base, []byte("<rss><channel><item><description>"+summary+"</description></item>"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := p.Blocks[1].Text; got != "Team is [struck out: $20] $15 , Max [struck out: $50 $40]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOtherFilesAreNoFeeds(t *testing.T) {
 	t.Parallel()
 	for _, data := range []string{"", "%PDF-1.7", "<html><feed>", "<urlset/>", "<rdf:RDF/>"} {

@@ -1,11 +1,14 @@
 package sitemap
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/foray/foray/internal/source/extract/line"
 )
 
 // maxSummary caps an item's text, in characters. The rest is behind its link.
@@ -40,33 +43,50 @@ func shorten(text string) string {
 	return text + " …"
 }
 
+var (
+	unseenTags = []atom.Atom{atom.Script, atom.Style, atom.Iframe, atom.Noscript}
+	strikeTags = []atom.Atom{atom.S, atom.Del, atom.Strike}
+	inlineTags = []atom.Atom{
+		atom.A, atom.B, atom.I, atom.U, atom.Em, atom.Strong, atom.Span, atom.Code, atom.Small, atom.Abbr, atom.Mark,
+	}
+)
+
 // stripTags returns the visible text of HTML, with a space for each tag that is not inline.
 func stripTags(markup string) string {
-	var (
-		out    strings.Builder
-		hidden bool
-	)
+	var out line.Builder
+	hidden := false
+	// struck counts the open elements that strike text out, and struckFrom is where the first of them starts.
+	struck, struckFrom := 0, 0
 	tokens := html.NewTokenizer(strings.NewReader(markup))
 	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
 		raw := string(tokens.Raw())
 		token := tokens.Token()
-		switch {
+		switch tag := token.DataAtom; {
+		case kind == html.TextToken && hidden:
 		case kind == html.TextToken:
-			if !hidden {
-				out.WriteString(token.Data)
-			}
-			continue
-		case kind == html.StartTagToken && token.DataAtom == 0 && !strings.ContainsAny(token.Data, ":-"):
-			out.WriteString(raw) // no HTML element, so text such as List<T>
-			continue
-		}
-		switch token.DataAtom {
-		case atom.Script, atom.Style, atom.Iframe, atom.Noscript:
+			out.Write(token.Data)
+		case kind == html.StartTagToken && tag == 0 && !strings.ContainsAny(token.Data, ":-"):
+			out.Write(raw) // no HTML element, so text such as List<T>
+		case slices.Contains(unseenTags, tag):
 			hidden = kind == html.StartTagToken
-		case atom.A, atom.B, atom.I, atom.U, atom.Em, atom.Strong, atom.Span, atom.Code, atom.Small, atom.Abbr, atom.Mark:
-		default:
-			out.WriteByte(' ')
+		case slices.Contains(strikeTags, tag) && kind == html.StartTagToken:
+			if struck == 0 {
+				struckFrom = out.Len()
+			}
+			struck++
+			out.Space()
+		case slices.Contains(strikeTags, tag) && kind == html.EndTagToken && struck > 0:
+			struck--
+			if struck == 0 {
+				out.Strike(struckFrom)
+			}
+			out.Space()
+		case !slices.Contains(inlineTags, tag):
+			out.Space()
 		}
 	}
-	return out.String()
+	if struck > 0 {
+		out.Strike(struckFrom)
+	}
+	return out.Take()
 }
