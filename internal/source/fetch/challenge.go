@@ -46,7 +46,7 @@ func isChallenge(header http.Header, body []byte) bool {
 		slices.Contains([]string{"challenge", "captcha"}, header.Get("X-Amzn-Waf-Action")) {
 		return true
 	}
-	if !isHTML(header, body) {
+	if !IsHTML(header.Get("Content-Type"), body) {
 		return false
 	}
 	title, text, short := shortText(body)
@@ -59,12 +59,12 @@ func isChallenge(header http.Header, body []byte) bool {
 		slices.ContainsFunc(challengeMarks, func(s string) bool { return strings.Contains(markup, s) })
 }
 
-func isHTML(header http.Header, body []byte) bool {
-	kind := header.Get("Content-Type")
-	if kind == "" {
-		kind = http.DetectContentType(body)
+// IsHTML goes by a response's Content-Type, or by its body if it has none.
+func IsHTML(contentType string, body []byte) bool {
+	if contentType == "" {
+		contentType = http.DetectContentType(body)
 	}
-	return strings.Contains(strings.ToLower(kind), "html")
+	return strings.Contains(strings.ToLower(contentType), "html")
 }
 
 // shortText returns a page's title and all its text, in lower case, unless

@@ -57,7 +57,7 @@ func (c *Client) Render(ctx context.Context, req Request) (Response, error) {
 	if err != nil {
 		return Response{}, err
 	}
-	if !isHTML(first.header, first.body) {
+	if !IsHTML(first.header.Get("Content-Type"), first.body) {
 		return first.response(), nil
 	}
 	select {

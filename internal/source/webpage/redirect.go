@@ -3,7 +3,6 @@ package webpage
 import (
 	"bytes"
 	"cmp"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -34,7 +33,7 @@ var (
 // computed says that a script does so, to an address that only running it would tell.
 // p is what was extracted of it, or nil. A page with content of its own is left only by a refresh without delay.
 func redirectTarget(resp fetch.Response, p *page.Page) (target string, computed bool) {
-	if !isHTML(resp) {
+	if !fetch.IsHTML(resp.ContentType, resp.Body) {
 		return "", false
 	}
 	found := scanRedirects(resp.Body, isStub(p))
@@ -88,10 +87,6 @@ func hasContent(p *page.Page) bool {
 // isDeadEnd reports whether a page says that it redirects, and has not even a link to follow.
 func isDeadEnd(p *page.Page) bool {
 	return isStub(p) && len(p.Links) == 0 && announcesMove.MatchString(p.Text())
-}
-
-func isHTML(resp fetch.Response) bool {
-	return strings.Contains(strings.ToLower(cmp.Or(resp.ContentType, http.DetectContentType(resp.Body))), "html")
 }
 
 // redirects holds the first address of each kind in a page's source, as written.

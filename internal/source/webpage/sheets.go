@@ -25,6 +25,8 @@ const (
 	entryBytes = 4 << 10
 )
 
+var errOffSite = errors.New("a style sheet must be on its page's site, and permitted")
+
 // sheetLoader gets the style sheets of one page, from its own site only. It is called within headroom's Parse.
 type sheetLoader struct {
 	client *fetch.Client

@@ -20,8 +20,6 @@ import (
 // maxRedirects caps the redirects by refresh or script that lead to one page.
 const maxRedirects = 5
 
-var errOffSite = errors.New("a style sheet must be on its page's site, and permitted")
-
 // Reader is safe for concurrent use.
 type Reader struct {
 	client *fetch.Client

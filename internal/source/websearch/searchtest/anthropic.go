@@ -86,7 +86,7 @@ func (r *messagesRequest) answer(turn Turn, hits []websearch.Hit, bill Bill) obj
 	if turn.Error != "" {
 		result["content"] = object{"type": "web_search_tool_result_error", "error_code": turn.Error}
 	}
-	prose := object{"type": "text", "text": "See " + ProseURL}
+	prose := object{"type": "text", "text": "See " + proseURL}
 	stop := "end_turn"
 	switch {
 	case turn.Pause:

@@ -18,8 +18,8 @@ import (
 	"github.com/foray/foray/internal/source/websearch"
 )
 
-// ProseURL is an address that a hosted search gives only in the model's prose.
-const ProseURL = "http://prose.example/"
+// proseURL is an address that a hosted search gives only in the model's prose.
+const proseURL = "http://prose.example/"
 
 // The tokens that a hosted search bills: input with and without results, and output.
 const resultTokens, promptTokens, outputTokens = 9000, 300, 120

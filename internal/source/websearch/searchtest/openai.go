@@ -91,7 +91,7 @@ func (r *responsesRequest) answer(turn Turn, hits []websearch.Hit, bill Bill) ob
 			"type": "url_citation", "url": hits[0].URL, "title": hits[0].Title, "start_index": 0, "end_index": 3,
 		})
 	}
-	text := object{"type": "output_text", "text": "See " + ProseURL, "annotations": citations}
+	text := object{"type": "output_text", "text": "See " + proseURL, "annotations": citations}
 	output = append(output, object{
 		"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": []object{text},
 	})
