@@ -14,6 +14,8 @@ var (
 	// condition matches the start of a condition or a postscript, and a greeting that runs on into one.
 	condition = regexp.MustCompile(`(?i)^\W*(but|only|except|unless|provided|however|as long as|on condition|if|` +
 		`p\.? ?s)\b|^(hi|hello|hey|dear)\b.*(\b(but|only|except|unless|if|not|no|never)|n['’]t)\b`)
+	// conditionWithin is for words that look like those before a quotation.
+	conditionWithin = regexp.MustCompile(`(?i)(^| )(but|only|except|unless|if) `)
 	// footer matches the start of a legal notice.
 	footer = regexp.MustCompile(`(?i)^\W*(if (you|this)\b.*\b(recipient|addressee|in error|by mistake)|` +
 		`(this (e-?mail|message)|the information)\b.*\b(confidential|intended|privileged))`)
@@ -24,7 +26,7 @@ var (
 // A word between two quotations answers only a part of the notice, or is a quoted line that a client has wrapped.
 func standsAlone(text, name string) bool {
 	lines := linesOf(text)
-	var approved, quotedAbove, signed bool
+	var approved, attributed, quotedAbove, signed bool
 	for i := 0; i < len(lines); i++ {
 		line := lines[i]
 		skip := attributionAt(lines[i:])
@@ -42,7 +44,13 @@ func standsAlone(text, name string) bool {
 		case strings.Contains(line, team.ReplyMarker):
 			return true
 		case skip > 0:
+			if conditionWithin.MatchString(strings.Join(lines[i:i+skip], " ")) {
+				return false
+			}
+			attributed = true
 			i += skip - 1
+		case !approved && attributed && !quotedAbove: // it is the earlier message, without quote marks
+			return false
 		case !approved:
 			approved = !greeting.MatchString(line)
 		case endOfReply.MatchString(line) || signOff.MatchString(line) || isName(line, name):
