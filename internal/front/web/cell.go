@@ -28,7 +28,9 @@ type cellPage struct {
 	// Before is the cell in the run compared with, if it has changed since.
 	Before  *render.Cell
 	History []*forayv1.GetCellHistoryResponse_Entry
-	Pin     *forayv1.Pin
+	// MoreHistory counts the entries that History leaves out.
+	MoreHistory int
+	Pin         *forayv1.Pin
 	// Work is the tasks that researched the cell.
 	Work []cellTask
 	// Quote is the index of the quote whose whole page is shown, in Passage.
@@ -139,6 +141,7 @@ func (v *visit) cell() error {
 		return err
 	}
 	p.History = history.Entries[:min(len(history.Entries), maxHistory)]
+	p.MoreHistory = len(history.Entries) - len(p.History)
 	p.Pin = history.Pin
 	p.Work, err = p.work()
 	if err != nil {

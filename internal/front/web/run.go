@@ -110,11 +110,18 @@ type resultsPage struct {
 	From string
 }
 
-// Remarks are the tasks that said something besides their findings.
+func (p resultsPage) remarks() []*forayv1.TaskState {
+	return slices.DeleteFunc(slices.Clone(p.Run.Tasks), func(t *forayv1.TaskState) bool { return t.Text == "" })
+}
+
+// Remarks are the first of the tasks that said something besides their findings.
 func (p resultsPage) Remarks() []*forayv1.TaskState {
-	tasks := slices.DeleteFunc(slices.Clone(p.Run.Tasks), func(t *forayv1.TaskState) bool { return t.Text == "" })
+	tasks := p.remarks()
 	return tasks[:min(len(tasks), listShown)]
 }
+
+// MoreRemarks counts the others.
+func (p resultsPage) MoreRemarks() int { return max(0, len(p.remarks())-listShown) }
 
 // Decisions are the latest of the closed waits.
 func (p resultsPage) Decisions() []*forayv1.Wait {
