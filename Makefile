@@ -1,6 +1,6 @@
 # .ci/run installs the tools that these targets use.
 
-.PHONY: check lint test race generate sim chaos bench bench-feel bench-batch bench-week extraction test-live test-readme prices fuzz freeze check-release
+.PHONY: check lint test race generate sim chaos bench bench-feel bench-batch bench-week extraction test-live test-readme prices fuzz freeze check-upgrade check-release
 
 check: lint
 	go test -race -shuffle=on -timeout 1h ./...
@@ -84,6 +84,10 @@ fuzz:
 # Records the public surface and stored data of a release: make freeze VERSION=v0.2.0
 freeze:
 	compat/freeze.sh $(VERSION)
+
+# A rolling upgrade from v0.1.0, with its real programs, which are built from the repository's history.
+check-upgrade:
+	compat/check-upgrade.sh -v
 
 # Builds the archives from a clone, and runs the demo and a study with them.
 check-release:

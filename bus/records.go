@@ -46,6 +46,9 @@ func (b *Bus) unpack(ctx context.Context, h nats.Header, data []byte, into Recor
 	if err := proto.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%w: %w", errUnreadable, err)
 	}
+	if e, ok := into.(*forayv1.JournalEntry); ok && e.GetClaim() != nil && e.Format == forayv1.GuardedClaimFormat {
+		return nil
+	}
 	return forayv1.CheckFormat(into.GetFormat())
 }
 

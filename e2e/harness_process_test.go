@@ -56,6 +56,8 @@ type desk struct {
 	t   testing.TB
 	dir string
 	env []string
+	// program, if set, is another foray than this tree's.
+	program string
 }
 
 func newDesk(t testing.TB) desk {
@@ -63,7 +65,7 @@ func newDesk(t testing.TB) desk {
 		t.Skip("skipped: it starts foray as a process")
 	}
 	dir := t.TempDir()
-	d := desk{t, dir, []string{asForay + "=1", "HOME=" + dir, "AppData=" + dir, "GORACE=atexit_sleep_ms=0"}}
+	d := desk{t: t, dir: dir, env: []string{asForay + "=1", "HOME=" + dir, "AppData=" + dir, "GORACE=atexit_sleep_ms=0"}}
 	for _, name := range []string{"GOCOVERDIR", "SYSTEMROOT"} {
 		if value := os.Getenv(name); value != "" {
 			d = d.with(name + "=" + value)
@@ -132,6 +134,9 @@ func (d desk) paste(line string) *process {
 }
 
 func (d desk) binary() string {
+	if d.program != "" {
+		return d.program
+	}
 	path, err := os.Executable()
 	must(d.t, err)
 	return path

@@ -82,6 +82,23 @@ func (d desk) crmKind(keys string) (flags []string) {
 	return []string{"run", "-f", "study.yaml", "--kind", "crm.yaml", "--json"}
 }
 
+func TestKindThatCouldNotReadAPageSaysSoAndNotThatNothingIsThere(t *testing.T) {
+	t.Parallel()
+	acme := newSite(t, "Acme")
+	acme.page("/pricing", `<div id="app"></div><script src="/app.js"></script>`)
+	get := func(url string) llm.Call { return llm.Call{Name: "fetch", Args: fmt.Sprintf(`{"url": %q}`, url)} }
+	d := newDesk(t)
+	m := kindModel(t, inTurn(get(acme.url), get(acme.url+"/pricing")), always(llmtest.Response{Text: `{"findings": []}`}))
+	flags := d.crmKind("tools: [fetch]")
+	d.write("study.yaml", fmt.Sprintf("subjects: [{name: Acme, site: %q}]\naspects: [How long is the trial?]\n"+
+		"tasks: [{kind: crm, subject: each}]\n", acme.url))
+	r := d.run(1, flags, m.flags(), "--allow-private").result()
+	r.wantAll(t, 1, "blocked")
+	if want := acme.url + "/pricing could not be read"; !strings.Contains(r.Findings[0].Reason, want) || !r.noticed(want) {
+		t.Errorf("the reason is %q, and the notices are %q", r.Findings[0].Reason, r.Notices)
+	}
+}
+
 func TestKindFetchesOnlyWhatItWasShownAndQuotesOnlyWhatItRead(t *testing.T) {
 	t.Parallel()
 	acme, other := newSite(t, "Acme"), newSite(t, "Other")

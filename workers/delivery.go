@@ -66,6 +66,9 @@ func (d *delivery) newClaim(sentBy string) *forayv1.JournalEntry {
 		if d.brakes.Tools[tool.Name] > 0 {
 			claim.Tools = append(claim.Tools, tool.Name)
 		}
+		if tool.Replayable != nil {
+			entry.Format = forayv1.GuardedClaimFormat
+		}
 	}
 	return entry
 }

@@ -95,13 +95,14 @@ func (r *research) addPage(c *candidate, final *url.URL, doc document) *readPage
 		r.fail(c.url.String(), r.missOf(c, "the page has no text"))
 		return nil
 	}
-	if omission := p.Omission(); omission != "" {
+	omission := p.Omission()
+	if doc.Clipped {
+		omission = "only the first 2 MiB of the page's text were read"
+	}
+	if omission != "" {
 		m := r.missOf(c, omission)
 		m.partial = true
 		r.unread[p.URL] = m
-	}
-	if doc.Clipped {
-		r.task.Notice("Only the first 2 MiB of the text of " + p.URL + " were read.")
 	}
 	old := tooOld(r.task.Brief, p.Published, p.at)
 	if old {

@@ -94,15 +94,16 @@ func TestAJournalNamesItsPagesAndALostOneIsFetchedAgain(t *testing.T) {
 		if err != nil || recorded.Stored.Text == "" || strings.Contains(string(response), refundAnswer) {
 			t.Fatalf("the journal holds %s (%v), want only the names of blobs", response, err)
 		}
-		// This is how v0.1.0 reads it, which must not go on as if the page were empty.
-		if json.Unmarshal(response, &struct{ Page *page.Page }{}) == nil {
-			t.Errorf("v0.1.0 would replay %s", response)
-		}
 		return recorded.Stored
 	}
 	b.attempt("first", 1).want(t, 0, refundAnswer)
 	b.attempt("second", 1).want(t, 0, refundAnswer)
 	stored := storedBy("first")
+	claim := &forayv1.JournalEntry{}
+	_, err := b.Bus.Journal(&forayv1.Address{RunKey: "test", Kind: "search", TaskId: "first"}).Next(t.Context(), 0, claim)
+	if err != nil || forayv1.CheckFormat(claim.Format) == nil {
+		t.Errorf("the claim is %v (%v): a worker of v0.1.0, which knows no blobs, would take the task over", claim, err)
+	}
 	if again := storedBy("second"); again != stored || w.unchanged != 1 {
 		t.Errorf("an unchanged page is stored as %v and as %v, after %d answers of 304", stored, again, w.unchanged)
 	}

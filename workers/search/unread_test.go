@@ -39,6 +39,7 @@ func TestEveryWayOfNotReadingAPageIsListed(t *testing.T) {
 		"challenge":       "<title>Just a moment...</title>",
 		"only the data":   `<html><div id="app"></div><script type="application/json">{"name":"Mug","price":"$9"}</script>`,
 		"convert it":      "\x00\x01\x02\x03\x04",
+		"first 2 MiB":     html("Plans", strings.Repeat(strings.Repeat("Tulips grow. ", 100)+"</p><p>", 1700)),
 		"robots.txt disa": ">/private/plans",
 	} {
 		w := newWeb(t, map[string]string{

@@ -48,7 +48,10 @@ func New(kind *kindfile.Kind, tools []workers.Tool) (workers.Spec, error) {
 		}
 	}
 	spec.Run = func(ctx context.Context, t *workers.Task) (workers.Result, error) {
-		j := &job{Task: t, kind: kind, addresses: map[string]bool{}, grounds: map[string][]*forayv1.Evidence{}}
+		j := &job{
+			Task: t, kind: kind,
+			addresses: map[string]bool{}, grounds: map[string][]*forayv1.Evidence{}, unread: map[string]string{},
+		}
 		return j.run(context.WithValue(ctx, jobKey{}, j))
 	}
 	return spec, nil
@@ -81,6 +84,8 @@ type job struct {
 	grounds map[string][]*forayv1.Evidence
 	// tried counts the tool calls that look for sources, and succeeded those that did not fail.
 	tried, succeeded int
+	// unread says, by address, why a page could not be read.
+	unread map[string]string
 	// obstacle is why an input is missing.
 	obstacle string
 }
@@ -101,14 +106,18 @@ func (j *job) run(ctx context.Context) (res workers.Result, err error) {
 			User:   j.brief() + j.inputs(inputBytes),
 			Small:  j.small(),
 		},
-		Facts: j.index,
-		Allow: j.allow,
+		Facts:  j.index,
+		Allow:  j.allow,
+		Failed: j.failed,
 		Observe: func(tool string, args, result json.RawMessage) (string, error) {
 			return j.observe(ctx, tool, args, result)
 		},
 	})
 	if err != nil {
 		return res, markPermanent(err)
+	}
+	for _, why := range slices.Sorted(maps.Values(j.unread)) {
+		j.Notice(why)
 	}
 	res.Findings, err = j.findings(ctx, notes)
 	if err != nil {

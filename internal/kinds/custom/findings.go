@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -111,6 +112,8 @@ func (j *job) unanswered(aspect *forayv1.Aspect, stop *workers.Stop) *forayv1.Fi
 		return j.newFinding(aspect, forayv1.FindingStatus_FINDING_STATUS_BLOCKED, reason)
 	case stop != nil && !strings.HasPrefix(stop.Reason, "tool:"):
 		return j.newFinding(aspect, forayv1.FindingStatus_FINDING_STATUS_FAILED, stop.Error())
+	case len(j.unread) > 0:
+		return j.newFinding(aspect, forayv1.FindingStatus_FINDING_STATUS_BLOCKED, slices.Sorted(maps.Values(j.unread))[0])
 	case j.obstacle != "" && j.succeeded == 0:
 		return j.newFinding(aspect, forayv1.FindingStatus_FINDING_STATUS_BLOCKED, j.obstacle)
 	}

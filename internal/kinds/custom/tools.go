@@ -34,6 +34,7 @@ func WebTools(search workers.Spec) (tools []workers.Tool) {
 		tool.Description = webDescriptions[tool.Name]
 		if tool.Description != "" {
 			tool.CallsPerAspect = 0
+			tool.Replayable = nil // outside a search, a result holds its page and names no blob
 			tools = append(tools, tool)
 		}
 	}
@@ -139,9 +140,25 @@ func (j *job) observe(ctx context.Context, tool string, args, result json.RawMes
 	case ToolWeb:
 		return j.observeHits(result)
 	case ToolFetch:
+		var call struct{ URL string }
+		if err := json.Unmarshal(args, &call); err != nil {
+			return "", err
+		}
+		delete(j.unread, address(call.URL))
 		return j.observeDocument(ctx, result)
 	}
 	return j.observeOutput(ctx, tool, args, result)
+}
+
+// unreadCodes are those with which fetch says that a page could not be read.
+var unreadCodes = []string{"unread", "unreachable", "gone"}
+
+// failed notes a page that could not be read, since it may have held an answer.
+func (j *job) failed(tool string, args json.RawMessage, failure *workers.ToolError) {
+	var call struct{ URL string }
+	if tool == ToolFetch && slices.Contains(unreadCodes, failure.Code) && json.Unmarshal(args, &call) == nil {
+		j.unread[address(call.URL)] = fmt.Sprintf("%s could not be read: %s", call.URL, failure.Why)
+	}
 }
 
 func (j *job) observeSourceSearch(args, result json.RawMessage) (string, error) {

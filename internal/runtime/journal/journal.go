@@ -90,7 +90,7 @@ func (j *Journal) Scan(ctx context.Context, visit func(*forayv1.JournalEntry)) e
 // Append writes an entry. It fails with bus.ErrConflict if anyone else has
 // written since the last Read: that is the fence.
 func (j *Journal) Append(ctx context.Context, attempt int32, e *forayv1.JournalEntry) error {
-	e.Format = forayv1.Format
+	e.Format = max(e.Format, forayv1.Format)
 	e.Attempt = attempt
 	if e.Time == nil {
 		e.Time = timestamppb.Now()
