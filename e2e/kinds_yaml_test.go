@@ -92,7 +92,7 @@ func TestKindThatCouldNotReadAPageSaysSoAndNotThatNothingIsThere(t *testing.T) {
 	flags := d.crmKind("tools: [fetch]")
 	d.write("study.yaml", fmt.Sprintf("subjects: [{name: Acme, site: %q}]\naspects: [How long is the trial?]\n"+
 		"tasks: [{kind: crm, subject: each}]\n", acme.url))
-	r := d.run(1, flags, m.flags(), "--allow-private").result()
+	r := d.run(3, flags, m.flags(), "--allow-private").result()
 	r.wantAll(t, 1, "blocked")
 	if want := acme.url + "/pricing could not be read"; !strings.Contains(r.Findings[0].Reason, want) || !r.noticed(want) {
 		t.Errorf("the reason is %q, and the notices are %q", r.Findings[0].Reason, r.Notices)

@@ -265,7 +265,7 @@ func TestUpgradeKeepsTheOldCommandLineWorking(t *testing.T) {
 
 	user.run(4, "run", vendors.subjects(), aspects(3), "--id", "waiting", "--review-plan")
 	user.run(0, "waits").says("waiting")
-	user.run(0, "approve", "waiting", "--resume", "--json").result().wantAll(t, 5, "supported")
+	user.run(0, "approve", "waiting", "--resume", "--json").result().wantAll(t, 6, "supported")
 	user.run(4, "run", vendors.subjects(), aspects(3), "--id", "unwanted", "--review-plan")
 	user.run(0, "cancel", "unwanted")
 	user.run(0, "status", "unwanted", "--json").says(`"cancelled"`)

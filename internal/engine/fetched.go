@@ -16,7 +16,8 @@ const maxFetchedBytes = 64 << 20
 // withFetched returns the recorded result of a fetch with what was read in the place of the blobs
 // that hold it. A result that names no blob is returned as it is.
 func (o *Orchestrator) withFetched(ctx context.Context, result []byte) ([]byte, error) {
-	doc, _ := fetchdoc.Decode(result) // a result of another shape names no blob
+	var doc fetchdoc.Document
+	_ = json.Unmarshal(result, &doc) // a result of another shape names no blob
 	if doc.Stored == nil || doc.Stored.Links == "" {
 		return result, nil
 	}

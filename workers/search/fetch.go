@@ -74,7 +74,7 @@ func (s *searcher) fetchTool() workers.Tool {
 	return tool
 }
 
-func (s *searcher) fetch(ctx context.Context, args fetchArgs) (recorded any, err error) {
+func (s *searcher) fetch(ctx context.Context, args fetchArgs) (document, error) {
 	rules := s.rulesOf(workers.TaskOf(ctx).Brief)
 	doc, final, err := s.read(ctx, args.URL, rules)
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *searcher) fetch(ctx context.Context, args fetchArgs) (recorded any, err
 		doc.Sitemaps = head(named, 5)
 	}
 	doc.At = time.Now().UTC().Truncate(time.Second)
-	return fetchdoc.Record(doc), nil
+	return doc, nil
 }
 
 // read returns a document as it is recorded, and for a page, its address after redirects.

@@ -86,8 +86,8 @@ func (s *pageStore) ready(ctx context.Context, stored *fetchdoc.Blobs) error {
 
 // stillStored reports whether a recorded fetch can be replayed. If its blobs are lost, the page is fetched again.
 func stillStored(ctx context.Context, result json.RawMessage) bool {
-	doc, err := fetchdoc.Decode(result)
-	if err != nil || doc.Stored == nil {
+	var doc struct{ Stored *fetchdoc.Blobs }
+	if json.Unmarshal(result, &doc) != nil || doc.Stored == nil {
 		return true
 	}
 	return !errors.Is(pageStoreOf(ctx).ready(ctx, doc.Stored), fs.ErrNotExist)
@@ -95,8 +95,8 @@ func stillStored(ctx context.Context, result json.RawMessage) bool {
 
 // expand returns the whole document of a fetch's result. One of v0.1.0 is whole already.
 func (s *pageStore) expand(ctx context.Context, result json.RawMessage) (document, error) {
-	doc, err := fetchdoc.Decode(result)
-	if err != nil {
+	var doc document
+	if err := json.Unmarshal(result, &doc); err != nil {
 		return doc, workers.Permanent(fmt.Errorf("read the result of a fetch: %w", err))
 	}
 	if doc.Stored == nil {
@@ -105,7 +105,7 @@ func (s *pageStore) expand(ctx context.Context, result json.RawMessage) (documen
 		}
 		return doc, nil
 	}
-	doc, err = fetchdoc.Expand(doc, func(name string) ([]byte, error) { return s.take(ctx, name) })
+	doc, err := fetchdoc.Expand(doc, func(name string) ([]byte, error) { return s.take(ctx, name) })
 	if err != nil {
 		return doc, fmt.Errorf("load a fetched page: %w", err)
 	}

@@ -146,8 +146,8 @@ func TestAnotherKindGetsTheWholePageFromFetch(t *testing.T) {
 	}
 	searcher := newBench(t, w.config, workers.Roles{})
 	searcher.attempt("first", 1)
-	searched, err := fetchdoc.Decode(searcher.journal("first").Steps[0].Outcome.Response)
-	if err != nil {
+	var searched fetchdoc.Document
+	if err := json.Unmarshal(searcher.journal("first").Steps[0].Outcome.Response, &searched); err != nil {
 		t.Fatal(err)
 	}
 	textBlob := searched.Stored.Text

@@ -39,7 +39,6 @@ func TestEveryWayOfNotReadingAPageIsListed(t *testing.T) {
 		"challenge":       "<title>Just a moment...</title>",
 		"only the data":   `<html><div id="app"></div><script type="application/json">{"name":"Mug","price":"$9"}</script>`,
 		"convert it":      "\x00\x01\x02\x03\x04",
-		"first 2 MiB":     html("Plans", strings.Repeat(strings.Repeat("Tulips grow. ", 100)+"</p><p>", 1700)),
 		"robots.txt disa": ">/private/plans",
 	} {
 		w := newWeb(t, map[string]string{
@@ -60,6 +59,16 @@ func TestEveryWayOfNotReadingAPageIsListed(t *testing.T) {
 		if o.Selections[0].LikeliestUnread != plans || o.Selections[1].LikeliestUnread != "" {
 			t.Errorf("%s: the page should be the likeliest for the cost alone: %v", reason, o.Selections)
 		}
+	}
+}
+
+func TestAPageThatIsCutShortIsListed(t *testing.T) {
+	t.Parallel()
+	long := html("Acme", strings.Repeat(strings.Repeat("Tulips grow. ", 100)+"</p><p>", 1700))
+	w := newWeb(t, map[string]string{"acme.example/": long})
+	got := newBench(t, w.config, workers.Roles{}).search(acme(costQuestion)).unread()
+	if !strings.Contains(got["http://acme.example/"], "first 2 MiB") {
+		t.Errorf("listed %q", got)
 	}
 }
 

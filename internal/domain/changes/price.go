@@ -61,7 +61,7 @@ func TextPriceMove(before, after string) (move *forayv1.PriceMove) {
 		if move != nil || !certain || !alsoCertain || !value.IsCurrency(old.Unit) {
 			return nil
 		}
-		move = &forayv1.PriceMove{Before: from, After: to, Currency: value.Code(old.Unit)}
+		move = &forayv1.PriceMove{Before: from, After: to, Currency: value.StatedCode(old.Unit)}
 	}
 	return move
 }

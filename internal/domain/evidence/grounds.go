@@ -18,6 +18,7 @@ var (
 	errDate      = errors.New("a date of the answer is not in the quote")
 	errUnit      = errors.New("the quote does not give that figure with the answer's currency or unit")
 	errPeriod    = errors.New("the answer's billing period is not the quote's")
+	errPayer     = errors.New("the quote does not say what the price is paid for, as the answer does")
 	errBound     = errors.New("the answer gives a minimum as a maximum, or the reverse")
 	errStruck    = errors.New("the answer gives a figure that the page has struck out")
 	errLink      = errors.New("the answer names an address that is not in the evidence")

@@ -108,6 +108,14 @@ func (g *Grounds) sameRate(claimed value.Rate, written value.Figure) bool {
 	return len(others) == 0 || slices.ContainsFunc(others, func(r value.Rate) bool { return r.Count == claimed.Count })
 }
 
+// lacksPayer reports whether a price is claimed by a measure, such as per user, that the grounds nowhere speak of.
+// Grounds that count by a thing unknown here, or are in another language, may mean that measure.
+func (g *Grounds) lacksPayer(claimed value.Rate) bool {
+	byThing := func(r value.Rate) bool { return r.Count != "" }
+	return claimed.Measure != "" && g.english && !g.namesMeasure(claimed.Measure) &&
+		!slices.ContainsFunc(value.Rates(g.text), byThing)
+}
+
 // statesFigure reports whether a word that is mostly no number must be checked as
 // one. "One of the few" need not be, but "one year" must where the grounds count
 // years, or speak only of another measure.

@@ -47,35 +47,6 @@ type Blobs struct {
 	Links string `json:"links"`
 }
 
-// record is a stored document in a journal.
-type record struct {
-	At     time.Time `json:"at"`
-	Stored *Blobs    `json:"stored"`
-	// Page is a string. v0.1.0 knows no blobs and wants an object here, so its replay fails, where it
-	// would otherwise find nothing on any page. A higher format on the entry would stop its workers too,
-	// but also keep its orchestrators from cancelling the run.
-	Page     json.RawMessage `json:"page"`
-	Sitemaps []string        `json:"sitemaps,omitempty"`
-}
-
-// Record returns what a journal holds of a document, to be encoded as JSON.
-func Record(doc Document) any {
-	if doc.Stored == nil {
-		return doc
-	}
-	return record{At: doc.At, Stored: doc.Stored, Page: json.RawMessage(`"stored"`), Sitemaps: doc.Sitemaps}
-}
-
-// Decode reads what a journal holds of a document.
-func Decode(recorded []byte) (doc Document, err error) {
-	var r record
-	if json.Unmarshal(recorded, &r) == nil && r.Stored != nil {
-		return Document{At: r.At, Stored: r.Stored, Sitemaps: r.Sitemaps}, nil
-	}
-	err = json.Unmarshal(recorded, &doc)
-	return doc, err
-}
-
 // Bare returns a page without its address, date and links, which change more often than its text.
 func Bare(p *page.Page) *page.Page {
 	text := *p

@@ -101,7 +101,7 @@ func (e edit) priceMove() *forayv1.PriceMove {
 	if changed[0].shape != shapePrice || old.Unit != now.Unit || !sureBefore || !sureAfter || before == after {
 		return nil
 	}
-	return &forayv1.PriceMove{Before: before, After: after, Currency: value.Code(now.Unit)}
+	return &forayv1.PriceMove{Before: before, After: after, Currency: value.StatedCode(now.Unit)}
 }
 
 // decisive matches the words that turn a statement round, or give or take a feature.

@@ -45,6 +45,18 @@ func TestBillingTermsInSameness(t *testing.T) {
 	}
 }
 
+func TestAPriceIsNotGivenACurrencyThatItsSignLeavesOpen(t *testing.T) {
+	t.Parallel()
+	aspect := &forayv1.Aspect{Type: forayv1.AspectType_ASPECT_TYPE_PRICE}
+	for answer, want := range map[string]string{
+		"149 kr per month": "", "¥99 per month": "", "149 NOK per month": "NOK", "99元": "CNY", "$9": "USD",
+	} {
+		if got := Parse(aspect, answer).GetPrice().GetCurrency(); got != want {
+			t.Errorf("%q is in %q, want %q", answer, got, want)
+		}
+	}
+}
+
 func TestAPriceIsHeldToItsBillingTerm(t *testing.T) {
 	t.Parallel()
 	const both = "$20 per month billed annually, or $25 billed monthly"

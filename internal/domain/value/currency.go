@@ -67,6 +67,14 @@ func Code(currency string) string {
 	return name
 }
 
+// StatedCode is Code for what a reader is shown. It is "" for ¥ and kr, whose other currencies are too common to guess.
+func StatedCode(currency string) string {
+	if name := currencies.name(currency); name != "$" && sharedSigns[name] != nil {
+		return ""
+	}
+	return Code(currency)
+}
+
 // SameCurrency reports whether a claim's currency can be the one that a source
 // wrote. A dollar sign is the US dollar unless the source has named another.
 func SameCurrency(claimed, written string, named []string) bool {
