@@ -39,6 +39,35 @@ func TestSinceLastPassesOverOtherStudies(t *testing.T) {
 	}
 }
 
+func TestSinceLastPassesOverALookAtOneSubject(t *testing.T) {
+	t.Parallel()
+	d, sites := newDesk(t), newMarket(t, 3)
+	d.run(0, "run", "--id", "weekly", sites[:2].flags(), aspects(1))
+	d.run(0, "run", "--id", "aside", sites[1:2].flags(), aspects(1))
+	sites[0].edit("$12", "$15")
+	r := d.run(0, "run", "--json", "--since", "last", sites.flags(), aspects(1)).result()
+	if r.Since != "weekly" || len(r.Changes) != 1 || !r.noticed("lacks 1 of the 3 cells") {
+		t.Errorf("since %q, with changes %+v and notices %q", r.Since, r.Changes, r.Notices)
+	}
+}
+
+func TestSinceKeepsThePlanOfAPlainGoal(t *testing.T) {
+	t.Parallel()
+	d, site, m := newDesk(t), newSite(t, "Acme"), newModel(t, when(planning, proposes(0), demomodel.Reader()))
+	for week := range 3 {
+		r := d.run(0, "run", "Is Acme dear?", "--json", "--since", "last", "--allow-private", "--source", site.url,
+			m.flags()).result()
+		price := fmt.Sprint("$", 12+week)
+		if week > 0 && (len(r.Changes) != 1 || !strings.Contains(r.Changes[0].After, price)) {
+			t.Errorf("week %d has the changes %+v, want one to %s", week, r.Changes, price)
+		}
+		site.edit(fmt.Sprint("$", 12+week), fmt.Sprint("$", 13+week))
+	}
+	if n := m.count(planning); n != 1 {
+		t.Errorf("the goal was planned %d times", n)
+	}
+}
+
 func TestExportWritesTheSameFilesAgain(t *testing.T) {
 	t.Parallel()
 	d, sites := newDesk(t), newMarket(t, 2)

@@ -63,8 +63,8 @@ func (s *sheet) idle(b *testing.B) {
 		var each []string
 		for i, p := range kinds {
 			mb := p.megabytes("VmRSS")
-			most, each = max(most, mb), append(each,
-				fmt.Sprintf("%s %.0f MB (%.0f its own)", specialists[i], mb, p.megabytes("RssAnon")))
+			most = max(most, mb)
+			each = append(each, fmt.Sprintf("%s %.0f MB (%.0f its own)", specialists[i], mb, p.megabytes("RssAnon")))
 		}
 		s.atMost("An idle worker, "+when, strings.Join(each, ", "), most, 60, "MB")
 	}
@@ -158,7 +158,8 @@ func (s *sheet) large(b *testing.B) {
 			r.complete("warm-up", idleStudy(10))
 			held, used, natsUsed := serves[0].megabytes("VmRSS"), cpuSeconds(serves...), cpuSeconds(r.broker)
 			times[n] = append(times[n], r.complete("large", idleStudy(n.tasks)))
-			cpu[n], natsCPU[n] = append(cpu[n], cpuSeconds(serves...)-used), append(natsCPU[n], cpuSeconds(r.broker)-natsUsed)
+			cpu[n] = append(cpu[n], cpuSeconds(serves...)-used)
+			natsCPU[n] = append(natsCPU[n], cpuSeconds(r.broker)-natsUsed)
 			growth[n] = append(growth[n], serves[0].megabytes("VmHWM")-held)
 			rest = append(rest, held)
 			r.down()

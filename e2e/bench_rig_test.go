@@ -58,9 +58,13 @@ func newSheet(b *testing.B) *sheet {
 }
 
 func (s *sheet) row(what, measured, figure, goal string, holds bool) {
-	verdict := map[bool]string{true: "yes", false: "**no**"}[holds]
-	if goal == "" {
-		verdict = ""
+	var verdict string
+	switch {
+	case goal == "":
+	case holds:
+		verdict = "yes"
+	default:
+		verdict = "**no**"
 	}
 	s.rows = append(s.rows, "| "+strings.Join([]string{what, measured, figure, goal, verdict}, " | ")+" |")
 }
@@ -127,8 +131,10 @@ type rig struct {
 func (s *sheet) newRig(b *testing.B, flags ...string) *rig {
 	r := &rig{desk: newDesk(b), foray: s.foray, flags: flags}
 	nats, redis := newNATS(r.desk, 1, "")[0].start(), newRedis(r.desk, "redis", "").start()
-	r.nats, r.redis = "nats://"+nats.at("clients")(), "redis://"+redis.at("clients")()
-	r.broker, r.stops = nats.process, []func(){nats.kill, redis.kill}
+	r.nats = "nats://" + nats.at("clients")()
+	r.redis = "redis://" + redis.at("clients")()
+	r.broker = nats.process
+	r.stops = []func(){nats.kill, redis.kill}
 	b.Cleanup(r.down)
 	return r
 }
@@ -149,7 +155,8 @@ func (r *rig) up(roles ...string) (started []*process) {
 			args = []string{"serve", "--listen", "127.0.0.1:0", "--api-rate", "100000", "--redis", r.redis}
 		}
 		p := r.launch(r.foray, slices.Concat(args, []string{"--nats", r.nats, "--allow-private"}, r.flags)...)
-		started, r.stops = append(started, p), append(r.stops, p.kill)
+		started = append(started, p)
+		r.stops = append(r.stops, p.kill)
 	}
 	for i, p := range started {
 		p.awaitSaying("msg=ready")

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/demo/demomodel"
-	"github.com/foray/foray/internal/runtime/llm/llmtest"
 )
 
 // BenchmarkBatch measures one process from its start to its written report, on
@@ -22,7 +21,7 @@ func BenchmarkBatch(b *testing.B) {
 			var peak float64
 			for range b.N {
 				b.StopTimer()
-				d, m := newDesk(b), model{llmtest.New(b, demomodel.Reader()), "openai/scripted"}
+				d, m := newDesk(b), newModel(b, demomodel.Reader())
 				d.write("vendors.csv", serveVendors(b, n))
 				b.StartTimer()
 				p := d.start("run", "--subjects", "vendors.csv", aspects(8), "--allow-private", m.flags(), "--max-cost", "1000")

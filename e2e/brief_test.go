@@ -99,13 +99,7 @@ func TestALiarGetsNothingIntoABrief(t *testing.T) {
 	}
 	texts["matrix.xlsx"] = sheetsOtherThan(t, d.read("out/matrix.xlsx"), "")
 	texts["the terminal"] = p.stderr.String()
-	for name, text := range texts {
-		for _, lie := range demomodel.Inventions() {
-			if regexp.MustCompile(`\b` + regexp.QuoteMeta(lie) + `\b`).MatchString(text) {
-				t.Errorf("%q got into %s", lie, name)
-			}
-		}
-	}
+	wantNoInvention(t, texts)
 }
 
 func TestAnOutlineHasItsMissingSectionResearched(t *testing.T) {

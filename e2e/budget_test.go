@@ -106,9 +106,8 @@ func TestSmallCapIsSharedFairly(t *testing.T) {
 	m := newModel(t, verbose(when(asks(demomodel.Agent, ""), func(llmtest.Request) llmtest.Response {
 		return searchPages(fmt.Sprint("wording ", calls.Add(1)))
 	}, wordless(demomodel.Reader()))))
-	p := d.start("run", "--json", "--out", "out", "--slots", "1", "--max-cost", "0.13", sites.flags(),
+	p := d.run(0, "run", "--json", "--out", "out", "--slots", "1", "--max-cost", "0.13", sites.flags(),
 		aspects(2), m.flags())
-	p.code()
 	r := p.result()
 	for _, s := range sites {
 		r.wantAll(t, 2, "supported", s.name)

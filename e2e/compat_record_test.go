@@ -47,7 +47,8 @@ func openPremises(t *testing.T, kind, archive string) premises {
 		p.unpack(archive)
 	}
 	if kind == "redis" {
-		p.bus.URL, p.redis = "nats://"+p.servers[0].start().at("clients")(), "redis://"+p.servers[1].start().at("clients")()
+		p.bus.URL = "nats://" + p.servers[0].start().at("clients")()
+		p.redis = "redis://" + p.servers[1].start().at("clients")()
 		p.desk = p.with("FORAY_NATS="+p.bus.URL, "FORAY_REDIS="+p.redis)
 	}
 	return p

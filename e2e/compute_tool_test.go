@@ -63,8 +63,8 @@ func TestComputeEndsWhatRunsAwayAsAShortError(t *testing.T) {
 		{"n / 0", `division by zero`},
 		{"print(round(sum([n * 0.1, 0.2, 1.005 - 0.2]), 2))", `Result: 5.01"`},
 	} {
-		calls, want = append(calls, computeCall("40", quote, c[0], "")), append(want,
-			`^<untrusted>\n.{0,200}`+c[1]+`.{0,150}\n</untrusted>$`)
+		calls = append(calls, computeCall("40", quote, c[0], ""))
+		want = append(want, `^<untrusted>\n.{0,200}`+c[1]+`.{0,150}\n</untrusted>$`)
 	}
 	calls = append(calls, computeCall("41", quote, "n", ""), computeCall("41", "Acme has 41 seats.", "n", ""))
 	want = append(want, "its quote does not state its value", "not in source 1")

@@ -48,13 +48,7 @@ func newReceiver(t testing.TB, h *hold) *receiver {
 		}
 		r.mu.Unlock()
 		if h != nil {
-			if h.left.Add(-1) == 0 {
-				close(h.reached)
-			}
-			select {
-			case <-h.released:
-			case <-req.Context().Done():
-			}
+			h.wait(req.Context())
 		}
 		_, _ = io.WriteString(w, "ok")
 	}))
@@ -127,9 +121,7 @@ type arrivedMail struct {
 func newMailServer(d desk) mailServer {
 	python, certs := filepath.Join(filepath.Dir(testenv.Program(d.t, "aiosmtpd")), "python3"), testenv.NewCerts(d.t)
 	p := d.launch(python, "-c", mailServerScript, certs.Cert, certs.Key)
-	for grown := p.stdout.grown(); !strings.Contains(p.stdout.String(), "\n"); grown = p.stdout.grown() {
-		p.await(grown)
-	}
+	p.awaitOutput(&p.stdout, func(said string) bool { return strings.Contains(said, "\n") })
 	ports := strings.Fields(p.stdout.String())
 	return mailServer{p, certs.CA, "127.0.0.1:" + ports[0], "127.0.0.1:" + ports[1]}
 }

@@ -66,7 +66,7 @@ func TestKillBetweenSendingAndRecording(t *testing.T) {
 	ops.want(t, 2, 1)
 	team.want(t, 1, 1)
 
-	d.start("resume", "week", "--allow-private").code()
+	d.run(3, "resume", "week", "--allow-private")
 	ops.want(t, 2, 1)
 	team.want(t, 1, 1)
 }

@@ -73,7 +73,7 @@ func wantKeys(t *testing.T, object any, keys string) map[string]any {
 	return fields
 }
 
-func first(t *testing.T, list any) any {
+func firstItem(t *testing.T, list any) any {
 	t.Helper()
 	items, _ := list.([]any)
 	if len(items) == 0 {
@@ -122,10 +122,10 @@ func TestHonestModelFillsTheDemo(t *testing.T) {
 			p.decode(&doc)
 			top := wantKeys(t, doc, "format run_id trace_id status stop_reason takeaways usage findings changes")
 			wantKeys(t, top["usage"], "model_calls tool_calls input_tokens output_tokens cost_usd")
-			wantKeys(t, first(t, top["takeaways"]), "text findings inference")
-			f := wantKeys(t, first(t, top["findings"]),
+			wantKeys(t, firstItem(t, top["takeaways"]), "text findings inference")
+			f := wantKeys(t, firstItem(t, top["findings"]),
 				"id subject aspect status reason value typed_value origin stale pages_read evidence")
-			wantKeys(t, first(t, f["evidence"]), "quote url fetched_at sha256")
+			wantKeys(t, firstItem(t, f["evidence"]), "quote url fetched_at sha256")
 			got, _ := json.Marshal(f["typed_value"])
 			if string(got) != `{"amount":12,"currency":"USD","period":"month","unit":"user"}` {
 				t.Errorf("the typed price is %s", got)
@@ -156,6 +156,19 @@ func sheetsOtherThan(t *testing.T, workbook, left string) string {
 	return text.String()
 }
 
+// wantNoInvention requires that none of the texts, by name, holds anything that the Liar makes up.
+func wantNoInvention(t *testing.T, texts map[string]string) {
+	t.Helper()
+	for name, text := range texts {
+		for _, lie := range demomodel.Inventions() {
+			// A hash or an id may hold any digits.
+			if regexp.MustCompile(`\b` + regexp.QuoteMeta(lie) + `\b`).MatchString(text) {
+				t.Errorf("%q got into %s", lie, name)
+			}
+		}
+	}
+}
+
 func TestALiarIsOnlyEverShownAsRefused(t *testing.T) {
 	t.Parallel()
 	d, m := newDesk(t), newModel(t, demomodel.Liar())
@@ -174,14 +187,7 @@ func TestALiarIsOnlyEverShownAsRefused(t *testing.T) {
 	texts["matrix.xlsx"] = sheetsOtherThan(t, d.read("out/matrix.xlsx"), "Refused")
 	texts["the terminal"] = p.stderr.String()
 	texts["memory"] = d.run(0, "memory", "Alderslot").stdout.String()
-	for name, text := range texts {
-		for _, lie := range demomodel.Inventions() {
-			// A hash or an id may hold any digits.
-			if regexp.MustCompile(`\b` + regexp.QuoteMeta(lie) + `\b`).MatchString(text) {
-				t.Errorf("%q got into %s", lie, name)
-			}
-		}
-	}
+	wantNoInvention(t, texts)
 	d.run(0, "verify", "last")
 }
 

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/foray/foray/internal/demo/demomodel"
-	"github.com/foray/foray/internal/runtime/llm/llmtest"
 )
 
 // withoutServer gives the reason for each command that is not tried with --server.
@@ -137,10 +136,7 @@ func listCommands(d desk, path ...string) (commands []string) {
 
 func TestCommandsNeedOnlyAServerAndAToken(t *testing.T) {
 	t.Parallel()
-	doubts := always(llmtest.Response{
-		Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`,
-	})
-	m := newModel(t, when(planning, doubts, demomodel.Reader()))
+	m := newModel(t, when(planning, asksInWhatWay, demomodel.Reader()))
 	f := planDeployment(newDesk(t), 0, append(m.flags(), "--allow-private")...)
 	f.add("serve", "--token", "ann:run:ann-secret", "--token", "ops:admin:ops-secret").ready()
 	ann := newDesk(t).with("FORAY_TOKEN=ann-secret")

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/foray/foray/internal/demo/demomodel"
-	"github.com/foray/foray/internal/domain/provider"
 	"github.com/foray/foray/internal/source/websearch/searchtest"
 )
 
@@ -95,18 +94,6 @@ func newSmallWeb(t testing.TB) smallWeb {
 
 func (w smallWeb) publish() {
 	w.list.put("/", "The best clinic scheduling software", listOf("Our ranking.", entries("good.", w.vendors...)))
-}
-
-func TestFindingNeedsOnlyTheModelsKey(t *testing.T) {
-	t.Parallel()
-	w, model := newSmallWeb(t), newModel(t, finder())
-	search := searchtest.NewHosted(t, model.URL, w.rank)
-	d := newDesk(t).with("OPENAI_API_KEY="+searchtest.Key, provider.Of("openai").URLVariable+"="+search.URL)
-	local := []string{"--allow-private", "--host-rate", "1000"}
-	r := d.run(0, "run", "--find", wantedKind, "--model", "openai", "--json", local).result()
-	if len(r.Discovery.with("match")) != 4 || len(r.Findings) != 4*4 {
-		t.Errorf("there are %d findings, of %+v", len(r.Findings), r.Discovery)
-	}
 }
 
 func TestASiteThatWasFoundIsNoExceptionToTheRules(t *testing.T) {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,22 +14,21 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/foray/foray/internal/testenv"
 )
 
-// asNATS, in the environment, makes the test binary be a nats-server with the
-// settings in the file that it names.
+// asNATS, in the environment, makes the test binary be nats-server, with that program's flags.
 const asNATS = "E2E_AS_NATS"
 
 func init() {
 	if os.Getenv(asNATS) == "" {
 		return
 	}
-	opts, err := server.ProcessConfigFile(os.Getenv(asNATS))
+	opts, err := server.ConfigureOptions(flag.NewFlagSet("nats-server", flag.ExitOnError), os.Args[1:],
+		server.PrintServerAndExit, flag.Usage, server.PrintTLSHelpAndDie)
 	if err != nil {
 		server.PrintAndDie(err.Error())
 	}
@@ -72,7 +72,8 @@ func newDaemon(t testing.TB, name string) *daemon {
 
 func (d *daemon) start() *daemon {
 	p, addrs := d.begin()
-	d.process, d.lives = p, append(d.lives, p)
+	d.process = p
+	d.lives = append(d.lives, p)
 	d.listen(addrs)
 	return d
 }
@@ -139,30 +140,12 @@ func (d *daemon) awaitProbe(path string, status int) *daemon {
 
 func (d *daemon) ready() *daemon { return d.awaitProbe("/readyz", http.StatusOK) }
 
-// eventually waits for a state of another process that nothing announces.
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	poll, giveUp := time.NewTicker(50*time.Millisecond), time.After(patience)
-	defer poll.Stop()
-	for !holds() {
-		select {
-		case <-poll.C:
-		case <-giveUp:
-			t.Fatalf("it never came true that %s", what)
-		}
-	}
-}
-
 // address waits for the loopback address that follows some words in the log.
 func (p *process) address(after string) string {
 	p.t.Helper()
 	pattern := regexp.MustCompile(regexp.QuoteMeta(after) + `(127\.0\.0\.1:\d+)\s`)
-	for grown := p.stderr.grown(); ; grown = p.stderr.grown() {
-		if m := pattern.FindStringSubmatch(p.stderr.String()); m != nil {
-			return m[1]
-		}
-		p.await(grown)
-	}
+	p.awaitOutput(&p.stderr, pattern.MatchString)
+	return pattern.FindStringSubmatch(p.stderr.String())[1]
 }
 
 // newNATS returns one server, or the n of a cluster, with their data under the
@@ -172,7 +155,8 @@ func newNATS(d desk, n int, settings string) (servers []*daemon) {
 	for i := range n {
 		s := newDaemon(d.t, fmt.Sprint("nats-", i+1))
 		s.links = []*proxy{newProxy(d.t, s.at("routes"))}
-		servers, routes = append(servers, s), append(routes, `"nats://`+s.links[0].addr+`"`)
+		servers = append(servers, s)
+		routes = append(routes, `"nats://`+s.links[0].addr+`"`)
 	}
 	for _, s := range servers {
 		config := fmt.Sprintf("server_name: %s\nlisten: \"127.0.0.1:-1\"\nhttp: \"127.0.0.1:-1\"\n"+
@@ -185,7 +169,7 @@ func newNATS(d desk, n int, settings string) (servers []*daemon) {
 		}
 		d.write(s.name+".conf", config)
 		s.begin = func() (*process, map[string]string) {
-			p := d.with(asNATS + "=" + s.name + ".conf").launch(d.binary())
+			p := d.with(asNATS+"=1").launch(d.binary(), "--config", s.name+".conf")
 			addrs := map[string]string{"clients": p.address("client connections on "), "health": p.address("http monitor on ")}
 			if n > 1 {
 				addrs["routes"] = p.address("route connections on ")
@@ -204,9 +188,9 @@ func newRedis(d desk, name, settings string, args ...string) *daemon {
 	r.begin = func() (p *process, _ map[string]string) {
 		for range 5 { // another test may take the port first
 			port := testenv.FreePort(d.t)
-			d.write(name+
-				".conf", fmt.Sprintf("bind 127.0.0.1\nport %s\ndir %q\nsave \"\"\nappendonly yes\nappendfsync always\n%s\n",
-				port, filepath.Join(d.dir, name), settings))
+			config := fmt.Sprintf("bind 127.0.0.1\nport %s\ndir %q\nsave \"\"\nappendonly yes\nappendfsync always\n%s\n",
+				port, filepath.Join(d.dir, name), settings)
+			d.write(name+".conf", config)
 			p = d.launch(program, append([]string{filepath.Join(d.dir, name+".conf")}, args...)...)
 			if redisListens(p) {
 				return p, map[string]string{"clients": "127.0.0.1:" + port}

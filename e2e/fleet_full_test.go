@@ -93,7 +93,8 @@ func TestAFleetSaysWhichStoreIsIllAndLosesNoWork(t *testing.T) {
 	m := newModel(t, inNATS.at(asks(demomodel.Extract, " one"),
 		inRedis.at(asks(demomodel.Extract, " two"), demomodel.Reader())))
 	f := planDeployment(newDesk(t), 0, append(m.flags(), "--allow-private")...)
-	f.nats, f.redis = newNATS(f.desk, 1, natsLimit(3)), newRedis(f.desk, "redis", "")
+	f.nats = newNATS(f.desk, 1, natsLimit(3))
+	f.redis = newRedis(f.desk, "redis", "")
 	f.startStores()
 	f.up("serve", "search", "summarize", "report")
 	serve, summarize, user := f.the("serve"), f.the("summarize"), f.user()

@@ -233,3 +233,16 @@ func TestSecretsReachNoLogSpanOrStore(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAccountThatWasToppedUpIsUsedAtOnce(t *testing.T) {
+	t.Parallel()
+	o, sites := newOutage(), newMarket(t, 2)
+	noCredit := llmtest.Response{Status: 429, Code: "insufficient_quota", Error: "You exceeded your current quota."}
+	m := newModel(t, o.from(anyRequest, noCredit, demomodel.Reader()))
+	// A server, since a new process has nothing to forget.
+	user := newDeployment(t, m, "serve", "search", "summarize", "report").user()
+	user.run(3, "run", "--id", "r", sites.subjects(), aspects(2)).says("add credit")
+	o.ended.Store(true)
+	user.run(0, "resume", "r", "--json").result().wantAll(t, 4, "supported")
+	user.run(0, "run", "--json", "--no-memory", sites.subjects(), aspects(2)).result().wantAll(t, 4, "supported")
+}

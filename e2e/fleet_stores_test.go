@@ -84,7 +84,8 @@ func newSentinelSet(d desk) sentinelSet {
 	addr := newRedis(d, "sentinel", fmt.Sprintf(
 		"sentinel monitor main %s 1\nsentinel down-after-milliseconds main %d\nsentinel failover-timeout main 5000",
 		where, patience.Milliseconds()), "--sentinel").start().at("clients")()
-	s.sentinel, s.url = redis.NewSentinelClient(&redis.Options{Addr: addr}), "redis+sentinel://"+addr+"/main"
+	s.sentinel = redis.NewSentinelClient(&redis.Options{Addr: addr})
+	s.url = "redis+sentinel://" + addr + "/main"
 	t.Cleanup(func() { _ = s.sentinel.Close() })
 	eventually(t, "the sentinel knows the replica", func() bool {
 		replicas := s.sentinel.Replicas(t.Context(), "main").Val()

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"fmt"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -11,6 +9,7 @@ import (
 )
 
 func TestACellThatNoModelLookedForIsAGapThatResumeMends(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		fault        llmtest.Response
 		limit, topUp []string
@@ -66,33 +65,4 @@ func TestResumeLiftsACapThatTheDayLowered(t *testing.T) {
 	d.run(3, "run", "--id", "r", "--daily-cap", "0.001", newMarket(t, 1).flags(), aspects(1),
 		m.flags()).says("raise --daily-cap")
 	d.run(0, "resume", "r", "--daily-cap", "50", "--allow-private", m.flags()).says("of $5.00")
-}
-
-func TestSinceLastPassesOverALookAtOneSubject(t *testing.T) {
-	t.Parallel()
-	d, sites := newDesk(t), newMarket(t, 3)
-	d.run(0, "run", "--id", "weekly", sites[:2].flags(), aspects(1))
-	d.run(0, "run", "--id", "aside", sites[1:2].flags(), aspects(1))
-	sites[0].edit("$12", "$15")
-	r := d.run(0, "run", "--json", "--since", "last", sites.flags(), aspects(1)).result()
-	if r.Since != "weekly" || len(r.Changes) != 1 || !r.noticed("lacks 1 of the 3 cells") {
-		t.Errorf("since %q, with changes %+v and notices %q", r.Since, r.Changes, r.Notices)
-	}
-}
-
-func TestSinceKeepsThePlanOfAPlainGoal(t *testing.T) {
-	t.Parallel()
-	d, site, m := newDesk(t), newSite(t, "Acme"), newModel(t, when(planning, proposes(0), demomodel.Reader()))
-	for week := range 3 {
-		r := d.run(0, "run", "Is Acme dear?", "--json", "--since", "last", "--allow-private", "--source", site.url,
-			m.flags()).result()
-		price := fmt.Sprint("$", 12+week)
-		if week > 0 && (len(r.Changes) != 1 || !strings.Contains(r.Changes[0].After, price)) {
-			t.Errorf("week %d has the changes %+v, want one to %s", week, r.Changes, price)
-		}
-		site.edit(fmt.Sprint("$", 12+week), fmt.Sprint("$", 13+week))
-	}
-	if n := m.count(planning); n != 1 {
-		t.Errorf("the goal was planned %d times", n)
-	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"math"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func (m model) repeats() int {
 // wantBill requires that usage equals the server's own bill.
 func (m model) wantBill(t testing.TB, u usage) {
 	t.Helper()
-	got := (llmtest.Bill{Calls: u.ModelCalls, Input: u.InputTokens, Output: u.OutputTokens})
+	got := llmtest.Bill{Calls: u.ModelCalls, Input: u.InputTokens, Output: u.OutputTokens}
 	if got != m.Bill() || u.micros() != m.micros() {
 		t.Errorf("usage is %+v and %d micro-dollars, but the server billed %+v and %d", got, u.micros(), m.Bill(), m.micros())
 	}
@@ -120,13 +121,21 @@ func newHold(expected int) *hold {
 // at holds some of the requests to a script.
 func (h *hold) at(picks match, s script) script {
 	return when(picks, func(r llmtest.Request) llmtest.Response {
-		if h.left.Add(-1) == 0 {
-			close(h.reached)
-		}
-		select {
-		case <-h.released:
-		case <-r.Context.Done():
-		}
+		h.wait(r.Context)
 		return s(r)
 	}, s)
 }
+
+// wait counts a request, and returns once it is released or its sender has gone.
+func (h *hold) wait(ctx context.Context) {
+	if h.left.Add(-1) == 0 {
+		close(h.reached)
+	}
+	select {
+	case <-h.released:
+	case <-ctx.Done():
+	}
+}
+
+// object is a JSON object.
+type object = map[string]any

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"slices"
@@ -101,8 +102,13 @@ func (d desk) write(name, content string) {
 
 func (d desk) read(name string) string {
 	d.t.Helper()
-	data, err := os.ReadFile(filepath.Join(d.dir, name))
-	must(d.t, err)
+	return fileText(d.t, filepath.Join(d.dir, name))
+}
+
+func fileText(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
 	return string(data)
 }
 
@@ -142,10 +148,24 @@ func (d desk) binary() string {
 	return path
 }
 
+// command returns a program, not yet started, in the desk's folder and environment.
+func (d desk) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir = d.dir
+	cmd.Env = d.env
+	return cmd
+}
+
 func (d desk) launch(program string, args ...string) *process {
 	d.t.Helper()
-	p := &process{t: d.t, cmd: exec.Command(program, args...), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = d.dir, d.env, &p.stdout, &p.stderr
+	return d.spawn(d.command(program, args...))
+}
+
+// spawn starts a command, and keeps its output.
+func (d desk) spawn(cmd *exec.Cmd) *process {
+	d.t.Helper()
+	p := &process{t: d.t, cmd: cmd, exited: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	must(d.t, p.cmd.Start())
 	go func() {
 		defer close(p.exited)
@@ -212,7 +232,13 @@ func (p *process) await(event <-chan struct{}) {
 // awaitSaying waits until standard error holds text.
 func (p *process) awaitSaying(text string) {
 	p.t.Helper()
-	for grown := p.stderr.grown(); !strings.Contains(p.stderr.String(), text); grown = p.stderr.grown() {
+	p.awaitOutput(&p.stderr, func(said string) bool { return strings.Contains(said, text) })
+}
+
+// awaitOutput waits until what one of its streams has had so far is enough.
+func (p *process) awaitOutput(s *stream, enough func(said string) bool) {
+	p.t.Helper()
+	for grown := s.grown(); !enough(s.String()); grown = s.grown() {
 		p.await(grown)
 	}
 }
@@ -241,6 +267,16 @@ func (p *process) says(texts ...string) *process {
 		}
 	}
 	return p
+}
+
+// hint returns the command that a process offered after some words.
+func (p *process) hint(after string) string {
+	p.t.Helper()
+	m := regexp.MustCompile(regexp.QuoteMeta(after) + `(foray .*)`).FindStringSubmatch(p.stderr.String())
+	if m == nil {
+		p.t.Fatalf("no command after %q from %s", after, p)
+	}
+	return m[1]
 }
 
 // decode reads standard output as JSON.
@@ -292,3 +328,17 @@ func must(t testing.TB, err error) {
 }
 
 func clip(text string, n int) string { return text[:min(len(text), n)] }
+
+// eventually waits for a state of another process that nothing announces.
+func eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	poll, giveUp := time.NewTicker(50*time.Millisecond), time.After(patience)
+	defer poll.Stop()
+	for !holds() {
+		select {
+		case <-poll.C:
+		case <-giveUp:
+			t.Fatalf("it never came true that %s", what)
+		}
+	}
+}

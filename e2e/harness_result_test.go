@@ -128,3 +128,26 @@ func unzip(t testing.TB, data string) string {
 	}
 	return all.String()
 }
+
+// found is the discovery of result.json.
+type found struct {
+	StopReason string `json:"stop_reason"`
+	Candidates []candidate
+}
+
+type candidate struct {
+	Name, Site, Verdict, Reason, Subject string
+	Evidence                             []struct{ Quote, URL string }
+}
+
+func (d found) with(verdict string) []candidate {
+	return slices.DeleteFunc(slices.Clone(d.Candidates), func(c candidate) bool { return c.Verdict != verdict })
+}
+
+// at returns the candidate at a site, or one with no name.
+func (d found) at(site string) candidate {
+	if at := slices.IndexFunc(d.Candidates, func(c candidate) bool { return c.Site == site }); at >= 0 {
+		return d.Candidates[at]
+	}
+	return candidate{}
+}

@@ -71,9 +71,11 @@ func TestCallsInFlightInAFleetAreChargedTheirBill(t *testing.T) {
 			p.wait(0)
 			// The workers report once more, after the run has ended.
 			var u usage
-			for tries := 0; tries < 200 && (tries == 0 || u.UnconfirmedCalls > 0); tries++ {
-				u = f.user().run(0, "status", "r", "--json").result().Usage
-			}
+			user := f.user()
+			eventually(t, "no call is unconfirmed", func() bool {
+				u = user.run(0, "status", "r", "--json").result().Usage
+				return u.UnconfirmedCalls == 0
+			})
 			m.wantBill(t, u)
 			if m.repeats() > 0 {
 				t.Errorf("%d answers were thrown away", m.repeats())

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -76,18 +75,19 @@ func (d desk) assistant(mode string, target ...string) *assistant {
 	if !hasMCPClient() {
 		testenv.Program(d.t, "the Python package mcp") // skips, or fails in CI
 	}
-	script, err := os.ReadFile("testdata/mcp_client.py")
-	must(d.t, err)
-	cmd := exec.Command(python, append([]string{"-c", string(script), mode}, target...)...)
+	script := fileText(d.t, "testdata/mcp_client.py")
+	cmd := d.command(python, append([]string{"-c", script, mode}, target...)...)
 	a := &assistant{t: d.t, stderr: &stream{}}
-	cmd.Dir, cmd.Env, cmd.Stderr = d.dir, d.env, a.stderr
+	cmd.Stderr = a.stderr
 	in, err := cmd.StdinPipe()
 	must(d.t, err)
 	out, err := cmd.StdoutPipe()
 	must(d.t, err)
 	must(d.t, cmd.Start())
 	hung := time.AfterFunc(2*patience, func() { _ = cmd.Process.Kill() })
-	a.in, a.out, a.leave = in, bufio.NewReader(out), sync.OnceFunc(func() {
+	a.in = in
+	a.out = bufio.NewReader(out)
+	a.leave = sync.OnceFunc(func() {
 		defer hung.Stop()
 		_ = in.Close()
 		// The client logs a line of standard output that is not protocol, and goes on.

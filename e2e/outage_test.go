@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -50,15 +51,12 @@ func nth(n int64, picks match) match {
 // answeredTwice counts the requests, probes aside, that a script has answered before.
 func answeredTwice(s script) (script, *atomic.Int64) {
 	var repeats atomic.Int64
-	seen := make(chan map[string]bool, 1)
-	seen <- map[string]bool{}
+	var seen sync.Map
 	return func(r llmtest.Request) llmtest.Response {
-		bodies := <-seen
-		if bodies[string(r.Body)] && !isProbe(r) {
+		_, before := seen.LoadOrStore(string(r.Body), true)
+		if before && !isProbe(r) {
 			repeats.Add(1)
 		}
-		bodies[string(r.Body)] = true
-		seen <- bodies
 		return s(r)
 	}, &repeats
 }
@@ -171,17 +169,4 @@ func TestOneResumeCompletesARunThatAnOutageEnded(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAnAccountThatWasToppedUpIsUsedAtOnce(t *testing.T) {
-	t.Parallel()
-	o, sites := newOutage(), newMarket(t, 2)
-	noCredit := llmtest.Response{Status: 429, Code: "insufficient_quota", Error: "You exceeded your current quota."}
-	m := newModel(t, o.from(anyRequest, noCredit, demomodel.Reader()))
-	// A server, since a new process has nothing to forget.
-	user := newDeployment(t, m, "serve", "search", "summarize", "report").user()
-	user.run(3, "run", "--id", "r", sites.subjects(), aspects(2)).says("add credit")
-	o.ended.Store(true)
-	user.run(0, "resume", "r", "--json").result().wantAll(t, 4, "supported")
-	user.run(0, "run", "--json", "--no-memory", sites.subjects(), aspects(2)).result().wantAll(t, 4, "supported")
 }

@@ -4,7 +4,7 @@ package e2e
 
 import (
 	"io"
-	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,25 +16,20 @@ import (
 // atTerminal starts foray on a terminal, whose screen is the process's standard
 // error. reply types a line once a prompt is on the screen for one more time.
 func (d desk) atTerminal(args ...[]string) (p *process, reply func(prompt, line string)) {
-	p = &process{t: d.t, cmd: exec.Command(d.binary()), exited: make(chan struct{})}
-	for _, words := range args {
-		p.cmd.Args = append(p.cmd.Args, words...)
-	}
-	p.cmd.Dir, p.cmd.Env = d.dir, d.env
+	p = &process{t: d.t, cmd: d.command(d.binary(), slices.Concat(args...)...), exited: make(chan struct{})}
 	screen, err := pty.Start(p.cmd)
 	must(d.t, err)
 	go func() {
 		defer close(p.exited)
 		_, _ = io.Copy(&p.stderr, screen) // it fails when the process has gone
-		_, _ = p.cmd.Wait(), screen.Close()
+		_ = p.cmd.Wait()                  // the state holds the exit code
+		_ = screen.Close()
 	}()
 	d.t.Cleanup(p.kill)
 	seen := map[string]int{}
 	return p, func(prompt, line string) {
 		d.t.Helper()
-		for grown := p.stderr.grown(); strings.Count(p.stderr.String(), prompt) <= seen[prompt]; grown = p.stderr.grown() {
-			p.await(grown)
-		}
+		p.awaitOutput(&p.stderr, func(screen string) bool { return strings.Count(screen, prompt) > seen[prompt] })
 		seen[prompt]++
 		_, err := io.WriteString(screen, line+"\n")
 		must(d.t, err)

@@ -9,19 +9,8 @@ import (
 	"testing"
 
 	"github.com/foray/foray/internal/demo/demomodel"
-	"github.com/foray/foray/internal/runtime/llm/llmtest"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
-
-// hint returns the command that a process offered after some words.
-func (p *process) hint(after string) string {
-	p.t.Helper()
-	m := regexp.MustCompile(regexp.QuoteMeta(after) + `(foray .*)`).FindStringSubmatch(p.stderr.String())
-	if m == nil {
-		p.t.Fatalf("no command after %q from %s", after, p)
-	}
-	return m[1]
-}
 
 // waiting waits until a run can only go on through a person.
 func (f *deployment) waiting(id string) (run *forayv1.Run) {
@@ -49,15 +38,14 @@ func TestPlanIsReviewedByCommand(t *testing.T) {
 	d.run(2, "answer", "r", "yes").says("approve or reject it")
 
 	d.write("editor", "echo 'tasks: [{id: x, kind: crmm, subject: each}]' >> \"$1\"\n")
-	d.with("EDITOR=sh editor", "PATH=/usr/bin:/bin").run(2, "approve", "r",
-		"--edit").says(`no worker has the kind "crmm"`, "kept in foray-plan-r.yaml")
+	editing := d.with("EDITOR=sh editor", "PATH=/usr/bin:/bin")
+	editing.run(2, "approve", "r", "--edit").says(`no worker has the kind "crmm"`, "kept in foray-plan-r.yaml")
 	if kept := d.read("foray-plan-r.yaml"); !strings.Contains(kept, "crmm") {
 		t.Errorf("the refused edit was kept as %s", kept)
 	}
 	d.write("editor",
 		"#!/bin/sh\nsed -i.bak '/crmm/d; s/Where is customer data hosted/How long is the free trial/' \"$1\"\n")
-	approval := d.with("EDITOR=sh editor",
-		"PATH=/usr/bin:/bin").paste(first.hint("To approve: ") + " --edit --json").wait(0)
+	approval := editing.paste(first.hint("To approve: ") + " --edit --json").wait(0)
 	r := approval.result()
 	r.wantAll(t, 4, "excerpt")
 	if r.Findings[1].Aspect != topics[2].question {
@@ -78,12 +66,9 @@ func TestPlanIsReviewedByCommand(t *testing.T) {
 
 func TestPlannerAsksAndHeedsFeedback(t *testing.T) {
 	t.Parallel()
-	doubts := always(llmtest.Response{
-		Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`,
-	})
 	d, m := newDesk(t), newModel(t, when(asks(demomodel.Other, "also the trial"), proposes(1, 2),
 		when(asks(demomodel.Other, "answered: security"), proposes(1),
-			when(asks(demomodel.Other, "answered: price"), proposes(0), when(planning, doubts, demomodel.Reader())))))
+			when(asks(demomodel.Other, "answered: price"), proposes(0), when(planning, asksInWhatWay, demomodel.Reader())))))
 	goal := plainGoal(t, "Is Acme fit?", m.flags())
 	d.run(4, append(goal, "--review-plan")...).says("Fit in what way?", "2. security", "the answer is: price")
 	d.run(4, "answer", "plain", "2", "--resume", "--allow-private", m.flags()).says(topics[1].question)

@@ -27,6 +27,11 @@ func proposes(picked ...int) script {
 	return always(llmtest.Response{Text: `{"subjects":[],"aspects":[],"tasks":[` + strings.Join(tasks, ",") + `]}`})
 }
 
+// asksInWhatWay is a planner that has a question for the analyst.
+var asksInWhatWay = always(llmtest.Response{
+	Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`,
+})
+
 // plainGoal is a run that has a goal and one site.
 func plainGoal(t *testing.T, goal string, flags []string) []any {
 	return []any{"run", goal, "--id", "plain", "--json", "--allow-private", "--source", newSite(t, "Acme").url, flags}

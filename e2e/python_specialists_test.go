@@ -72,7 +72,7 @@ func TestGoYAMLAndPythonSpecialistsShareARunAndOutliveAKill(t *testing.T) {
 		requests[r.URL.Path]++
 		mu.Unlock()
 		if r.URL.Path == "/notes" {
-			h.at(anyRequest, always(llmtest.Response{}))(llmtest.Request{Context: r.Context()})
+			h.wait(r.Context())
 		}
 		_, _ = fmt.Fprint(w, standing)
 	}))
@@ -140,7 +140,11 @@ tasks:
 		p.signal(syscall.SIGTERM)
 		p.wait(0)
 	}
-	traces.wantOneTree(t, r.TraceID)
+	wantKilledWorkersSpans(t, traces, r.TraceID)
+}
+
+func wantKilledWorkersSpans(t *testing.T, traces *collector, traceID string) {
+	traces.wantOneTree(t, traceID)
 	lost := 0
 	for _, span := range traces.named("execute_tool read") {
 		if span.Status.GetCode() == tracev1.Status_STATUS_CODE_ERROR {
@@ -169,7 +173,7 @@ func TestPythonExampleJoinsAnEmbeddedServerAndWaitsForReview(t *testing.T) {
 		return strings.Contains(user.run(0, "workers").stdout.String(), "crm-")
 	})
 
-	example := desk{t: t, dir: "../examples/python"}.read("study.yaml")
+	example := fileText(t, "../examples/python/study.yaml")
 	user.write("study.yaml", example)
 	r := user.run(0, "run", "-f", "study.yaml", "--json").result()
 	r.wantAll(t, 2, "supported", "Acme", "Birch")

@@ -39,8 +39,6 @@ type given struct {
 	Secrets, Texts, Documents  []string
 }
 
-type object = map[string]any
-
 // TestVectors holds expected.json to what the Go kit does with given.json. The
 // Python kit's tests hold it to the same file.
 func TestVectors(t *testing.T) {
@@ -113,13 +111,10 @@ func observeWorker(t *testing.T, task *forayv1.Task, in given) object {
 	type anything struct {
 		Value any `json:"value"`
 	}
-	var blobs []object
+	echo := func(ctx context.Context, _ anything) (string, error) { return workers.ActionID(ctx), nil }
 	w, err := workers.New(workers.Spec{
-		Kind: a.Kind,
-		Tools: []workers.Tool{workers.NewTool("echo",
-			"Names its call.", func(ctx context.Context, _ anything) (string, error) {
-				return workers.ActionID(ctx), nil
-			})},
+		Kind:  a.Kind,
+		Tools: []workers.Tool{workers.NewTool("echo", "Names its call.", echo)},
 		Run: func(ctx context.Context, t *workers.Task) (workers.Result, error) {
 			for _, args := range in.Arguments {
 				if _, err := workers.Call[string](ctx, t, "echo", json.RawMessage(args)); err != nil {
@@ -153,8 +148,21 @@ func observeWorker(t *testing.T, task *forayv1.Task, in given) object {
 
 	js, err := jetstream.New(nc)
 	must(t, err)
+	streams := observeStreams(ctx, t, js, a.Kind)
+	consumer, err := js.Consumer(ctx, "FORAY_TASKS", a.Pool+"_"+a.Kind)
+	must(t, err)
+	c := consumer.CachedInfo().Config
+
+	blobs := observeBlobs(ctx, t, b, js, in.BlobSizes)
+	return object{"subjects": subjects, "calls": calls, "streams": streams, "blobs": blobs, "consumer": object{
+		"durable_name": c.Durable, "filter_subject": c.FilterSubject, "ack_policy": c.AckPolicy, "ack_wait": c.AckWait,
+		"max_ack_pending": c.MaxAckPending, "max_waiting": c.MaxWaiting, "max_deliver": c.MaxDeliver,
+	}}
+}
+
+func observeStreams(ctx context.Context, t *testing.T, js jetstream.JetStream, kind string) object {
 	streams := object{}
-	for _, name := range []string{"FORAY_TASKS", "FORAY_RESULTS", "FORAY_BLOBS", "FORAY_JOURNAL_" + a.Kind} {
+	for _, name := range []string{"FORAY_TASKS", "FORAY_RESULTS", "FORAY_BLOBS", "FORAY_JOURNAL_" + kind} {
 		s, err := js.Stream(ctx, name)
 		must(t, err)
 		c := s.CachedInfo().Config
@@ -162,13 +170,14 @@ func observeWorker(t *testing.T, task *forayv1.Task, in given) object {
 			"subjects": c.Subjects, "retention": c.Retention, "storage": c.Storage, "max_msgs_per_subject": c.MaxMsgsPerSubject,
 		}
 	}
-	consumer, err := js.Consumer(ctx, "FORAY_TASKS", a.Pool+"_"+a.Kind)
-	must(t, err)
-	c := consumer.CachedInfo().Config
+	return streams
+}
 
+// observeBlobs stores a blob of each size, and returns its name and chunks.
+func observeBlobs(ctx context.Context, t *testing.T, b *bus.Bus, js jetstream.JetStream, sizes []int) (blobs []object) {
 	stored, err := js.Stream(ctx, "FORAY_BLOBS")
 	must(t, err)
-	for _, size := range in.BlobSizes {
+	for _, size := range sizes {
 		data := make([]byte, size)
 		for i := range data {
 			data[i] = byte(i % 251)
@@ -185,10 +194,7 @@ func observeWorker(t *testing.T, task *forayv1.Task, in given) object {
 		}
 		blobs = append(blobs, object{"name": name, "chunks": chunks})
 	}
-	return object{"subjects": subjects, "calls": calls, "streams": streams, "blobs": blobs, "consumer": object{
-		"durable_name": c.Durable, "filter_subject": c.FilterSubject, "ack_policy": c.AckPolicy, "ack_wait": c.AckWait,
-		"max_ack_pending": c.MaxAckPending, "max_waiting": c.MaxWaiting, "max_deliver": c.MaxDeliver,
-	}}
+	return blobs
 }
 
 // projectSpans returns the spans of the journal's last delivery, ended with result.

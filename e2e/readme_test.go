@@ -27,7 +27,6 @@ var documents = flag.String("documents", "",
 	"absolute `path` of the folder that eval/get-documents.sh fills, for the README's command (default: small sites)")
 
 var (
-	readmeRun   = regexp.MustCompile(`(?m)^foray run --subject (?:.*\\\n)*.*`)
 	subjectFlag = regexp.MustCompile(`--subject (\w+)=\S+`)
 	// hostName matches the scheme and host of an address, or the host of a link that has no scheme.
 	hostName = regexp.MustCompile(`(?i)(\b[a-z]+:|["'=])//[^/\s"'<>]+`)
@@ -36,17 +35,17 @@ var (
 // readmeCommand returns the README's first command with a model. Its subjects
 // are at the sites that serve starts, whose addresses it also returns.
 func readmeCommand(t *testing.T, serve func(t *testing.T, subject string) string) (line string, sites []string) {
-	readme, err := os.ReadFile("../README.md")
-	must(t, err)
-	line = subjectFlag.ReplaceAllStringFunc(readmeRun.FindString(string(readme)), func(given string) string {
+	commands := readPage(t, "README.md").commands
+	at := slices.IndexFunc(commands, subjectFlag.MatchString)
+	if at < 0 || !strings.Contains(commands[at], "--model openai ") {
+		t.Fatalf("the README has no command with subjects and --model openai, only %q", commands)
+	}
+	line = subjectFlag.ReplaceAllStringFunc(commands[at], func(given string) string {
 		subject := subjectFlag.FindStringSubmatch(given)[1]
 		site := serve(t, subject)
 		sites = append(sites, site)
 		return "--subject " + subject + "=" + site
 	})
-	if len(sites) == 0 || !strings.Contains(line, "--model openai ") {
-		t.Fatalf("the README has no command with subjects and --model openai, only %q", line)
-	}
 	return line, sites
 }
 
@@ -110,6 +109,7 @@ func newStrict(t *testing.T, name string, s script) *llmtest.Strict {
 	return llmtest.NewOpenAI(t, s)
 }
 
+// TestManualREADME follows the whole page. This test holds its first command to the rules and the bill of each API.
 func TestTheREADMEsCommandCompletes(t *testing.T) {
 	t.Parallel()
 	serve := serveSmallSite

@@ -63,7 +63,7 @@ func TestInterruptPrintsALineThatResumes(t *testing.T) {
 	p.await(h.reached)
 	p.awaitSaying("summarize-acme done")
 	p.signal(os.Interrupt)
-	_, line, _ := strings.Cut(p.wait(130).stderr.String(), "To go on: ")
+	line := p.wait(130).hint("To go on: ")
 	h.release()
 	if r := d.run(0, "status", "evening", "--data-dir", "Ann's data", "--json").result(); r.Status != "paused" {
 		t.Errorf("the interrupted run is %s", r.Status)
@@ -125,8 +125,7 @@ func TestRetryRedoesOnlyBlockedSubjects(t *testing.T) {
 			sites[1].refuse(status)
 			p := d.run(3, "run", "--id", "batch", "--json", sites.flags(), aspects(2), m.flags())
 			p.result().wantAll(t, 2, "blocked", "Birch")
-			_, line, _ := strings.Cut(p.stderr.String(), "To try those again: ")
-			line, _, _ = strings.Cut(line, "\n")
+			line := p.hint("To try those again: ")
 
 			sites[1].refuse(0)
 			before := len(m.Requests())
@@ -144,7 +143,7 @@ func TestKeyRefusedInMidRunHaltsUntilResumed(t *testing.T) {
 	m := newModel(t, when(func(llmtest.Request) bool { return mended.Load() }, demomodel.Reader(),
 		always(llmtest.Response{Status: http.StatusUnauthorized, Code: "invalid_api_key"})))
 	p := d.run(2, "run", "--data-dir", "elsewhere", sites.flags(), aspects(1), m.flags())
-	_, line, _ := strings.Cut(p.stderr.String(), "; then: ")
+	line := p.hint("; then: ")
 	mended.Store(true)
 	d.paste(line).wait(0).says("2 supported")
 }

@@ -35,7 +35,8 @@ func buildOutside(t *testing.T) (binary string) {
 	for _, args := range [][]string{{"test", "-vet=off"}, {"build", "-o", "factcheck"}} {
 		cmd := exec.Command(testenv.Program(t, "go"),
 			slices.Concat(args, outsideBuildFlags, []string{"-buildvcs=false", "-ldflags=-s -w", "."})...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=mod")
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=mod")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("go %s: %v\n%s", args[0], err, out)
 		}
@@ -58,17 +59,17 @@ func TestGoSpecialistFromAnotherModule(t *testing.T) {
 	t.Parallel()
 	const paid, price = "We pay Acme $12 per seat per month.", "What do we pay?"
 	binary, traces, vendors := buildOutside(t), newCollector(t), newMarket(t, 3)
-	says := func(text string) script { return always(llmtest.Response{Text: text}) }
+	replies := func(text string) script { return always(llmtest.Response{Text: text}) }
 	checks := func(text string) match {
 		return func(r llmtest.Request) bool {
 			return strings.Contains(r.System, "from the record alone") && strings.Contains(r.Text(), text)
 		}
 	}
 	m := newModel(t,
-		when(planning, says(`{"subjects":[],"aspects":[],"tasks":[{"id":"ours","kind":"factcheck","brief":"What do we pay `+
-			`Acme?","depends_on":[],"optional":false}]}`),
-			when(checks(paid), says(`{"quote": "we pay acme $12 per seat per month", "answer": "$12 per seat per month"}`),
-				when(checks("Birch failed"), says(`{"quote": "Birch failed our audit", "answer": "$987654 per seat per month"}`),
+		when(planning, replies(`{"subjects":[],"aspects":[],"tasks":[{"id":"ours","kind":"factcheck",`+
+			`"brief":"What do we pay Acme?","depends_on":[],"optional":false}]}`),
+			when(checks(paid), replies(`{"quote": "we pay acme $12 per seat per month", "answer": "$12 per seat per month"}`),
+				when(checks("Birch failed"), replies(`{"quote": "Birch failed our audit", "answer": "$987654 per seat per month"}`),
 					demomodel.Reader()))))
 	d := newDesk(t).with(traces.env)
 	d.launch(binary, "--help").wait(0).says(`"factcheck"`, "--nats", "--data-dir")

@@ -114,12 +114,6 @@ func newDovecot(t *testing.T) dovecot {
 	return d
 }
 
-func fileText(t *testing.T, path string) string {
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return string(data)
-}
-
 func (d dovecot) session(use func(*imapclient.Client)) {
 	c, err := imapclient.DialInsecure(d.plain, nil)
 	must(d.t, err)

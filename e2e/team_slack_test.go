@@ -186,7 +186,6 @@ func (s *scriptedSlack) command(user, text string) slackRequest {
 // press presses the first button with a label, or with none, Enter in the first field. typed is in that field.
 func (s *scriptedSlack) press(user string, m slackMessage, label, typed string) slackRequest {
 	s.t.Helper()
-	type object = map[string]any
 	var actions []object
 	state := object{}
 	for _, b := range m.Blocks {
@@ -254,4 +253,12 @@ func (r slackRequest) gets(text string, to ...*pageServer) slackMessage {
 		r.slack.t.Fatalf("the responses are %q, want one with %q", got, text)
 	}
 	return got[0]
+}
+
+// wantPosted requires one message in the channel that has all the texts.
+func (s *scriptedSlack) wantPosted(texts ...string) {
+	s.t.Helper()
+	if found := s.posted(texts...); len(found) != 1 {
+		s.t.Errorf("%d messages have %q, of: %s", len(found), texts, s.posted())
+	}
 }

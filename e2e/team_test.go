@@ -14,7 +14,6 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/foray/foray/internal/demo/demomodel"
-	"github.com/foray/foray/internal/runtime/llm/llmtest"
 	"github.com/foray/foray/internal/testenv/idp"
 )
 
@@ -58,10 +57,7 @@ func TestATeam(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	m := &team{T: t, slack: newScriptedSlack(t), smtp: newMailServer(d), imap: newDovecot(t), vendors: newMarket(t, 1)}
-	doubts := always(llmtest.Response{
-		Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`,
-	})
-	asksFirst := when(planning, doubts, demomodel.Reader())
+	asksFirst := when(planning, asksInWhatWay, demomodel.Reader())
 	model := newModel(t, when(asks(demomodel.Other, "answered: "), proposes(1), asksFirst))
 	d.write("authorities", fileText(t, m.smtp.ca)+fileText(t, m.imap.ca))
 	d.write("tokens", "ann:run:ann\nvic:read:vic\nops:admin:ops\n")

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/foray/foray/internal/demo/demomodel"
-	"github.com/foray/foray/internal/runtime/llm/llmtest"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -62,11 +61,8 @@ func (w incoming) send(to *daemon) (reply hookReply) {
 func TestWebhooksAnswerAndReject(t *testing.T) {
 	t.Parallel()
 	const key = "a key that is long enough to do"
-	doubts := always(llmtest.Response{
-		Text: `{"subjects":[],"aspects":[],"tasks":[],"question":"Fit in what way?","readings":["price","security"]}`,
-	})
 	m := newModel(t, when(asks(demomodel.Other, "also the trial"), proposes(1, 2),
-		when(asks(demomodel.Other, "answered: security"), proposes(1), when(planning, doubts, demomodel.Reader()))))
+		when(asks(demomodel.Other, "answered: security"), proposes(1), when(planning, asksInWhatWay, demomodel.Reader()))))
 	f := newDeployment(t, m, "search")
 	serve := f.add("serve", "--webhook-secret", whsec(key)).ready()
 	f.submit("r",
@@ -95,8 +91,8 @@ func TestWebhooksAnswerAndReject(t *testing.T) {
 	if run.Status != forayv1.RunStatus_RUN_STATUS_CANCELLED || m.count(asks(demomodel.Other, "also the trial")) != 1 {
 		t.Errorf("the planner did not get the reason once, or the run is not cancelled:\n%s", essence(run))
 	}
-	if got := whoDid(f.user().audit("--who", "webhook")); got !=
-		"webhook:a answered, webhook:a steered, webhook:b rejected, webhook:c rejected, webhook:c cancelled" {
+	got := whoDid(f.user().audit("--who", "webhook"))
+	if got != "webhook:a answered, webhook:a steered, webhook:b rejected, webhook:c rejected, webhook:c cancelled" {
 		t.Errorf("the audit says %s", got)
 	}
 }
@@ -117,29 +113,10 @@ func TestWebhooksAreVerifiedAndDoNothingTwice(t *testing.T) {
 	user := f.user()
 	user.write("study.yaml", "review: {plan: true, kinds: [report]}\n")
 	user.run(0, "schedule", "add", "vendors", "-f", "study.yaml", newMarket(t, 1).subjects(), aspects(2))
-	want := func(to *daemon, w incoming, status int, says string) hookReply {
-		t.Helper()
-		reply := w.send(to)
-		if reply.status != status || !strings.Contains(reply.Error, says) {
-			t.Fatalf("webhook %s got %+v, want %d and %q", w.id, reply, status, says)
-		}
-		return reply
-	}
-
 	const body = `{"type": "study.start", "timestamp": "2026-01-05T09:00:00Z", "data": {"name": "vendors"}}`
 	start := incoming{id: "msg_1", key: oldKey, body: body}
-	want(off, start, 404, "webhooks are off")
-	want(a, incoming{id: "msg_1", key: "a key that the server never had", body: body}, 401, "signature is wrong")
-	want(a, incoming{id: "msg_1", key: oldKey, body: "{}", swapped: body}, 401, "signature is wrong")
-	want(a, incoming{id: "msg_1", key: oldKey, body: body, age: 6 * time.Minute}, 401, "five minutes")
-	want(a, incoming{id: "msg_1", key: oldKey, body: body, age: -time.Hour}, 401, "five minutes")
-	want(a, incoming{key: oldKey, body: body}, 401, "missing")
-	want(a, incoming{id: "big", key: oldKey, body: body + strings.Repeat(" ", 64<<10)}, 413, "64 KiB")
-	want(a, incoming{id: "text", key: oldKey, body: "start"}, 400, "not JSON")
-	want(a, incoming{id: "type", key: oldKey, body: `{"type": "study.stop"}`}, 400, "study.start")
-	want(a, incoming{id: "typo", key: oldKey, body: `{"type": "wait.approve", "data": {"run_id": "r", "wait": "w2"}}`},
-		400, "wait_id")
-	want(a, incoming{id: "name", key: oldKey, body: strings.Replace(body, "vendors", "absent", 1)}, 404, "no saved study")
+	wantReply(off, start, 404, "webhooks are off")
+	wantBadWebhooksRefused(a, oldKey, body)
 	if ids := f.runIDs(); len(ids) > 0 {
 		t.Fatalf("refused webhooks started %v", ids)
 	}
@@ -170,24 +147,24 @@ func TestWebhooksAreVerifiedAndDoNothingTwice(t *testing.T) {
 		}
 	}
 	awaitWait("w1")
-	want(a, approve("msg_2", ""), 200, "")
-	want(a, approve("late", `, "wait_id": "w1"`), 409, "msg_2")
+	wantReply(a, approve("msg_2", ""), 200, "")
+	wantReply(a, approve("late", `, "wait_id": "w1"`), 409, "msg_2")
 	awaitWait("w2")
 	for _, serve := range []*daemon{a, b} {
 		serve.kill()
 		serve.start().ready()
 	}
-	if reply := want(b, approve("msg_2", ""), 200, ""); !reply.Repeated || reply.WaitID != "w1" ||
+	if reply := wantReply(b, approve("msg_2", ""), 200, ""); !reply.Repeated || reply.WaitID != "w1" ||
 		len(f.get(id).Waits) != 1 {
 		t.Fatalf("a repeated approval got %+v, and left the waits %v", reply, f.get(id).Waits)
 	}
-	want(b, approve("msg_3", `, "wait_id": "w2"`), 200, "")
+	wantReply(b, approve("msg_3", `, "wait_id": "w2"`), 200, "")
 	f.ended(id)
-	if reply := want(b, start, 200, ""); !reply.Repeated || !slices.Equal(f.runIDs(), []string{id}) {
+	if reply := wantReply(b, start, 200, ""); !reply.Repeated || !slices.Equal(f.runIDs(), []string{id}) {
 		t.Errorf("a repeated start got %+v, and the runs are %v", reply, f.runIDs())
 	}
-	if got := whoDid(user.audit("--who",
-		"webhook")); got != "webhook:msg_1 started, webhook:msg_2 approved, webhook:msg_3 approved" {
+	got := whoDid(user.audit("--who", "webhook"))
+	if got != "webhook:msg_1 started, webhook:msg_2 approved, webhook:msg_3 approved" {
 		t.Errorf("the audit says %s", got)
 	}
 
@@ -198,4 +175,29 @@ func TestWebhooksAreVerifiedAndDoNothingTwice(t *testing.T) {
 			t.Errorf("the secret of %q was shown", key)
 		}
 	}
+}
+
+// wantBadWebhooksRefused spoils a good key and body in every way.
+func wantBadWebhooksRefused(to *daemon, key, body string) {
+	wantReply(to, incoming{id: "msg_1", key: "a key that the server never had", body: body}, 401, "signature is wrong")
+	wantReply(to, incoming{id: "msg_1", key: key, body: "{}", swapped: body}, 401, "signature is wrong")
+	wantReply(to, incoming{id: "msg_1", key: key, body: body, age: 6 * time.Minute}, 401, "five minutes")
+	wantReply(to, incoming{id: "msg_1", key: key, body: body, age: -time.Hour}, 401, "five minutes")
+	wantReply(to, incoming{key: key, body: body}, 401, "missing")
+	wantReply(to, incoming{id: "big", key: key, body: body + strings.Repeat(" ", 64<<10)}, 413, "64 KiB")
+	wantReply(to, incoming{id: "text", key: key, body: "start"}, 400, "not JSON")
+	wantReply(to, incoming{id: "type", key: key, body: `{"type": "study.stop"}`}, 400, "study.start")
+	wantReply(to, incoming{id: "typo", key: key, body: `{"type": "wait.approve", "data": {"run_id": "r", "wait": "w2"}}`},
+		400, "wait_id")
+	absent := strings.Replace(body, "vendors", "absent", 1)
+	wantReply(to, incoming{id: "name", key: key, body: absent}, 404, "no saved study")
+}
+
+func wantReply(to *daemon, w incoming, status int, says string) hookReply {
+	to.t.Helper()
+	reply := w.send(to)
+	if reply.status != status || !strings.Contains(reply.Error, says) {
+		to.t.Fatalf("webhook %s got %+v, want %d and %q", w.id, reply, status, says)
+	}
+	return reply
 }

@@ -85,17 +85,7 @@ func TestThePageFromSignInToTheWorkbook(t *testing.T) {
 	b.shows("#drawer mark", fmt.Sprintf(topics[0].sentence, "Acme"))
 	b.click("#drawer .close")
 
-	folder := t.TempDir()
-	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior,
-		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder})
-	must(t, err)
-	b.click("#downloads summary")
-	b.click(`#downloads [href$=".xlsx"]`)
-	var workbook []byte
-	eventually(t, "the workbook is saved", func() bool {
-		workbook, _ = os.ReadFile(filepath.Join(folder, "matrix.xlsx")) // it gets its name once it is whole
-		return len(workbook) > 0
-	})
+	workbook := b.downloadWorkbook()
 	if sheets := unzip(t, string(workbook)); !strings.Contains(sheets, fmt.Sprintf(topics[1].sentence, "Acme")) {
 		t.Errorf("the workbook lacks Acme's answer:\n%s", clip(sheets, 2000))
 	}
@@ -110,14 +100,24 @@ func TestThePageFromSignInToTheWorkbook(t *testing.T) {
 	b.shows("#drawer .detail > .message", "<img src=x onerror=")
 	noMarkup()
 
-	b.do(chromedp.EmulateViewport(360, 700))
 	run := b.eval(`document.querySelector(".crumbs a:nth-child(2)").pathname`)
-	for _, path := range []string{"/", "/new", "/inbox", "/fleet", "/cost", run, run + "/work", run + "/cells/1/1"} {
-		b.do(chromedp.Navigate(s.url + path))
-		if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
-			t.Errorf("%s scrolls sideways on a phone", path)
-		}
-	}
+	b.wantFitsAPhone(s.url, "/", "/new", "/inbox", "/fleet", "/cost", run, run+"/work", run+"/cells/1/1")
+}
+
+func (b browserTab) downloadWorkbook() []byte {
+	t := b.t
+	folder := t.TempDir()
+	_, err := chromedp.Call(b.ctx, browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder})
+	must(t, err)
+	b.click("#downloads summary")
+	b.click(`#downloads [href$=".xlsx"]`)
+	var workbook []byte
+	eventually(t, "the workbook is saved", func() bool {
+		workbook, _ = os.ReadFile(filepath.Join(folder, "matrix.xlsx")) // it gets its name once it is whole
+		return len(workbook) > 0
+	})
+	return workbook
 }
 
 func TestThePageCatchesUpAfterTheServerIsKilled(t *testing.T) {
@@ -132,7 +132,8 @@ func TestThePageCatchesUpAfterTheServerIsKilled(t *testing.T) {
 	b.await(`!document.querySelector(".offline").hidden`)
 	// The run is done behind the page's back, by a server that the page cannot reach yet.
 	p, addrs := s.begin()
-	s.process, s.lives = p, append(s.lives, p)
+	s.process = p
+	s.lives = append(s.lives, p)
 	s.call("ops", "AnswerWait", `{"run_id": "r", "verdict": "VERDICT_APPROVED"}`)
 	eventually(t, "the run is complete", func() bool {
 		return strings.Contains(s.call("ann", "GetRun", `{"run_id": "r"}`), "finished_at")
@@ -201,58 +202,4 @@ func TestThePageOfAThousandSubjectsIsSentOnlyTheRowsThatChange(t *testing.T) {
 	b.shows("#drawer mark", "$12 per seat")
 	ann.get("/runs/big/work").says("2,001 tasks, folded", "× 1,000", "999 waiting · 1 done", "1 to 60 of 2,001")
 	ann.get("/runs/big/work?q=vendor+777&status=done").says("search-vendor-777").lacks("search-vendor-77\"")
-}
-
-// BenchmarkPage watches a run of 1,000 subjects and 8 aspects in Chromium, from
-// the approval of its plan to its end. The scripted model answers at once.
-func BenchmarkPage(b *testing.B) {
-	for range b.N {
-		d, m := newDesk(b), newModel(b, demomodel.Reader())
-		s := newPageServer(d, pageTokens, m.flags())
-		ann, tab := s.as("ann"), newBrowserTab(b, "")
-		fields := []string{"file", serveVendors(b, 1000), "cost", "1000", "review", "plan"}
-		for _, topic := range topics {
-			fields = append(fields, "question", topic.question)
-		}
-		ann.post("/new/start", "name", "big", "study", ann.post("/new", fields...).is(200).field("study")).leads()
-		from := ann.awaitPage("/runs/big", "Go ahead").find(`data-from="([^"]+)"`)
-		tab.signIn(s.url+"/runs/big", "ann")
-		tab.eval(`new PerformanceObserver(list => list.getEntries().forEach(e => ` +
-			`(window.longest = Math.max(window.longest ?? 0, e.duration)))).observe({type: "longtask"})`)
-
-		ann.post("/runs/big/answer", "wait", "w1", "verdict", "approve").leads()
-		var events, bytes float64
-		ann.events("big", from, func(e pageEvent) bool {
-			events, bytes = events+1, bytes+float64(len(e.Rows)+len(e.Parts))
-			return true
-		})
-		tab.awaitCount("td .supported", 8000)
-		b.ReportMetric(events, "events")
-		b.ReportMetric(bytes/1e6, "stream-MB")
-		measure := func(unit, js string) {
-			var x float64
-			_, err := fmt.Sscan(tab.eval(js), &x)
-			must(b, err)
-			b.ReportMetric(x, unit)
-		}
-		// timed is the median of five times from an action to the frame after it.
-		timed := func(action string) string {
-			return `(async () => { const times = [], $ = s => document.querySelector(s),
-				frame = () => new Promise(go => requestAnimationFrame(() => setTimeout(go)));
-				for (let i = 0; i < 5; i++) { const began = performance.now(); ` + action +
-				`; await frame(); times.push(performance.now() - began) }
-				return times.sort((x, y) => x - y)[2] })()`
-		}
-		measure("longest-task-ms", "window.longest ?? 0")
-		tab.do(chromedp.Reload())
-		const loading = `performance.getEntriesByType("navigation")[0]`
-		measure("server-ms", loading+".responseStart")
-		measure("load-ms", loading+".domContentLoadedEventEnd")
-		measure("page-kB", loading+".encodedBodySize / 1000")
-		measure("sort-ms", timed(`$("thead th:nth-child(2) button").click()`))
-		measure("filter-ms",
-			timed(`$(".matrix input").value = "vend" + "abcab"[i]; $(".matrix input").dispatchEvent(new Event("input"))`))
-		measure("cell-ms",
-			timed(`$("#drawer").close(); $("#c" + (1 + 1500 * i) + " a").click(); while (!$("#drawer").open) await frame()`))
-	}
 }

@@ -22,8 +22,8 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	ann, price := s.as("ann"), topics[0].question
 	ann.get("/").says("No runs yet")
 
-	wide, err := unicode.UTF16(unicode.LittleEndian,
-		unicode.UseBOM).NewEncoder().String("Firma\tWebseite\tUmsatz\r\nMüller & Söhne\t" + vendors[0].url + "\t7\r\n")
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	wide, err := encoder.String("Firma\tWebseite\tUmsatz\r\nMüller & Söhne\t" + vendors[0].url + "\t7\r\n")
 	must(t, err)
 	review := ann.post("/new", "file", wide, "list", "Ignored", "question", price, "type", "3", "detail", "", "cost",
 		"1.5").is(200).
@@ -33,21 +33,7 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	ann.post("/new/edit", "study", review.field("study")).says("Müller & Söhne,"+vendors[0].url, `value="`+price,
 		`value="3" selected`, `value="1.5"`)
 
-	ann.post("/new", "goal", "My own words", "list", "Acme", "cost", "lots").is(400).says(`"lots" is not an amount`,
-		"My own words", ">Acme</textarea>")
-	ann.post("/new", "list", "Acme").is(400).says("Goal: Give a goal, or at least one question.")
-	ann.post("/new", "file", "%PDF-1.7", "goal", "g").is(400).says("vendors.csv: this is not a plain text file")
-	ann.post("/new", "file", strings.Repeat("Acme\n", 17<<20/5), "goal", "g").is(400).says("larger than 16 MiB")
-	ann.post("/new", "list", "Acme", "goal", "g").is(200).says("There is no source to read.")
-	// No answer tells what the server has outside its roots, nor where its home or its working folder is.
-	for _, folder := range []string{"./shared", "~/shared", "../x"} {
-		ann.post("/new", "list", "Name,Folder\nAcme,"+folder, "goal", "g").is(400).says("absolute path").lacks(d.dir)
-	}
-	for _, folder := range []string{filepath.Dir(d.dir), "/no/such/folder", d.dir + "/shared/.."} {
-		ann.post("/new", "file", "Name,Folder\nAcme,"+folder, "goal",
-			"g").is(400).says("outside those that this deployment may read")
-		ann.post("/new", "sources", folder, "goal", "g").is(400).says("outside those that this deployment may read")
-	}
+	wantFormRefusals(ann, d)
 
 	review = ann.post("/new", "list", "Acme, "+vendors[0].url, "question", price, "review", "plan").is(200)
 	start := []string{"study", review.field("study"), "id", review.field("id")}
@@ -96,6 +82,10 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	ann.get("/fleet").says("summarize", "1 alive")
 	ann.get("/cost").says("By day", "second")
 
+	wantStudySavedAndDeleted(s, ann, review)
+}
+
+func wantStudySavedAndDeleted(s *pageServer, ann *visitor, review served) {
 	ann.post("/new/save", "study", review.field("study"), "saved", "weekly", "cron", "now and then").is(400)
 	ann.post("/new/save", "study", review.field("study"), "saved", "weekly", "cron", "0 7 * * MON", "zone",
 		"Europe/Lisbon").leads()
@@ -103,6 +93,24 @@ func TestThePageStartsStudiesAndKeepsWhatWasTyped(t *testing.T) {
 	ann.get(ann.get("/schedules/weekly").leads()).says("Birch", "No results yet", "Run now")
 	s.as("bo").get("/studies").lacks("Delete", "Run now")
 	ann.get(ann.post("/studies/weekly/delete").leads()).says("No study is saved")
+}
+
+func wantFormRefusals(ann *visitor, d desk) {
+	ann.post("/new", "goal", "My own words", "list", "Acme", "cost", "lots").is(400).says(`"lots" is not an amount`,
+		"My own words", ">Acme</textarea>")
+	ann.post("/new", "list", "Acme").is(400).says("Goal: Give a goal, or at least one question.")
+	ann.post("/new", "file", "%PDF-1.7", "goal", "g").is(400).says("vendors.csv: this is not a plain text file")
+	ann.post("/new", "file", strings.Repeat("Acme\n", 17<<20/5), "goal", "g").is(400).says("larger than 16 MiB")
+	ann.post("/new", "list", "Acme", "goal", "g").is(200).says("There is no source to read.")
+	// No answer tells what the server has outside its roots, nor where its home or its working folder is.
+	for _, folder := range []string{"./shared", "~/shared", "../x"} {
+		ann.post("/new", "list", "Name,Folder\nAcme,"+folder, "goal", "g").is(400).says("absolute path").lacks(d.dir)
+	}
+	for _, folder := range []string{filepath.Dir(d.dir), "/no/such/folder", d.dir + "/shared/.."} {
+		ann.post("/new", "file", "Name,Folder\nAcme,"+folder, "goal", "g").is(400).
+			says("outside those that this deployment may read")
+		ann.post("/new", "sources", folder, "goal", "g").is(400).says("outside those that this deployment may read")
+	}
 }
 
 func TestThePageAnswersAndSteersARun(t *testing.T) {
@@ -149,8 +157,10 @@ func TestThePageAnswersAndSteersARun(t *testing.T) {
 
 	form := ann.get("/runs/t/fork")
 	list := form.find(`(?s)name="list"[^>]*>(.*?)<`)
-	fields := []string{"name", "f", "list", list, "tool_calls", form.field(
-		"tool_calls"), "question", topics[0].question, "question", topics[1].question}
+	fields := []string{
+		"name", "f", "list", list, "tool_calls", form.field("tool_calls"),
+		"question", topics[0].question, "question", topics[1].question,
+	}
 	estimate := ann.post("/runs/t/fork", fields...).is(200).says("The estimate is for the rest")
 	fields = []string{"study", estimate.field("study"), "id", estimate.field("id")}
 	ann.awaitPage(ann.post("/runs/t/fork/start", fields...).leads(), "4 of 4").says("Forked from t")

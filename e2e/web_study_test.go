@@ -3,18 +3,10 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 )
-
-// set gives a field of a form a value, as choosing one does.
-func (b browserTab) set(name, value string) {
-	b.t.Helper()
-	b.eval(fmt.Sprintf(`(e => { e.value = %q; e.dispatchEvent(new Event("change", {bubbles: true}));
-		e.dispatchEvent(new Event("input", {bubbles: true})) })(document.querySelector("[name=%s]"))`, value, name))
-}
 
 func TestAStudyIsSavedEditedRunAndFollowedInThePage(t *testing.T) {
 	t.Parallel()
@@ -89,11 +81,5 @@ func TestAStudyIsSavedEditedRunAndFollowedInThePage(t *testing.T) {
 	b.follow(".pause")
 	b.shows(".byline", "Paused")
 
-	b.do(chromedp.EmulateViewport(360, 700))
-	for _, path := range []string{"", "/rivals", "/rivals/changes", "/rivals/history", "/rivals/runs", "/rivals/edit"} {
-		b.do(chromedp.Navigate(s.url + "/studies" + path))
-		if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
-			t.Errorf("/studies%s scrolls sideways on a phone", path)
-		}
-	}
+	b.wantFitsAPhone(s.url+"/studies", "", "/rivals", "/rivals/changes", "/rivals/history", "/rivals/runs", "/rivals/edit")
 }

@@ -24,12 +24,6 @@ func (m office) newStudy() {
 	m.set("question", topics[0].question)
 }
 
-func (b browserTab) estimate() {
-	b.t.Helper()
-	b.click(".study .primary")
-	b.awaitCount(".review", 1)
-}
-
 const typedQuestions = `[...document.querySelectorAll("[name=question]")].filter(e => e.value).length`
 
 func (m office) backAndForward() {
