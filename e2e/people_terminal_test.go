@@ -69,9 +69,12 @@ func TestReviewsAndCommandsAtATerminal(t *testing.T) {
 	p.await(h.reached)
 	fetched := vendors.requests()
 	reply("Run t", "fork Mind the dentists.")
-	p.awaitSaying("a fork of it starts")
+	// The fork starts once the call in flight has ended.
+	eventually(t, "the first run is paused", func() bool {
+		return d.run(0, "status", "t", "--json").result().Status == "paused"
+	})
 	h.release()
-	p.wait(0)
+	p.wait(0).says("a fork of it starts")
 	if vendors.requests() != fetched || m.count(asks(demomodel.Section, "Mind the dentists.")) != 1 {
 		t.Errorf("the fork read pages again, or lacks the addition, in %s", p)
 	}
