@@ -95,5 +95,5 @@ func fieldText(c value.FieldChange, text string) string {
 	if c.Column == "" {
 		return cmp.Or(text, c.Row+" (not listed)")
 	}
-	return c.Row + " (" + c.Column + ": " + cmp.Or(text, "not stated") + ")"
+	return c.Row + " (" + value.ColumnLabel(c.Column) + ": " + cmp.Or(text, "not stated") + ")"
 }

@@ -28,6 +28,15 @@ const (
 	PlanAnnual  = "Billed annually"
 )
 
+// ColumnLabel returns what a reader is shown for a column. PlanMonthly also holds the prices whose billing is not
+// stated, so its name would say too much.
+func ColumnLabel(name string) string {
+	if name == PlanMonthly {
+		return "Monthly price"
+	}
+	return name
+}
+
 // PlanTerms names the column that says whether a plan's price is promotional or on request.
 const PlanTerms = "Terms"
 

@@ -204,6 +204,9 @@ func (r runner) work(ctx context.Context, pool *app.PrivatePool, id string, begi
 	drain := pool.Start(ctx)
 	defer drain()
 	err = attend(ctx, r.invocation, d, id, r.output.open)
+	if _, forking := errors.AsType[forkRequest](err); forking {
+		r.sayf("Pausing; calls in flight get %s to finish.", app.Drain)
+	}
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}

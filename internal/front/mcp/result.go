@@ -10,6 +10,7 @@ import (
 
 	"github.com/foray/foray/internal/domain/enum"
 	"github.com/foray/foray/internal/domain/subject"
+	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/output/display"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -212,7 +213,7 @@ func partsOf(parts []*forayv1.Part, columns []string, quotes bool) []part {
 	for i, p := range parts {
 		shown := part{Value: display.Line(p.Value), Formula: line(p.Formula)}
 		if i < len(columns) {
-			shown.Column = display.Line(columns[i])
+			shown.Column = display.Line(value.ColumnLabel(columns[i]))
 		}
 		if quotes {
 			shown.Evidence = p.Evidence

@@ -113,7 +113,7 @@ func (p studyPage) cellChange(run *forayv1.StudyRun, c *forayv1.Change) cellChan
 	if before != nil && after != nil {
 		for _, field := range value.CompareTables(before, after) {
 			line := whole
-			line.Where = display.Line(display.Join(" · ", field.Row, field.Column))
+			line.Where = display.Line(display.Join(" · ", field.Row, value.ColumnLabel(field.Column)))
 			line.Before.Value = cmp.Or(display.Line(field.Before.GetValue()), "Not listed")
 			line.After.Value = cmp.Or(display.Line(field.After.GetValue()), "Not listed")
 			line.Size = sizeOf(c, field.Row, field.Column)

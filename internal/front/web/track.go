@@ -196,7 +196,8 @@ func (c *cellTracks) row(name string) *rowTracks {
 	return c.Rows[i]
 }
 
-func (r *rowTracks) field(column string) *track {
+func (r *rowTracks) field(name string) *track {
+	column := value.ColumnLabel(name)
 	i := slices.IndexFunc(r.Fields, func(t *track) bool { return t.Column == column })
 	if i < 0 {
 		i = len(r.Fields)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/foray/foray/internal/domain/enum"
+	"github.com/foray/foray/internal/domain/value"
 	"github.com/foray/foray/internal/output/display"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
@@ -35,7 +36,7 @@ func (l labels) changeSize(c *forayv1.Change) string {
 		if m.Row == "" {
 			return size
 		}
-		return l.format("pair", display.Line(m.Row+", "+m.Column), size)
+		return l.format("pair", display.Line(m.Row+", "+value.ColumnLabel(m.Column)), size)
 	}), "; ")
 }
 

@@ -298,6 +298,21 @@ func TestChartsLoseNoPoint(t *testing.T) {
 	checkTables(t, "a.pptx", body, len(chart), marker.FindAllString(chart, -1))
 }
 
+func TestAChartsQuartersKeepTheirYears(t *testing.T) {
+	t.Parallel()
+	const chart = `<ser><cat><lvl><pt idx="0"><v>Q3</v></pt><pt idx="1"><v>Q4</v></pt><pt idx="2"><v>Q1</v></pt></lvl>` +
+		`<lvl><pt idx="0"><v>2025</v></pt><pt idx="2"><v>2026</v></pt></lvl></cat>` +
+		`<val><pt idx="0"><v>7</v></pt><pt idx="1"><v>8</v></pt><pt idx="2"><v>9</v></pt></val></ser>`
+	p := mustExtract(t, "a.pptx", "", pptxOf(t, "", chart))
+	got := map[string]string{}
+	for _, cell := range p.Cells(p.Blocks[len(p.Blocks)-1].Row) {
+		got[cell.Text] = strings.Join(cell.Column, " ")
+	}
+	if got["7"] != "2025 Q3" || got["8"] != "2025 Q4" || got["9"] != "2026 Q1" {
+		t.Errorf("the values stand under %q", got)
+	}
+}
+
 func TestAMergeInAWideSheetMovesNoValue(t *testing.T) {
 	t.Parallel()
 	var names string

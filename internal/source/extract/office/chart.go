@@ -9,6 +9,9 @@ import (
 	"github.com/foray/foray/internal/source/extract/table"
 )
 
+// maxCategoryLevels bounds the header rows of a chart, each of which is as wide as its points are many.
+const maxCategoryLevels = 8
+
 // chartRow is a series of a chart, or the categories of those that follow it.
 type chartRow struct {
 	name string
@@ -45,12 +48,33 @@ func (p *presentation) chartRows(chart *node) (rows []chartRow) {
 		own := p.points(cmp.Or(series.child("cat"), series.child("xVal")))
 		if len(own) > 0 && !maps.Equal(own, categories) {
 			categories = own
+			rows = append(rows, outerCategories(series.child("cat"), own)...)
 			rows = append(rows, chartRow{points: own, isHeader: true})
 		}
 		rows = append(rows, chartRow{
 			name:   line.Collapse(series.child("tx").first("v").value()),
 			points: p.points(cmp.Or(series.child("val"), series.child("yVal"))),
 		})
+	}
+	return rows
+}
+
+// outerCategories returns the levels above the innermost, such as the years of quarters, the outermost first.
+// Each name holds from its own index up to the next one's.
+func outerCategories(categories *node, innermost map[int]string) (rows []chartRow) {
+	levels := categories.all("lvl")
+	for _, level := range slices.Backward(levels[min(1, len(levels)):min(maxCategoryLevels, len(levels))]) {
+		starts := map[int]string{}
+		for _, point := range level.all("pt") {
+			starts[point.number("idx")] = line.Collapse(point.child("v").value())
+		}
+		row := chartRow{points: map[int]string{}, isHeader: true}
+		name := ""
+		for _, index := range slices.Sorted(maps.Keys(innermost)) {
+			name = cmp.Or(starts[index], name)
+			row.points[index] = name
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }
