@@ -290,6 +290,27 @@ func TestOddTablesLoseNothing(t *testing.T) {
 	}
 }
 
+func TestBareTextInARowMovesNoValue(t *testing.T) {
+	t.Parallel()
+	cells := strings.NewReplacer("[", "<span role=cell>", "]", "</span>")
+	const header = "<div role=table><div role=row><span role=columnheader>Plan</span>" +
+		"<span role=columnheader>Price</span><span role=columnheader>Seats</span></div><div role=row>"
+	for row, want := range map[string]string{
+		"[Team]*[$20][50]":             "Team*\t$20\t50",
+		"[Team]<div>$[20]</div>[50]":   "Team\t$20\t50",
+		"[Team]$[20][50]":              "Team\t$20\t50",
+		"[Team]&#8203;[$20][50]":       "Team\t$20\t50",
+		"[Team][$20] a month[50]":      "Team\t$20 a month\t50",
+		"New: [Team][$20][50] at most": "New: Team\t$20\t50 at most",
+		"Team[$20][50]":                "Team\t$20\t50",
+	} {
+		p := mustExtract(t, "a.html", "", header+cells.Replace(row))
+		if got := p.Blocks[len(p.Blocks)-1].Text; got != want {
+			t.Errorf("%s is read as %q, want %q", row, got, want)
+		}
+	}
+}
+
 func TestChartsLoseNoPoint(t *testing.T) {
 	t.Parallel()
 	const chart = `<ser><cat><pt idx="1"><v>Qa</v></pt><pt idx="0"><v>Qb</v></pt><pt idx="400"><v>Qc</v></pt></cat></ser>`

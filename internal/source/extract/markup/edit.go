@@ -41,6 +41,18 @@ func (n *node) adopt(children ...*node) {
 	n.sum()
 }
 
+// prepend moves c from its parent to the start of n.
+func (n *node) prepend(c *node) {
+	c.parent.link(c.prev, c.next)
+	n.adopt(append([]*node{c}, siblings(n.first, nil)...)...)
+}
+
+// append moves c from its parent to the end of n.
+func (n *node) append(c *node) {
+	c.parent.link(c.prev, c.next)
+	n.adopt(append(siblings(n.first, nil), c)...)
+}
+
 // siblings returns the nodes from first up to end, or to the last if end is nil.
 func siblings(first, end *node) (all []*node) {
 	for c := first; c != end; c = c.next {

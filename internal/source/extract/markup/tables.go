@@ -35,6 +35,7 @@ func (r *renderer) writeTable(n *node) bool {
 	if !parts.gather(n) || !isData(n, parts.rows) {
 		return false
 	}
+	placeBareText(parts.rows)
 	r.flush()
 	for _, caption := range parts.captions {
 		r.element(caption)
@@ -155,7 +156,7 @@ func (t *tableParts) gather(n *node) bool {
 	return true
 }
 
-// markedCells appends the cells within n. Bare text among them is laid out as one.
+// markedCells appends the cells within n, and any bare text among them.
 func markedCells(n *node, cells []*node) []*node {
 	for c := n.first; c != nil; c = c.next {
 		switch {
