@@ -11,14 +11,16 @@ import (
 const wrappedBytes = 55
 
 var (
-	// condition matches the start of a condition or a postscript, and a greeting that runs on into one.
+	// condition matches the start of a condition or a postscript, a greeting that runs on into one, and any price.
 	condition = regexp.MustCompile(`(?i)^\W*(but|only|except|unless|provided|however|as long as|on condition|if|` +
-		`p\.? ?s)\b|^(hi|hello|hey|dear)\b.*(\b(but|only|except|unless|if|not|no|never)|n['’]t)\b`)
+		`p\.? ?s)\b|^(hi|hello|hey|dear)\b.*(\b(but|only|except|unless|if|not|no|never)|n['’]t)\b|[$€£] ?\d|\d ?€`)
 	// conditionWithin is for words that look like those before a quotation.
 	conditionWithin = regexp.MustCompile(`(?i)(^| )(but|only|except|unless|if) `)
 	// footer matches the start of a legal notice.
-	footer = regexp.MustCompile(`(?i)^\W*(if (you|this)\b.*\b(recipient|addressee|in error|by mistake)|` +
-		`(this (e-?mail|message)|the information)\b.*\b(confidential|intended|privileged))`)
+	footer = regexp.MustCompile(`(?i)^\W*((\pL+ )?(notice|disclaimer): )?(` +
+		`if (you|this)\b.*\b((intended|named) (recipient|addressee)|in error|by mistake)|` +
+		`(the information .{0,30})?this (e-?mail|message)\b.*\b(confidential|intended|privileged)|` +
+		`(\S+ ){0,8}registered in \pL+)`)
 )
 
 // standsAlone reports whether a reply that begins with an approval says nothing else. Any words may be a condition,
@@ -53,7 +55,7 @@ func standsAlone(text, name string) bool {
 			return false
 		case !approved:
 			approved = !greeting.MatchString(line)
-		case endOfReply.MatchString(line) || signOff.MatchString(line) || isName(line, name):
+		case endOfReply.MatchString(line) || isSignOff(line, name) || isName(line, name):
 			signed = true
 		case !signed:
 			return false

@@ -12,16 +12,16 @@ import (
 var (
 	// endOfReply matches a line after which all is a signature, or an earlier message that has no quote marks.
 	endOfReply = regexp.MustCompile(`(?i)^(--|—|[_=*-]{5,}|-{2,}.*-{2,}|begin forwarded message:|` +
-		`(sent (from|with|via)|get outlook for|envoyé de|enviado d|von meinem) .{1,60}|` +
+		`(sent (from|with|via)|get outlook for|envoyé de|enviado d|inviato da|von meinem) .{1,60}|` +
 		`\*?(from|von|de|da|van|差出人|发件人) ?[:：]\*? ?.*(@|foray).*)$`)
 	// attribution matches the words before a quotation, which a client may have wrapped.
 	attribution = regexp.MustCompile(`(?i)(\d.*(wrote|schrieb|a écrit|escribió|escreveu|ha scritto|schreef|写道)|` +
 		`\d.*<[^ ]+@[^ ]+ ?>|@.*(wrote|writes)).*[:：]$`)
-	opensAttribution = regexp.MustCompile(`(?i)^(on|am|le|el|em|il|op) .*\d\d?[:h.]\d\d`)
-	datedLeadIn      = regexp.MustCompile(`(\d[:.]\d\d|\b20\d\d|@).*[:：]$`)
+	opensAttribution = regexp.MustCompile(`(?i)^(on|am|le|el|em|il|op) .*(\d\d?[:h.]\d\d|\b20\d\d\b)`)
+	datedLeadIn      = regexp.MustCompile(`(\d[:.]\d\d|\b20\d\d|@|^(?i:foray) \pL+).*[:：]$`)
 	greeting         = regexp.MustCompile(`(?i)^(hi|hello|hey|dear|hallo|bonjour|hola)\b[^,.!?]{0,20}[,!.]?$`)
-	signOff          = regexp.MustCompile(`(?i)^((many )?thanks|thank you|thx|cheers|((best|kind|warm) )?regards|best|` +
-		`sincerely|viele grüße|cordialement|saludos)[,.!]?$`)
+	signOff          = regexp.MustCompile(`(?i)^((many )?thanks|thank you|thx|cheers|((best|kind|warm) )?regards|(all the )?best|` +
+		`sincerely|(viele|beste) grüße|mit freundlichen grüßen|cordialement|saludos)[,.!]?$`)
 )
 
 // written returns the paragraphs that a reply's sender wrote. All but the first may
@@ -56,7 +56,7 @@ func writtenLines(text, name string) (kept []string) {
 				return kept
 			}
 			i += max(0, skip-1) // the reply may be below the quotation
-		case strings.Contains(line, team.ReplyMarker) || endOfReply.MatchString(line) || signOff.MatchString(line):
+		case strings.Contains(line, team.ReplyMarker) || endOfReply.MatchString(line) || isSignOff(line, name):
 			return kept
 		case begun && isName(line, name):
 			return kept
@@ -89,6 +89,12 @@ func attributionAt(lines []string) int {
 		}
 	}
 	return 0
+}
+
+// isSignOff reports whether a line is such as "Thanks," or "Thanks, Ann".
+func isSignOff(line, name string) bool {
+	words, signer, _ := strings.Cut(line, ", ")
+	return signOff.MatchString(words) && (signer == "" || isName(signer, name))
 }
 
 // isName reports whether all of a line's words are among those of a name.

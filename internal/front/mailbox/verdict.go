@@ -36,7 +36,7 @@ func answerOf(l letter, w *forayv1.Wait, shownWhole bool) (verdict forayv1.Verdi
 		return forayv1.Verdict_VERDICT_ANSWERED, text, nil
 	case approval.MatchString(text) && !standsAlone(l.text+"\n\n"+l.laterText, l.fromName):
 		return 0, "", errors.New(`an approval can have no condition or other text (write only "approve", ` +
-			`with "Thanks" or "--" on a line before any signature, or reject it and give the reason)`)
+			`without a signature if need be, or reject it and give the reason)`)
 	case approval.MatchString(text) && shownWhole:
 		return forayv1.Verdict_VERDICT_APPROVED, "", nil
 	case approval.MatchString(text):
