@@ -37,7 +37,7 @@ func listCommand(inv *invocation) *cobra.Command {
 		case err != nil:
 			return err
 		case asJSON:
-			return inv.printJSON(map[string]any{"format": forayv1.Format, "runs": mapped(runs, runJSON)})
+			err = inv.printJSON(map[string]any{"format": forayv1.Format, "runs": mapped(runs, runJSON)})
 		case len(runs) == 0 && search.Query+from+through != "":
 			inv.say("No run matches.")
 		case len(runs) == 0:
@@ -48,7 +48,7 @@ func listCommand(inv *invocation) *cobra.Command {
 		if more {
 			inv.say("Older runs are left out: add --limit 0 for all.")
 		}
-		return nil
+		return err
 	})
 }
 
