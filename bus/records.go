@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/foray/foray/internal/runtime/busops"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
@@ -46,7 +47,7 @@ func (b *Bus) unpack(ctx context.Context, h nats.Header, data []byte, into Recor
 	if err := proto.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%w: %w", errUnreadable, err)
 	}
-	if e, ok := into.(*forayv1.JournalEntry); ok && e.GetClaim() != nil && e.Format == forayv1.GuardedClaimFormat {
+	if e, ok := into.(*forayv1.JournalEntry); ok && e.GetClaim() != nil && e.Format == busops.GuardedClaimFormat {
 		return nil
 	}
 	return forayv1.CheckFormat(into.GetFormat())

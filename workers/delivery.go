@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/foray/foray/bus"
+	"github.com/foray/foray/internal/runtime/busops"
 	"github.com/foray/foray/internal/runtime/journal"
 	"github.com/foray/foray/internal/runtime/telemetry"
 	forayv1 "github.com/foray/foray/proto/foray/v1"
@@ -67,7 +68,7 @@ func (d *delivery) newClaim(sentBy string) *forayv1.JournalEntry {
 			claim.Tools = append(claim.Tools, tool.Name)
 		}
 		if tool.Replayable != nil {
-			entry.Format = forayv1.GuardedClaimFormat
+			entry.Format = busops.GuardedClaimFormat
 		}
 	}
 	return entry

@@ -212,7 +212,7 @@ func (r *research) searchFolders(ctx context.Context) error {
 		if err != nil {
 			return r.ignoreStop(err)
 		}
-		if earlier, again := r.folders[path]; again && earlier.Notice == "" && result.Notice != "" {
+		if earlier, again := r.folders[path]; again && result.Notice != "" {
 			result.merge(earlier)
 		}
 		r.folders[path] = result

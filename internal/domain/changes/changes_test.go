@@ -128,6 +128,16 @@ func TestTheWholeOfAFigureIsCompared(t *testing.T) {
 	}
 }
 
+func TestAQuotedFigureThatNoAnswerHasChangesNoPrice(t *testing.T) {
+	t.Parallel()
+	priced := func(answer, teams string) *finding {
+		f := cell(supported, "Q", answer, "It is $120 per year ($10 per month) for each of "+teams+" teams.")
+		f.TypedValue = value.Parse(&forayv1.Aspect{Type: forayv1.AspectType_ASPECT_TYPE_PRICE}, answer)
+		return f
+	}
+	bothWays(t, "a count of teams", priced("$120 per year", "1,200"), priced("$10 per month", "1,300"), false)
+}
+
 func TestExcerpts(t *testing.T) {
 	t.Parallel()
 	const (

@@ -56,6 +56,17 @@ func TestAFieldChangesThoughItsFirstAmountStays(t *testing.T) {
 	}
 }
 
+func TestAChangeOfAPlansMonthlyPriceClaimsNoBillingTerm(t *testing.T) {
+	t.Parallel()
+	before, after := priceList("a", "Crew $10"), priceList("b", "Crew $11")
+	before.TypedValue.GetTable().Columns[1] = value.PlanMonthly
+	after.TypedValue.GetTable().Columns[1] = value.PlanMonthly
+	found := changes.Between([]*finding{before}, []*finding{after})
+	if len(found) != 1 || found[0].After.Value != "Crew (Monthly price: $11)" {
+		t.Errorf("the changes are %v", found)
+	}
+}
+
 func TestAChangeOfATableHoldsOnlyWhatDiffers(t *testing.T) {
 	t.Parallel()
 	after := priceList("b", "Solo $5", "Crew $11", "Fleet $30")

@@ -107,21 +107,47 @@ func (w wording) figuresDiffer(other wording) bool {
 // "$3 for a year, then $15". Both the answers and a line that both quote must show it, since either is often reworded.
 func otherFigureChanged(before, after *forayv1.Finding) bool {
 	a, b := wordingOf(before.Value), wordingOf(after.Value)
-	inPlace := a.words == b.words && !slices.Equal(a.figures, b.figures)
-	exchanged := !hasAll(a.figures, b.figures) && !hasAll(b.figures, a.figures)
-	return (inPlace || exchanged) && quotedFigureChanged(before, after)
+	answered := func(e figureEdit) bool {
+		if a.words == b.words {
+			return slices.Contains(a.editsTo(b), e)
+		}
+		return slices.Contains(a.figures, e.from) && !slices.Contains(b.figures, e.from) &&
+			slices.Contains(b.figures, e.to) && !slices.Contains(a.figures, e.to)
+	}
+	return slices.ContainsFunc(quotedEdits(before, after), answered)
+}
+
+// figureEdit is a figure, and the one that has taken its place.
+type figureEdit struct{ from, to string }
+
+// editsTo compares the figures of two wordings that have the same words.
+func (w wording) editsTo(other wording) (edits []figureEdit) {
+	for i := range min(len(w.figures), len(other.figures)) {
+		if w.figures[i] != other.figures[i] {
+			edits = append(edits, figureEdit{w.figures[i], other.figures[i]})
+		}
+	}
+	return edits
 }
 
 // quotedFigureChanged reports whether a line that both findings quote now has other figures or ticks.
 func quotedFigureChanged(before, after *forayv1.Finding) bool {
+	return len(quotedEdits(before, after)) > 0
+}
+
+func quotedEdits(before, after *forayv1.Finding) (edits []figureEdit) {
 	then, now := quotedLines(before), quotedLines(after)
 	for _, old := range then {
-		edited := func(w wording) bool { return w.words == old.words && !slices.ContainsFunc(then, w.equals) }
-		if !slices.ContainsFunc(now, old.equals) && slices.ContainsFunc(now, edited) {
-			return true
+		if slices.ContainsFunc(now, old.equals) {
+			continue
+		}
+		for _, line := range now {
+			if line.words == old.words && !slices.ContainsFunc(then, line.equals) {
+				edits = append(edits, old.editsTo(line)...)
+			}
 		}
 	}
-	return false
+	return edits
 }
 
 func quotedLines(f *forayv1.Finding) (lines []wording) {

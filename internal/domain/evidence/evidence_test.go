@@ -131,6 +131,7 @@ func TestSupport(t *testing.T) {
 		{"$12 per month", "$12", errPeriod},
 		{"$49 per user per month", "The Team plan is $49 per month", errPayer},
 		{"$49 per user per month", "$49/month", errPayer},
+		{"$0 per user per month", "Free: $0.00 per month", nil},
 		{"$2 per GB", "Storage costs $2", errPayer},
 		{"$49 per user per month", "Prices are per seat.\nTeam: $49 per month", nil},
 		{"$49 per seat per month", "$49 per clinician per month", nil},

@@ -59,7 +59,7 @@ func (g *Grounds) hasFigure(claimed value.Figure, said reading) error {
 			err = errPeriod
 		case !g.sameRate(value.RateAfter(said.text, claimed), written):
 			err = errUnit
-		case value.IsCurrency(claimed.Unit) && g.lacksPayer(value.RateAfter(said.text, claimed)):
+		case g.lacksPayer(claimed, value.RateAfter(said.text, claimed)):
 			err = errPayer
 		case !value.BoundBefore(said.text, claimed).Agrees(value.BoundBefore(g.text, written)):
 			err = errBound

@@ -173,6 +173,7 @@ func TestAFigureKeepsItsRate(t *testing.T) {
 		{"$120\n/year\nMonthly reports", "$120 a year", "$120 a month"},
 		{"$14\nper clinician\nper month\n1 year of history", "$14 a month", "$14 a year"},
 		{"Per month\n$10\nPer year\n$100", "$10 a month|$100 a year", "$10 a week"},
+		{"per month\n$10\nper year\n$100", "$10 a month|$100 a year", "$10 a week"},
 		{"£10 p/m, billed annually", "£10 a month", "£10 a year"},
 		{"$6 per monthly active user per year", "$6 a year", "$6 a month"},
 		{"月額1,000円、年額10,000円", "¥1,000 per month|¥10,000 per year", "¥10,000 per month"},

@@ -110,7 +110,10 @@ func (g *Grounds) sameRate(claimed value.Rate, written value.Figure) bool {
 
 // lacksPayer reports whether a price is claimed by a measure, such as per user, that the grounds nowhere speak of.
 // Grounds that count by a thing unknown here, or are in another language, may mean that measure.
-func (g *Grounds) lacksPayer(claimed value.Rate) bool {
+func (g *Grounds) lacksPayer(price value.Figure, claimed value.Rate) bool {
+	if !value.IsCurrency(price.Unit) || price.String() == "0" { // free is free for everyone
+		return false
+	}
 	byThing := func(r value.Rate) bool { return r.Count != "" }
 	return claimed.Measure != "" && g.english && !g.namesMeasure(claimed.Measure) &&
 		!slices.ContainsFunc(value.Rates(g.text), byThing)

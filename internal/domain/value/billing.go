@@ -133,7 +133,8 @@ func speaksOfYear(e *forayv1.Evidence) bool {
 // billingsQuoted returns the billing term of each mention of an amount in a quote, and "" for one that has none.
 func billingsQuoted(e *forayv1.Evidence, amount float64) []string {
 	var terms []string
-	lines := slices.Collect(strings.Lines(joinRunOns(Fold(e.GetQuote()))))
+	quote := Fold(e.GetQuote())
+	lines := slices.Collect(strings.Lines(joinRunOns(quote, quote)))
 	for n, line := range lines {
 		prices := pricesIn(line)
 		for i, f := range prices {

@@ -45,14 +45,11 @@ func TestBillingTermsInSameness(t *testing.T) {
 	}
 }
 
-func TestAPriceIsNotGivenACurrencyThatItsSignLeavesOpen(t *testing.T) {
+func TestAPagesSignIsNotTakenForACurrencyThatItLeavesOpen(t *testing.T) {
 	t.Parallel()
-	aspect := &forayv1.Aspect{Type: forayv1.AspectType_ASPECT_TYPE_PRICE}
-	for answer, want := range map[string]string{
-		"149 kr per month": "", "¥99 per month": "", "149 NOK per month": "NOK", "99元": "CNY", "$9": "USD",
-	} {
-		if got := Parse(aspect, answer).GetPrice().GetCurrency(); got != want {
-			t.Errorf("%q is in %q, want %q", answer, got, want)
+	for sign, want := range map[string]string{"kr": "", "¥": "", "NOK": "NOK", "元": "CNY", "$": "USD"} {
+		if got := StatedCode(sign); got != want {
+			t.Errorf("%q stands for %q, want %q", sign, got, want)
 		}
 	}
 }
@@ -88,6 +85,10 @@ func TestAPriceIsHeldToItsBillingTerm(t *testing.T) {
 		{"Billed annually", "$20 per month", "$20\nper user/month\nBilled annually", "", true},
 		{"Billed monthly", "$25 per month", "Billed monthly\n$25\nBilled annually\n$20", "", true},
 		{"Billed monthly", "$25 per month", "$25/mo\nBilled annually, you save 20%", "", true},
+		{"Billed monthly", "$25 per month", "billed monthly\n$25\nbilled annually\n$20", "", true},
+		{"Billed monthly", "$25 per month", "$25/mo\nbilled annually, you save 20%", "", true},
+		{"Billed monthly", "$25 per month", "$25/mo\nbilled annually\nbilled monthly", "", true},
+		{"Billed monthly", "¥980 per month", "¥980 per month, billed annually", "", false},
 		{"Billed monthly", "$25 per month", "$25/mo\nBilled monthly\nBilled annually", "", true},
 		{"Billed monthly", "$25 per month", "$25/mo\nBilled annually\nBilled monthly", "", true},
 	} {

@@ -67,7 +67,8 @@ func Code(currency string) string {
 	return name
 }
 
-// StatedCode is Code for what a reader is shown. It is "" for ¥ and kr, whose other currencies are too common to guess.
+// StatedCode is Code for a page's own text, of which no model was asked the currency. It is "" for ¥ and kr, whose
+// other currencies are too common.
 func StatedCode(currency string) string {
 	if name := currencies.name(currency); name != "$" && sharedSigns[name] != nil {
 		return ""

@@ -44,12 +44,23 @@ var (
 	perCount  = regexp.MustCompile(perPattern + `(?:\d+(?:[,. ]\d+)*)?`)
 	clauseEnd = regexp.MustCompile(`[,;\t\n\d(、。]|\.\s|(?i:\b(?:billed|paid|or|with|for)\b)`)
 	// runOn matches the start of a line that only continues the figure above it, as a card's "per month" does.
-	runOn = regexp.MustCompile(`\n(/ ?\pL|per |billed |paid )`)
+	runOn = regexp.MustCompile(`(?m)\n(/ ?\pL|per |(?:billed|paid) [\pL-]+\.?$)`)
 	// activity matches the period that describes who is paid for in "per monthly active user per year".
 	activity = regexp.MustCompile(`(?i)\b(?:daily|weekly|monthly) (active|tracked)\b`)
 )
 
-func joinRunOns(text string) string { return runOn.ReplaceAllString(text, " $1") }
+// joinRunOns joins each line of a part of a text to the figure that it continues. If such a line stands above the
+// text's first figure, they are all labels of the figures below them, and none is joined.
+func joinRunOns(part, text string) string {
+	if !strings.Contains(part, "\n") {
+		return part
+	}
+	lines := strings.Split(text[:max(0, strings.IndexAny(text, "0123456789"))], "\n")
+	if len(lines) > 1 && runOn.MatchString("\n"+lines[len(lines)-2]) {
+		return part
+	}
+	return runOn.ReplaceAllString(part, " $1")
+}
 
 func withoutActivity(clause string) string { return activity.ReplaceAllString(clause, "$1") }
 
@@ -58,7 +69,7 @@ const maxClauseBytes = 80
 
 // clauseAt returns the text from an offset to the end of its clause.
 func clauseAt(text string, at int) string {
-	clause := joinRunOns(text[at:min(len(text), at+maxClauseBytes)])
+	clause := joinRunOns(text[at:min(len(text), at+maxClauseBytes)], text)
 	withoutCounts := perCount.ReplaceAllStringFunc(clause, func(m string) string { return strings.Repeat(" ", len(m)) })
 	if m := clauseEnd.FindStringIndex(withoutCounts); m != nil {
 		return clause[:m[0]]

@@ -36,11 +36,10 @@ func parsePrice(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	}
 	f := prices[0]
 	amount, ok := f.Float()
-	currency := StatedCode(f.Unit)
-	if !ok || currency == "" {
+	if !ok {
 		return nil
 	}
-	p := &forayv1.TypedValue_Price{Amount: amount, Currency: currency, Period: PeriodAfter(answer, f)}
+	p := &forayv1.TypedValue_Price{Amount: amount, Currency: Code(f.Unit), Period: PeriodAfter(answer, f)}
 	p.Billing = billingOf(answer, prices, 0)
 	p.Unit = paidFor(answer, f)
 	return &forayv1.TypedValue{Value: &forayv1.TypedValue_Price_{Price: p}}

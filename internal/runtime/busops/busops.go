@@ -9,6 +9,10 @@ import (
 	forayv1 "github.com/foray/foray/proto/foray/v1"
 )
 
+// GuardedClaimFormat is the format of a journal's claim whose worker checks recorded results before it replays
+// them. A worker of v0.1.0 would replay them unchecked, so this makes it hand the task back.
+const GuardedClaimFormat = 2
+
 // Ops is implemented by package bus, which documents each method.
 type Ops interface {
 	Unqueued(ctx context.Context, attempts []*forayv1.Address) ([]*forayv1.Address, error)

@@ -5,11 +5,8 @@ package forayv1
 import "fmt"
 
 // Format is the version that this build writes, and the newest that it reads.
+// The next is 3, because some claims in journals are marked with 2.
 const Format = 1
-
-// GuardedClaimFormat is the format of a journal's claim whose worker checks recorded results before it replays
-// them. A worker of v0.1.0 would replay them unchecked, so this makes it hand the task back.
-const GuardedClaimFormat = 2
 
 // NoModel as Study.Model asks for no chat model.
 const NoModel = "none"
