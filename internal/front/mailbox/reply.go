@@ -20,8 +20,8 @@ var (
 	opensAttribution = regexp.MustCompile(`(?i)^(on|am|le|el|em|il|op) .*(\d\d?[:h.]\d\d|\b20\d\d\b)`)
 	datedLeadIn      = regexp.MustCompile(`(\d[:.]\d\d|\b20\d\d|@|^(?i:foray) \pL+).*[:：]$`)
 	greeting         = regexp.MustCompile(`(?i)^(hi|hello|hey|dear|hallo|bonjour|hola)\b[^,.!?]{0,20}[,!.]?$`)
-	signOff          = regexp.MustCompile(`(?i)^((many )?thanks|thank you|thx|cheers|((best|kind|warm) )?regards|(all the )?best|` +
-		`sincerely|(viele|beste) grüße|mit freundlichen grüßen|cordialement|saludos)[,.!]?$`)
+	signOff          = regexp.MustCompile(`(?i)^((many )?thanks|thank you|thx|cheers|((best|kind|warm) )?regards|` +
+		`(all the )?best|sincerely|(viele|beste) grüße|mit freundlichen grüßen|cordialement|saludos)[,.!]?$`)
 )
 
 // written returns the paragraphs that a reply's sender wrote. All but the first may
