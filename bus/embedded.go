@@ -141,13 +141,14 @@ func (h *host) stopBroken(srv *server.Server, cause string) {
 	if h.srv != srv {
 		return
 	}
+	message := "cannot write to the disk of the data folder; opening it again"
 	if saysNoSpace(cause) {
+		message = "the disk of the data folder is full; work waits until it has room"
 		h.noteStart(fmt.Errorf("%w: %s", health.DiskFull, cause))
-		h.log.Error("the disk of the data folder is full; work waits until it has room", "folder", h.dir, "error", cause)
-	} else {
-		h.log.Error("cannot write to the disk of the data folder; opening it again", "folder", h.dir, "error", cause)
 	}
+	// The server answers reads until it has stopped, so the message is true only after that.
 	h.stop()
+	h.log.Error(message, "folder", h.dir, "error", cause)
 }
 
 func (h *host) addressFile() string { return filepath.Join(h.dir, "server") }
