@@ -162,6 +162,21 @@ func TestAFailedSentenceIsRewrittenOnceAndCheckedAgain(t *testing.T) {
 	}
 }
 
+func TestTheCheckSeesUnderWhichColumnAPriceStands(t *testing.T) {
+	t.Parallel()
+	b, server := start(t, 0, author([]map[string]any{sentence(0, "f1", "Acme costs $15 a month.")}, nil))
+	task := asSection(rivals(), &forayv1.SectionPlan{Heading: "Prices"})
+	task.Brief.Findings[0].Evidence = []*forayv1.Evidence{
+		{Context: "Plans\n\tFree\tTeam\tTeam Plus", Quote: "A month\t\t$15\t\nA year\t\t$150\t$300"},
+	}
+	b.Run(task)
+	const want = "  § Plans\n  § | Free | Team | Team Plus\n  > A month | | $15 |\n  > A year | | $150 | $300\n"
+	requests := server.Requests()
+	if check := requests[len(requests)-1].Text(); !strings.Contains(check, want) {
+		t.Errorf("the check was shown:\n%s", check)
+	}
+}
+
 func TestNothingPassesWhoseMeaningWasNotChecked(t *testing.T) {
 	t.Parallel()
 	for name, failure := range map[string]llmtest.Response{

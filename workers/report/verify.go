@@ -107,13 +107,28 @@ func (w *writer) verifyRequest(plan *forayv1.SectionPlan, drafts []*draft, quote
 			continue
 		}
 		for _, e := range f.Evidence[:min(len(f.Evidence), quotes)] {
-			under := strings.TrimPrefix(brief.Clip(e.Context, 200)+": ", ": ")
-			lines = append(lines, "  > "+under+brief.Clip(e.Quote, 2400))
+			lines = append(lines, quoted("  § ", e.Context, 600)...)
+			lines = append(lines, quoted("  > ", e.Quote, 2400)...)
 		}
 	}
 	return w.header("Check the sentences against their findings.") +
 		"\nFindings:\n" + workers.Fence(strings.Join(lines, "\n")) +
 		"\n\nSentences:\n" + workers.Fence(strings.Join(sentences, "\n")) + "\n"
+}
+
+// quoted marks the lines of a page's text, of about so many bytes at most. It keeps a table's rows and cells apart,
+// since the check must see under which plan a price stands.
+func quoted(mark, text string, bytes int) (lines []string) {
+	for line := range strings.Lines(tidy.Cells(text)) {
+		if bytes <= 0 {
+			return append(lines, mark+"…")
+		}
+		if line = brief.Clip(line, bytes); line != "" {
+			lines = append(lines, mark+line)
+			bytes -= len(line)
+		}
+	}
+	return lines
 }
 
 // placed returns a draft with what its place on a rival's page claims for it.

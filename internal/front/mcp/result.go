@@ -230,7 +230,7 @@ func quotesOf(evidence []*forayv1.Evidence, wanted bool) (quotes []quote) {
 		return nil
 	}
 	for _, e := range evidence {
-		q := quote{Quote: e.Quote, Context: display.Line(e.Context), URL: e.Url, Page: e.Page}
+		q := quote{Quote: e.Quote, Context: display.Rows(e.Context, " · "), URL: e.Url, Page: e.Page}
 		if e.FetchedAt != nil {
 			q.Fetched = e.FetchedAt.AsTime().Format(time.DateOnly)
 		}

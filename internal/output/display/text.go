@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/foray/foray/internal/text/cut"
+	"github.com/foray/foray/internal/text/tidy"
 )
 
 // Line returns text as one line that is safe for a terminal: white space is
@@ -33,6 +34,16 @@ func Line(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// Rows joins the lines of a page's text, each as by Line. Bars part the cells of a table's row,
+// or a reader could not tell under which column a value stands.
+func Rows(text, separator string) string {
+	rows := strings.Split(tidy.Cells(text), "\n")
+	for i, row := range rows {
+		rows[i] = Line(row)
+	}
+	return Join(separator, rows...)
 }
 
 func unsafeInLine(r rune) bool {

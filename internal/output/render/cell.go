@@ -210,8 +210,8 @@ func (r *report) addAnswer(c *cell) {
 func (r *report) newQuote(e *forayv1.Evidence) *quote {
 	l := r.labels
 	q := &quote{
-		Text:    display.Join("\n", each(strings.Split(e.GetQuote(), "\n"), display.Line)...),
-		Context: display.Line(e.GetContext()), Link: passageLink(e), Party: l.get(party(e)), evidence: e,
+		Text:    display.Rows(e.GetQuote(), "\n"),
+		Context: display.Rows(e.GetContext(), " · "), Link: passageLink(e), Party: l.get(party(e)), evidence: e,
 	}
 	if e.GetPage() > 0 {
 		q.Page = l.format("page", e.GetPage())

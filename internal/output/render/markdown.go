@@ -247,9 +247,14 @@ func (m markdown) quotes(c *cell) {
 }
 
 func (m markdown) quote(q *quote) {
-	m.block("> %s\n>", escape(display.Line(q.Text)))
+	m.block("%s", blockquote(q))
 	link := markdownLink(q.Source.Name(), q.Link)
 	m.line(`> — \[%d\] %s`, q.Source.N, display.Join(" · ", link, escape(q.Context), q.About))
+}
+
+// blockquote ends each line of a quote with two spaces, Markdown's line break, so that a table's rows stay apart.
+func blockquote(q *quote) string {
+	return "> " + strings.Join(each(strings.Split(q.Text, "\n"), escape), "  \n> ") + "\n>"
 }
 
 // refs cites the sources of quotes by number, each linked to its page.

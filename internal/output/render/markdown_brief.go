@@ -180,5 +180,5 @@ func (m markdown) footnotes() {
 
 func footnoteQuote(q *quote) string {
 	source := display.Join(" · ", markdownLink(q.Source.Name(), q.Link), escape(q.Context), q.About)
-	return "> " + escape(display.Line(q.Text)) + "\n>\n> — " + source
+	return blockquote(q) + "\n> — " + source
 }

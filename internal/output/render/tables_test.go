@@ -199,3 +199,19 @@ func TestAFieldOpensOntoItsOwnQuotes(t *testing.T) {
 	p.click("dialog .part:last-child summary")
 	p.want(shown+".at(-1)", "We run a site in Kobe.")
 }
+
+func TestAQuotedTableKeepsItsRowsAndCells(t *testing.T) {
+	run := matrixRun(1, 1)
+	e := run.Findings[0].Evidence[0]
+	e.Context = "Plans\nBilled\tFree\tTeam\tTeam Plus"
+	e.Quote = "Monthly\t\t$15\t$30\nYearly\t\t$150\t$300"
+	const header, rows = "Plans · Billed | Free | Team | Team Plus", "Monthly | | $15 | $30\nYearly | | $150 | $300"
+
+	wantInOrder(t, read(t, written(t, run, "report.html")), header, rows)
+	wantInOrder(t, read(t, written(t, run, "report.md")),
+		`> Monthly \| \| $15 \| $30`+"  \n"+`> Yearly \| \| $150 \| $300`, `Plans · Billed \| Free \| Team \| Team Plus`)
+	evidence, err := openWorkbook(t, run).GetRows("Evidence")
+	if err != nil || !slices.Contains(evidence[1], header) || !slices.Contains(evidence[1], rows) {
+		t.Errorf("the workbook has %q, %v", evidence, err)
+	}
+}
