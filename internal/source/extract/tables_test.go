@@ -76,6 +76,7 @@ var htmlPieces = []string{
 	"<div class=flex>", `<div class="grid grid-cols-3">`, "<div class=col-span-2>@</div>", "<div>@</div>", "<div>5</div>",
 	"<pre>", "\t\n", "<br>", "<s>", "</s>", "<h2>@</h2>", "<table class=a>", strings.Repeat("<div>", 9),
 	strings.Repeat("<th>1", 130), "<tr><th>@<th>@<th>@", "<tr><td>@<td>1<td>2",
+	"<img alt=Yes>", "<img role=cell src=a.png>", "<div role=cell><img alt=No></div>",
 }
 
 func FuzzHTMLTables(f *testing.F) {
@@ -302,6 +303,9 @@ func TestBareTextInARowMovesNoValue(t *testing.T) {
 		"[Team]&#8203;[$20][50]":       "Team\t$20\t50",
 		"[Team][$20] a month[50]":      "Team\t$20 a month\t50",
 		"New: [Team][$20][50] at most": "New: Team\t$20\t50 at most",
+		"[Team][$20]12 months[50]":     "Team\t$20 12 months\t50",
+		"2[5 teams][$20][50]":          "2 5 teams\t$20\t50",
+		"<br>Team[$20]<hr>[50]":        "Team\t$20\t50",
 		"Team[$20][50]":                "Team\t$20\t50",
 	} {
 		p := mustExtract(t, "a.html", "", header+cells.Replace(row))
