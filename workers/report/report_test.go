@@ -168,9 +168,11 @@ func TestTheCheckSeesUnderWhichColumnAPriceStands(t *testing.T) {
 	task := asSection(rivals(), &forayv1.SectionPlan{Heading: "Prices"})
 	task.Brief.Findings[0].Evidence = []*forayv1.Evidence{
 		{Context: "Plans\n\tFree\tTeam\tTeam Plus", Quote: "A month\t\t$15\t\nA year\t\t$150\t$300"},
+		{Quote: "Or $9"},
 	}
 	b.Run(task)
-	const want = "  § Plans\n  § | Free | Team | Team Plus\n  > A month | | $15 |\n  > A year | | $150 | $300\n"
+	const want = "  § Plans\n  § | Free | Team | Team Plus\n  > A month | | $15 |\n  > A year | | $150 | $300\n" +
+		"  § (none)\n  > Or $9\n"
 	requests := server.Requests()
 	if check := requests[len(requests)-1].Text(); !strings.Contains(check, want) {
 		t.Errorf("the check was shown:\n%s", check)

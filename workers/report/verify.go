@@ -106,7 +106,10 @@ func (w *writer) verifyRequest(plan *forayv1.SectionPlan, drafts []*draft, quote
 		if !slices.Contains(cited, f) {
 			continue
 		}
-		for _, e := range f.Evidence[:min(len(f.Evidence), quotes)] {
+		for i, e := range f.Evidence[:min(len(f.Evidence), quotes)] {
+			if i > 0 && e.Context == "" && f.Evidence[i-1].Context != "" {
+				lines = append(lines, "  § (none)") // or it would seem to stand under the heading of the quote before
+			}
 			lines = append(lines, quoted("  § ", e.Context, 600)...)
 			lines = append(lines, quoted("  > ", e.Quote, 2400)...)
 		}

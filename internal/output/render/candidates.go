@@ -120,7 +120,7 @@ func (l labels) candidate(c *forayv1.Candidate) Candidate {
 	row.URL, row.Link = pageLink(c.Site)
 	for _, e := range discovery.Deciding(c) {
 		address, _ := pageLink(e.Url)
-		row.Quotes = append(row.Quotes, candidateQuote{display.Rows(e.Quote, " "), address, passageLink(e)})
+		row.Quotes = append(row.Quotes, candidateQuote{display.Rows(e.Quote, " · "), address, passageLink(e)})
 	}
 	return row
 }

@@ -54,7 +54,7 @@ func sideText(w io.Writer, name string, f *forayv1.Finding) {
 		if tool, ok := strings.CutPrefix(source, toolScheme); ok {
 			source = "output of the tool " + tool
 		}
-		fmt.Fprintf(w, "          “%s”\n", display.Line(e.GetQuote()))
+		fmt.Fprintf(w, "          “%s”\n", display.Rows(e.GetQuote(), " · "))
 		fmt.Fprintf(w, "          %s\n", display.Join(", fetched ", source, stamp(e.GetFetchedAt(), time.DateOnly)))
 	}
 }

@@ -297,16 +297,24 @@ func TestBareTextInARowMovesNoValue(t *testing.T) {
 	const header = "<div role=table><div role=row><span role=columnheader>Plan</span>" +
 		"<span role=columnheader>Price</span><span role=columnheader>Seats</span></div><div role=row>"
 	for row, want := range map[string]string{
-		"[Team]*[$20][50]":             "Team*\t$20\t50",
-		"[Team]<div>$[20]</div>[50]":   "Team\t$20\t50",
-		"[Team]$[20][50]":              "Team\t$20\t50",
-		"[Team]&#8203;[$20][50]":       "Team\t$20\t50",
-		"[Team][$20] a month[50]":      "Team\t$20 a month\t50",
-		"New: [Team][$20][50] at most": "New: Team\t$20\t50 at most",
-		"[Team][$20]12 months[50]":     "Team\t$20 12 months\t50",
-		"2[5 teams][$20][50]":          "2 5 teams\t$20\t50",
-		"<br>Team[$20]<hr>[50]":        "Team\t$20\t50",
-		"Team[$20][50]":                "Team\t$20\t50",
+		"[Team]*[$20][50]":                   "Team*\t$20\t50",
+		"[Team]<div>$[20]</div>[50]":         "Team\t$20\t50",
+		"[Team]$[20][50]":                    "Team\t$20\t50",
+		"[Team]&#8203;[$20][50]":             "Team\t$20\t50",
+		"[Team][$20] a month[50]":            "Team\t$20 a month\t50",
+		"New: [Team][$20][50] at most":       "New: Team\t$20\t50 at most",
+		"[Team][$20]12 months[50]":           "Team\t$20 12 months\t50",
+		"2[5 teams][$20][50]":                "2 5 teams\t$20\t50",
+		"[Team][$20]１２か月[50]":                "Team\t$20 １２か月\t50",
+		"[Team][$1],200[50]":                 "Team\t$1,200\t50",
+		"[Team][$20]<br>M users[50]":         "Team\t$20 M users\t50",
+		"<br>Team[$20][50]":                  "Team\t$20\t50",
+		"Team<br>Plus[$20][50]":              "Team Plus\t$20\t50",
+		"[Team]<br>[50]":                     "Team\t\t50",
+		"[Team]<hr role=cell>[50]":           "Team\t\t50",
+		"[Team]<span></span> on request[50]": "Team\ton request\t50",
+		"[Team]<img alt=Yes> add-on[50]":     "Team\tYes add-on\t50",
+		"Team[$20][50]":                      "Team\t$20\t50",
 	} {
 		p := mustExtract(t, "a.html", "", header+cells.Replace(row))
 		if got := p.Blocks[len(p.Blocks)-1].Text; got != want {

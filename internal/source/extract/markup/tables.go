@@ -160,7 +160,7 @@ func (t *tableParts) gather(n *node) bool {
 func markedCells(n *node, cells []*node) []*node {
 	for c := n.first; c != nil; c = c.next {
 		switch {
-		case c.dropped, c.isText() && c.size == 0, c.tag == atom.Br, c.tag == atom.Hr:
+		case c.dropped, c.isText() && c.size == 0:
 		case !c.is(hasCell) && c.has(hasCell):
 			cells = markedCells(c, cells)
 		case c.is(hasCell), c.size > 0, c.has(hasIcon), c.role != "presentation" && c.role != "none":
