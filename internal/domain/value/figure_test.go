@@ -343,6 +343,7 @@ func FuzzRead(f *testing.F) {
 		"$5-10 million, −1 500,50 € or 2⁴⁸ and 1½", "1億2,000万円 百分之五 1억 2천만", "\xff3 May 2026 ½ .99¢ 1e6",
 		"two hundred and five thousand per million (in millions) 4.2.1", "2026-01-05T09:30:00+23:00",
 		"CA$1.125 per 1,000 emails a month, billed annually", "1,5 Mio. € pro Jahr", "99.995% of 30 days",
+		"½ .¢", "5 - million",
 	} {
 		f.Add(seed, 3)
 	}

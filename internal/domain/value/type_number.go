@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +41,9 @@ var numberType = &Type{
 // maxUnitBytes tells a unit from the rest of a sentence.
 const maxUnitBytes = 32
 
+// pause matches a full stop or a dash after a figure. What follows one is not the figure's unit.
+var pause = regexp.MustCompile(`^(?:\.|[ -][ .-])`)
+
 func parseNumber(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	answer = Fold(answer)
 	figures := Figures(answer)
@@ -59,7 +63,7 @@ func parseNumber(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	unit := strings.Trim(answer[f.End:], " -.")
 	// The amount of "40 (in millions)" has that scale already.
 	isScale := slices.ContainsFunc(findDeclarations(unit), func(label declaration) bool { return label.opens == 0 })
-	if len(unit) > maxUnitBytes || first < len(figures)-1 || isScale {
+	if len(unit) > maxUnitBytes || first < len(figures)-1 || isScale || pause.MatchString(answer[f.End:]) {
 		unit = strings.Trim(answer[f.End:f.UnitEnd], " -")
 	}
 	if IsCurrency(f.Unit) {
