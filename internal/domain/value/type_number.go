@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,9 +40,6 @@ var numberType = &Type{
 // maxUnitBytes tells a unit from the rest of a sentence.
 const maxUnitBytes = 32
 
-// pause matches a full stop or a dash after a figure. What follows one is not the figure's unit.
-var pause = regexp.MustCompile(`^(?:\.|[ -][ .-])`)
-
 func parseNumber(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	answer = Fold(answer)
 	figures := Figures(answer)
@@ -63,7 +59,7 @@ func parseNumber(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	unit := strings.Trim(answer[f.End:], " -.")
 	// The amount of "40 (in millions)" has that scale already.
 	isScale := slices.ContainsFunc(findDeclarations(unit), func(label declaration) bool { return label.opens == 0 })
-	if len(unit) > maxUnitBytes || first < len(figures)-1 || isScale || pause.MatchString(answer[f.End:]) {
+	if len(unit) > maxUnitBytes || first < len(figures)-1 || isScale || rescales(unit) {
 		unit = strings.Trim(answer[f.End:f.UnitEnd], " -")
 	}
 	if IsCurrency(f.Unit) {
@@ -71,6 +67,12 @@ func parseNumber(_ *forayv1.Aspect, answer string) *forayv1.TypedValue {
 	}
 	number := &forayv1.TypedValue_Number{Amount: amount, Unit: cmp.Or(unit, f.Unit)}
 	return &forayv1.TypedValue{Value: &forayv1.TypedValue_Number_{Number: number}}
+}
+
+// rescales reports whether a unit would change an amount that is written right before it, as "million" and "¢" would.
+func rescales(unit string) bool {
+	figures := Figures("1 " + unit)
+	return len(figures) > 0 && figures[0].Amount != nil && figures[0].Amount.Cmp(ratio(1, 1)) != 0
 }
 
 // formatAmount writes an amount that can be read in only one way.
