@@ -315,10 +315,36 @@ func TestBareTextInARowMovesNoValue(t *testing.T) {
 		"[Team]<span></span> on request[50]": "Team\ton request\t50",
 		"[Team]<img alt=Yes> add-on[50]":     "Team\tYes add-on\t50",
 		"Team[$20][50]":                      "Team\t$20\t50",
+		"Team[$20][50]<br>":                  "Team\t$20\t50",
+		"Team<br>[50]":                       "Team\t\t50",
+		"[Team]$20[50]*":                     "Team\t$20\t50*",
+		"[Team]<s>$30</s> $20[50]":           "Team\t[struck out: $30] $20\t50",
+		"[Team][20] € a month[50]":           "Team\t20 € a month\t50",
+		"[Team] from $[20][50]":              "Team\tfrom $20\t50",
 	} {
 		p := mustExtract(t, "a.html", "", header+cells.Replace(row))
 		if got := p.Blocks[len(p.Blocks)-1].Text; got != want {
 			t.Errorf("%s is read as %q, want %q", row, got, want)
+		}
+	}
+}
+
+func TestBareTextKeepsTheColumnsOfATable(t *testing.T) {
+	t.Parallel()
+	markup := strings.NewReplacer("(", "<span role=columnheader>", ")", "</span>", "[", "<span role=cell>", "]", "</span>",
+		" / ", "</div><div role=row>")
+	const twoTicks = "<img role=cell aria-colspan=2 alt=Yes>"
+	for rows, want := range map[string]string{
+		"<br>(Free)(Pro) / Price[$0][$20]":                            "Price\t$0\t$20",
+		"Plan(Free)(Pro) / Price[$0] a month[$20]":                    "Price\t$0 a month\t$20",
+		"Plan(Free)(Pro) / Price*<br>per seat[$0][$20]":               "Price* per seat\t$0\t$20",
+		"(Plan)(Free)(Pro)<br> / Price[$0][$20]<br>":                  "Price\t$0\t$20",
+		"(Plan)(Free)(Pro)(Max) / [SSO]<br><br>[$20]":                 "SSO\t\t\t$20",
+		"(Plan)(A)(B)(C) / [SSO]" + twoTicks + " in part[$9] a month": "SSO\tYes in part\tYes in part\t$9 a month",
+	} {
+		p := mustExtract(t, "a.html", "", "<div role=table><div role=row>"+markup.Replace(rows))
+		if got := p.Blocks[len(p.Blocks)-1].Text; got != want {
+			t.Errorf("%s is read as %q, want %q", rows, got, want)
 		}
 	}
 }
